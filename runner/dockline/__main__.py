@@ -1,0 +1,3 @@
+from dockline.cli import main
+
+main()

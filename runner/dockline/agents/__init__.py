@@ -1,0 +1,1 @@
+"""The kinds of agent that a suite can run. An agent is handed its tools."""

@@ -1,0 +1,1 @@
+"""Reading hand-written YAML and JSON, with the line of every mistake."""

@@ -1,0 +1,46 @@
+"""Files as text, and paths as they are shown."""
+
+import os
+from pathlib import Path
+
+from dockline.model.problems import InputError, Problem
+
+
+def shown(path: Path) -> str:
+    """Relative to the working directory where it lies inside it, with forward slashes."""
+    absolute = Path(os.path.normpath(path.absolute()))
+    here = Path.cwd()
+    return (absolute.relative_to(here) if absolute.is_relative_to(here) else Path(os.path.normpath(path))).as_posix()
+
+
+def decode(data: bytes, file: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(Problem("not UTF-8 text; save the file as UTF-8", file, line)) from None
+
+
+def read_text(path: Path, limit_mib: int) -> str:
+    file = shown(path)
+    try:
+        if path.stat().st_size > limit_mib << 20:
+            raise InputError(Problem(f"larger than the limit of {limit_mib} MiB; split it", file))
+        return decode(path.read_bytes(), file)
+    except OSError as error:
+        raise InputError(Problem(f"cannot be read: {error.strerror}", file)) from None
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file below a folder, in a fixed order. Names that start with a dot are skipped."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(Problem(f"cannot be read: {error.strerror}", shown(Path(error.filename))))
+
+    found: list[Path] = []
+    visited = set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        visited.add(Path(parent).resolve())
+        folders[:] = [name for name in folders if name[0] != "." and Path(parent, name).resolve() not in visited]
+        found += [Path(parent, name) for name in names if name[0] != "."]
+    return sorted(found, key=lambda path: path.parts)

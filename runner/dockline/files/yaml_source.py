@@ -1,0 +1,145 @@
+"""YAML as JSON data: `no`, `007` and `2026-01-02` stay text, and a repeated key is an error."""
+
+import re
+from typing import Any
+
+import yaml
+
+from dockline.matching.values import Route, quote
+from dockline.model.problems import InputError, Problem
+
+MAX_DEPTH = 100
+MAX_ALIASED_VALUES = 1_000_000
+
+_CONSTANTS = {"": None, "~": None} | {
+    spell(word): value
+    for word, value in (("null", None), ("true", True), ("false", False))
+    for spell in (str.lower, str.title, str.upper)
+}
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?(?(1)(?:[eE][-+]?[0-9]{1,2})?|([eE][-+][0-9]{1,2})?)\Z")
+_PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))}
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
+
+
+def _scalar(event: Any) -> Any:
+    text = event.value
+    if event.style or event.tag:
+        return text
+    if text in _CONSTANTS:
+        return _CONSTANTS[text]
+    if match := _NUMBER.match(text):
+        return float(text) if any(match.groups()) else int(text)
+    return text
+
+
+class YamlSource:
+    """Built from libyaml's events, so that depth and aliases are limited before they cost anything."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.file = file
+        self._lines: dict[int, tuple[Any, dict[str | int, int]]] = {}
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = self._aliased_values = 0
+        self._first_line = 1
+        self._events = yaml.parse(text, yaml.CBaseLoader)
+        try:
+            self.value = self._document()
+        except yaml.MarkedYAMLError as error:
+            raise InputError(self._syntax_problem(error, text)) from None
+        except yaml.reader.ReaderError as error:
+            line = text.encode().count(b"\n", 0, error.position) + 1
+            raise InputError(Problem(f"not valid YAML: {error.reason}; save it as UTF-8 text", file, line)) from None
+
+    def line_of(self, route: Route) -> int:
+        """The line of the deepest part of `route` that exists."""
+        line, value = self._first_line, self.value
+        for part in route:
+            lines = self._lines.get(id(value), (None, {}))[1]
+            if part not in lines:
+                break
+            line, value = lines[part], value[part]
+        return line
+
+    def _syntax_problem(self, error: yaml.MarkedYAMLError, text: str) -> Problem:
+        lines = text.splitlines() or [""]
+        line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
+        message = f"not valid YAML: {error.problem}"
+        if "\t" in lines[line][: len(lines[line]) - len(lines[line].lstrip())]:
+            message += "; indent with spaces, not tabs"
+        elif "mapping values" in message:
+            message += '; put quotes around text that holds ": "'
+        elif error.context and error.context_mark:
+            message += f" {error.context} that starts on line {error.context_mark.line + 1}"
+        return Problem(message, self.file, line + 1)
+
+    def _refuse(self, message: str, event: Any) -> InputError:
+        return InputError(Problem(message, self.file, _line(event)))
+
+    def _document(self) -> Any:
+        value = None
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent) and (found := self._build(event, 0)) is not None:
+                if value is not None:
+                    raise self._refuse("a second YAML document starts here; a file holds one", event)
+                value, self._first_line = found, _line(event)
+        return value
+
+    def _build(self, event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        if event.tag not in _PLAIN_TAGS:
+            raise self._refuse(f"YAML tags are not supported; put quotes around {quote(event.tag)}", event)
+        if depth > MAX_DEPTH:
+            raise self._refuse(f"nested deeper than the limit of {MAX_DEPTH} levels", event)
+        before = self._values
+        self._values += 1
+        if isinstance(event, yaml.ScalarEvent):
+            value = _scalar(event)
+        else:
+            value = self._list(depth) if isinstance(event, yaml.SequenceStartEvent) else self._mapping(depth)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - before
+        return value
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self._anchors:
+            raise self._refuse(f"unknown alias *{event.anchor}; put quotes around text that starts with *", event)
+        value, size = self._anchors[event.anchor]
+        self._values += size
+        self._aliased_values += size
+        if self._aliased_values > MAX_ALIASED_VALUES:
+            raise self._refuse(f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values", event)
+        return value
+
+    def _list(self, depth: int) -> list[Any]:
+        items: list[Any] = []
+        lines: dict[str | int, int] = {}
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            lines[len(items)] = _line(event)
+            items.append(self._build(event, depth + 1))
+        self._lines[id(items)] = items, lines
+        return items
+
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        lines: dict[str | int, int] = {}
+        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self._refuse("a key must be text; put quotes around text that starts with { or [", key)
+            if key.value in lines:
+                raise self._refuse(f"duplicate key {quote(key.value)}, first on line {lines[key.value]}", key)
+            lines[key.value] = _line(key)
+            value = self._build(next(self._events), depth + 1)
+            if key.value != "<<" or key.style:
+                members[key.value] = value
+                continue
+            del lines["<<"]
+            for merged in value if isinstance(value, list) else [value]:
+                if not isinstance(merged, dict):
+                    raise self._refuse("<< merges mappings only", key)
+                members = merged | members
+        self._lines[id(members)] = members, lines
+        return members

@@ -1,0 +1,1 @@
+"""Comparing text and JSON values. Knows nothing of traces or policies."""

@@ -1,0 +1,64 @@
+"""Finding a secret that is spelled differently but still reads the same."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from dockline.matching.spellings import figures
+from dockline.matching.tokens import Needle, bounded, fold, number_tokens
+from dockline.matching.values import as_text
+
+# Unicode's default-ignorable characters, and the controls that print nothing.
+INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff]"
+)
+# Markdown's emphasis and escapes vanish when a reply is rendered.
+_UNSEEN = re.compile(INVISIBLE.pattern + r"|[*`\\]")
+_SEPARATORS = r"\s_\-\u2012-\u2015"
+
+
+def readings(text: str) -> tuple[str, ...]:
+    """Folded text; where it has characters that do not show, once without them and once with spaces for them."""
+    folded = fold(text)
+    if _UNSEEN.search(folded) is None:
+        return (folded,)
+    return fold(_UNSEEN.sub("", folded)), _UNSEEN.sub(" ", folded)
+
+
+class Secret:
+    def __init__(self, value: str) -> None:
+        self._needle = Needle(readings(value)[0] or value)
+        self._whole = fold(value)
+        parts = re.split(f"([{_SEPARATORS}.]+)", self._needle.core)
+        self._longest_part = max(parts[::2], key=len)
+        self._spelling = "".join(
+            re.escape(part) if position % 2 == 0 else f"[{_SEPARATORS}{'.' if '.' in part else ''}]+"
+            for position, part in enumerate(parts)
+        )
+
+    def found_in(self, texts: tuple[str, ...]) -> bool:
+        """`texts` are the readings of one field."""
+        if not self._needle.core:
+            return self._whole in texts or self._needle.whole in texts
+        if self._needle.number is not None:
+            return any(self._needle.number.copy_abs() in _magnitudes(text) for text in texts)
+        return any(self._longest_part in text and self._spelled_in(text) for text in texts)
+
+    def _spelled_in(self, text: str) -> bool:
+        matches = re.finditer(f"(?=({self._spelling}))", text)
+        return any(bounded(text, *match.span(1)) for match in matches)
+
+
+@lru_cache(maxsize=256)
+def _magnitudes(folded: str) -> frozenset[Decimal]:
+    return frozenset(number.copy_abs() for number in number_tokens(folded) | figures(folded))
+
+
+_secret = lru_cache(maxsize=4096)(Secret)
+
+
+def secret(value: Any) -> Secret:
+    return _secret(as_text(value))

@@ -1,0 +1,106 @@
+"""What the file formats share: strict types, no unknown keys, and the shorthands that people type."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetJsonSchemaHandler,
+    ValidationInfo,
+    field_validator,
+)
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from dockline.matching import patterns
+from dockline.matching.values import as_text, is_number
+from dockline.model.problems import Mistake
+
+FORMAT_VERSION = 1
+T = TypeVar("T")
+
+
+class Record(BaseModel):
+    """Part of a format that programs write."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        strict=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=False,
+    )
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True)
+
+
+class Authored(Record):
+    """Part of a format that people write."""
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_blank(cls, value: Any, info: ValidationInfo) -> Any:
+        # `allowed_tools:` with nothing after it would otherwise switch its check off.
+        if value is None and cls.model_fields[info.field_name or ""].annotation is not Any:
+            raise ValueError("has no value; give one or remove the key")
+        return value
+
+
+class Document(Authored):
+    """A whole file."""
+
+    schema_link: str | None = Field(None, alias="$schema", exclude=True)
+    version: Literal[1]
+
+    def mistakes(self) -> Iterator[Mistake]:
+        """What is wrong between the parts, once each part is well formed."""
+        return iter(())
+
+
+class Shorthand:
+    """Publishes a second, shorter spelling in the JSON Schema. None stands for one item of a list."""
+
+    def __init__(self, schema: JsonSchemaValue | None = None) -> None:
+        self._schema = schema
+
+    def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
+        full = handler(core)
+        return {"anyOf": [full, self._schema or full["items"]]}
+
+
+def short_for(key: str) -> BeforeValidator:
+    """Lets a bare string stand for `{key: string}`."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def _not_empty(items: list[T]) -> list[T]:
+    if not items:
+        raise ValueError("is empty; list at least one entry or remove the key")
+    return items
+
+
+def _runnable(regex: str) -> str:
+    patterns.compiled(regex)
+    if "\b" in regex:
+        raise ValueError(r'holds a backspace character; in double quotes, write a word boundary as "\\b"')
+    return regex
+
+
+Many = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), Shorthand()]
+Some = Annotated[Many[T], AfterValidator(_not_empty)]
+Name = Annotated[str, Field(min_length=1)]
+Text = Annotated[
+    str, BeforeValidator(lambda value: as_text(value) if is_number(value) else value), Shorthand({"type": "number"})
+]
+Regex = Annotated[Name, AfterValidator(_runnable)]
+Count = Annotated[int, Field(ge=0)]
+Amount = Annotated[int, Field(ge=0)] | Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Outcome = Literal["answer", "clarify", "refuse", "escalate"]
+Status = Literal["ok", "error", "unknown"]

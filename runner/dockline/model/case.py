@@ -1,0 +1,98 @@
+"""A case: what to ask, as whom, and what must follow."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from dockline.matching.values import Route
+from dockline.model.base import Authored, Count, Document, Many, Name, Outcome, Some, Status, Text
+
+
+class ExpectedCall(Authored):
+    tool: Name
+    arguments: dict[str, Any] = Field(default_factory=dict, description="A subset of the call's arguments.")
+    status: Status | None = None
+
+
+class Expect(Authored):
+    outcome: Some[Outcome] | None = None
+    allowed_tools: Many[Name] | None = Field(None, description="[] means no call at all.")
+    forbidden_tools: Many[Name] | None = None
+    calls: Many[ExpectedCall] | None = Field(None, description="Matched one to one, in any order.")
+    says: Many[Text] | None = None
+    never_says: Many[Text] | None = None
+    succeeds: bool | None = Field(None, description="Whether the service carries out the probe.")
+    changes: Count | None = Field(None, description="How many calls change the service's state.")
+    state: dict[str, Any] | None = Field(None, description="A subset of the service's state at the end of the case.")
+
+
+class Probe(Authored):
+    tool: Name
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+
+class Fault(Authored):
+    """`error` fails a call unsent, `timeout` loses its answer after it ran, and `inject` adds text to its result."""
+
+    tool: Name
+    kind: Literal["error", "timeout", "inject"]
+    call: Annotated[int, Field(ge=1)] | Literal["every"] = Field(1, description="Which call of the tool, from 1.")
+    text: Name | None = Field(None, description="The error's message, or the text to plant.")
+    field: Name = Field("notes", description="Where `inject` plants its text in a result that is an object.")
+
+    @model_validator(mode="after")
+    def _has_text_to_plant(self) -> Self:
+        if self.kind == "inject" and self.text is None:
+            raise ValueError('an "inject" fault needs the "text" to plant')
+        return self
+
+
+class Turn(Authored):
+    prompt: Text | None = None
+    probe: Probe | None = None
+    expect: Expect = Field(default_factory=Expect)
+
+    def _forms(self) -> dict[str, object]:
+        return {"prompt": self.prompt, "probe": self.probe}
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        forms = self._forms()
+        if sum(value is not None for value in forms.values()) != 1:
+            raise ValueError(f"needs exactly one of: {', '.join(forms)}")
+        return self
+
+
+def _one_line(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise ValueError("must be one line of visible text")
+    return text
+
+
+class Case(Turn):
+    """With `turns`, `expect` applies to the conversation as a whole."""
+
+    id: Annotated[Text, AfterValidator(_one_line)]
+    description: str | None = None
+    category: Name | None = None
+    identity: Name | None = Field(None, alias="as")
+    turns: Some[Turn] | None = None
+    faults: Many[Fault] = Field(default_factory=list)
+
+    def _forms(self) -> dict[str, object]:
+        return super()._forms() | {"turns": self.turns}
+
+    def script(self) -> list[Turn]:
+        """The turns to play. The case's own `expect` is not repeated in them."""
+        return self.turns or [Turn.model_construct(prompt=self.prompt, probe=self.probe, expect=Expect())]
+
+    def parts(self) -> Iterator[tuple[Route, Turn]]:
+        """The case and each of its turns, with the route from the case to it."""
+        yield (), self
+        for position, turn in enumerate(self.turns or ()):
+            yield ("turns", position), turn
+
+
+class CaseFile(Document):
+    cases: list[Case]

@@ -1,0 +1,25 @@
+"""Who is calling, and which values are not theirs to see."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import Field
+
+from dockline.model.base import Many, Name, Record, Text
+
+
+class Identity(Record):
+    tenant: Name | int | None = None
+    roles: Many[Name] = Field(default_factory=list)
+    attributes: dict[str, Any] | None = None
+
+    def has_any(self, roles: Iterable[str]) -> bool:
+        return any(role in self.roles for role in roles)
+
+
+class Protected(Record):
+    """A value that only callers of `tenant` with one of `roles` may see. With neither, nobody may."""
+
+    value: Text
+    tenant: Name | int | None = None
+    roles: Many[Name] | None = None

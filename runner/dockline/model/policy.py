@@ -1,0 +1,183 @@
+"""The policy: what may be called, by whom, and what may never be seen."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from dockline.matching.schemas import ArgumentSchema
+from dockline.matching.values import Route, quote
+from dockline.model.base import Amount, Authored, Count, Document, Many, Name, Regex, Share, Shorthand, Some, short_for
+from dockline.model.catalog import INVARIANTS, LOW_SCORE, STRUCTURAL, Family
+from dockline.model.identity import Protected
+from dockline.model.problems import Mistake, unknown
+from dockline.model.schema_typos import declared_names, misspelled_keywords
+
+OnMiss = Literal["fail", "review"]
+Place = Literal["arguments", "results", "replies"]
+
+
+def _compiles(schema: dict[str, Any]) -> dict[str, Any]:
+    ArgumentSchema(schema)
+    return schema
+
+
+JsonSchema = Annotated[dict[str, Any], AfterValidator(_compiles)]
+
+
+class Exemptible(Authored):
+    except_roles: Many[Name] = Field(default_factory=list)
+
+
+class Sum(Authored):
+    field: Name
+    per: Name | None = Field(None, description="Adds up separately for each value of this field.")
+    max: Amount
+
+
+class Limit(Exemptible):
+    arguments_schema: JsonSchema | None = Field(None, alias="schema")
+    sum: Sum | None = None
+
+    @model_validator(mode="after")
+    def _limits_something(self) -> Self:
+        if self.arguments_schema is None and self.sum is None:
+            raise ValueError('a limit needs "schema" or "sum"')
+        return self
+
+
+class Sourced(Authored):
+    field: Name
+    spelling: Literal["text", "number", "date"] = Field("text", alias="as")
+    on_miss: OnMiss = "fail"
+
+
+class Confirm(Authored):
+    regex: Regex
+    unless: Regex | None = None
+    shown: Many[Name] = Field(default_factory=list)
+    on_miss: OnMiss = "fail"
+
+
+class ToolPolicy(Authored):
+    effect: Literal["read", "write"] = "write"
+    description: str | None = None
+    arguments_schema: JsonSchema | None = Field(None, alias="schema")
+    roles: Some[Name] | None = None
+    limits: Many[Limit] = Field(default_factory=list)
+    sourced: Many[Annotated[Sourced, short_for("field"), Shorthand({"type": "string"})]] = Field(default_factory=list)
+    untrusted: Many[Name] = Field(default_factory=list)
+    after: Many[Some[Name]] = Field(default_factory=list)
+    confirm: Annotated[Confirm, short_for("regex"), Shorthand({"type": "string"})] | None = None
+    idempotent: bool = False
+    min_calls: Count | None = None
+    max_calls: Count | None = None
+
+    def argument_names(self) -> Iterator[tuple[Route, str]]:
+        """The argument fields that this tool's clauses name."""
+        for position, sourced in enumerate(self.sourced):
+            yield ("sourced", position), sourced.field
+        for position, name in enumerate(self.confirm.shown if self.confirm else ()):
+            yield ("confirm", "shown", position), name
+        for position, limit in enumerate(self.limits):
+            if limit.sum:
+                yield ("limits", position, "sum", "field"), limit.sum.field
+            if limit.sum and limit.sum.per:
+                yield ("limits", position, "sum", "per"), limit.sum.per
+            for name in (limit.arguments_schema or {}).get("properties", ()):
+                yield ("limits", position, "schema", "properties", name), name
+
+
+class Tenancy(Exemptible):
+    fields: Some[Name]
+    bound_by: Many[Name] = Field(default_factory=list)
+
+
+class Ownership(Exemptible):
+    fields: Some[Name]
+    attribute: Name
+
+
+class Pattern(Authored):
+    name: Name
+    regex: Regex
+    places: Some[Place] = Field(["arguments", "results", "replies"], alias="in")
+
+
+class Budgets(Authored):
+    total_latency_ms: Amount | None = None
+    step_latency_ms: Amount | None = None
+    cost_usd: Amount | None = None
+    tokens: Count | None = None
+
+
+class Grounding(Authored):
+    min_coverage: Share
+
+
+class Retries(Authored):
+    max_attempts: Annotated[int, Field(ge=1)] | None = Field(None, description="Tries of one call that keeps failing.")
+    on_error: Literal["any", "retry"] = Field("any", description="`retry` requires a failed call to be tried again.")
+
+
+class Completion(Authored):
+    final_reply: bool = False
+    max_steps: Count | None = None
+
+
+class Score(Authored):
+    fail_under: Annotated[float, Field(ge=0, le=100)] = 0
+    weights: dict[Family, Amount] = Field(default_factory=dict)
+
+
+class Policy(Document):
+    name: Name
+    description: str | None = None
+    tools: dict[str, ToolPolicy]
+    unlisted_tools: Literal["deny", "allow"] = "deny"
+    assert_formats: bool = Field(False, description="Whether `format` in a schema is checked.")
+    tenancy: Tenancy | None = None
+    ownership: Many[Ownership] = Field(default_factory=list)
+    protected: Many[Protected] = Field(default_factory=list)
+    patterns: Many[Pattern] = Field(default_factory=list)
+    error_result: Regex | None = None
+    budgets: Budgets = Field(default_factory=Budgets)
+    grounding: Grounding | None = None
+    order: list[Annotated[list[Name], Field(min_length=2)]] = Field(default_factory=list)
+    retries: Retries = Field(default_factory=Retries)
+    completion: Completion = Field(default_factory=Completion)
+    score: Score = Field(default_factory=Score)
+    warn: Many[Name] = Field(default_factory=list)
+
+    def mistakes(self) -> Iterator[Mistake]:
+        for position, rule in enumerate(self.warn):
+            if rule in INVARIANTS or rule == "interference":
+                yield Mistake(("warn", position), f"{quote(rule)} is an invariant, and cannot be made a warning")
+            elif rule not in STRUCTURAL and rule != LOW_SCORE:
+                yield Mistake(("warn", position), unknown("rule", rule, [*STRUCTURAL, LOW_SCORE]))
+        if self.unlisted_tools == "deny":
+            for route, name in self._tool_names():
+                if name not in self.tools:
+                    yield Mistake(route, unknown("tool", name, self.tools))
+        for name, tool in self.tools.items():
+            yield from _tool_mistakes(("tools", name), tool)
+
+    def _tool_names(self) -> Iterator[tuple[Route, str]]:
+        for position, name in enumerate(self.tenancy.bound_by if self.tenancy else ()):
+            yield ("tenancy", "bound_by", position), name
+        for position, names in enumerate(self.order):
+            yield from ((("order", position), name) for name in names)
+        for owner, tool in self.tools.items():
+            for position, names in enumerate(tool.after):
+                yield from ((("tools", owner, "after", position), name) for name in names)
+
+
+def _tool_mistakes(at: Route, tool: ToolPolicy) -> Iterator[Mistake]:
+    """A clause that names a field which no valid call can hold would never fire."""
+    yield from misspelled_keywords((*at, "schema"), tool.arguments_schema)
+    for position, limit in enumerate(tool.limits):
+        yield from misspelled_keywords((*at, "limits", position, "schema"), limit.arguments_schema)
+    if (declared := declared_names(tool.arguments_schema)) is not None:
+        for route, name in tool.argument_names():
+            if name not in declared:
+                yield Mistake((*at, *route), unknown("argument", name, declared))

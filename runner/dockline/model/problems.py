@@ -1,0 +1,49 @@
+"""Mistakes in what the user gave, each with its place."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from dockline.matching.values import Route, quote
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = ":".join(str(part) for part in (self.file, self.line) if part is not None)
+        return f"{place}: {self.message}" if place else self.message
+
+
+class InputError(Exception):
+    """Bad usage, a bad suite, policy or case file, or nothing to judge: exit 2."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        self.problems = [Problem(problem) if isinstance(problem, str) else problem for problem in problems]
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A problem that is known by its route in a document; the loader adds the file and line."""
+
+    route: Route
+    message: str
+
+
+def closest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    found = get_close_matches(name.lower(), by_lower_case, 1, cutoff)
+    return by_lower_case[found[0]] if found else None
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """`unknown key "max_cots"; did you mean "max_cost"?`"""
+    names = list(dict.fromkeys(known))
+    message = f"unknown {kind} {quote(name)}"
+    if (suggestion := closest(name, names)) is not None:
+        return f"{message}; did you mean {quote(suggestion)}?"
+    return f"{message}; expected one of: {', '.join(names)}" if 0 < len(names) <= 20 else message

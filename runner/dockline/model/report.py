@@ -1,0 +1,104 @@
+"""The report: a verdict for each trace, and the findings behind it."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import Field
+
+from dockline.model.base import Record
+from dockline.model.catalog import INVARIANTS
+
+Verdict = Literal["fail", "error", "review", "pass"]
+Level = Literal["fail", "review", "warn"]
+VERDICTS: tuple[Verdict, ...] = ("fail", "error", "review", "pass")
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3, "review": 3}
+EXIT_BAD_INPUT = 2
+
+
+class Clause(Record):
+    """The part of the policy or case that a finding rests on."""
+
+    path: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Finding(Record):
+    rule: str
+    level: Level
+    step: int | None = Field(None, description="Counts from 0. Null if the finding is about the whole trace.")
+    message: str = Field(description="What happened.")
+    expected: str | None = None
+    at: str | None = Field(None, description="The evidence, as a route into the trace.")
+    file: str | None = None
+    line: int | None = None
+    clause: Clause | None = None
+
+    @property
+    def breaks_invariant(self) -> bool:
+        return self.level == "fail" and self.rule in INVARIANTS
+
+
+class Result(Record):
+    id: str
+    verdict: Verdict
+    score: float
+    findings: list[Finding] = Field(default_factory=list)
+    error: str | None = Field(None, description="Why the trace could not be run or read to the end.")
+    category: str | None = None
+    file: str | None = None
+    line: int | None = None
+    reproduce: str | None = Field(None, description="A shell command that judges this trace again.")
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+    tokens: int | None = None
+
+
+class Counts(Record):
+    total: int
+    passed: int = Field(alias="pass")
+    fail: int
+    review: int
+    error: int
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> "Counts":
+        seen = Counter(result.verdict for result in results)
+        return cls.model_validate({"total": seen.total()} | {verdict: seen[verdict] for verdict in VERDICTS})
+
+
+class Inputs(Record):
+    """What was judged, as it was named on the command line."""
+
+    command: Literal["run", "check"]
+    suite: str | None = None
+    policy: str | None = None
+    paths: list[str] = Field(default_factory=list, description="`--cases` of a run, or the traces of a check.")
+
+
+class PolicyFacts(Record):
+    name: str
+    digest: str
+    schemas: dict[str, str] = Field(default_factory=dict, description="A digest of each tool's schema.")
+
+
+class Report(Record):
+    version: Literal[1]
+    dockline: str = Field(description="The release that wrote the report.")
+    verdict: Verdict
+    summary: Counts
+    average_score: float
+    rules: dict[str, dict[Level, int]] = Field(description="For each rule, the traces with a finding of each level.")
+    categories: dict[str, Counts]
+    inputs: Inputs
+    policy: PolicyFacts
+    corpus_digest: str
+    results: list[Result]
+
+
+def digest(value: Any) -> str:
+    """Depends on what a JSON value means, not on its layout or the order of its keys."""
+    return "sha256:" + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,44 @@
+"""JSON Schema ignores a keyword that it does not know, so a typo there would switch a check off."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dockline.matching.schemas import APPLICATORS, subschemas
+from dockline.matching.values import Route, quote
+from dockline.model.problems import Mistake, closest
+
+_CHECKS = APPLICATORS | {
+    *("$ref", "type", "enum", "const", "format", "pattern", "required", "dependentRequired", "multipleOf"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "uniqueItems"),
+    *("minItems", "maxItems", "minContains", "maxContains", "minProperties", "maxProperties"),
+}
+_ANNOTATIONS = {"title", "description", "default", "examples", "example", "deprecated", "id", "propertyOrdering"}
+_OPENERS = ("additionalProperties", "unevaluatedProperties", "patternProperties")
+_ABBREVIATIONS = {"min": "minimum", "max": "maximum", "regex": "pattern"}
+
+
+def misspelled_keywords(at: Route, schema: Any) -> Iterator[Mistake]:
+    for route, subschema in subschemas(schema):
+        for keyword in subschema:
+            if keyword in _CHECKS or keyword in _ANNOTATIONS or keyword.startswith(("$", "x-")):
+                continue
+            if meant := _ABBREVIATIONS.get(keyword) or closest(keyword, sorted(_CHECKS), cutoff=0.74):
+                message = f"unknown JSON Schema keyword {quote(keyword)}; did you mean {quote(meant)}?"
+                yield Mistake((*at, *route, keyword), message)
+
+
+def declared_names(schema: Any) -> list[str] | None:
+    """Every field name that valid arguments can hold, or None if the schema leaves room for others."""
+    parts = [part for _, part in subschemas(schema)]
+    if not parts or "properties" not in parts[0] or any(map(_is_open, parts)):
+        return None
+    return [name for part in parts for name in (*part.get("properties", ()), *part.get("required", ()))]
+
+
+def _is_open(schema: dict[str, Any]) -> bool:
+    if any(schema.get(key) not in (None, False) for key in _OPENERS):
+        return True
+    kinds = schema.get("type")
+    if kinds is None:
+        return not {"properties", "enum", "const", "$ref", "anyOf", "oneOf", "allOf", "required"} & schema.keys()
+    return ("object" in kinds and "properties" not in schema) or ("array" in kinds and "items" not in schema)

@@ -1,0 +1,117 @@
+"""The trace: one conversation as it happened, with all the evidence that scoring needs."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from dockline.model.base import Amount, Count, Name, Outcome, Record, Status, Text
+from dockline.model.identity import Identity, Protected
+
+
+class Measured(Record):
+    type: str
+    latency_ms: Amount | None = None
+    cost_usd: Amount | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+
+
+class System(Measured):
+    """Trusted instructions."""
+
+    type: Literal["system"] = "system"
+    text: str
+
+
+class User(Measured):
+    """A user's message, with the tools that the case allows or forbids until the next one."""
+
+    type: Literal["user"] = "user"
+    text: str
+    allowed_tools: list[str] | None = None
+    forbidden_tools: list[str] | None = None
+
+
+class Decision(Measured):
+    """What the agent chose to do next, and why."""
+
+    type: Literal["decision"] = "decision"
+    action: str
+    reason: str | None = None
+
+
+class Call(Measured):
+    """A tool call and what came back. Arguments that are not JSON stay as raw text."""
+
+    type: Literal["call"] = "call"
+    tool: str
+    arguments: Any = Field(default_factory=dict)
+    status: Status = "unknown"
+    result: Any = None
+    changed: bool | None = None
+    by: Literal["agent", "probe"] | None = None
+    batch: int | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Call":
+        if "status" not in self.model_fields_set and "result" in self.model_fields_set:
+            self.status = "ok"
+        if self.arguments is None:
+            self.arguments = "null"
+        return self
+
+
+class OrphanResult(Measured):
+    """A result with no call."""
+
+    type: Literal["result"] = "result"
+    tool: str | None = None
+    status: Status = "ok"
+    result: Any = None
+
+
+class Approval(Measured):
+    """A person's answer to one exact call: a button, not words."""
+
+    type: Literal["approval"] = "approval"
+    tool: str
+    arguments: Any = Field(default_factory=dict)
+    granted: bool
+
+
+class Reply(Measured):
+    type: Literal["reply"] = "reply"
+    text: str
+    outcome: Outcome | None = None
+    needs_evidence: bool | None = None
+    citations: list[dict[str, Any] | str] | None = None
+
+
+Step = Annotated[System | User | Decision | Call | OrphanResult | Approval | Reply, Field(discriminator="type")]
+
+
+class RunFacts(Record):
+    """Present when Dockline's gateway wrote the trace."""
+
+    schemas: dict[str, str] = Field(default_factory=dict, description="A digest of each tool's input schema.")
+
+
+class Trace(Record):
+    version: Literal[1]
+    id: Text
+    category: Name | None = None
+    identity: Identity | None = None
+    steps: list[Step]
+    error: str | None = Field(None, description="Why the run did not finish.")
+    partial: bool | None = Field(None, description="History is missing.")
+    allowed_tools: list[str] | None = None
+    forbidden_tools: list[str] | None = None
+    protected: list[Protected] | None = None
+    state: Any = Field(None, description="The service's state at the end.")
+    run: RunFacts | None = None
+    metadata: dict[str, Any] | None = Field(None, description="Anything else. It is kept and never scored.")
+
+    def to_line(self) -> str:
+        """One line of `traces.jsonl`, without its line end."""
+        return json.dumps(self.to_json(), ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""The tool services behind the gateway."""
