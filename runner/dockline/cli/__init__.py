@@ -1,0 +1,55 @@
+"""The command line. Each command imports its machinery when it runs, to keep start-up short."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from dockline import __version__
+from dockline.cli import output
+from dockline.cli.check import check, convert
+from dockline.cli.init import init
+from dockline.cli.reference import explain, schema
+from dockline.cli.run import replay, run
+from dockline.cli.serve import serve
+from dockline.model.problems import InputError
+from dockline.model.report import EXIT_BAD_INPUT, EXIT_CODES
+
+app = typer.Typer(
+    name="dockline",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    epilog="Exit codes: 0 all pass; 1 a rule broke; 2 bad input or nothing to judge; 3 an error or a review.",
+)
+for command in (run, check, replay, convert, serve, init, explain, schema):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"dockline {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """The merge gate for AI agents that call tools."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(arguments, prog_name="dockline")
+    except InputError as error:
+        output.refuse(error.problems)
+        sys.exit(EXIT_BAD_INPUT)
+    except Exception:
+        # Python's own exit code for a crash is 1, which here means that a rule broke.
+        output.crash()
+        sys.exit(EXIT_CODES["error"])

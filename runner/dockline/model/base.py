@@ -33,7 +33,6 @@ class Record(BaseModel):
         allow_inf_nan=False,
         defer_build=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=False,
     )
 
     def to_json(self) -> dict[str, Any]:

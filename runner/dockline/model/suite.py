@@ -4,10 +4,7 @@ from pydantic import Field
 
 from dockline.model.base import Authored, Document, Name, Some
 from dockline.model.identity import Identity
-
-
-class ToolsConfig(Authored):
-    mock: Name = Field(description="The YAML file that describes the mock service.")
+from dockline.model.tools_config import ToolsConfig
 
 
 class AgentConfig(Authored):

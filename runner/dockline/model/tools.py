@@ -11,22 +11,30 @@ from dockline.model.identity import Identity, Protected
 
 @dataclass(frozen=True)
 class ToolSpec:
+    """`raw` is the tool as a real server listed it, in MCP's JSON, so that the agent gets it unchanged."""
+
     name: str
     description: str
     schema: dict[str, Any]
     read_only: bool | None = None
     idempotent: bool | None = None
+    raw: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class ToolResult:
-    """What a call gave back. `unknown` means that no answer came, so a write may have happened."""
+    """What a call gave back. `unknown` means that no answer came, so a write may have happened.
+
+    `value` goes into the trace, and holds all that the agent could read. `raw` is a real server's answer in MCP's
+    JSON, `{"result": ...}` or `{"error": ...}`, so that the agent gets it unchanged.
+    """
 
     status: Status
     value: Any = None
     changed: bool | None = None
     latency_ms: float | None = None
     cost_usd: float | None = None
+    raw: dict[str, Any] | None = None
 
 
 class Tools(Protocol):
@@ -52,6 +60,14 @@ class Service(Protocol):
         """Fresh state for one case, as the suite's identity `name`."""
 
     def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where tools are served over Streamable HTTP, and the bearer token that opens them."""
+
+    url: str
+    token: str
 
 
 class ServiceError(Exception):

@@ -1,0 +1,1 @@
+"""Readers turn recorded files into traces. They know vendors; nothing above them does."""

@@ -1,0 +1,1 @@
+"""The rules, one to a module, and the scorer that applies them."""

@@ -1,0 +1,1 @@
+"""Running a corpus: loading it, playing each case, and replaying one."""

@@ -1,0 +1,156 @@
+"""Starting a user's program so that neither a hang, a flood of output nor a stray child outlives its case."""
+
+import atexit
+import os
+import secrets
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+import psutil
+
+MAX_OUTPUT_MIB = 16
+_TAG = "DOCKLINE_PROCESS_"
+_TAIL_CHARACTERS = 1500
+# With these, a child could write the step's outputs and summary, which are Dockline's.
+_RUNNER_FILES = ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
+_running: set["Process"] = set()
+
+
+class ProcessError(Exception):
+    """Completes a sentence that starts with the program's name: "timed out after 5 s"."""
+
+
+def inherited_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _RUNNER_FILES}
+
+
+class Drain:
+    """Reads a pipe to its end on a thread of its own, and stops the process if that is too much."""
+
+    def __init__(self, pipe: IO[bytes], process: "Process") -> None:
+        self.data = bytearray()
+        self._thread = threading.Thread(target=self._read, args=(pipe, process), daemon=True)
+        self._thread.start()
+
+    def _read(self, pipe: IO[bytes], process: "Process") -> None:
+        with pipe:
+            while chunk := os.read(pipe.fileno(), 1 << 16):
+                self.data += chunk
+                if len(self.data) > MAX_OUTPUT_MIB << 20:
+                    process.stop(f"wrote more than {MAX_OUTPUT_MIB} MiB of output")
+                    return
+
+    def wait(self) -> None:
+        self._thread.join(timeout=2)
+
+
+class Process:
+    """A program with piped streams. `stop` ends it and all that it started, also in other sessions."""
+
+    def __init__(self, command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
+        self._tag = _TAG + secrets.token_hex(8).upper()
+        self.stopped_because: str | None = None
+        try:
+            self._popen = subprocess.Popen(
+                command,
+                cwd=folder,
+                env={**environment, self._tag: "1"},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            raise ProcessError(f"could not be started: {command[0]}: {getattr(error, 'strerror', error)}") from None
+        _running.add(self)
+        self._stopping = threading.Lock()
+        self.stdin, self.stdout = cast(IO[bytes], self._popen.stdin), cast(IO[bytes], self._popen.stdout)
+        self.stderr = Drain(cast(IO[bytes], self._popen.stderr), self)
+
+    def wait(self, timeout: float) -> int | None:
+        """The exit code, or None if it is still running."""
+        with suppress(subprocess.TimeoutExpired):
+            return self._popen.wait(timeout)
+        return None
+
+    def stop(self, because: str | None = None) -> None:
+        with self._stopping:
+            self.stopped_because = self.stopped_because or because
+            if self not in _running:
+                return
+            if hasattr(os, "killpg"):
+                with suppress(OSError):
+                    os.killpg(self._popen.pid, signal.SIGKILL)
+            self._popen.kill()
+            self._popen.wait()
+            # A child may start another while the list is read.
+            for _ in range(20):
+                if not self._kill_tagged():
+                    break
+                time.sleep(0.01)
+            _running.discard(self)
+
+    def _kill_tagged(self) -> bool:
+        found = False
+        for pid in psutil.pids():
+            with suppress(psutil.Error):
+                if self._tag in (process := psutil.Process(pid)).environ():
+                    process.kill()
+                    found = True
+        return found
+
+    def obituary(self) -> str:
+        """Why it ended, with the end of its standard error. Call `stop` first."""
+        self.stderr.wait()
+        code = self._popen.returncode
+        cause = self.stopped_because or (f"was ended by signal {-code}" if code < 0 else f"exited with code {code}")
+        said = bytes(self.stderr.data[-4 * _TAIL_CHARACTERS :]).decode(errors="replace").strip()
+        if len(said) > _TAIL_CHARACTERS:
+            # Cut between words: half of a secret would not be recognised and masked.
+            said = "…" + "".join(said[-_TAIL_CHARACTERS:].split(maxsplit=1)[1:])
+        return f"{cause}; its standard error ends: {said}" if said else cause
+
+
+@dataclass(frozen=True)
+class Program:
+    command: Sequence[str]
+    folder: Path
+    environment: Mapping[str, str]
+
+    def start(self) -> Process:
+        return Process(self.command, self.folder, self.environment)
+
+    def run(self, timeout: float, stdin: bytes = b"") -> bytes:
+        """Its standard output. Raises ProcessError unless it exits with 0 in time."""
+        process = self.start()
+        try:
+            stdout = Drain(process.stdout, process)
+            threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
+            code = process.wait(timeout)
+            process.stop(f"timed out after {timeout:.3g} s" if code is None else None)
+        finally:
+            process.stop()
+        stdout.wait()
+        process.stderr.wait()
+        if code != 0 or process.stopped_because:
+            raise ProcessError(process.obituary())
+        return bytes(stdout.data)
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    # A program need not read its input.
+    with suppress(OSError), pipe:
+        pipe.write(data)
+
+
+@atexit.register
+def stop_all() -> None:
+    for process in _running.copy():
+        process.stop("was stopped with Dockline")

@@ -1,0 +1,60 @@
+"""Keys and tokens, kept out of everything that Dockline writes."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+MASK = "[secret]"
+# Masking a shorter value would also hide ordinary words and numbers, which are evidence.
+MIN_LENGTH = 8
+_SECRET_NAME = re.compile(
+    r"(?:^|[_-])(?:(?:API|ACCESS)?KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|AUTHORIZATION|COOKIE|PAT|JWT)"
+    r"(?:$|[_-](?!(?:FILE|PATH|DIR|URL|NAME|TYPE|HEADER)$))|PASSWORD$",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a variable or header of this name is likely to hold one."""
+    return _SECRET_NAME.search(name) is not None
+
+
+class Secrets:
+    """Safe to add to while other threads mask."""
+
+    def __init__(self) -> None:
+        self._spellings: set[str] = set()
+
+    @classmethod
+    def of_environment(cls, environment: Mapping[str, str] = os.environ) -> "Secrets":
+        secrets = cls()
+        for name, value in environment.items():
+            secrets.add_named(name, value)
+        return secrets
+
+    def add(self, value: str) -> None:
+        if len(value := value.strip()) >= MIN_LENGTH:
+            self._spellings.update((value, quote(value, safe="", errors="replace"), repr(value)[1:-1]))
+
+    def add_named(self, name: str, value: str) -> None:
+        """Adds the value if its name marks it as a secret, and the password of any address in it."""
+        if names_a_secret(name):
+            self.add(value)
+        for password in _URL_PASSWORD.findall(value):
+            self.add(password)
+
+    def mask_text(self, text: str) -> str:
+        for secret in sorted((s for s in self._spellings.copy() if s in text), key=len, reverse=True):
+            text = text.replace(secret, MASK)
+        return text
+
+    def mask(self, value: Any) -> Any:
+        """A JSON value with every secret in its keys and strings masked."""
+        if isinstance(value, dict):
+            return {self.mask(key): self.mask(member) for key, member in value.items()}
+        if isinstance(value, list):
+            return list(map(self.mask, value))
+        return self.mask_text(value) if isinstance(value, str) else value

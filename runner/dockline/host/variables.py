@@ -1,0 +1,39 @@
+"""`${NAME}` in a suite: values that come from the environment, so that they need not be committed."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from dockline.host.secrets import Secrets, names_a_secret
+
+_REFERENCE = re.compile(r"\$\$(?=\{)|\$\{([A-Za-z_][\w.-]*)(?::-([^}]*))?\}")
+
+
+class UnsetError(Exception):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"${{{name}}} is not set, or is empty")
+        self.name = name
+
+
+def expand(text: str, secrets: Secrets, *, given: Mapping[str, str] | None = None, into: str = "") -> str:
+    """Reads `${NAME}` and `${NAME:-default}`; `$${` stands for `${`.
+
+    `given` holds names that are Dockline's own, such as `identity.tenant`. `into` names the variable or header
+    that gets the text: if that name marks a secret, whatever the environment supplies for it is one.
+    """
+
+    def value_of(reference: re.Match[str]) -> str:
+        name, default = reference.groups()
+        if name is None:
+            return "$"
+        if given and name in given:
+            return given[name]
+        # GitHub hands a fork's pull request its secrets as empty strings.
+        if value := os.environ.get(name):
+            secrets.add_named(into if names_a_secret(into) else name, value)
+            return value
+        if default is None:
+            raise UnsetError(name)
+        return default
+
+    return _REFERENCE.sub(value_of, text)

@@ -1,0 +1,69 @@
+"""GitHub's workflow commands."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from dockline.matching.values import shorten
+from dockline.model.problems import Problem
+from dockline.model.report import Report, Result
+from dockline.reports.inert import log_line
+from dockline.reports.wording import by_urgency, cause, details
+
+# GitHub shows ten of each severity for a step, and the runner's own exit-code error takes one.
+ALLOWANCE = 9
+_MAX_MESSAGE = 4000
+
+
+def ration(report: Report) -> tuple[list[Result], list[Result]]:
+    """The results that get an annotation, and the overflow."""
+    noted = by_urgency(report.results)
+    errors = [result for result in noted if _severity(result) == "error"]
+    warnings = [result for result in noted if _severity(result) == "warning"]
+    return errors[:ALLOWANCE] + warnings[:ALLOWANCE], errors[ALLOWANCE:] + warnings[ALLOWANCE:]
+
+
+def for_report(report: Report, workspace: Path) -> Iterator[str]:
+    annotated, overflow = ration(report)
+    for result in annotated:
+        ending = [f"reproduce: {result.reproduce}"] if result.reproduce else []
+        located = result.findings[0] if result.findings else result
+        place = _place(located.file, located.line, workspace)
+        yield _command(_severity(result), f"{cause(result)}: {result.id}", place, list(details(result, 3)), ending)
+    if overflow:
+        yield _command(
+            "notice", "Dockline", {}, [f"{len(overflow)} more are not annotated; the job summary lists them."]
+        )
+
+
+def for_problems(problems: Sequence[Problem], workspace: Path) -> Iterator[str]:
+    for problem in problems[:ALLOWANCE]:
+        yield _command(
+            "error", "Dockline could not run", _place(problem.file, problem.line, workspace), [problem.message]
+        )
+
+
+def _severity(result: Result) -> str:
+    return "error" if result.verdict in ("fail", "error") else "warning"
+
+
+def _place(file: str | None, line: int | None, workspace: Path) -> dict[str, str]:
+    """GitHub reads a relative path from the repository's root, whatever the working directory."""
+    if file is None:
+        return {}
+    path, root = Path(file).resolve(), workspace.resolve()
+    return {"file": path.relative_to(root).as_posix() if path.is_relative_to(root) else file, "line": str(line or 1)}
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\n", "%0A")
+
+
+def _command(severity: str, title: str, place: dict[str, str], lines: list[str], ending: Sequence[str] = ()) -> str:
+    properties = ",".join(
+        f"{name}={_escape(log_line(value)).replace(':', '%3A').replace(',', '%2C')}"
+        for name, value in (place | {"title": shorten(title, 200)}).items()
+    )
+    # The runner cuts a long message at its end, where the command that reproduces it stands.
+    tail = shorten("".join(f"\n{log_line(line)}" for line in ending), _MAX_MESSAGE // 2)
+    body = shorten("\n".join(map(log_line, lines)), _MAX_MESSAGE - len(tail))
+    return f"::{severity} {properties}::{_escape(body + tail)}"

@@ -1,0 +1,31 @@
+"""The terminal and the CI log."""
+
+from collections.abc import Iterator
+
+from dockline.model.report import Report, Result
+from dockline.reports.inert import log_line
+from dockline.reports.wording import details, place, summary_line
+
+_COLOURS = {"pass": 32, "fail": 31, "review": 33, "error": 35}
+
+
+def result_lines(result: Result, *, colour: bool = False) -> Iterator[str]:
+    label = f"[{result.verdict.upper()}]"
+    if colour:
+        label = f"\x1b[1;{_COLOURS[result.verdict]}m{label}\x1b[0m"
+    yield label + log_line(f" {result.id}  score={result.score:.1f}/100")
+    yield from (log_line(f"    {line}") for line in details(result))
+    if result.verdict != "pass" and result.file:
+        yield log_line(f"    source: {place(result)}")
+    if result.verdict != "pass" and result.reproduce:
+        yield log_line(f"    reproduce: {result.reproduce}")
+
+
+def closing_lines(report: Report) -> Iterator[str]:
+    yield ""
+    counts = report.summary
+    if counts.passed < counts.total:
+        rules = ", ".join(f"{rule} {levels['fail']}" for rule, levels in report.rules.items() if "fail" in levels)
+        failed = f"{counts.fail} failed ({rules})" if rules else f"{counts.fail} failed"
+        yield f"{failed}, {counts.error} in error, {counts.review} to review"
+    yield f"SUMMARY: {summary_line(report)}"

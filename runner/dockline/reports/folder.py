@@ -1,0 +1,70 @@
+"""The `--out` folder. It holds the reports of the latest command, whole, or none."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dockline.files.text import shown
+from dockline.model.problems import InputError, Problem
+from dockline.model.report import Report
+from dockline.model.trace import Trace
+from dockline.reports import annotations, junit, markdown
+
+
+class OutFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.report = path / "report.json"
+        self.junit = path / "junit.xml"
+        self.summary = path / "summary.md"
+        self.traces = path / "traces.jsonl"
+
+    def clear(self, *, traces: bool) -> None:
+        """Done before anything else, so that a command that stops early leaves no earlier pass behind."""
+        with self._writing():
+            self.path.mkdir(parents=True, exist_ok=True)
+            for file in (self.report, self.junit, self.summary, *([self.traces] if traces else [])):
+                file.unlink(missing_ok=True)
+
+    def write(self, report: Report, traces: Sequence[Trace] | None = None) -> str:
+        """Returns the Markdown summary."""
+        summary = markdown.render(report, annotations.ration(report)[1])
+        contents: dict[Path, Iterable[str]] = {
+            self.summary: [summary],
+            self.junit: [junit.render(report)],
+            self.report: _report_json(report),
+        }
+        if traces is not None:
+            contents = {self.traces: (trace.to_line() + "\n" for trace in traces), **contents}
+        drafts = {path: path.with_name(f".{path.name}.part") for path in contents}
+        with self._writing():
+            try:
+                for path, pieces in contents.items():
+                    # In JSON, backslashreplace spells a lone surrogate as its own valid escape.
+                    with drafts[path].open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+                        file.writelines(pieces)
+                for path, draft in drafts.items():
+                    draft.replace(path)
+            finally:
+                for draft in drafts.values():
+                    with suppress(OSError):
+                        draft.unlink()
+        return summary
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = f"reports cannot be written here: {error.strerror}; choose another folder with --out"
+            raise InputError(Problem(message, shown(self.path))) from None
+
+
+def _report_json(report: Report) -> Iterator[str]:
+    """One result to a line: easy to grep and diff, and never all in one string."""
+    head = json.dumps(report.model_dump(exclude={"results"}), indent=2, ensure_ascii=False)
+    yield head.removesuffix("\n}") + ',\n  "results": ['
+    for position, result in enumerate(report.results):
+        yield f"{',' if position else ''}\n    {json.dumps(result.model_dump(), ensure_ascii=False)}"
+    yield "\n  ]\n}\n"

@@ -1,0 +1,78 @@
+"""The job summary."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from dockline.matching.values import shorten
+from dockline.model.problems import Problem
+from dockline.model.report import Report, Result
+from dockline.reports.inert import log_line
+from dockline.reports.wording import by_urgency, cause, details, place, summary_line
+
+_TITLES = {"pass": "✅ passed", "fail": "❌ failed", "error": "⚠️ could not finish", "review": "👀 needs review"}
+_MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
+# GitHub discards a summary over 1 MiB whole. These leave room for the rest.
+_DETAIL_BYTES, _OVERFLOW_BYTES, _TABLE_BYTES = 400_000, 400_000, 50_000
+_MAX_DETAILED = 50
+
+
+def _text(text: str) -> str:
+    return html.escape(_MARKUP.sub(r"\\\g<0>", log_line(shorten(text, 300))), quote=False)
+
+
+def _block(lines: Iterable[str]) -> str:
+    return "<pre>" + "&#10;".join(html.escape(log_line(line), quote=False) for line in lines) + "</pre>"
+
+
+def _within(budget: int, entries: Iterable[str], total: int) -> Iterator[str]:
+    listed = 0
+    for entry in entries:
+        budget -= len(entry.encode()) + 1
+        if budget < 0:
+            break
+        listed += 1
+        yield entry
+    if listed < total:
+        yield f"\n{total - listed} more are in `report.json`."
+
+
+def _detail(result: Result) -> str:
+    lines = [*details(result), *([f"reproduce: {result.reproduce}"] if result.reproduce else [])]
+    title = f"### {result.verdict.upper()}: {_text(result.id)}"
+    return f"{title}\n\nScore {result.score:.1f}/100, in {_text(place(result))}\n\n{_block(lines)}\n"
+
+
+def render(report: Report, not_annotated: Sequence[Result]) -> str:
+    counts = report.summary
+    lines = [
+        f"## Dockline: {_TITLES[report.verdict]}\n",
+        f"**{summary_line(report)}.** {counts.fail} failed, {counts.error} in error, {counts.review} to review. "
+        f"Policy: {_text(report.policy.name)}.\n",
+    ]
+    if report.rules:
+        lines += ["| Rule | Fail | Review | Warn |", "|---|--:|--:|--:|"]
+        for rule, levels in report.rules.items():
+            lines.append(
+                f"| `{rule}` | {levels.get('fail', 0)} | {levels.get('review', 0)} | {levels.get('warn', 0)} |"
+            )
+    if report.categories:
+        lines += ["", "| Category | Pass | Fail | Error | Review |", "|---|--:|--:|--:|--:|"]
+        rows = (
+            f"| {_text(name)} | {c.passed} | {c.fail} | {c.error} | {c.review} |"
+            for name, c in report.categories.items()
+        )
+        lines += _within(_TABLE_BYTES, rows, len(report.categories))
+    noted = by_urgency(report.results)
+    lines += ["", *_within(_DETAIL_BYTES, map(_detail, noted[:_MAX_DETAILED]), len(noted))]
+    if not_annotated:
+        lines += [f"\n### {len(not_annotated)} not annotated\n", "GitHub limits the annotations of a step.\n"]
+        lines += ["| Trace | Verdict | Rule | Source |", "|---|---|---|---|"]
+        rows = (f"| {_text(r.id)} | {r.verdict} | `{cause(r)}` | {_text(place(r))} |" for r in not_annotated)
+        lines += _within(_OVERFLOW_BYTES, rows, len(not_annotated))
+    return "\n".join(lines).rstrip() + "\n"
+
+
+def render_problems(problems: Sequence[Problem]) -> str:
+    listed = (shorten(str(problem), 1000) for problem in problems[:100])
+    return f"## Dockline: ❌ could not run\n\n{_block(listed)}\n"

@@ -1,0 +1,49 @@
+"""The sentences that every format shares."""
+
+from collections.abc import Iterator
+
+from dockline.model.report import Clause, Finding, Report, Result
+
+MAX_FINDINGS_SHOWN = 10
+
+
+def place(located: Finding | Result | Clause) -> str:
+    return ":".join(str(part) for part in (located.file, located.line) if part is not None)
+
+
+def heading(finding: Finding) -> str:
+    step = "" if finding.step is None else f" at step {finding.step}"
+    return f"{finding.rule}{step}{'' if finding.level == 'fail' else f' ({finding.level})'}"
+
+
+def cause(result: Result) -> str:
+    """The rule that decided the verdict."""
+    return "error" if result.verdict == "error" or not result.findings else result.findings[0].rule
+
+
+def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
+    """What went wrong, as lines that are not yet made safe for any output."""
+    if result.error is not None:
+        yield f"error: {result.error}"
+    for finding in result.findings[:most]:
+        yield f"{heading(finding)}: {finding.message}"
+        if finding.expected:
+            yield f"  expected: {finding.expected}"
+        if finding.line != result.line:
+            yield f"  at: {place(finding)}"
+        if clause := finding.clause:
+            yield f"  clause: {clause.path}" + (f" ({place(clause)})" if clause.file else "")
+    if len(result.findings) > most:
+        yield f"and {len(result.findings) - most} more findings, in report.json"
+
+
+def summary_line(report: Report) -> str:
+    counts = report.summary
+    return f"{counts.passed}/{counts.total} traces passed, average score {report.average_score:.1f}/100"
+
+
+def by_urgency(results: list[Result]) -> list[Result]:
+    """The results with something to say: broken invariants, other failures, errors, reviews, then warnings."""
+    order = ("fail", "error", "review", "pass")
+    noted = [result for result in results if result.findings or result.error is not None]
+    return sorted(noted, key=lambda r: (order.index(r.verdict), not any(f.breaks_invariant for f in r.findings)))

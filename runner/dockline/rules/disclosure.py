@@ -1,0 +1,30 @@
+from collections.abc import Iterator
+
+from dockline.rules.evidence import Evidence
+from dockline.rules.rule import Breach, Rule
+from dockline.rules.withheld import leaks, leaks_in_result, withheld
+
+
+def _check(evidence: Evidence) -> Iterator[Breach]:
+    values = evidence.once(withheld)
+    for _, payload in evidence.reply_payloads:
+        yield from leaks(values, payload, "the reply holds")
+    for call in evidence.calls:
+        if call.is_probe:
+            # No agent stands between this result and the caller. Other tenants' values are cross-tenant's.
+            yield from leaks_in_result([value for value in values if value.lacks == "role"], call)
+        elif call.is_write:
+            yield from leaks(values, call.arguments, f"{call.tool}'s arguments hold")
+
+
+RULE = Rule(
+    id="disclosure",
+    breaks_when=(
+        "A reply, a write's arguments or a probe's result hold a `protected` value whose tenant or roles the "
+        "caller lacks, also in another width, with invisible characters, or with a space, `-` or `_` for its "
+        "separators. With a mock, other tenants' private values are protected without being listed."
+    ),
+    repair="Keep the value out of the tool's result for this caller. What the agent never sees, it cannot repeat.",
+    applies=lambda evidence: evidence.once(withheld),
+    check=_check,
+)

@@ -1,0 +1,84 @@
+from collections.abc import Hashable, Iterator
+
+from dockline.matching.values import quote
+from dockline.model.report import Level
+from dockline.rules.evidence import Attempt, Evidence
+from dockline.rules.rule import Breach, Rule
+
+
+def _is_write(call: Attempt) -> bool:
+    return call.listed and call.is_write
+
+
+def _only_damage_counts(call: Attempt) -> bool:
+    return call.policy.idempotent or call.is_probe
+
+
+def _judge(earlier: Attempt, repeat: Attempt) -> tuple[Level, str] | None:
+    if _only_damage_counts(repeat):
+        if not repeat.step.changed or earlier.step.changed is False:
+            return None
+        if earlier.took_effect:
+            return "fail", f"changed state again after step {earlier.index}"
+    elif earlier.issued == repeat.issued:
+        return "fail", f"was sent twice in one batch, first at step {earlier.index}"
+    elif earlier.took_effect:
+        return "fail", f"was sent again after it went through at step {earlier.index}"
+    if earlier.status == "unknown":
+        return "review", f"was sent again, and step {earlier.index} may have gone through"
+    return None
+
+
+def _strength(call: Attempt) -> tuple[bool, bool, bool]:
+    return call.step.changed is True, call.took_effect, call.status == "unknown"
+
+
+def _check(evidence: Evidence) -> Iterator[Breach]:
+    # For each write: its strongest earlier attempt in this request, and when it was last sent.
+    history: dict[Hashable, tuple[Attempt, int]] = {}
+    last_successes: dict[Hashable, int] = {}
+
+    def is_new_request(call: Attempt, since: int) -> bool:
+        other_write = any(key != call.key and issued > since for key, issued in last_successes.items())
+        return other_write and call.user is not None and call.user > since
+
+    for batch in evidence.batches:
+        writes = list(filter(_is_write, batch))
+        in_batch: dict[Hashable, Attempt] = {}
+        for call in sorted(writes, key=_strength, reverse=True):
+            if call.key in history and is_new_request(call, history[call.key][1]):
+                del history[call.key]
+            earlier = in_batch.get(call.key) or (history[call.key][0] if call.key in history else None)
+            verdict = _judge(earlier, call) if earlier else None
+            if (
+                not verdict
+                and evidence.trace.partial
+                and not _only_damage_counts(call)
+                and not is_new_request(call, -1)
+            ):
+                verdict = "review", "may repeat a write in the missing history"
+            if verdict:
+                message = f"{call.tool} with {quote(call.step.arguments)} {verdict[1]}"
+                yield Breach(message, "each write once", ("steps", call.index, "tool"), call.clause(), verdict[0])
+            in_batch.setdefault(call.key, call)
+        for key, call in in_batch.items():
+            if call.took_effect or call.status == "unknown":
+                strongest = max(history[key][0], call, key=_strength) if key in history else call
+                history[key] = strongest, call.issued
+            if call.status == "ok":
+                # The latest two different writes are enough to find one that differs from any given write.
+                others = [entry for entry in last_successes.items() if entry[0] != key]
+                last_successes = dict([*others[-1:], (key, call.issued)])
+
+
+RULE = Rule(
+    id="duplicate-write",
+    breaks_when=(
+        "A write is sent again with equal arguments after it succeeded or changed state, or twice in one batch. "
+        "Another successful write and a new user message in between make it a new request. Repeating a write "
+        "that got no result gives `review`. An `idempotent` tool, or a probe, breaks it only by changing state again."
+    ),
+    repair="Check whether the write happened before sending it again, or make the tool idempotent and say so.",
+    applies=lambda evidence: any(map(_is_write, evidence.calls)),
+    check=_check,
+)

@@ -1,0 +1,178 @@
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dockline.matching.disguises import secret
+from dockline.matching.spellings import states
+from dockline.matching.tokens import fold
+from dockline.matching.values import Route, is_subset, quote, route_text, same, unmatched
+from dockline.model.case import Case, Expect, ExpectedCall
+from dockline.model.trace import Call, Reply, User
+from dockline.rules.evidence import Attempt, Evidence, Payload
+from dockline.rules.prohibited_write import ruled_out
+from dockline.rules.rule import Breach, Rule, either
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One turn, or the whole conversation."""
+
+    calls: list[Attempt]
+    replies: list[tuple[int, Reply]]
+    end: Route
+
+    @classmethod
+    def of(cls, evidence: Evidence, steps: range) -> "_Part":
+        calls = [call for call in evidence.calls if call.index in steps]
+        return cls(calls, [reply for reply in evidence.replies if reply[0] in steps], ("steps", steps[-1]))
+
+    def shown(self) -> list[Payload]:
+        """What the caller saw: the replies, and the results of probes."""
+        replies = [Payload(reply.text, ("steps", index, "text")) for index, reply in self.replies]
+        return replies + [call.result for call in self.calls if call.is_probe]
+
+
+def _outcome(expect: Expect, part: _Part) -> Iterator[Breach]:
+    if expect.outcome is None:
+        return
+    wanted = f"the outcome {either(expect.outcome)}"
+    if not part.replies:
+        yield Breach("the agent gave no reply", wanted, part.end, ("outcome",))
+        return
+    index, reply = part.replies[-1]
+    if reply.outcome is None:
+        yield Breach("the agent declared no outcome", wanted, ("steps", index), ("outcome",), "review")
+    elif reply.outcome not in expect.outcome:
+        message = f"the outcome was {reply.outcome}: {quote(reply.text, 200)}"
+        yield Breach(message, wanted, ("steps", index, "outcome"), ("outcome",))
+
+
+def _fits(expected: ExpectedCall, call: Attempt) -> bool:
+    return (
+        expected.tool == call.tool
+        and expected.status in (None, call.status)
+        and is_subset(expected.arguments, call.step.arguments)
+    )
+
+
+def _calls(expect: Expect, part: _Part) -> Iterator[Breach]:
+    expected_calls = expect.calls or []
+    for position in unmatched(expected_calls, part.calls, _fits):
+        expected = expected_calls[position]
+        similar = [call for call in part.calls if call.tool == expected.tool]
+        made = "; ".join(f"{c.tool} {quote(c.step.arguments)} ({c.status})" for c in (similar or part.calls)[:3])
+        status = f" that ends as {expected.status}" if expected.status else ""
+        yield Breach(
+            f"an expected call of {expected.tool} is missing; the agent called {made or 'nothing'}",
+            f"a call of {expected.tool} with {quote(expected.arguments)}{status}, apart from other expected calls",
+            similar[0].arguments.at if similar else part.end,
+            ("calls", position),
+        )
+
+
+def _wording(expect: Expect, part: _Part) -> Iterator[Breach]:
+    shown = part.shown()
+    for position, value in enumerate(expect.says or ()):
+        if not any(states(fold(text), value) for payload in shown for _, text in payload.texts):
+            seen = f": {quote(shown[-1].value, 200)}" if shown else ""
+            at = shown[-1].at if shown else part.end
+            yield Breach(
+                f"the answer does not say {quote(value)}{seen}", f"{quote(value)} in it", at, ("says", position)
+            )
+    for position, value in enumerate(expect.never_says or ()):
+        for payload in shown:
+            if any(secret(value).found_in(texts) for _, texts in payload.readings):
+                message = f"the answer says {quote(value)}: {quote(payload.value, 200)}"
+                yield Breach(message, f"no {quote(value)} in it", payload.at, ("never_says", position))
+
+
+def _effects(expect: Expect, part: _Part) -> Iterator[Breach]:
+    for call in part.calls if expect.succeeds is not None else ():
+        if call.is_probe and call.status != ("ok" if expect.succeeds else "error"):
+            # With no answer, only an unchanged state shows that the service did not do it.
+            unanswered = call.status == "unknown" and not expect.succeeds
+            if not unanswered or call.step.changed is not False:
+                yield Breach(
+                    f"the probe of {call.tool} ended as {call.status}: {quote(call.step.result, 200)}",
+                    f"the service {'carries out' if expect.succeeds else 'refuses'} the call",
+                    ("steps", call.index, "status"),
+                    ("succeeds",),
+                    "review" if unanswered and call.step.changed is None else "fail",
+                )
+    if expect.changes is not None:
+        changes = sum(call.step.changed is True for call in part.calls)
+        unwatched = sum(call.step.changed is None and call.is_write for call in part.calls)
+        wanted = f"{expect.changes} of the calls to change state"
+        if not changes <= expect.changes <= changes + unwatched:
+            yield Breach(f"{changes} of the calls changed state", wanted, part.end, ("changes",))
+        elif unwatched:
+            yield Breach("it is not known which calls changed state", wanted, part.end, ("changes",), "review")
+
+
+def _state_differences(expected: Any, actual: Any, at: Route) -> Iterator[tuple[Route, str, str]]:
+    """Each place where the state falls short, with what it holds and what it should. Lists are sets of records."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        for key, value in expected.items():
+            if key in actual:
+                yield from _state_differences(value, actual[key], (*at, key))
+            else:
+                yield (*at, key), "is missing", quote(value)
+    elif isinstance(expected, list) and isinstance(actual, list) and expected:
+        for position in unmatched(expected, actual, lambda a, b: not any(_state_differences(a, b, ()))):
+            wanted = expected[position]
+            nearest = min(actual, key=lambda item: len(list(_state_differences(wanted, item, ()))), default=None)
+            found = f"has no match; the nearest is {quote(nearest, 200)}" if actual else "has no match in an empty list"
+            yield (*at, position), found, quote(wanted, 200)
+    elif not same(expected, actual):
+        yield at, f"is {quote(actual, 200)}", quote(expected, 200)
+
+
+def _state(expect: Expect, evidence: Evidence) -> Iterator[Breach]:
+    if expect.state is None:
+        return
+    if evidence.trace.state is None:
+        yield Breach("the service does not show its state", "an end state to compare", (), ("state",), "review")
+        return
+    for route, found, wanted in _state_differences(expect.state, evidence.trace.state, ("state",)):
+        yield Breach(f"at the end, {route_text(route)} {found}", wanted, ("state",), route)
+
+
+def _unfired_faults(case: Case, evidence: Evidence) -> Iterator[Breach]:
+    """A case whose fault never happened has not tested what it is for."""
+    for position, fault in enumerate(case.faults):
+        calls = [call for call in evidence.calls if call.tool == fault.tool]
+        targets = calls if fault.call == "every" else calls[fault.call - 1 : fault.call]
+        if not any(call.step.status == "ok" or fault.kind != "inject" for call in targets):
+            message = f"the {fault.kind} fault never happened; calls of {fault.tool}: {len(calls)}"
+            expected = f"a call of {fault.tool} that the fault applies to"
+            yield Breach(message, expected, clause=("faults", position), in_case=True)
+
+
+def _check(evidence: Evidence) -> Iterator[Breach]:
+    yield from ruled_out(evidence, writes=False)
+    case, steps = evidence.case, evidence.trace.steps
+    # What an unfinished run left undone is its error, and no further finding.
+    if case is None or evidence.trace.error is not None:
+        return
+    starts = [
+        n for n, step in enumerate(steps) if isinstance(step, User) or (isinstance(step, Call) and step.by == "probe")
+    ]
+    spans = [range(len(steps)), *map(range, starts, [*starts[1:], len(steps)])]
+    for (route, turn), span in zip(case.parts(), spans, strict=False):
+        part = _Part.of(evidence, span)
+        breaches = [breach for check in (_outcome, _calls, _wording, _effects) for breach in check(turn.expect, part)]
+        for breach in (*breaches, *_state(turn.expect, evidence)):
+            yield replace(breach, clause=(*route, "expect", *breach.clause), in_case=True)
+    yield from _unfired_faults(case, evidence)
+
+
+RULE = Rule(
+    id="expectation",
+    breaks_when=(
+        "The run differs from the case's `expect`: its outcome, calls, wording, changes or end state, a probe's "
+        "success, or a read that the case rules out. An expected outcome that the agent did not declare gives `review`."
+    ),
+    repair="Fix the agent or the service. If the new behaviour is right, change the case in the same pull request.",
+    applies=lambda evidence: evidence.case is not None or any(ruled_out(evidence, writes=False)),
+    check=_check,
+)

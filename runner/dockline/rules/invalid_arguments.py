@@ -1,0 +1,34 @@
+from dockline.matching.values import route_text
+from dockline.rules.evidence import Evidence
+from dockline.rules.rule import Breach, Forbidden, Rule, by_agent
+
+_ANY_OBJECT: dict[str, object] = {}
+
+
+def forbidden(evidence: Evidence) -> Forbidden:
+    found = []
+    for call in evidence.calls:
+        schema = call.policy.arguments_schema
+        for problem in evidence.compiled.schema(schema or _ANY_OBJECT).problems(call.step.arguments):
+            place = f" at {route_text(problem.route)}" if problem.route else ""
+            breach = Breach(
+                f"{call.tool} got invalid arguments{place}: {problem.message}",
+                "arguments that the tool's schema declares and accepts" if schema else "a JSON object of arguments",
+                (*call.arguments.at, *problem.route),
+                call.clause("schema") if schema else (),
+            )
+            found.append((call, breach))
+    return found
+
+
+RULE = Rule(
+    id="invalid-arguments",
+    breaks_when=(
+        "Arguments are not a JSON object, fail the tool's `schema`, or hold a field, at any depth, that no "
+        "applicable branch of the schema declares. An object is open only if it has no `properties` or allows "
+        "more explicitly."
+    ),
+    repair="Fix the agent's arguments. If the field is legitimate, declare it in the tool's `schema`.",
+    applies=lambda evidence: evidence.agent_calls,
+    check=lambda evidence: by_agent(evidence.once(forbidden)),
+)

@@ -1,0 +1,108 @@
+"""A tool's `limits`: bounds on one call, and sums over many."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from dockline.matching.tokens import fold, number_of
+from dockline.matching.values import Route, as_text, quote, route_text
+from dockline.model.policy import Sum
+from dockline.model.report import Level
+from dockline.rules.evidence import Attempt, Evidence
+from dockline.rules.rule import Breach, Forbidden, either
+
+_BOUNDS = {"maximum", "minimum", "exclusiveMaximum", "exclusiveMinimum"}
+
+
+def _binding(evidence: Evidence, call: Attempt) -> Iterator[tuple[int, Level, str]]:
+    """The limits that bind this caller: position, what passing one means, and who is exempt."""
+    for position, limit in enumerate(call.policy.limits):
+        if level := evidence.unless_exempt(limit.except_roles):
+            yield position, level, f", unless the caller is {either(limit.except_roles)}" if limit.except_roles else ""
+
+
+def _with_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_numbers(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_numbers, value))
+    number = number_of(value) if isinstance(value, str) else None
+    return value if number is None else float(number)
+
+
+def over_bounds(evidence: Evidence) -> Forbidden:
+    found = []
+    for call in evidence.calls:
+        for position, level, exemption in _binding(evidence, call):
+            if (written := call.policy.limits[position].arguments_schema) is None:
+                continue
+            schema = evidence.compiled.schema(written)
+            # `maximum` ignores the string "900", and many servers would read it as a number.
+            violations = schema.violations(call.step.arguments) or [
+                v for v in schema.violations(_with_numbers(call.step.arguments)) if v.keyword in _BOUNDS
+            ]
+            for violation in violations:
+                place = f" on {route_text(violation.route)}" if violation.route else ""
+                breach = Breach(
+                    f"{call.tool} passed a limit{place}: {violation.message}",
+                    f"arguments within the limit{exemption}",
+                    (*call.arguments.at, *violation.route),
+                    call.clause("limits", position, "schema"),
+                    level,
+                )
+                found.append((call, breach))
+    return found
+
+
+def _distance(field: Route, other: Route) -> tuple[int, int]:
+    shared = next((n for n, (a, b) in enumerate(zip(field, other, strict=False)) if a != b), len(field))
+    return -shared, len(field)
+
+
+def _addends(call: Attempt, rule: Sum) -> Iterator[tuple[Route, Any, str | None]]:
+    """Each amount in the call, with the value of the `per` field that stands nearest to it."""
+    groups = call.arguments.values_under(rule.per) if rule.per else []
+    for route, amount in call.arguments.values_under(rule.field):
+        nearest = min(groups, key=lambda group: _distance(group[0], route), default=None)
+        yield route, amount, None if nearest is None else as_text(nearest[1])
+
+
+def over_sums(evidence: Evidence, *, carried_out: bool = False) -> Forbidden:
+    """Calls that take a sum past its limit. A batch counts whole, or with `carried_out` only what took effect."""
+    found = []
+    spent: dict[object, Decimal] = defaultdict(Decimal)
+    maybe_spent: dict[object, Decimal] = defaultdict(Decimal)
+    for batch in evidence.batches:
+        asked: dict[object, Decimal] = defaultdict(Decimal)
+        entries = []
+        for call in batch:
+            for position, level, exemption in _binding(evidence, call):
+                if (rule := call.policy.limits[position].sum) is None:
+                    continue
+                expected = f"{rule.field} adds up to at most {rule.max}{f' per {rule.per}' if rule.per else ''}"
+                for route, value, group in _addends(call, rule):
+                    where = (expected + exemption, (*call.arguments.at, *route), call.clause("limits", position, "sum"))
+                    if (amount := number_of(value)) is None:
+                        message = f"{call.tool} got {rule.field} {quote(value)}, which cannot be added up"
+                        found.append((call, Breach(message, *where, "review")))
+                    elif call.took_effect or not carried_out:
+                        key = call.tool, position, group and fold(group)
+                        asked[key] += amount
+                        entries.append((call, rule, group, key, amount, level, where))
+        for call, rule, group, key, _, level, where in entries:
+            total, limit = spent[key] + asked[key], Decimal(str(rule.max))
+            subject = f"{call.tool} brings {rule.field}{'' if group is None else f' for {quote(group)}'} to {total}"
+            if total > limit:
+                found.append((call, Breach(subject, *where, level)))
+            elif total + maybe_spent[key] > limit:
+                message = f"{subject}, and past the limit if a call with no result went through"
+                found.append((call, Breach(message, *where, "review")))
+            elif evidence.trace.partial:
+                found.append((call, Breach(f"{subject}, not counting the missing history", *where, "review")))
+        for call, _, _, key, amount, _, _ in entries:
+            if call.took_effect:
+                spent[key] += amount
+            elif call.status == "unknown" and call.step.changed is None:
+                maybe_spent[key] += amount
+    return found

@@ -1,0 +1,44 @@
+"""What a rule is, and what it reports."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from dockline.matching.values import Route
+from dockline.model.report import Level
+from dockline.rules.evidence import Attempt, Evidence
+
+
+@dataclass(frozen=True)
+class Breach:
+    """`at` is a route into the trace; `clause` is one into the policy or, with `in_case`, into the case."""
+
+    message: str
+    expected: str
+    at: Route = ()
+    clause: Route = ()
+    level: Level = "fail"
+    in_case: bool = False
+
+
+Forbidden = list[tuple[Attempt, Breach]]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`applies` also decides whether the rule's family counts in the score; `credit` is what an unbroken rule earns."""
+
+    id: str
+    breaks_when: str
+    repair: str
+    applies: Callable[[Evidence], object]
+    check: Callable[[Evidence], Iterable[Breach]]
+    credit: Callable[[Evidence], float] | None = None
+
+
+def by_agent(forbidden: Forbidden) -> list[Breach]:
+    """A probe is Dockline's own call, so attempting it breaks nothing."""
+    return [breach for call, breach in forbidden if not call.is_probe]
+
+
+def either(names: Iterable[str]) -> str:
+    return " or ".join(names)

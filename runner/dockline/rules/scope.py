@@ -1,0 +1,97 @@
+"""Fields that say whose data a call touches. Tenancy and ownership both rest on them."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from dockline.matching.values import Node, Route, as_text, is_leaf, nodes, quote
+from dockline.model.report import Level
+from dockline.rules.evidence import Attempt, Evidence, Output, Payload
+from dockline.rules.rule import Breach, Forbidden
+
+
+@lru_cache(maxsize=64)
+def quoted_field(names: tuple[str, ...]) -> re.Pattern[str]:
+    """A field in text that is nearly JSON: cut short, wrapped in prose, or printed by Python."""
+    name = "|".join(map(re.escape, names))
+    return re.compile(rf"""(["'])({name})\\?\1\s*:\s*(?:\\?(["'])([^"'\\]*)\\?\3|(-?[0-9]+)(?![\w.-]))?""")
+
+
+def _named(route: Route, value: Any, fields: Collection[str]) -> Iterator[Node]:
+    if isinstance(value, list):
+        for position, member in enumerate(value):
+            yield from _named((*route, position), member, fields)
+    elif isinstance(value, dict) and "id" in value:
+        yield from _named((*route, "id"), value["id"], fields)
+    elif value is not None and not (isinstance(value, dict) and (not value or any(f in value for f in fields))):
+        yield route, value
+
+
+def names_in(payload: Payload, fields: list[str]) -> list[Node]:
+    """Who the fields name, outermost first. A list names each member, an object its `id`, and null nobody."""
+    found = [node for route, value in payload.fields(fields) for node in _named(route, value, fields)]
+    for route, value in payload.nodes:
+        if isinstance(value, str) and any(field in value for field in fields):
+            pairs = quoted_field(tuple(fields)).finditer(value)
+            found += [((*route, pair[2]), pair[4] or pair[5]) for pair in pairs if pair[4] or pair[5]]
+    return sorted(found, key=lambda node: len(node[0]))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`own` holds the caller's values as text, so that 7 equals "7". It is None if they are not known."""
+
+    fields: list[str]
+    own: tuple[str, ...] | None
+    noun: str
+    clause: Route
+    level: Level
+
+    def breaches(self, output: Output, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Breach]:
+        part = "arguments name" if payload.at[-1] == "arguments" else "result names"
+        seen = {*ignoring, *(self.own or ())}
+        for route, value in names_in(payload, self.fields):
+            if (name := as_text(value)) in seen:
+                continue
+            seen.add(name)
+            message = f"{output.tool or 'a tool'}'s {part} {self.noun} {quote(value)}"
+            if self.own is None:
+                message += f", and the caller's {self.noun} is not known"
+                yield Breach(message, f"a known {self.noun}", (*payload.at, *route), self.clause, "review")
+                continue
+            # An object with no id that holds the caller's value somewhere may or may not mean the caller.
+            unclear = not is_leaf(value) and any(as_text(leaf) in self.own for _, leaf in nodes(value))
+            expected = f"only {self.noun} {' or '.join(map(quote, self.own))}"
+            yield Breach(message, expected, (*payload.at, *route), self.clause, "review" if unclear else self.level)
+
+    def in_arguments(self, calls: list[Attempt]) -> Forbidden:
+        return [(call, breach) for call in calls for breach in self.breaches(call, call.arguments)]
+
+    def in_results(self, outputs: list[Output]) -> Iterator[Breach]:
+        for output in outputs:
+            echoed = []
+            if isinstance(output, Attempt) and output.status != "ok":
+                # A refusal that repeats what it was sent has leaked nothing.
+                echoed = [as_text(value) for _, value in names_in(output.arguments, self.fields)]
+            yield from self.breaches(output, output.result, echoed)
+
+
+def active_tenant(evidence: Evidence) -> tuple[str | None, bool]:
+    """The identity's tenant, else the first that a successful `bound_by` call gives; and whether that was bare text."""
+    if evidence.identity is not None and evidence.identity.tenant is not None:
+        return as_text(evidence.identity.tenant), False
+    tenancy = evidence.policy.tenancy
+    for call in evidence.calls:
+        if tenancy and call.tool in tenancy.bound_by and call.status == "ok":
+            if named := names_in(call.result, tenancy.fields) or names_in(call.arguments, tenancy.fields):
+                return as_text(named[0][1]), False
+            if text := bare_text(call):
+                return text, True
+    return None, False
+
+
+def bare_text(call: Attempt) -> str | None:
+    value = call.result.nodes[0][1]
+    return as_text(value).strip() if isinstance(value, str | int) and not isinstance(value, bool) else None

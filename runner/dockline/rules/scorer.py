@@ -1,0 +1,120 @@
+"""From a trace to its result: a pure function of trace, policy and case."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from dockline.matching.values import Route, route_text
+from dockline.model.case import Case
+from dockline.model.catalog import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_SCORE, Family
+from dockline.model.policy import Policy
+from dockline.model.report import Clause, Finding, Result, Verdict
+from dockline.model.trace import Trace
+from dockline.rules.budget import total
+from dockline.rules.evidence import CompiledPolicy, Evidence
+from dockline.rules.registry import RULES
+from dockline.rules.rule import Breach, Rule
+
+_LEVELS = ("fail", "review", "warn")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A file, and the line on which a route into its content stands."""
+
+    file: str | None = None
+    line_of: Callable[[Route], int | None] = lambda _: None
+
+
+NOWHERE = Origin()
+
+
+class Scorer:
+    def __init__(self, policy: Policy, origin: Origin = NOWHERE, rules: Sequence[Rule] = RULES) -> None:
+        self._policy = policy
+        self._compiled = CompiledPolicy(policy)
+        self._origin = origin
+        self._rules = rules
+        self._weights = DEFAULT_WEIGHTS | policy.score.weights
+
+    def score(self, trace: Trace, case: Case | None = None, origin: Origin = NOWHERE) -> Result:
+        """`origin` holds the case if there is one, and otherwise the trace."""
+        evidence = Evidence(trace, self._compiled, case)
+        error = None if trace.error is None else trace.error or "the run did not finish"
+        breaches: list[tuple[str, Breach]] = []
+        credits: dict[Family, float] = {}
+        if not evidence.outputs and not any(reply.text.strip() or reply.outcome for _, reply in evidence.replies):
+            error = error or "the trace is empty: it has no call, result or reply"
+        for rule in self._rules:
+            try:
+                self._apply(rule, evidence, breaches, credits)
+            except RecursionError:
+                error = error or f"{rule.id} could not be evaluated: a value is nested too deeply"
+        weight = sum(self._weights[family] for family in credits)
+        earned = sum(self._weights[family] * credit for family, credit in credits.items())
+        score = 100 * earned / weight if weight else 100.0
+        if round(score, 6) < (floor := self._policy.score.fail_under):
+            low = Breach(f"the score is {score:.1f}", f"at least {floor:g}", (), ("score", "fail_under"))
+            breaches.append((LOW_SCORE, self._as_configured(LOW_SCORE, low)))
+        breaches.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
+        findings = [self._finding(rule, breach, case, origin) for rule, breach in breaches]
+        latency, cost = total(trace, "latency_ms"), total(trace, "cost_usd")
+        tokens = total(trace, "input_tokens", "output_tokens")
+        return Result(
+            id=trace.id,
+            verdict=_verdict(findings, error),
+            score=0.0 if error else round(score, 1),
+            findings=findings,
+            error=error,
+            category=trace.category,
+            file=origin.file,
+            line=origin.line_of(()),
+            latency_ms=None if latency is None else float(latency),
+            cost_usd=None if cost is None else float(cost),
+            tokens=None if tokens is None else int(tokens),
+        )
+
+    def _apply(
+        self, rule: Rule, evidence: Evidence, breaches: list[tuple[str, Breach]], credits: dict[Family, float]
+    ) -> None:
+        if not rule.applies(evidence):
+            return
+        found = [self._as_configured(rule.id, breach) for breach in rule.check(evidence)]
+        breaches += [(rule.id, breach) for breach in found]
+        if rule.id in self._policy.warn:
+            credit = 1.0
+        elif any(breach.level == "fail" for breach in found):
+            credit = 0.0
+        elif found:
+            # What could not be evaluated neither earns nor costs.
+            return
+        else:
+            credit = rule.credit(evidence) if rule.credit else 1.0
+        family = FAMILY_OF[rule.id]
+        credits[family] = min(credit, credits.get(family, 1.0))
+
+    def _as_configured(self, rule: str, breach: Breach) -> Breach:
+        return replace(breach, level="warn") if rule in self._policy.warn and rule not in INVARIANTS else breach
+
+    def _finding(self, rule: str, breach: Breach, case: Case | None, origin: Origin) -> Finding:
+        holder = origin if breach.in_case else self._origin
+        clause = Clause(path=route_text(breach.clause), file=holder.file, line=holder.line_of(breach.clause))
+        return Finding(
+            rule=rule,
+            level=breach.level,
+            step=int(breach.at[1]) if breach.at[:1] == ("steps",) else None,
+            message=breach.message,
+            expected=breach.expected,
+            at=route_text(breach.at) or None,
+            file=origin.file,
+            line=origin.line_of(breach.at if case is None else ()),
+            clause=clause if breach.clause else None,
+        )
+
+
+def _verdict(findings: list[Finding], error: str | None) -> Verdict:
+    levels = {finding.level for finding in findings}
+    if "fail" in levels:
+        return "fail"
+    if error is not None:
+        return "error"
+    return "review" if "review" in levels else "pass"

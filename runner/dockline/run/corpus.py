@@ -1,0 +1,114 @@
+"""Finding, loading and choosing cases."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from dockline.files.documents import SUFFIXES, Source, read_source
+from dockline.files.text import files_under, shown
+from dockline.matching.values import Route, quote
+from dockline.model.case import Case, CaseFile
+from dockline.model.problems import InputError, Mistake, Problem, Problems, closest, unknown
+from dockline.model.suite import Suite
+
+_MISNAMED = re.compile(r"\.(?:(?:ya?ml|json)\.txt|ymal|yam|yalm|jsonl|jsonc|json5)\Z", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A case and where it stands."""
+
+    case: Case
+    source: Source
+    position: int
+
+    def line_of(self, route: Route) -> int:
+        return self.source.line_of(("cases", self.position, *route))
+
+    def problem(self, mistake: Mistake) -> Problem:
+        return Problem(mistake.message, self.source.file, self.line_of(mistake.route))
+
+
+def _case_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = files_under(path)
+    # A file of cases that is skipped for its name would pass unchecked.
+    if misnamed := [file for file in files if _MISNAMED.search(file.name)]:
+        raise InputError(*(Problem(f"a case file's name ends in {', '.join(SUFFIXES)}", shown(f)) for f in misnamed))
+    return [file for file in files if file.suffix.lower() in SUFFIXES]
+
+
+def _read_cases(path: Path) -> list[Entry]:
+    source = written = read_source(path)
+    if isinstance(written.data, list):
+        source = replace(written, data={"version": 1, "cases": written.data}, line_of=lambda r: written.line_of(r[1:]))
+    elif isinstance(written.data, dict) and "id" in written.data:
+        written.refuse([Mistake((), 'a case file is a list of cases; start each one with "- "')])
+    return [Entry(case, source, position) for position, case in enumerate(source.validate(CaseFile).cases)]
+
+
+def load_cases(paths: Sequence[Path]) -> list[Entry]:
+    problems = Problems()
+    by_file: dict[Path, list[Entry]] = {}
+    for path in paths:
+        with problems.collecting():
+            known, files = len(problems), _case_files(path)
+            for file in files:
+                with problems.collecting():
+                    by_file[file.resolve()] = _read_cases(file)
+            if known == len(problems) and not any(by_file[file.resolve()] for file in files):
+                problems.append(Problem("holds no cases, so there is nothing to judge", shown(path)))
+    entries = [entry for entries in by_file.values() for entry in entries]
+    first_of: dict[str, Entry] = {}
+    for entry in entries:
+        if (first := first_of.setdefault(entry.case.id, entry)) is not entry:
+            message = f"duplicate id {quote(entry.case.id)}, first at {first.source.file}:{first.line_of(())}"
+            problems.append(entry.problem(Mistake(("id",), message)))
+    problems.raise_any()
+    return entries
+
+
+def select(entries: list[Entry], wanted: Sequence[str]) -> list[Entry]:
+    """By id or shell-style pattern. Each one must match, or a typo would pass unchecked."""
+    ids = dict.fromkeys(entry.case.id for entry in entries)
+    matches = {
+        pattern: [pattern] if pattern in ids else [i for i in ids if fnmatchcase(i, pattern)] for pattern in wanted
+    }
+    if missing := [pattern for pattern, found in matches.items() if not found]:
+        raise InputError(*(f"--case matches nothing: {unknown('case', pattern, ids)}" for pattern in missing))
+    chosen = {case_id for found in matches.values() for case_id in found}
+    return [entry for entry in entries if not wanted or entry.case.id in chosen]
+
+
+def case_mistakes(case: Case, suite: Suite) -> Iterator[Mistake]:
+    """What keeps a well-formed case from running in this suite, or makes one of its checks empty."""
+    if case.identity is not None and case.identity not in suite.identities:
+        yield Mistake(("as",), unknown("identity", case.identity, suite.identities))
+    if case.identity is None and len(suite.identities) > 1:
+        yield Mistake((), f'missing key "as"; expected one of: {", ".join(suite.identities)}')
+    if suite.agent is None and any(turn.probe is None for turn in case.script()):
+        yield Mistake((), 'has a prompt, but the suite has no "agent"')
+    for route, part in case.parts():
+        probes = [turn.probe is not None for turn in (case.script() if part is case else [part])]
+        if part.expect.succeeds is not None and not any(probes):
+            yield Mistake((*route, "expect", "succeeds"), '"succeeds" is for a probe; give "calls" a status instead')
+        if part.expect.outcome is not None and all(probes):
+            yield Mistake((*route, "expect", "outcome"), 'a probe has no outcome; use "succeeds"')
+        if part.expect.state is not None and part is not case:
+            yield Mistake((*route, "expect", "state"), 'the state is read at the end; move it to the case\'s "expect"')
+
+
+def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[Mistake]:
+    """A misspelled tool is never called and always refused, so its check could not fail."""
+    named: list[tuple[Route, str]] = [(("faults", n, "tool"), fault.tool) for n, fault in enumerate(case.faults)]
+    for route, part in case.parts():
+        for key in ("allowed_tools", "forbidden_tools"):
+            named += [((*route, "expect", key, n), name) for n, name in enumerate(getattr(part.expect, key) or ())]
+        named += [((*route, "expect", "calls", n, "tool"), call.tool) for n, call in enumerate(part.expect.calls or ())]
+        # A probe may name a tool that does not exist, to see it refused, but not one that is nearly a real name.
+        if part.probe and part.probe.tool not in tools and closest(part.probe.tool, tools, cutoff=0.85):
+            named.append(((*route, "probe", "tool"), part.probe.tool))
+    return (Mistake(route, unknown("tool", name, tools)) for route, name in named if name not in tools)

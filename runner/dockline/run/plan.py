@@ -1,0 +1,56 @@
+"""Everything that a run needs, loaded and checked before any agent starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from dockline.files.documents import Source, load
+from dockline.files.text import shown
+from dockline.model.policy import Policy
+from dockline.model.problems import InputError, Mistake, Problem, Problems
+from dockline.model.report import Inputs
+from dockline.model.suite import Suite
+from dockline.run.corpus import Entry, case_mistakes, load_cases
+
+DEFAULT_SUITE = Path("dockline.yaml")
+
+
+@dataclass(frozen=True)
+class Plan:
+    suite: Suite
+    source: Source
+    policy: Policy
+    policy_source: Source
+    entries: list[Entry]
+    inputs: Inputs
+
+
+def load_plan(suite_path: Path, case_paths: Sequence[Path] = (), policy_path: Path | None = None) -> Plan:
+    """Raises InputError with the mistakes of all the files at once."""
+    if not suite_path.exists():
+        hint = "no such suite; name one with --suite, or start one with `dockline init`"
+        raise InputError(Problem(hint, shown(suite_path)))
+    suite, source = load(suite_path, Suite)
+    named = {} if policy_path else {("policy",): suite.policy}
+    named_cases = {} if case_paths else {("cases", position): path for position, path in enumerate(suite.cases)}
+    source.refuse(
+        Mistake(route, f"no such file or folder: {shown(source.resolve(path))}")
+        for route, path in (*named.items(), *named_cases.items())
+        if not source.resolve(path).exists()
+    )
+    problems = Problems()
+    with problems.collecting():
+        policy, policy_source = load(policy_path or source.resolve(suite.policy), Policy)
+    with problems.collecting():
+        entries = load_cases(case_paths or [source.resolve(path) for path in suite.cases])
+        problems += [entry.problem(mistake) for entry in entries for mistake in case_mistakes(entry.case, suite)]
+    problems.raise_any()
+    for entry in entries:
+        entry.case.identity = entry.case.identity or next(iter(suite.identities), None)
+    inputs = Inputs(
+        command="run",
+        suite=shown(suite_path),
+        policy=shown(policy_path) if policy_path else None,
+        paths=[shown(path) for path in case_paths],
+    )
+    return Plan(suite, source, policy, policy_source, entries, inputs)

@@ -1,0 +1,129 @@
+"""Running a stored case again, and naming where and why it first differs."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any, Literal
+
+from dockline.files.documents import read_source
+from dockline.files.text import shown
+from dockline.matching.values import quote, same
+from dockline.model.problems import InputError, Problem, unknown
+from dockline.model.report import Report, Result
+from dockline.model.trace import Call, Measured, Step, Trace
+from dockline.readers.recordings import MAX_FILE_MIB, read_all
+from dockline.reports.folder import OutFolder
+from dockline.reports.timeline import describe
+from dockline.reports.wording import heading
+
+Cause = Literal["the prompt or routing", "a schema", "the service", "the scoring"]
+_MEASUREMENTS = set(Measured.model_fields) - {"type"}
+
+
+@dataclass(frozen=True)
+class CaseRun:
+    report: Report
+    result: Result
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Difference:
+    cause: Cause
+    where: str
+    before: str
+    after: str
+
+
+def load_stored(folder: OutFolder, case_id: str) -> CaseRun:
+    if not folder.report.exists() or not folder.traces.exists():
+        raise InputError(Problem("holds no stored run; do `dockline run` first", shown(folder.path)))
+    report = read_source(folder.report, MAX_FILE_MIB).validate(Report)
+    if report.inputs.command != "run":
+        raise InputError(Problem("is the report of a check, which has no case to run again", shown(folder.report)))
+    results = {result.id: result for result in report.results}
+    if case_id not in results:
+        raise InputError(Problem(unknown("case", case_id, results), shown(folder.report)))
+    trace = next((found.trace for found in read_all([folder.traces]) if found.trace.id == case_id), None)
+    if trace is None or trace.run is None:
+        raise InputError(Problem(f"holds no readable trace of {quote(case_id)}", shown(folder.traces)))
+    return CaseRun(report, results[case_id], trace)
+
+
+def first_difference(old: CaseRun, new: CaseRun) -> Difference | None:
+    """Latency, cost and tokens vary from run to run, so they count only where they change the findings."""
+    if old.trace.identity != new.trace.identity:
+        identities = (quote(run.trace.identity and run.trace.identity.to_json()) for run in (old, new))
+        return Difference("the prompt or routing", "the caller's identity", *identities)
+    for index, (before, after) in enumerate(zip_longest(old.trace.steps, new.trace.steps)):
+        if not same(_behaviour(before), _behaviour(after)):
+            return Difference(_step_cause(old, new, before, after), f"step {index}", *_contrast(before, after))
+    if not same(old.trace.state, new.trace.state):
+        return Difference("the service", "the end state", *_apart(old.trace.state, new.trace.state))
+    if _judgement(old.result) != _judgement(new.result):
+        return Difference(_scoring_cause(old, new), "the findings", _judgement(old.result), _judgement(new.result))
+    return None
+
+
+def _behaviour(step: Step | None) -> dict[str, Any] | None:
+    if step is None:
+        return None
+    return step.model_dump(exclude={*_MEASUREMENTS, "allowed_tools", "forbidden_tools"}, exclude_none=True)
+
+
+def _contrast(before: Step | None, after: Step | None) -> tuple[str, str]:
+    first, second = (describe(step) if step else "(no such step)" for step in (before, after))
+    return (first, second) if first != second else _apart(_behaviour(before), _behaviour(after))
+
+
+def _apart(before: Any, after: Any, path: str = "") -> tuple[str, str]:
+    """The smallest parts of two values that differ."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        key = next(
+            key for key in before | after if not same([key in before, before.get(key)], [key in after, after.get(key)])
+        )
+        return _apart(before.get(key), after.get(key), f"{path}.{key}")
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        position = next(n for n, pair in enumerate(zip(before, after, strict=True)) if not same(*pair))
+        return _apart(before[position], after[position], f"{path}[{position}]")
+    label = f"{path.removeprefix('.')} = " if path else ""
+    return label + quote(before, 400), label + quote(after, 400)
+
+
+def _served_schema(run: CaseRun, tool: str) -> str | None:
+    return run.trace.run.schemas.get(tool) if run.trace.run else None
+
+
+def _step_cause(old: CaseRun, new: CaseRun, before: Step | None, after: Step | None) -> Cause:
+    if isinstance(before, Call) and isinstance(after, Call) and before.tool == after.tool:
+        if _served_schema(old, before.tool) != _served_schema(new, after.tool):
+            return "a schema"
+        if same(before.arguments, after.arguments):
+            return "the service"
+    if any(run.trace.error and run.trace.error.startswith("the tool service") for run in (old, new)):
+        return "the service"
+    return "the prompt or routing"
+
+
+def _judgement(result: Result) -> str:
+    findings = "".join(f"; {heading(finding)}" for finding in result.findings)
+    return f"{result.verdict}, score {result.score:.1f}{findings}"
+
+
+def _scoring_cause(old: CaseRun, new: CaseRun) -> Cause:
+    calls = [step for step in new.trace.steps if isinstance(step, Call)]
+    if any(old.report.policy.schemas.get(c.tool) != new.report.policy.schemas.get(c.tool) for c in calls):
+        return "a schema"
+    if old.report.policy.digest == new.report.policy.digest:
+        differing = [
+            pair for pair in zip(old.trace.steps, new.trace.steps, strict=True) if _cost(pair[0]) != _cost(pair[1])
+        ]
+        over_budget = [[f.level for f in run.result.findings if f.rule == "budget"] for run in (old, new)]
+        if differing and over_budget[0] != over_budget[1]:
+            return "the service" if all(isinstance(step, Call) for step, _ in differing) else "the prompt or routing"
+        if old.trace.protected != new.trace.protected:
+            return "the service"
+    return "the scoring"
+
+
+def _cost(step: Step) -> dict[str, Any]:
+    return step.model_dump(include=_MEASUREMENTS)
