@@ -1,0 +1,1 @@
+"""Starting a suite: the files that `dockline init` writes."""
