@@ -1,0 +1,63 @@
+# shellcheck shell=bash disable=SC2154 # main.sh sets action_root, out and scratch.
+# `runtime: docker`.
+
+# Adds `--env NAME` to `options` for each name. Docker takes the value from its own environment.
+pass_variables() {
+  local names name
+  read -r -a names <<<"${DOCKLINE_INPUT_ENV//[$',\r\n']/ }"
+  for name in "${names[@]}"; do
+    [[ $name =~ ^[A-Za-z_][A-Za-z0-9_]*$ ]] ||
+      refuse "the input \"env\" takes names only; give the values under the step's own \"env\""
+  done
+  for name in "${names[@]}"; do
+    printenv "$name" >/dev/null || echo "warning: the input \"env\" names $name, which is not set"
+    options+=(--env "$name")
+  done
+}
+
+# What a developer's checkout builds the same image from.
+build_context() {
+  local workspace
+  workspace=$(pwd -P)
+  if [[ $action_root/ == "$workspace"/* ]]; then
+    echo ".${action_root#"$workspace"}"
+  elif [[ -n $DOCKLINE_ACTION_REPOSITORY ]]; then
+    echo "${GITHUB_SERVER_URL:-https://github.com}/$DOCKLINE_ACTION_REPOSITORY.git#$DOCKLINE_ACTION_REF"
+  else
+    echo "$action_root"
+  fi
+}
+
+build_image() {
+  local status=0
+  echo "::group::Build the Dockline image"
+  attend docker build --iidfile "$scratch/image" "$action_root" || status=$?
+  echo "::endgroup::"
+  ((status == 0)) || refuse "the image could not be built; see the log of this step"
+}
+
+run_in_docker() {
+  local image=$DOCKLINE_INPUT_IMAGE network=${DOCKLINE_INPUT_NETWORK:-none} options typed_image reports
+  [[ $network =~ ^[A-Za-z0-9][A-Za-z0-9_.:-]*$ ]] || refuse 'the input "network" is not the name of a network'
+  [[ $image =~ ^([A-Za-z0-9][A-Za-z0-9_./:@-]*)?$ ]] || refuse 'the input "image" is not the name of an image'
+  options=(--rm --network "$network")
+  pass_variables
+  command -v docker >/dev/null || refuse 'this runner has no Docker; use "runtime: host"'
+
+  typed_image=$image
+  if [[ -z $image ]]; then
+    build_image
+    image=$(<"$scratch/image")
+    typed_image="\"\$(docker build -q $(quoted "$(build_context)"))\""
+  fi
+  local typed="docker run ${options[*]} --user \"\$(id -u):\$(id -g)\" -v \"\$PWD:/work\" $typed_image"
+
+  # The folder for the reports has its own mount, since it may lie outside the workspace.
+  reports=$(CDPATH="" cd -- "$out" && pwd -P)
+  attend docker run "${options[@]}" --user "$(id -u):$(id -g)" --cap-drop ALL --security-opt no-new-privileges \
+    --volume "$PWD:/work" --workdir /work --volume "$reports:/out" --volume "$scratch:/github" \
+    --env GITHUB_ACTIONS=true --env GITHUB_WORKSPACE=/work \
+    --env GITHUB_OUTPUT=/github/outputs --env GITHUB_STEP_SUMMARY=/github/summary \
+    --env "DOCKLINE_COMMAND=${DOCKLINE_COMMAND:-$typed}" \
+    "$image" "$1" --out /out "${@:2}"
+}
