@@ -11,7 +11,7 @@ from dockline.cli import output
 from dockline.cli.check import check, convert
 from dockline.cli.init import init
 from dockline.cli.reference import explain, schema
-from dockline.cli.run import replay, run
+from dockline.cli.run import replay, run, with_replay_value
 from dockline.cli.serve import serve
 from dockline.model.problems import InputError
 from dockline.model.report import EXIT_BAD_INPUT, EXIT_CODES
@@ -45,7 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(arguments, prog_name="dockline")
+        app(with_replay_value(sys.argv[1:] if arguments is None else arguments), prog_name="dockline")
     except InputError as error:
         output.refuse(error.problems)
         sys.exit(EXIT_BAD_INPUT)

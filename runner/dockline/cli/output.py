@@ -36,8 +36,12 @@ def say(lines: Iterable[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def result_lines(result: Result) -> Iterable[str]:
+    return console.result_lines(result, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+
+
 def show_result(result: Result) -> None:
-    say(console.result_lines(result, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
+    say(result_lines(result))
 
 
 def conclude(report: Report, folder: "OutFolder", traces: "Sequence[Trace] | None" = None) -> NoReturn:

@@ -6,13 +6,25 @@ from typing import Annotated, Literal
 import typer
 
 from dockline.cli import output
+from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.output import DEFAULT_OUT, Out
-from dockline.model.report import EXIT_CODES
+from dockline.model.problems import InputError
+from dockline.model.report import EXIT_CODES, CassetteMode
 from dockline.reports.inert import log_line
 
 Cases = Annotated[list[Path] | None, typer.Option(help="A case file or folder to use instead of the suite's.")]
 Policy = Annotated[Path | None, typer.Option(help="A policy to use instead of the suite's.")]
 Transport = Annotated[Literal["in-process", "stdio", "http"], typer.Option(help="How the gateway reaches the mock.")]
+_REPLAYS: dict[str | None, CassetteMode | None] = {None: None, "all": "replay", "model": "replay-model"}
+
+
+def with_replay_value(arguments: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out, as that of --replay may."""
+    following = [*arguments[1:], ""]
+    return [
+        "--replay=all" if word == "--replay" and after not in _REPLAYS else word
+        for word, after in zip(arguments, following, strict=False)
+    ]
 
 
 def run(
@@ -22,16 +34,30 @@ def run(
     policy: Policy = None,
     out: Out = DEFAULT_OUT,
     transport: Transport = "in-process",
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, max=256, help="Cases at a time: 4, or 1 for the router.")
+    ] = None,
+    record: Annotated[bool, typer.Option("--record", help="Store model exchanges and tool results.")] = False,
+    replay: Annotated[
+        Literal["all", "model"] | None,
+        typer.Option(help="Run from the stored cassettes. With --replay=model, the tools stay live."),
+    ] = None,
 ) -> None:
     """Run a corpus of cases and score every trace."""
+    from dockline.cli.progress import showing_results
     from dockline.reports.folder import OutFolder
+    from dockline.run.corpus import select
     from dockline.run.plan import load_plan
     from dockline.run.runner import Options, run_plan
 
     folder = OutFolder(out)
     folder.clear(traces=True)
+    if record and replay:
+        raise InputError("--record and --replay cannot be used together")
     plan = load_plan(suite, cases or (), policy)
-    report, traces = run_plan(plan, Options(case or (), transport, output.command_name()), output.show_result)
+    options = Options(case or (), transport, output.command_name(), jobs, "record" if record else _REPLAYS[replay])
+    with leaving_nothing_behind(), showing_results(len(select(plan.entries, options.case_ids))) as show:
+        report, traces = run_plan(plan, options, show)
     output.conclude(report, folder, traces)
 
 
@@ -60,7 +86,10 @@ def replay(
         policy or (Path(inputs.policy) if inputs.policy else None),
     )
     output.say(["", "Run again:"])
-    report, traces = run_plan(plan, Options([case_id], transport, output.command_name()), output.show_result)
+    cassettes = None if inputs.cassettes == "record" else inputs.cassettes
+    options = Options([case_id], transport, output.command_name(), cassettes=cassettes)
+    with leaving_nothing_behind():
+        report, traces = run_plan(plan, options, output.show_result)
     difference = first_difference(stored, CaseRun(report, report.results[0], traces[0]))
     if difference is None:
         output.say(["", "No difference: the same steps and the same findings."])

@@ -21,6 +21,7 @@ _TAIL_CHARACTERS = 1500
 # With these, a child could write the step's outputs and summary, which are Dockline's.
 _RUNNER_FILES = ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
 _running: set["Process"] = set()
+_shutting_down = threading.Event()
 
 
 class ProcessError(Exception):
@@ -69,12 +70,29 @@ class Process:
             )
         except (OSError, ValueError) as error:
             raise ProcessError(f"could not be started: {command[0]}: {getattr(error, 'strerror', error)}") from None
-        _running.add(self)
         self._stopping = threading.Lock()
+        _running.add(self)
+        if _shutting_down.is_set():
+            self.stop("was stopped with Dockline")
         self.stdin, self.stdout = cast(IO[bytes], self._popen.stdin), cast(IO[bytes], self._popen.stdout)
         self.stderr = Drain(cast(IO[bytes], self._popen.stderr), self)
 
-    def wait(self, timeout: float) -> int | None:
+    def communicate(self, stdin: bytes, timeout: float | None = None) -> bytes:
+        """Its whole standard output. Raises ProcessError unless it exits with 0 in time."""
+        try:
+            stdout = Drain(self.stdout, self)
+            threading.Thread(target=_feed, args=(self.stdin, stdin), daemon=True).start()
+            if (code := self.wait(timeout)) is None:
+                self.stop(f"timed out after {timeout:g} s")
+        finally:
+            self.stop()
+        stdout.wait()
+        self.stderr.wait()
+        if code != 0 or self.stopped_because:
+            raise ProcessError(self.obituary())
+        return bytes(stdout.data)
+
+    def wait(self, timeout: float | None) -> int | None:
         """The exit code, or None if it is still running."""
         with suppress(subprocess.TimeoutExpired):
             return self._popen.wait(timeout)
@@ -97,6 +115,13 @@ class Process:
                 time.sleep(0.01)
             _running.discard(self)
 
+    def close(self) -> None:
+        """Stops it and frees its pipes, for a caller that read and wrote them itself."""
+        self.stop()
+        for pipe in (self.stdin, self.stdout):
+            with suppress(OSError):
+                pipe.close()
+
     def _kill_tagged(self) -> bool:
         found = False
         for pid in psutil.pids():
@@ -113,8 +138,7 @@ class Process:
         cause = self.stopped_because or (f"was ended by signal {-code}" if code < 0 else f"exited with code {code}")
         said = bytes(self.stderr.data[-4 * _TAIL_CHARACTERS :]).decode(errors="replace").strip()
         if len(said) > _TAIL_CHARACTERS:
-            # Cut between words: half of a secret would not be recognised and masked.
-            said = "…" + "".join(said[-_TAIL_CHARACTERS:].split(maxsplit=1)[1:])
+            said = "…" + said[-_TAIL_CHARACTERS:]
         return f"{cause}; its standard error ends: {said}" if said else cause
 
 
@@ -128,20 +152,7 @@ class Program:
         return Process(self.command, self.folder, self.environment)
 
     def run(self, timeout: float, stdin: bytes = b"") -> bytes:
-        """Its standard output. Raises ProcessError unless it exits with 0 in time."""
-        process = self.start()
-        try:
-            stdout = Drain(process.stdout, process)
-            threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
-            code = process.wait(timeout)
-            process.stop(f"timed out after {timeout:.3g} s" if code is None else None)
-        finally:
-            process.stop()
-        stdout.wait()
-        process.stderr.wait()
-        if code != 0 or process.stopped_because:
-            raise ProcessError(process.obituary())
-        return bytes(stdout.data)
+        return self.start().communicate(stdin, timeout)
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:
@@ -151,6 +162,8 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
 
 
 @atexit.register
-def stop_all() -> None:
+def shut_down() -> None:
+    """Stops every process, and any that another thread is about to start."""
+    _shutting_down.set()
     for process in _running.copy():
         process.stop("was stopped with Dockline")

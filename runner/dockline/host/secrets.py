@@ -1,5 +1,6 @@
 """Keys and tokens, kept out of everything that Dockline writes."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -23,10 +24,14 @@ def names_a_secret(name: str) -> bool:
 
 
 class Secrets:
-    """Safe to add to while other threads mask."""
+    """Safe to add to while other threads mask. Those of `parent` count too, so a case can have its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, parent: "Secrets | None" = None) -> None:
+        self._parent = parent
         self._spellings: set[str] = set()
+
+    def _known(self) -> set[str]:
+        return self._spellings | (self._parent._known() if self._parent else set())
 
     @classmethod
     def of_environment(cls, environment: Mapping[str, str] = os.environ) -> "Secrets":
@@ -37,7 +42,8 @@ class Secrets:
 
     def add(self, value: str) -> None:
         if len(value := value.strip()) >= MIN_LENGTH:
-            self._spellings.update((value, quote(value, safe="", errors="replace"), repr(value)[1:-1]))
+            escaped = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
+            self._spellings.update((value, quote(value, safe="", errors="replace"), repr(value)[1:-1], *escaped))
 
     def add_named(self, name: str, value: str) -> None:
         """Adds the value if its name marks it as a secret, and the password of any address in it."""
@@ -47,9 +53,17 @@ class Secrets:
             self.add(password)
 
     def mask_text(self, text: str) -> str:
-        for secret in sorted((s for s in self._spellings.copy() if s in text), key=len, reverse=True):
+        """Also masks what is left of a secret beside the "…" where a message was cut short."""
+        known = self._known()
+        for secret in sorted((secret for secret in known if secret in text), key=len, reverse=True):
             text = text.replace(secret, MASK)
+        for secret in sorted(known) if "…" in text else ():
+            for length in range(len(secret) - 1, MIN_LENGTH - 1, -1):
+                text = text.replace(f"{secret[:length]}…", f"{MASK}…").replace(f"…{secret[-length:]}", f"…{MASK}")
         return text
+
+    def is_empty(self) -> bool:
+        return not self._known()
 
     def mask(self, value: Any) -> Any:
         """A JSON value with every secret in its keys and strings masked."""

@@ -1,11 +1,14 @@
 """How the gateway drives an agent."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Literal, Protocol
 
 from dockline.model.identity import Identity
-from dockline.model.tools import Tools
+from dockline.model.tools import Address, ToolResult, Tools
 from dockline.model.trace import Decision, Reply
+
+Provider = Literal["openai", "anthropic"]
 
 
 @dataclass(frozen=True)
@@ -16,12 +19,28 @@ class Request:
     messages: list[dict[str, str]]
     conversation_id: str
     identity: Identity | None
+    now: str | None = None
 
 
 class AgentTools(Tools, Protocol):
-    """The tools as an agent gets them: every call is recorded."""
+    """What an agent gets for one case. Every call is recorded, also one whose arguments are no JSON object."""
 
     def record(self, decision: Decision) -> None: ...
+
+    def call_together(self, calls: Sequence[tuple[str, Any]]) -> list[ToolResult]:
+        """Calls that were issued at once, as (tool, arguments)."""
+
+    def address(self) -> Address:
+        """The same tools over MCP."""
+
+    def seconds_in_calls(self) -> float:
+        """How long calls over MCP have kept the agent waiting so far."""
+
+    def cassette_url(self, provider: Provider, upstream: str) -> str | None:
+        """The base URL that records or replays requests to `upstream`, or None if no cassette is in use."""
+
+    def at_end(self, clean_up: Callable[[], object]) -> None:
+        """Runs when the case ends, also while `respond` still hangs."""
 
 
 class Conversation(Protocol):
@@ -31,3 +50,7 @@ class Conversation(Protocol):
 class Agent(Protocol):
     def start(self, tools: AgentTools) -> Conversation:
         """A conversation that remembers nothing of any other."""
+
+
+class AgentError(Exception):
+    """The agent gave no usable reply, so the case ends as `error`. The message is a whole sentence's worth."""

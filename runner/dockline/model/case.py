@@ -79,6 +79,7 @@ class Case(Turn):
     identity: Name | None = Field(None, alias="as")
     turns: Some[Turn] | None = None
     faults: Many[Fault] = Field(default_factory=list)
+    rubric: Name | None = Field(None, description="What a good answer is like, for the advisory judge.")
 
     def _forms(self) -> dict[str, object]:
         return super()._forms() | {"turns": self.turns}

@@ -10,9 +10,11 @@ from pydantic import Field
 
 from dockline.model.base import Record
 from dockline.model.catalog import INVARIANTS
+from dockline.model.judge import Opinions
 
 Verdict = Literal["fail", "error", "review", "pass"]
 Level = Literal["fail", "review", "warn"]
+CassetteMode = Literal["record", "replay", "replay-model"]
 VERDICTS: tuple[Verdict, ...] = ("fail", "error", "review", "pass")
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3, "review": 3}
 EXIT_BAD_INPUT = 2
@@ -77,12 +79,22 @@ class Inputs(Record):
     suite: str | None = None
     policy: str | None = None
     paths: list[str] = Field(default_factory=list, description="`--cases` of a run, or the traces of a check.")
+    cassettes: CassetteMode | None = None
 
 
 class PolicyFacts(Record):
     name: str
     digest: str
     schemas: dict[str, str] = Field(default_factory=dict, description="A digest of each tool's schema.")
+
+
+class Drift(Record):
+    """A way in which the service's tools differ from the policy, at the policy's line."""
+
+    tool: str
+    message: str
+    file: str | None = None
+    line: int | None = None
 
 
 class Report(Record):
@@ -96,6 +108,8 @@ class Report(Record):
     inputs: Inputs
     policy: PolicyFacts
     corpus_digest: str
+    drift: list[Drift] = Field(default_factory=list)
+    judge: Opinions | None = Field(None, description="A model's advice. No verdict or score depends on it.")
     results: list[Result]
 
 

@@ -1,14 +1,32 @@
 """The suite: which agent runs against which tools, as whom, under which policy."""
 
-from pydantic import Field
+from datetime import datetime
+from typing import Annotated, Literal
 
-from dockline.model.base import Authored, Document, Name, Some
+from pydantic import AfterValidator, Field
+
+from dockline.model.agent_config import AgentConfig
+from dockline.model.base import Authored, Document, Many, Name, Regex, Some
 from dockline.model.identity import Identity
+from dockline.model.judge import JudgeConfig
 from dockline.model.tools_config import ToolsConfig
 
 
-class AgentConfig(Authored):
-    routes: Name = Field(description="The YAML file that describes the deterministic router.")
+def _is_a_moment(text: str) -> str:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("expected an ISO 8601 time, such as 2026-01-02T09:00:00Z") from None
+    return text
+
+
+Moment = Annotated[str, AfterValidator(_is_a_moment)]
+
+
+class CassettesConfig(Authored):
+    path: Name = Field("cassettes", description="The folder that holds one cassette for each case.")
+    ignore: Many[Regex] = Field(default_factory=list, description="Text that may differ from the recording.")
+    ignore_fields: Many[Name] = Field(default_factory=list, description="Fields, at any depth, that may differ.")
 
 
 class Suite(Document):
@@ -17,3 +35,7 @@ class Suite(Document):
     identities: dict[str, Identity] = Field(default_factory=dict)
     tools: ToolsConfig
     agent: AgentConfig | None = Field(None, description="A suite of probes needs none.")
+    now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
+    drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
+    cassettes: CassettesConfig = Field(default_factory=CassettesConfig)
+    judge: JudgeConfig | None = None

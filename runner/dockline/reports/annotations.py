@@ -29,6 +29,9 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         located = result.findings[0] if result.findings else result
         place = _place(located.file, located.line, workspace)
         yield _command(_severity(result), f"{cause(result)}: {result.id}", place, list(details(result, 3)), ending)
+    spare_warnings = ALLOWANCE - sum(_severity(result) == "warning" for result in annotated)
+    for drift in report.drift[:spare_warnings]:
+        yield _command("warning", f"drift: {drift.tool}", _place(drift.file, drift.line, workspace), [drift.message])
     if overflow:
         yield _command(
             "notice", "Dockline", {}, [f"{len(overflow)} more are not annotated; the job summary lists them."]

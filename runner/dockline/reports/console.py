@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dockline.model.report import Report, Result
 from dockline.reports.inert import log_line
-from dockline.reports.wording import details, place, summary_line
+from dockline.reports.wording import REPLAY_NOTES, details, place, summary_line
 
 _COLOURS = {"pass": 32, "fail": 31, "review": 33, "error": 35}
 
@@ -23,6 +23,9 @@ def result_lines(result: Result, *, colour: bool = False) -> Iterator[str]:
 
 def closing_lines(report: Report) -> Iterator[str]:
     yield ""
+    yield from (log_line(f"warning: drift at {place(drift)}: {drift.message}") for drift in report.drift)
+    if note := REPLAY_NOTES.get(report.inputs.cassettes):
+        yield note
     counts = report.summary
     if counts.passed < counts.total:
         rules = ", ".join(f"{rule} {levels['fail']}" for rule, levels in report.rules.items() if "fail" in levels)

@@ -8,7 +8,7 @@ from dockline.matching.values import shorten
 from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
 from dockline.reports.inert import log_line
-from dockline.reports.wording import by_urgency, cause, details, place, summary_line
+from dockline.reports.wording import REPLAY_NOTES, by_urgency, cause, details, place, summary_line
 
 _TITLES = {"pass": "✅ passed", "fail": "❌ failed", "error": "⚠️ could not finish", "review": "👀 needs review"}
 _MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -50,6 +50,8 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         f"**{summary_line(report)}.** {counts.fail} failed, {counts.error} in error, {counts.review} to review. "
         f"Policy: {_text(report.policy.name)}.\n",
     ]
+    if note := REPLAY_NOTES.get(report.inputs.cassettes):
+        lines.append(f"{note}\n")
     if report.rules:
         lines += ["| Rule | Fail | Review | Warn |", "|---|--:|--:|--:|"]
         for rule, levels in report.rules.items():
@@ -70,6 +72,10 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         lines += ["| Trace | Verdict | Rule | Source |", "|---|---|---|---|"]
         rows = (f"| {_text(r.id)} | {r.verdict} | `{cause(r)}` | {_text(place(r))} |" for r in not_annotated)
         lines += _within(_OVERFLOW_BYTES, rows, len(not_annotated))
+    if report.drift:
+        lines.append("\n### The service's tools differ from the policy\n")
+        items = (f"- {_text(drift.message)} ({_text(place(drift))})" for drift in report.drift)
+        lines += _within(_TABLE_BYTES, items, len(report.drift))
     return "\n".join(lines).rstrip() + "\n"
 
 

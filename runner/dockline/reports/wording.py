@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
-from dockline.model.report import Clause, Finding, Report, Result
+from dockline.model.report import Clause, Drift, Finding, Report, Result
 
 MAX_FINDINGS_SHOWN = 10
+REPLAY_NOTES: dict[str | None, str] = {
+    "replay": "Replayed from cassettes: neither the model nor the tools were live.",
+    "replay-model": "Replayed from cassettes: the tools were live, and the model was not.",
+}
 
 
-def place(located: Finding | Result | Clause) -> str:
+def place(located: Finding | Result | Clause | Drift) -> str:
     return ":".join(str(part) for part in (located.file, located.line) if part is not None)
 
 

@@ -1,0 +1,83 @@
+"""What such an agent answers: plain text, or `{text, outcome?, citations?, usage?}`."""
+
+import json
+from typing import Any
+
+from pydantic import AliasChoices, ConfigDict, Field, ValidationError
+
+from dockline.files.json_source import unique_keys
+from dockline.files.validation import mistakes_in
+from dockline.matching.values import quote
+from dockline.model.agent import AgentError
+from dockline.model.base import Amount, Count, Outcome, Record
+from dockline.model.model_config import Price
+from dockline.model.trace import Reply
+
+
+class _Usage(Record):
+    """A provider's own usage object can be passed on as it is."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    input_tokens: Count | None = Field(
+        None, validation_alias=AliasChoices("input_tokens", "prompt_tokens", "inputTokens", "promptTokens")
+    )
+    output_tokens: Count | None = Field(
+        None, validation_alias=AliasChoices("output_tokens", "completion_tokens", "outputTokens", "completionTokens")
+    )
+    cost_usd: Amount | None = None
+
+
+class _Answer(Record):
+    text: str
+    outcome: Outcome | None = None
+    citations: list[dict[str, Any] | str] | None = None
+    needs_evidence: bool | None = None
+    usage: _Usage | None = None
+
+
+def _as_answer_object(text: str) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text, object_pairs_hook=unique_keys, parse_constant=str)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) and not value.keys().isdisjoint(("text", "outcome")) else None
+
+
+def read_output(output: bytes) -> str | dict[str, Any]:
+    """JSON with neither `text` nor `outcome` is the agent's own way to answer, and so plain text."""
+    try:
+        text = output.decode("utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise AgentError(f"the agent's answer is not UTF-8 text: {error.reason} at byte {error.start}") from None
+    if (answer := _as_answer_object(text)) is not None:
+        return answer
+    lines = text.split("\n")
+    if len(lines) > 1 and any(_as_answer_object(line) for line in (lines[0], lines[-1])):
+        raise AgentError("the agent printed other lines beside its JSON answer; send its logs to standard error")
+    return text
+
+
+def to_reply(answer: Any, latency_seconds: float, price: Price | None) -> Reply:
+    if not isinstance(answer, str | dict):
+        raise AgentError(f'the agent\'s answer must be text or an object with "text", not {quote(answer, 200)}')
+    data = {"text": answer} if isinstance(answer, str) else answer
+    try:
+        parsed = _Answer.model_validate(data)
+    except ValidationError as error:
+        mistakes = "; ".join(mistake.message for mistake in mistakes_in(error, _Answer, data)[:5])
+        raise AgentError(f"the agent's answer is not valid: {mistakes}") from None
+    if not parsed.text.strip() and parsed.outcome is None:
+        raise AgentError("the agent's answer is empty")
+    usage = parsed.usage or _Usage()
+    priced = price.of(usage.input_tokens, usage.output_tokens) if price else None
+    return Reply(
+        text=parsed.text,
+        outcome=parsed.outcome,
+        needs_evidence=parsed.needs_evidence,
+        citations=parsed.citations,
+        latency_ms=round(max(latency_seconds, 0) * 1000, 1),
+        cost_usd=priced if usage.cost_usd is None else usage.cost_usd,
+        input_tokens=usage.input_tokens,
+        output_tokens=usage.output_tokens,
+    )

@@ -1,0 +1,61 @@
+"""`agent.command`: a process for each turn, with the request on its standard input."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from dockline.agents.context import Context
+from dockline.agents.programs.answers import read_output
+from dockline.agents.programs.conversation import ProgramConversation, agent_environment
+from dockline.host.processes import Process, ProcessError
+from dockline.matching.values import Route, quote
+from dockline.model.agent import AgentError, AgentTools, Request
+from dockline.model.agent_config import AgentConfig
+
+
+def find_program(name: str, environment: Mapping[str, str], context: Context, route: Route) -> str:
+    """A name is looked up on PATH, and a path starts at the suite."""
+    is_path = "/" in name or os.sep in name
+    program = str(context.source.resolve(name).absolute()) if is_path else name
+    if found := shutil.which(program, path=environment.get("PATH")):
+        return str(Path(found).absolute())
+    if context.source.resolve(name).is_file():
+        hint = "make it executable, or put its interpreter first" if is_path else f'write it as "./{name}"'
+        raise context.problem(route, f"{quote(name)} cannot be run as it is; {hint}")
+    raise context.problem(route, f"no such program: {quote(name)}{'' if is_path else ' is not on PATH'}")
+
+
+class CommandAgent:
+    def __init__(self, config: AgentConfig, context: Context) -> None:
+        self._config = config
+        self._environment = agent_environment(config, context)
+        words = [context.expand(word, ("agent", "command", n)) for n, word in enumerate(config.command or ())]
+        self._command = [find_program(words[0], self._environment, context, ("agent", "command")), *words[1:]]
+        self._folder = context.source.path.parent
+
+    def start(self, tools: AgentTools) -> "_Conversation":
+        return _Conversation(self._config, self._environment, tools, self._command, self._folder)
+
+
+class _Conversation(ProgramConversation):
+    def __init__(
+        self,
+        config: AgentConfig,
+        environment: Mapping[str, str],
+        tools: AgentTools,
+        command: Sequence[str],
+        folder: Path,
+    ) -> None:
+        super().__init__(config, environment, tools)
+        self._command = command
+        self._folder = folder
+
+    def ask(self, request: Request, message: bytes) -> Any:
+        try:
+            process = Process(self._command, self._folder, self.variables(request))
+            self._tools.at_end(process.stop)
+            return read_output(process.communicate(message + b"\n"))
+        except ProcessError as error:
+            raise AgentError(f"the agent {error}") from None

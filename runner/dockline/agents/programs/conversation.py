@@ -1,0 +1,80 @@
+"""The part of a conversation that is the same however the agent is reached."""
+
+import json
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from dockline.agents.context import PLACEHOLDER_KEY, Context
+from dockline.agents.programs.answers import to_reply
+from dockline.host.processes import inherited_environment
+from dockline.model.agent import AgentTools, Provider, Request
+from dockline.model.agent_config import AgentConfig
+from dockline.model.trace import Reply
+
+# The official SDKs read the first name of each, and LangChain and LiteLLM the others.
+_BASE_URL_VARIABLES: dict[Provider, tuple[str, ...]] = {
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "anthropic": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"),
+}
+_PUBLIC_URLS: dict[Provider, str] = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+
+
+def agent_environment(config: AgentConfig, context: Context) -> dict[str, str]:
+    environment = inherited_environment() | context.expand_all(config.env, ("agent", "env"))
+    if context.offline:
+        environment.pop("ANTHROPIC_AUTH_TOKEN", None)
+        environment |= {"OPENAI_API_KEY": PLACEHOLDER_KEY, "ANTHROPIC_API_KEY": PLACEHOLDER_KEY}
+        context.secrets.add(PLACEHOLDER_KEY)
+    # The gateway is on loopback, where a company's proxy cannot follow.
+    exempt = ",".join(filter(None, (environment.get("no_proxy") or environment.get("NO_PROXY"), "127.0.0.1")))
+    return environment | {"NO_PROXY": exempt, "no_proxy": exempt}
+
+
+class ProgramConversation(ABC):
+    def __init__(self, config: AgentConfig, environment: Mapping[str, str], tools: AgentTools) -> None:
+        self._config = config
+        self._environment = environment
+        self._tools = tools
+        # An agent that keeps history under the id must not find that of an earlier run.
+        self._id_suffix = uuid.uuid4().hex
+        self._base_urls: dict[Provider, str] = {}
+        for provider, names in _BASE_URL_VARIABLES.items():
+            upstream = next(filter(None, map(environment.get, names)), _PUBLIC_URLS[provider])
+            if url := tools.cassette_url(provider, upstream):
+                self._base_urls[provider] = url
+
+    def prepare(self, request: Request) -> None:  # noqa: B027 - optional
+        """Work that is no part of the turn's latency."""
+
+    @abstractmethod
+    def ask(self, request: Request, message: bytes) -> Any:
+        """The agent's answer to one JSON object, as text or as a JSON value."""
+
+    def respond(self, request: Request) -> Reply:
+        message = json.dumps(self._message(request)).encode()
+        self.prepare(request)
+        started = time.perf_counter() - self._tools.seconds_in_calls()
+        answer = self.ask(request, message)
+        return to_reply(answer, time.perf_counter() - self._tools.seconds_in_calls() - started, self._config.price)
+
+    def _message(self, request: Request) -> dict[str, Any]:
+        message = {
+            "prompt": request.prompt,
+            "messages": request.messages,
+            "conversation_id": f"{request.conversation_id}-{self._id_suffix}",
+            "identity": request.identity and request.identity.to_json(),
+            "mcp": asdict(self._tools.address()),
+            "now": request.now,
+        }
+        return message | {"base_urls": self._base_urls} if self._base_urls else message
+
+    def variables(self, request: Request) -> dict[str, str]:
+        """The whole environment of the agent's process."""
+        address = self._tools.address()
+        rerouted = {name: url for provider, url in self._base_urls.items() for name in _BASE_URL_VARIABLES[provider]}
+        own = {"DOCKLINE_MCP_URL": address.url, "DOCKLINE_MCP_TOKEN": address.token, "DOCKLINE_NOW": request.now or ""}
+        return {**self._environment, **rerouted, **own}

@@ -1,0 +1,90 @@
+"""`agent.python`: a function, in a process of its own for each case, so that a hang or a crash costs only that case."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dockline.agents.context import Context
+from dockline.agents.programs.command import find_program
+from dockline.agents.programs.conversation import ProgramConversation, agent_environment
+from dockline.host.processes import MAX_OUTPUT_MIB, Process, ProcessError
+from dockline.model.agent import AgentError, AgentTools, Request
+from dockline.model.agent_config import AgentConfig
+
+_WORKER = Path(__file__).with_name("worker.py")
+
+
+def _default_interpreter(folder: Path) -> str:
+    """Dockline is often installed apart from the project whose packages the agent needs."""
+    environments = filter(None, (os.environ.get("VIRTUAL_ENV"), str(folder / ".venv")))
+    pythons = (Path(home, "Scripts/python.exe" if os.name == "nt" else "bin/python") for home in environments)
+    found = next((str(python.absolute()) for python in pythons if python.exists()), None)
+    return found or os.environ.get("DOCKLINE_PYTHON") or sys.executable
+
+
+class FunctionAgent:
+    def __init__(self, config: AgentConfig, context: Context) -> None:
+        self._config = config
+        self._environment = agent_environment(config, context)
+        self._folder = context.source.path.parent
+        route = ("agent", "interpreter")
+        named = context.expand(config.interpreter, route) if config.interpreter else _default_interpreter(self._folder)
+        self._command = [find_program(named, self._environment, context, route), str(_WORKER), config.python or ""]
+
+    def start(self, tools: AgentTools) -> "_Conversation":
+        return _Conversation(self._config, self._environment, tools, self._command, self._folder)
+
+
+class _Conversation(ProgramConversation):
+    """Speaks one line of JSON at a time with `worker.py`."""
+
+    def __init__(
+        self,
+        config: AgentConfig,
+        environment: Mapping[str, str],
+        tools: AgentTools,
+        command: Sequence[str],
+        folder: Path,
+    ) -> None:
+        super().__init__(config, environment, tools)
+        self._command = command
+        self._folder = folder
+        self._process: Process | None = None
+
+    def _worker(self, request: Request) -> Process:
+        if self._process is None:
+            try:
+                self._process = Process(self._command, self._folder, self.variables(request))
+            except ProcessError as error:
+                raise AgentError(f"the agent {error}") from None
+            self._tools.at_end(self._process.close)
+            _receive(self._process)
+        return self._process
+
+    def prepare(self, request: Request) -> None:
+        self._worker(request)
+
+    def ask(self, request: Request, message: bytes) -> Any:
+        process = self._worker(request)
+        # If the worker has died, reading says why.
+        with suppress(OSError):
+            process.stdin.write(message + b"\n")
+            process.stdin.flush()
+        return _receive(process)
+
+
+def _receive(process: Process) -> Any:
+    line = process.stdout.readline(MAX_OUTPUT_MIB << 20)
+    if not line.endswith(b"\n"):
+        is_flood = len(line) == MAX_OUTPUT_MIB << 20
+        process.wait(0 if is_flood else 2)
+        process.stop(f"answered with more than {MAX_OUTPUT_MIB} MiB" if is_flood else None)
+        raise AgentError(f"the agent {process.obituary()}")
+    message = json.loads(line, parse_constant=str)
+    if "error" in message:
+        raise AgentError(f"the agent {message['error']}")
+    return message["answer"]

@@ -1,0 +1,168 @@
+"""Runs a `python:` agent. It is started by path in the agent's own Python, 3.9 or later, and imports only that."""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib
+import inspect
+import json
+import os
+import sys
+import traceback
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import urlsplit
+
+
+class Fields(dict[str, Any]):
+    """Read as `identity.tenant` or as `identity["tenant"]`."""
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+
+@dataclasses.dataclass(frozen=True)
+class Result:
+    """`value` is the structured result if there is one, and otherwise the text, parsed if it is JSON."""
+
+    ok: bool
+    value: Any
+    text: str
+
+
+class Tools:
+    def __init__(self, url: str, token: str) -> None:
+        self.url = url
+        self.token = token
+
+    def list(self) -> Any:
+        """Each tool as MCP lists it, with `name`, `description` and `inputSchema`."""
+        return [Fields(tool) for tool in self._request("tools/list", {})["result"]["tools"]]
+
+    def call(self, tool: str, arguments: Any = None, /, **more: Any) -> Result:
+        arguments = more if arguments is None else {**arguments, **more} if more else arguments
+        answer = self._request("tools/call", {"name": tool, "arguments": arguments})
+        if "error" in answer:
+            return Result(False, answer["error"], answer["error"].get("message", ""))
+        result = answer["result"]
+        text = "\n".join(block["text"] for block in result.get("content", ()) if "text" in block)
+        try:
+            value = result["structuredContent"] if "structuredContent" in result else json.loads(text)
+        except ValueError:
+            value = text
+        return Result(not result.get("isError"), value, text)
+
+    async def acall(self, tool: str, arguments: Any = None, /, **more: Any) -> Result:
+        import asyncio
+
+        return await asyncio.to_thread(self.call, tool, arguments, **more)
+
+    def _request(self, method: str, parameters: dict[str, Any]) -> Any:
+        from http.client import HTTPConnection
+
+        address = urlsplit(self.url)
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": parameters})
+        headers = {
+            "Authorization": f"Bearer {self.token}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+        }
+        connection = HTTPConnection(address.netloc)
+        try:
+            connection.request("POST", address.path, body, headers)
+            return json.load(connection.getresponse())
+        finally:
+            connection.close()
+
+
+def _load(target: str) -> Callable[..., Any]:
+    module, _, name = target.rpartition(":")
+    if module.endswith(".py"):
+        sys.path.insert(0, str(Path(module).absolute().parent))
+        module = Path(module).stem
+    function: Any = reduce(getattr, name.split("."), importlib.import_module(module))
+    if not callable(function):
+        raise TypeError(f"{target} is not a function")
+    return function  # type: ignore[no-any-return]
+
+
+def _offer(message: dict[str, Any]) -> dict[str, Any]:
+    identity = message["identity"] and Fields({"tenant": None, "attributes": {}, **message["identity"]})
+    offer = {**message, "identity": identity, "mcp": Fields(message["mcp"]), "tools": Tools(**message["mcp"])}
+    offer["conversation"] = offer["messages"]
+    return {**offer, "request": SimpleNamespace(**offer)}
+
+
+def _invoke(function: Callable[..., Any], offer: dict[str, Any]) -> Any:
+    """Each parameter gets what it names."""
+    positional, named = [], {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            named.update({key: value for key, value in offer.items() if key not in named})
+        elif name in offer and parameter.kind is parameter.POSITIONAL_ONLY:
+            positional.append(offer[name])
+        elif name in offer:
+            named[name] = offer[name]
+        elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
+            raise TypeError(f'nothing is offered for the parameter "{name}"; name any of: {", ".join(offer)}')
+    return function(*positional, **named)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(f"the answer holds a {type(value).__name__}, which is not JSON")
+
+
+def _describe(error: BaseException) -> str:
+    while len(getattr(error, "exceptions", ())) == 1:
+        error = error.exceptions[0]  # type: ignore[attr-defined]
+    here = Path.cwd()
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if here in Path(frame.filename).parents]
+    own = [frame for frame in frames if "site-packages" not in frame.filename and frame.filename != __file__]
+    place = f" ({Path(own[-1].filename).relative_to(here).as_posix()}:{own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{place}"
+
+
+def main(target: str) -> None:
+    # The agent's own prints and reads must not meet the exchange with Dockline.
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.path[0] = str(Path.cwd())
+
+    def send(**message: Any) -> None:
+        answers.write(json.dumps(message, default=_plain).encode() + b"\n")
+        answers.flush()
+
+    try:
+        function = _load(target)
+    except Exception as error:
+        return send(error=f"could not be imported by {sys.executable}: {_describe(error)}")
+    send(answer=None)
+    loop = None
+    for line in requests:
+        try:
+            answer = _invoke(function, _offer(json.loads(line)))
+            if inspect.isawaitable(answer):
+                import asyncio
+
+                # One loop for all turns, as clients that the agent keeps are bound to it.
+                loop = loop or asyncio.new_event_loop()
+                answer = loop.run_until_complete(answer)
+            send(answer=answer)
+        except Exception as error:
+            send(error=f"crashed: {_describe(error)}")
+    return None
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,105 @@
+"""`--record`: everything is live, and is kept."""
+
+import copy
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from dockline.gateway.cassettes.shelf import Shelf
+from dockline.gateway.cassettes.tape import CassetteError, Tape, agent_steps
+from dockline.host.secrets import Secrets
+from dockline.matching.values import same
+from dockline.model.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse, StoredCall, StoredTool
+from dockline.model.identity import Identity, Protected
+from dockline.model.tools import Service, Session, ToolResult, ToolSpec
+from dockline.model.trace import Call, Trace
+
+# A client tries again after these, and only the answer that it went on with belongs on a cassette.
+_TRANSIENT = (408, 409, 429, *range(500, 600))
+
+
+class Watched:
+    """A live session that tells `on_result` of every call."""
+
+    def __init__(self, session: Session, on_result: Callable[[str, dict[str, Any], ToolResult], None]) -> None:
+        self._session = session
+        self._on_result = on_result
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._session.specs()
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        result = self._session.call(tool, copy.deepcopy(arguments))
+        self._on_result(tool, arguments, result)
+        return result
+
+    def state(self) -> Any:
+        return self._session.state()
+
+    def protected(self) -> Sequence[Protected]:
+        return self._session.protected()
+
+
+class Recording(Tape):
+    holds_model_exchanges = True
+
+    def __init__(self, shelf: Shelf, secrets: Secrets) -> None:
+        self._shelf = shelf
+        self._secrets = secrets
+        self._exchanges: list[ModelExchange] = []
+        self._calls: list[StoredCall] = []
+        self._tools: list[StoredTool] = []
+        self._turned_away: list[tuple[ModelRequest, int]] = []
+
+    @contextmanager
+    def session(self, service: Service, name: str | None, identity: Identity | None) -> Iterator[Session]:
+        with service.session(name, identity) as session:
+            for spec in map(asdict, session.specs()):
+                self._tools.append(StoredTool(input_schema=spec.pop("schema"), **spec))
+            yield Watched(session, self._keep)
+
+    def _keep(self, tool: str, arguments: dict[str, Any], result: ToolResult) -> None:
+        self._calls.append(StoredCall(tool=tool, arguments=arguments, **asdict(result)))
+
+    def exchange(self, request: ModelRequest, send: Callable[[], ModelResponse]) -> ModelResponse:
+        response = send()
+        if response.status in _TRANSIENT:
+            self._turned_away.append((request, response.status))
+        else:
+            self._exchanges.append(ModelExchange(request=request, response=response))
+        return response
+
+    def finish(self, trace: Trace, now: str) -> None:
+        for request, status in self._turned_away:
+            if not any(exchange.request == request for exchange in self._exchanges):
+                self.note(f"a model request got only HTTP {status}, so the case cannot be recorded")
+        trace.error = trace.error or self.problem
+        # A run that did not finish must not replace a cassette that did.
+        if trace.error is not None:
+            return
+        calls = [step for step in trace.steps if isinstance(step, Call)]
+        remaining = iter(calls)
+        for stored in self._calls:
+            # A call that a fault stopped is in the trace, but never reached the service.
+            sent = (call for call in remaining if call.tool == stored.tool and same(call.arguments, stored.arguments))
+            stored.batch = next((call.batch for call in sent), None)
+        batches = Counter(call.batch or -place for place, call in enumerate(calls) if call.by != "probe")
+        cassette = Cassette(
+            version=1,
+            case=trace.id,
+            now=now,
+            identity=trace.identity,
+            model=self._exchanges,
+            calls=self._calls,
+            batch_sizes=list(batches.values()),
+            latencies_ms=[step.latency_ms for step in agent_steps(trace)],
+            tools=self._tools,
+            protected=trace.protected or [],
+            state=trace.state,
+        )
+        try:
+            self._shelf.save(cassette, self._secrets)
+        except CassetteError as error:
+            trace.error = str(error)

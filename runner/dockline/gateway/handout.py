@@ -1,0 +1,88 @@
+"""What an agent is handed for one case, and taken back when it ends."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, TypeVar
+
+from dockline.gateway.cassettes.tape import Tape
+from dockline.gateway.gatherer import Gatherer
+from dockline.gateway.recorder import Recorder
+from dockline.gateway.stage import Stage
+from dockline.host.secrets import Secrets
+from dockline.model.agent import AgentError, Provider
+from dockline.model.tools import Address, ToolResult, ToolSpec
+from dockline.model.trace import Decision
+
+T = TypeVar("T")
+
+
+class Handout:
+    """Implements `AgentTools`."""
+
+    def __init__(self, recorder: Recorder, stage: Stage, tape: Tape, secrets: Secrets) -> None:
+        self._recorder = recorder
+        self._stage = stage
+        self._tape = tape
+        self._secrets = secrets
+        self._gatherer: Gatherer | None = None
+        self._address: Address | None = None
+        self._routes: dict[tuple[Provider, str], str] = {}
+        self._lent: ExitStack | None = ExitStack()
+        self._lock = threading.Lock()
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._recorder.specs()
+
+    def record(self, decision: Decision) -> None:
+        self._recorder.record(decision)
+
+    def call(self, tool: str, arguments: Any) -> ToolResult:
+        return self._recorder.call(tool, arguments)
+
+    def call_together(self, calls: Sequence[tuple[str, Any]]) -> list[ToolResult]:
+        return self._recorder.call_together(calls)
+
+    def address(self) -> Address:
+        if self._address is None:
+            self._gatherer = Gatherer(self._recorder, self._tape.batch_sizes())
+            self._address = self._lend(self._stage.endpoints().open(self._gatherer, on_unreadable=self._unreadable))
+            self._secrets.add(self._address.token)
+        return self._address
+
+    def _unreadable(self, reason: str) -> None:
+        self._recorder.note(f"the agent sent a request that could not be recorded: {reason}")
+
+    def seconds_in_calls(self) -> float:
+        return self._gatherer.busy_seconds if self._gatherer else 0.0
+
+    def wait_for_calls(self, timeout: float) -> bool:
+        """An agent may reply, or die, while a call of its is still under way."""
+        return self._gatherer is None or self._gatherer.wait_until_idle(timeout)
+
+    def cassette_url(self, provider: Provider, upstream: str) -> str | None:
+        if not self._tape.holds_model_exchanges:
+            return None
+        if (provider, upstream) not in self._routes:
+            route = self._stage.model_proxy().open(self._tape, provider, upstream, self._secrets)
+            self._routes[provider, upstream] = self._lend(route)
+        return self._routes[provider, upstream]
+
+    def _lend(self, resource: AbstractContextManager[T]) -> T:
+        value = resource.__enter__()
+        self.at_end(lambda: resource.__exit__(None, None, None))
+        return value
+
+    def at_end(self, clean_up: Callable[[], object]) -> None:
+        with self._lock:
+            if self._lent is not None:
+                self._lent.callback(clean_up)
+                return
+        clean_up()
+        raise AgentError("the case is over")
+
+    def close(self) -> None:
+        with self._lock:
+            lent, self._lent = self._lent, None
+        if lent is not None:
+            lent.close()

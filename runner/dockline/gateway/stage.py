@@ -1,0 +1,55 @@
+"""What the cases of one run share."""
+
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast
+
+from dockline.gateway.cassettes.tape import Tape
+from dockline.host.secrets import Secrets
+from dockline.model.case import Case
+
+if TYPE_CHECKING:
+    from dockline.gateway.cassettes.proxy import ModelProxy
+    from dockline.gateway.endpoints import Endpoints
+
+
+class _Server(Protocol):
+    def close(self) -> None: ...
+
+
+S = TypeVar("S", bound=_Server)
+
+
+@dataclass
+class Stage:
+    """`timeout` is the seconds that an agent has for a turn. The router, which cannot hang, has none."""
+
+    timeout: float | None = None
+    system_prompt: Callable[[Case, str | None], str | None] = lambda case, now: None
+    now: str | None = None
+    tape_for: Callable[[Case, Secrets], Tape] = lambda case, secrets: Tape()
+    _servers: dict[object, _Server] = field(default_factory=dict)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def endpoints(self) -> "Endpoints":
+        from dockline.gateway.endpoints import Endpoints
+
+        return self._started(Endpoints)
+
+    def model_proxy(self) -> "ModelProxy":
+        from dockline.gateway.cassettes.proxy import ModelProxy
+
+        return self._started(ModelProxy)
+
+    def _started(self, kind: Callable[[], S]) -> S:
+        with self._lock:
+            if kind not in self._servers:
+                self._servers[kind] = kind()
+            return cast(S, self._servers[kind])
+
+    def close(self) -> None:
+        with ExitStack() as stack:
+            for server in self._servers.values():
+                stack.callback(server.close)

@@ -1,0 +1,70 @@
+"""What can only be checked once the service has said which tools it has."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from dockline.matching.values import quote
+from dockline.model.case import Case
+from dockline.model.problems import Problem, Problems
+from dockline.model.report import Drift
+from dockline.model.tools import Service, ServiceError, ToolSpec
+from dockline.run.corpus import Entry, tool_mistakes
+from dockline.run.drift import drift
+from dockline.run.plan import Plan
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`withdrawn` are the policy's tools that the service offers to nobody."""
+
+    drift: list[Drift] = field(default_factory=list)
+    withdrawn: Collection[str] = ()
+    failure: str | None = None
+
+    def objection(self, case: Case) -> str | None:
+        """Why the case cannot be played."""
+        if self.failure is not None:
+            return f"the tool service failed before the first case: {self.failure}"
+        # A tool that was renamed is refused under its old name, whatever became of its guards.
+        probed = (turn.probe.tool for turn in case.script() if turn.probe and turn.probe.tool in self.withdrawn)
+        if (tool := next(probed, None)) is None:
+            return None
+        return f"the service offers {quote(tool)} to none of the suite's identities, so the probe would test no guard"
+
+
+def _list_tools(plan: Plan, service: Service, name: str | None) -> Sequence[ToolSpec]:
+    with service.session(name, plan.suite.identities.get(name or "")) as session:
+        return session.specs()
+
+
+def _offered(plan: Plan, entries: list[Entry], service: Service) -> dict[str, list[ToolSpec]]:
+    """A service may hide a tool from some callers, so others are asked while one of the policy's is missing."""
+    offered: dict[str, list[ToolSpec]] = {}
+    used = dict.fromkeys(entry.case.identity for entry in entries)
+    for name in used | dict.fromkeys(plan.suite.identities):
+        if name in used or not offered.keys() >= plan.policy.tools.keys():
+            for spec in _list_tools(plan, service, name):
+                offered.setdefault(spec.name, []).append(spec)
+    return offered
+
+
+def check_tool_names(plan: Plan, entries: list[Entry], offered: Collection[str]) -> None:
+    tools = dict.fromkeys([*plan.policy.tools, *offered])
+    Problems(entry.problem(mistake) for entry in entries for mistake in tool_mistakes(entry.case, tools)).raise_any()
+
+
+def survey(plan: Plan, entries: list[Entry], service: Service) -> Survey:
+    """Raises InputError if a case names an unknown tool, or on drift where the suite forbids it."""
+    try:
+        offered = _offered(plan, entries, service)
+    except ServiceError as error:
+        return Survey(failure=str(error))
+    check_tool_names(plan, entries, offered)
+    source = plan.policy_source
+    found = [
+        Drift(tool=tool, message=mistake.message, file=source.file, line=source.line_of(mistake.route))
+        for tool, mistake in drift(plan.policy, offered)
+    ]
+    if plan.suite.drift == "error":
+        Problems(Problem(f"drift: {each.message}", each.file, each.line) for each in found).raise_any()
+    return Survey(found, plan.policy.tools.keys() - offered.keys())
