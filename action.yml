@@ -58,6 +58,4 @@ runs:
         DOCKLINE_INPUT_IMAGE: ${{ inputs.image }}
         DOCKLINE_INPUT_ENV: ${{ inputs.env }}
         DOCKLINE_INPUT_NETWORK: ${{ inputs.network }}
-        DOCKLINE_ACTION_REPOSITORY: ${{ github.action_repository }}
-        DOCKLINE_ACTION_REF: ${{ github.action_ref }}
       run: exec bash "$GITHUB_ACTION_PATH/action/main.sh"

@@ -15,14 +15,15 @@ pass_variables() {
   done
 }
 
-# What a developer's checkout builds the same image from.
+# What a developer's checkout builds the same image from. The runner unpacks an action to _actions/OWNER/NAME/REF;
+# `github.action_ref` would name the outer action when this one is used inside another.
 build_context() {
   local workspace
   workspace=$(pwd -P)
   if [[ $action_root/ == "$workspace"/* ]]; then
     echo ".${action_root#"$workspace"}"
-  elif [[ -n $DOCKLINE_ACTION_REPOSITORY ]]; then
-    echo "${GITHUB_SERVER_URL:-https://github.com}/$DOCKLINE_ACTION_REPOSITORY.git#$DOCKLINE_ACTION_REF"
+  elif [[ $GITHUB_ACTION_PATH =~ /_actions/([^/]+/[^/]+)/(.+)$ ]]; then
+    echo "${GITHUB_SERVER_URL:-https://github.com}/${BASH_REMATCH[1]}.git#${BASH_REMATCH[2]}"
   else
     echo "$action_root"
   fi

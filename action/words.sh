@@ -8,7 +8,8 @@ split_words() {
   for ((position = 0; position < ${#text}; position++)); do
     character=${text:position:1}
     if [[ $character == "\\" && $quote != "'" ]]; then
-      character=${text:++position:1}
+      position=$((position + 1))
+      character=${text:position:1}
       [[ -n $character ]] || return 1
       [[ $character != $'\n' ]] || continue
       [[ -z $quote || $character == [\\\"\$\`] ]] || word+="\\"

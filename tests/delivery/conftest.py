@@ -1,0 +1,38 @@
+import os
+import shutil
+
+import pytest
+
+from dockline.scaffold.example import example_files
+from dockline.scaffold.writing import write_new
+from tests.delivery.support import run
+from tests.support import ROOT
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """A user's repository with the example suite in it."""
+    folder = tmp_path / "a repository"
+    write_new(folder, example_files())
+    return folder
+
+
+@pytest.fixture(scope="session")
+def package_index():
+    if not shutil.which("uv"):
+        pytest.skip("needs uv")
+    quickly = {"UV_HTTP_RETRIES": "0", "UV_HTTP_TIMEOUT": "20"}
+    if run("uv", "pip", "compile", "--no-cache", "-", stdin="six", env=quickly).returncode != 0:
+        pytest.skip("needs a package index")
+
+
+@pytest.fixture(scope="session")
+def image():
+    """A daemon is used only if DOCKER_HOST names it, since a build fills it with layers. Podman needs none."""
+    if not shutil.which("docker"):
+        pytest.skip("needs Docker")
+    if not os.environ.get("DOCKER_HOST") and "podman" not in run("docker", "--version").stdout:
+        pytest.skip("needs Docker: set DOCKER_HOST, or run .ci/run")
+    tag = "localhost/dockline:test"
+    run("docker", "build", "--tag", tag, ROOT, expect=0)
+    return tag
