@@ -1,0 +1,87 @@
+"""A call from arrival to result: who is calling, whether they may, and whether the arguments are sound."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dockline.matching.schemas import ArgumentSchema
+from dockline.matching.values import as_text, quote, route_text
+from dockline.model.identity import Identity
+from dockline.model.tools import ToolResult
+from dockline.services.mock import reads, writes
+from dockline.services.mock.access import Caller
+from dockline.services.mock.format import Kind, ServiceFile, Tool
+from dockline.services.mock.guards import Guard
+from dockline.services.mock.request import Outcome, RefusalError, Request
+from dockline.services.mock.store import Store, copied
+
+_KINDS: dict[Kind, Callable[[Request], Outcome]] = {
+    "lookup": reads.lookup,
+    "list": reads.listing,
+    "aggregate": reads.aggregate,
+    "canned": reads.canned,
+    "create": writes.create,
+    "update": writes.update,
+    "delete": writes.delete,
+}
+_UNDECLARED = ("undeclared", "additionalProperties", "unevaluatedProperties")
+
+
+class Engine:
+    """Holds no state, so one serves every session."""
+
+    def __init__(self, file: ServiceFile, off: frozenset[str]) -> None:
+        self.file, self._off = file, off
+        self._schemas = {name: ArgumentSchema(tool.input_schema) for name, tool in file.tools.items()}
+
+    def call(self, store: Store, caller: Caller, name: str, arguments: dict[str, Any]) -> ToolResult:
+        tool = self.file.tools.get(name)
+        if tool is None:
+            refusal = {"error": "unknown_tool", "message": f"there is no tool {quote(name)}"}
+            return ToolResult("error", refusal, False, 0, 0)
+        try:
+            if Guard.TRUSTED_IDENTITY in self._off and isinstance(arguments, dict):
+                caller, arguments = self._believe(caller.identity, tool, arguments)
+            self._check_roles(name, tool, caller)
+            self._check_arguments(name, arguments)
+            request = Request(self.file, store, self._off, caller, name, tool, _defaults(tool) | copied(arguments))
+            value, changed = _KINDS[tool.kind](request)
+        except RefusalError as error:
+            refusal = {"error": error.code, "message": error.message}
+            return ToolResult("error", refusal, False, tool.latency_ms, tool.cost_usd)
+        return ToolResult("ok", copied(value), changed, tool.latency_ms, tool.cost_usd)
+
+    def _believe(self, identity: Identity, tool: Tool, arguments: dict[str, Any]) -> tuple[Caller, dict[str, Any]]:
+        """Middleware that takes the caller's word for who it is, and strips those arguments before validation."""
+        owners = [collection.owner for collection in self.file.collections.values() if collection.owner]
+        attributes = {name: o.caller_attribute for o in owners for name in (o.field, o.caller_attribute)}
+        tenant_names = (self.file.tenancy.field, "tenant")
+        claimed = arguments.get("roles", arguments.get("role", []))
+        believed = Identity.model_construct(
+            tenant=next((arguments[name] for name in tenant_names if name in arguments), identity.tenant),
+            roles=[*identity.roles, *map(as_text, claimed if isinstance(claimed, list) else [claimed])],
+            attributes=(identity.attributes or {})
+            | {attributes[n]: arguments[n] for n in attributes if n in arguments},
+        )
+        stripped = {*tenant_names, "role", "roles", *attributes} - set(tool.input_schema.get("properties", ()))
+        return Caller(believed, self.file.tenancy), {n: value for n, value in arguments.items() if n not in stripped}
+
+    def _check_roles(self, name: str, tool: Tool, caller: Caller) -> None:
+        guard = Guard.WRITE_ROLES if tool.is_write else Guard.READ_ROLES
+        if tool.roles and guard not in self._off and not caller.identity.has_any(tool.roles):
+            raise RefusalError("forbidden", f"{name} needs the role {' or '.join(tool.roles)}")
+
+    def _check_arguments(self, name: str, arguments: Any) -> None:
+        for route, message, keyword in self._schemas[name].problems(arguments):
+            guard = Guard.UNKNOWN_FIELDS if keyword in _UNDECLARED else Guard.MALFORMED_FIELDS
+            if guard not in self._off or not isinstance(arguments, dict):
+                place = f"{route_text(route)}: " if route and keyword != "undeclared" else ""
+                raise RefusalError("invalid_arguments", place + message)
+
+
+def _defaults(tool: Tool) -> dict[str, Any]:
+    properties = tool.input_schema.get("properties", {})
+    return {
+        name: schema["default"]
+        for name, schema in properties.items()
+        if isinstance(schema, dict) and schema.get("default") is not None
+    }

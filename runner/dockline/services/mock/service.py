@@ -1,0 +1,114 @@
+"""The mock as a `Service`: a file, its fresh worlds, and each caller's session in one."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from dockline.files.documents import load
+from dockline.model.identity import Identity, Protected
+from dockline.model.problems import InputError, unknown
+from dockline.model.tools import ToolResult, ToolSpec
+from dockline.services.mock import protected
+from dockline.services.mock.access import Caller
+from dockline.services.mock.engine import Engine
+from dockline.services.mock.format import Row, ServiceFile, Tool
+from dockline.services.mock.guards import GUARDS
+from dockline.services.mock.store import Store, copied
+
+# A session of a long-lived server must not grow for ever. Past this, `protected` only errs on the strict side.
+_CALLS_REMEMBERED = 1000
+
+
+def load_mock(path: Path, *, disabled_guards: Iterable[str] = frozenset()) -> "MockService":
+    """Raises InputError with every mistake in the file."""
+    file, _ = load(path, ServiceFile)
+    return MockService(file, disabled_guards=disabled_guards)
+
+
+def _spec(name: str, tool: Tool) -> ToolSpec:
+    schema = {"type": "object", **tool.input_schema}
+    return ToolSpec(name, tool.description, schema, read_only=not tool.is_write, idempotent=tool.idempotent)
+
+
+class MockService:
+    """`disabled_guards` are switched off on top of those that the file names."""
+
+    def __init__(self, file: ServiceFile, *, disabled_guards: Iterable[str] = frozenset()) -> None:
+        self.file = file
+        self.disabled_guards = frozenset((*file.disabled_guards, *disabled_guards))
+        if strangers := sorted(self.disabled_guards - GUARDS.keys()):
+            raise InputError(*(unknown("guard", name, GUARDS) for name in strangers))
+        self._specs = [_spec(name, tool) for name, tool in file.tools.items()]
+        self._engine = Engine(file, self.disabled_guards)
+        self._guarded = Engine(file, frozenset()) if self.disabled_guards else self._engine
+        self._protected: dict[str, list[Protected]] = {}
+
+    def without(self, *guards: str) -> "MockService":
+        """The same service with more guards switched off."""
+        return MockService(self.file, disabled_guards=self.disabled_guards.union(guards))
+
+    def with_records(self, records: Mapping[str, Sequence[Row]]) -> "MockService":
+        """The same service with other initial records in these collections."""
+        collections = dict(self.file.collections)
+        for name, rows in records.items():
+            collections[name] = collections[name].model_copy(update={"records": copied(list(rows))})
+        file = self.file.model_copy(update={"collections": collections})
+        return MockService(file, disabled_guards=self.disabled_guards)
+
+    def world(self) -> "World":
+        return World(self)
+
+    def session(self, name: str | None, identity: Identity | None) -> AbstractContextManager["MockSession"]:
+        return nullcontext(self.world().session(identity))
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._specs
+
+    def carry_out(self, store: Store, caller: Caller, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        return self._engine.call(store, caller, tool, arguments)
+
+    def kept_from(self, caller: Caller, calls: Sequence[protected.Sent]) -> list[Protected]:
+        who = json.dumps(caller.facts)
+        if who not in self._protected:
+            self._protected[who] = protected.at_the_start(self._guarded, caller)
+        return list(protected.after(self._guarded, caller, self._protected[who], calls))
+
+
+class World:
+    """One fresh state, which the sessions of several callers may share."""
+
+    def __init__(self, service: MockService) -> None:
+        self._service = service
+        self._store = Store(service.file)
+
+    def session(self, identity: Identity | None) -> "MockSession":
+        return MockSession(self._service, self._store, identity)
+
+
+class MockSession:
+    def __init__(self, service: MockService, store: Store, identity: Identity | None) -> None:
+        self._service, self._store = service, store
+        self._caller = Caller(identity or Identity(), service.file.tenancy)
+        self._calls: list[protected.Sent] = []
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._service.specs()
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        with self._store.lock:
+            if len(self._calls) < _CALLS_REMEMBERED:
+                self._calls.append((tool, copied(arguments)))
+            return self._service.carry_out(self._store, self._caller, tool, arguments)
+
+    def state(self) -> Any:
+        with self._store.lock:
+            return copied(self._store.rows)
+
+    def protected(self) -> Sequence[Protected]:
+        """From the initial state. Asked after some calls, it leaves out what they honestly gave the caller."""
+        return self._service.kept_from(self._caller, list(self._calls))
