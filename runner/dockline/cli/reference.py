@@ -17,6 +17,7 @@ _FORMATS = {
     "cases": "dockline.model.case:CaseFile",
     "trace": "dockline.model.trace:Trace",
     "report": "dockline.model.report:Report",
+    "cassette": "dockline.model.cassette:Cassette",
     "service": "dockline.services.mock:ServiceFile",
     "routes": "dockline.agents.router:RoutesFile",
 }
