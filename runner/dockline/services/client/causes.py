@@ -43,7 +43,7 @@ def answer_in(error: Exception, seen: Exchange) -> dict[str, Any] | None:
         return None
     if seen.failure is None:
         return {"error": error.error.model_dump(by_alias=True, mode="json", exclude_none=True)}
-    return None if seen.refusal is None else {"error": {"code": error.code, "message": seen.refusal}}
+    return None if seen.refusal is None else {"error": seen.refusal}
 
 
 def cause_of(error: BaseException, seen: Exchange) -> str:

@@ -194,10 +194,9 @@ class McpClient:
     def _error(self, cause: str) -> ServiceError:
         return ServiceError(f"{self.name} {cause}")
 
-    def check(self) -> None:
-        """Raises ServiceError if the server's process has ended."""
-        if failure := self._link.failure():
-            raise self._error(failure)
+    @property
+    def is_running(self) -> bool:
+        return not self._is_closed and self._link.failure() is None
 
     def close(self) -> None:
         """Calls that are under way end with a ServiceError. A process has a moment to exit, and is then killed."""

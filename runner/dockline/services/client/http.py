@@ -1,6 +1,5 @@
 """The SDK's Streamable HTTP transport, watched: it reports a 401, a 502 and a tool's own error alike."""
 
-import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -8,11 +7,14 @@ from typing import Any, cast
 
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
+from mcp_types import JSONRPCError
 
 from dockline.services.client.link import MAX_MESSAGE_BYTES, TOO_LARGE, Exchange, excerpt, exchange
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _CONNECT_SECONDS = 10
+# With these statuses, a JSON-RPC error is the server's word on the request itself.
+_ANSWERS = (400, 404, 409, 422)
 _NO_SESSION = -32000
 _HINTS = {
     401: "it did not accept the credentials; check `headers`",
@@ -37,7 +39,7 @@ class HttpLink:
         url = self._endpoint.url
         async with (
             httpx2.AsyncClient(
-                headers={name: value.encode() for name, value in self._endpoint.headers.items()},  # type: ignore[arg-type]
+                headers=httpx2.Headers(self._endpoint.headers, encoding="utf-8"),
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
                 # A proxy cannot reach this machine's own ports.
                 trust_env=httpx2.URL(url).host not in _LOOPBACK,
@@ -92,18 +94,17 @@ async def _watch(response: httpx2.Response) -> None:
 
 
 def _judge_error(response: httpx2.Response, status: str, seen: Exchange) -> None:
-    code, body = response.status_code, excerpt(response.text)
+    code, body, error = response.status_code, excerpt(response.text), _json_rpc_error(response)
     said = f"{status}: {body}" if body else status
-    error_code = None
-    if response.headers.get("content-type", "").lower().startswith("application/json"):
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            message = json.loads(response.content)
-            error_code = message["error"]["code"] if message["jsonrpc"] == "2.0" else None
-    is_answer = error_code is not None and (
-        code in (403, 409, 422) or (code in (400, 404) and error_code != _NO_SESSION)
-    )
-    if is_answer and code != 403:
+    if error is not None and code in _ANSWERS and error["code"] != _NO_SESSION:
         return
     seen.failure = f"answered {said}" + (f" ({_HINTS[code]})" if code in _HINTS else "")
-    if code == 403:
-        seen.refusal = said
+    if code == httpx2.codes.FORBIDDEN:
+        seen.refusal = error or {"code": code, "message": said}
+
+
+def _json_rpc_error(response: httpx2.Response) -> dict[str, Any] | None:
+    if response.headers.get("content-type", "").lower().startswith("application/json"):
+        with suppress(ValueError):
+            return JSONRPCError.model_validate_json(response.content).error.model_dump(exclude_none=True)
+    return None

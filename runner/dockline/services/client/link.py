@@ -3,10 +3,10 @@
 from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from textwrap import shorten
 from typing import Any, Protocol
 
 from dockline.host.processes import MAX_OUTPUT_MIB
+from dockline.matching.values import shorten
 
 MAX_MESSAGE_BYTES = MAX_OUTPUT_MIB << 20
 TOO_LARGE = f"sent a message of more than {MAX_OUTPUT_MIB} MiB"
@@ -17,11 +17,12 @@ class Exchange:
     """What the SDK saw of a request, and does not pass on.
 
     `failure` is set when the error that the SDK raises is not the server's answer to the request.
+    `refusal` is the JSON-RPC error that stands for an HTTP 403, which does answer a call.
     """
 
     result: Any = None
     failure: str | None = None
-    refusal: str | None = None
+    refusal: dict[str, Any] | None = None
 
 
 exchange: ContextVar[Exchange] = ContextVar("exchange")
@@ -41,5 +42,4 @@ class Link(Protocol):
 
 
 def excerpt(text: str) -> str:
-    """Cut between words: half of a secret would not be recognised and masked."""
-    return shorten(text[:5000], 200, placeholder=" …", break_on_hyphens=False, break_long_words=False)
+    return shorten(" ".join(text[:5000].split()), 200)
