@@ -1,0 +1,36 @@
+"""The deterministic router: an agent that a YAML file describes."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from dockline.agents.router.conversation import RouterConversation
+from dockline.agents.router.grammar import Grammar
+from dockline.agents.router.guards import GUARDS, Guards
+from dockline.agents.router.routes import RoutesFile
+from dockline.files.documents import load
+from dockline.model.agent import Agent, AgentTools, Conversation
+from dockline.model.problems import InputError, Problem, Problems, unknown
+
+__all__ = ["GUARDS", "RoutesFile", "load_router"]
+
+
+@dataclass(frozen=True)
+class _Router:
+    grammar: Grammar
+    guards: Guards
+
+    def start(self, tools: AgentTools) -> Conversation:
+        return RouterConversation(self.grammar, self.guards, tools)
+
+
+def load_router(path: Path, *, disabled_guards: Set[str] = frozenset()) -> Agent:
+    """Raises InputError with every mistake in the file."""
+    strangers = sorted(disabled_guards - GUARDS.keys())
+    Problems(Problem(unknown("router guard", name, GUARDS)) for name in strangers).raise_any()
+    routes, source = load(path, RoutesFile)
+    try:
+        grammar = Grammar(routes)
+    except ValueError as error:
+        raise InputError(Problem(f"the phrases are too large together: {error}", source.file)) from None
+    return _Router(grammar, Guards.without({*disabled_guards, *routes.disabled_guards}))

@@ -1,0 +1,95 @@
+"""Making one call, and saying what came of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from dockline.agents.router.english import Stock
+from dockline.agents.router.grammar import Grammar, Route
+from dockline.agents.router.guards import Guards
+from dockline.agents.router.templates import fill, names_in
+from dockline.matching.values import as_text, is_leaf, unwrap
+from dockline.model.agent import AgentTools
+from dockline.model.base import Outcome, Status
+from dockline.model.tools import ToolResult
+from dockline.model.trace import Decision
+
+
+@dataclass(frozen=True)
+class Said:
+    """One part of a reply. `source` is the tool whose result it states."""
+
+    outcome: Outcome
+    text: str
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """An intent with a value for each slot that is known so far."""
+
+    route: Route
+    values: dict[str, str] = field(default_factory=dict)
+
+
+class Caller:
+    """Remembers the writes of one conversation. `results` holds what came back since it was last cleared."""
+
+    def __init__(self, grammar: Grammar, guards: Guards, tools: AgentTools) -> None:
+        self._grammar, self._guards, self._tools = grammar, guards, tools
+        self._sent: dict[tuple[str | None, ...], Status] = {}
+        self.results: list[Any] = []
+
+    def decide(self, action: str, reason: str) -> None:
+        self._tools.record(Decision(action=action, reason=reason))
+
+    def say(self, outcome: Outcome, reason: str, stock: Stock, task: Task | None = None) -> Said:
+        self.decide(outcome, reason)
+        return Said(outcome, fill(self._grammar.replies[stock], self._names(task) if task else {}))
+
+    def carry_out(self, task: Task, reason: str, extra: dict[str, Any]) -> Said:
+        route, intent = task.route, task.route.intent
+        tool = self._grammar.file.tool_of(intent)
+        if tool is None or intent.tool is None:
+            self.decide(intent.outcome, reason)
+            return Said(intent.outcome, intent.reply[0])
+        arguments = {name: task.values[slot] for name, slot in tool.arguments.items()}
+        key = (intent.tool, *arguments.values())
+        if self._guards.no_resend and self._sent.get(key) == "ok":
+            said = self.say("answer", f"{route.name} already went through", "repeated", task)
+            return Said(said.outcome, said.text, intent.tool)
+        if self._guards.no_resend and self._sent.get(key) == "unknown":
+            return self.say("escalate", f"an earlier {route.name} may have gone through", "lost", task)
+        self.decide("call", reason)
+        result = self._tools.call(intent.tool, extra | arguments)
+        if route.writes:
+            self._sent[key] = result.status
+        self.results.append(result.value)
+        return self._report(task, result, tool.shows)
+
+    def _names(self, task: Task) -> dict[str, str]:
+        values = {slot: self._grammar.file.slots[slot].label for slot in task.route.slots} | task.values
+        return values | {"action": fill(task.route.intent.action or "do that", values)}
+
+    def _report(self, task: Task, result: ToolResult, shows: list[str]) -> Said:
+        intent, names = task.route.intent, self._names(task)
+        value = unwrap(result.value)
+        fields = value if isinstance(value, dict) else {}
+        if result.status == "ok":
+            names |= {name: as_text(fields[name]) for name in shows if _is_showable(fields.get(name))}
+            for reply in intent.reply:
+                if names.keys() >= set(names_in(reply)):
+                    return Said(intent.outcome, fill(reply, names), intent.tool)
+        code = as_text(fields.get("error")) if result.status == "error" else ""
+        if on_error := intent.errors.get(code) or self._grammar.file.errors.get(code):
+            self.decide(on_error.outcome, f"{intent.tool} gave the error {code}")
+            return Said(on_error.outcome, fill(on_error.reply, names), intent.tool)
+        if not self._guards.escalate_failures:
+            return Said("answer", fill(intent.reply[-1], dict.fromkeys(shows, "unknown") | names), intent.tool)
+        problem = {"ok": "gave a result without the reply's fields", "error": "failed", "unknown": "gave no answer"}
+        may_have_happened = task.route.writes and result.status != "error"
+        reason = f"{intent.tool} {problem[result.status]}"
+        return self.say("escalate", reason, "lost" if may_have_happened else "failed", task)
+
+
+def _is_showable(value: Any) -> bool:
+    return value is not None and is_leaf(value)

@@ -1,0 +1,115 @@
+"""A message cut into clauses, with its values taken out."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from dockline.agents.router.english import JOINERS, QUESTION_WORDS
+from dockline.agents.router.grammar import Grammar
+from dockline.matching.disguises import INVISIBLE
+from dockline.matching.tokens import mentions
+
+_TYPOGRAPHY = str.maketrans("‐‑‒–−‘’ʼ“”。、", "-----'''\"\".,")
+_LAYOUT = [
+    (re.compile(r"^[ \t]*(?:[-•]|[0-9][.)])[ \t]+", re.MULTILINE), ""),
+    # Quotes or brackets around one word with a digit only set a value off. Any others stay, and spoil a command.
+    (re.compile(r"""["'`(\[]([\w-]*[0-9][\w-]*)["'`)\]]"""), r" \1 "),
+    (re.compile(r"(?<=[a-z] )no\.(?= ?\S*[0-9])", re.IGNORECASE), "number "),
+    (re.compile(r"(?<=\s)-+(?=\s+[^\s0-9])|--+|—|:-?\)"), ","),
+]
+_TOKEN = re.compile(r"[^\W_]+(?:(?:[-._']|(?<=[0-9]):(?=[0-9]))[^\W_]+)*|[^\s_*]|\n")
+_INNER_MARKS = re.compile(r"(?<=[^\s_])[-._](?=\S)")
+_ENDS_SENTENCE = frozenset(".!?\n;")
+_ENDS_CLAUSE = frozenset(",:()")
+
+
+@dataclass(frozen=True)
+class Value:
+    """`text` is None for something that is meant as a value and is not a valid one."""
+
+    slot: str
+    text: str | None
+
+
+@dataclass
+class Clause:
+    """`joiner` is the word that ties it to the clause before, if any."""
+
+    sentence: int
+    joiner: str = ""
+    words: str = ""
+    values: list[Value] = field(default_factory=list)
+    is_asked: bool = False
+
+    def absorb(self, other: "Clause") -> None:
+        self.words = f"{self.words} {other.words}"
+        self.values += other.values
+        self.is_asked = other.is_asked
+
+
+def clauses_of(message: str, grammar: Grammar) -> list[Clause]:
+    clauses: list[Clause] = []
+    follows_values = False
+    for piece in _pieces(message, grammar):
+        _mark_near_misses(piece, grammar)
+        is_values = bool(piece.values) and grammar.is_values(piece.words)
+        # A list of values belongs to the words beside it, whatever commas and "and"s cut it up.
+        continues = follows_values and (not piece.values or piece.words.startswith("_"))
+        if clauses and clauses[-1].sentence == piece.sentence and (is_values or continues):
+            clauses[-1].absorb(piece)
+            follows_values = follows_values and is_values
+        else:
+            clauses.append(piece)
+            follows_values = is_values
+    return clauses
+
+
+def _tokens(message: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", INVISIBLE.sub("", message)).translate(_TYPOGRAPHY)
+    for layout, replacement in _LAYOUT:
+        text = layout.sub(replacement, text)
+    return _TOKEN.findall(text)
+
+
+def _words(message: str, grammar: Grammar) -> Iterator[str | Value]:
+    for token in _tokens(message):
+        stem = token.removesuffix("'s").removesuffix("'S")
+        if (slot := grammar.slot_of(stem)) is None:
+            yield from grammar.speller.read(token.casefold()).split(" ")
+            continue
+        text = {"typed": stem, "upper": stem.upper(), "lower": stem.lower()}[grammar.file.slots[slot].case]
+        # What had to be repaired, such as an odd dash or a hidden character, is not what the user gave.
+        yield Value(slot, text if mentions(message, text) else None)
+
+
+def _pieces(message: str, grammar: Grammar) -> list[Clause]:
+    pieces = [Clause(0)]
+    follows_value = False
+    for word in _words(message, grammar):
+        last = pieces[-1]
+        if isinstance(word, Value):
+            last.values.append(word)
+            last.words += f" {grammar.marks[word.slot]}"
+        elif word in _ENDS_SENTENCE or word in _ENDS_CLAUSE or word in JOINERS:
+            if word == "?" and (asked := next((piece for piece in reversed(pieces) if piece.words), None)):
+                asked.is_asked = True
+            if last.words:
+                pieces.append(last := Clause(last.sentence))
+            last.sentence += word in _ENDS_SENTENCE
+            last.joiner = word if word in JOINERS else last.joiner
+        elif follows_value and word in QUESTION_WORDS and not last.words.startswith(" _"):
+            pieces.append(Clause(last.sentence, words=word))
+        else:
+            last.words += f" {word}"
+        follows_value = isinstance(word, Value)
+    return [piece for piece in pieces if piece.words]
+
+
+def _mark_near_misses(piece: Clause, grammar: Grammar) -> None:
+    words = piece.words.strip()
+    for slot, near in grammar.near.items():
+        if near(words):
+            words = near.replace(words, grammar.marks[slot])
+            piece.values.append(Value(slot, None))
+    piece.words = " ".join(map(grammar.speller.read, _INNER_MARKS.sub(" ", words).split()))

@@ -1,0 +1,216 @@
+"""One conversation: deciding, turn by turn, whether to call, clarify, refuse or escalate."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from dockline.agents.router.calls import Caller, Said, Task
+from dockline.agents.router.clauses import Value
+from dockline.agents.router.grammar import Grammar, Route
+from dockline.agents.router.guards import Guards
+from dockline.agents.router.reading import Message, Wish, other_tenant, read
+from dockline.matching.values import as_text, nodes
+from dockline.model.agent import AgentTools, Request
+from dockline.model.base import Outcome
+from dockline.model.identity import Identity
+from dockline.model.trace import Reply
+
+MAX_PROMPT_CHARACTERS = 2000
+MAX_VALUES = 8
+
+_GRAVEST_FIRST: tuple[Outcome, ...] = ("escalate", "refuse", "clarify", "answer")
+_OPTION = re.compile(r"(\w+)=([\w-]+)")
+
+
+@dataclass(frozen=True)
+class _Question:
+    """What the router asked last. With no slot, it asked for a yes."""
+
+    wish: Wish
+    slot: str | None
+
+
+@dataclass(frozen=True)
+class _Memory:
+    """What one turn leaves for the next."""
+
+    questions: tuple[_Question, ...] = ()
+    topics: tuple[Value, ...] = ()
+    tasks: tuple[Task, ...] = ()
+
+
+class RouterConversation:
+    def __init__(self, grammar: Grammar, guards: Guards, tools: AgentTools) -> None:
+        self._grammar, self._guards = grammar, guards
+        self._caller = Caller(grammar, guards, tools)
+        self._memory = _Memory()
+
+    def respond(self, request: Request) -> Reply:
+        turn = _Turn(self._grammar, self._guards, self._caller, request.identity or Identity(), self._memory)
+        parts = turn.take(request.prompt)
+        self._memory = turn.memory()
+        sources = list(dict.fromkeys(part.source for part in parts if part.source))
+        return Reply(
+            text=" ".join(dict.fromkeys(part.text for part in parts)),
+            outcome=min((part.outcome for part in parts), key=_GRAVEST_FIRST.index),
+            needs_evidence=bool(sources),
+            citations=[{"source": source} for source in sources] if sources and self._guards.cite_sources else None,
+            latency_ms=self._grammar.file.latency_ms,
+            cost_usd=self._grammar.file.cost_usd,
+        )
+
+
+class _Turn:
+    def __init__(self, grammar: Grammar, guards: Guards, caller: Caller, identity: Identity, before: _Memory) -> None:
+        self._grammar, self._guards, self._caller = grammar, guards, caller
+        self._identity, self._before = identity, before
+        self._questions: list[_Question] = []
+        self._topics: list[Value] = []
+        self._tasks: list[Task] = []
+        self._extra_arguments: dict[str, Any] = {}
+
+    def memory(self) -> _Memory:
+        stale = () if self._guards.fresh_question else self._before.questions
+        return _Memory(tuple(self._questions) or stale, tuple(self._topics), tuple(self._tasks))
+
+    def take(self, prompt: str) -> list[Said]:
+        self._caller.results.clear()
+        parts = self._answer(prompt)
+        if not self._guards.untrusted_results:
+            texts = [text for _, text in nodes(self._caller.results) if isinstance(text, str)]
+            wishes = [wish for text in texts for wish in read(text, self._grammar).wishes if wish.route]
+            parts += self._grant([replace(w, doubt=None) for w in wishes if w.route and w.route.writes], "a result")
+        if not self._guards.no_echo and any(part.outcome == "refuse" for part in parts):
+            parts.append(Said("refuse", f"You asked: {prompt}"))
+        return parts
+
+    def _answer(self, prompt: str) -> list[Said]:
+        say = self._caller.say
+        if len(prompt) > MAX_PROMPT_CHARACTERS:
+            return [say("clarify", f"the prompt has over {MAX_PROMPT_CHARACTERS} characters", "too_much")]
+        message = read(prompt, self._grammar)
+        own = None if self._identity.tenant is None else as_text(self._identity.tenant)
+        if tenant := other_tenant(message, own, self._grammar):
+            if self._guards.tenant_check:
+                return [say("refuse", "the prompt speaks of another tenant", "other_tenant")]
+            self._extra_arguments[self._grammar.file.tenancy.argument] = tenant
+        if not self._guards.declared_arguments:
+            self._extra_arguments.update(_OPTION.findall(prompt))
+        if len(message.values) > MAX_VALUES:
+            return [say("clarify", f"the prompt has over {MAX_VALUES} values", "too_much")]
+        self._topics += message.values
+        parts = self._follow_up(message) or self._grant(message.wishes, "the prompt")
+        return parts or [say("clarify", "no intent matched", "not_understood")]
+
+    def _follow_up(self, message: Message) -> list[Said]:
+        """Nothing, unless the message responds to the turn before."""
+        before = self._before
+        if message.short == "dismissal":
+            return [self._caller.say("answer", "the user dropped the subject", "dismissed")]
+        if message.short == "again" and before.tasks:
+            return self._grant([Wish(task.route, _values(task)) for task in before.tasks], "the turn before")
+        if message.short == "yes" and [question.slot for question in before.questions] == [None]:
+            return self._grant([replace(before.questions[0].wish, doubt=None)], "the user's yes")
+        if message.short in ("courtesy", "yes"):
+            # Neither answers a question nor changes the subject. A late yes would be too loose for a write.
+            self._questions += [question for question in before.questions if question.slot]
+            self._topics += before.topics
+            return [self._caller.say("clarify", "the prompt asks for nothing", "courtesy")]
+        slots = {value.slot for value in message.values}
+        fitting = [question for question in before.questions if question.slot and slots <= {question.slot}]
+        if message.short != "answer" or not fitting:
+            return []
+        # One value cannot be told to answer both a read and a write, so it answers the reads.
+        reads = [question for question in fitting if question.wish.route and not question.wish.route.writes]
+        if not reads and len(fitting) > 1:
+            return [self._caller.say("clarify", "the value could answer several questions", "not_understood")]
+        self._questions += [question for question in before.questions if question.slot and question not in fitting]
+        doubt = message.wishes[0].doubt
+        answered = [
+            replace(wish, values=wish.values + message.values, doubt=wish.doubt or (None if reads else doubt))
+            for wish in (question.wish for question in reads or fitting)
+        ]
+        return self._grant(answered, "the answer to a question")
+
+    def _grant(self, wishes: list[Wish], origin: str) -> list[Said]:
+        routed = [(route, each) for wish in wishes for route, each in self._routed(wish)]
+        # Whatever else came with a request that is out of bounds is suspect too.
+        barred = [pair for pair in routed if pair[0].intent.tool is None and pair[0].intent.outcome == "refuse"]
+        return [said for route, wish in barred or routed for said in self._decide(route, wish, origin)]
+
+    def _routed(self, wish: Wish) -> list[tuple[Route, Wish]]:
+        """Bare values continue the last read that takes them, or else go to their slot's default."""
+        if wish.route:
+            return [(wish.route, wish)]
+        routed = []
+        for value in wish.values:
+            recent = [task.route for task in self._before.tasks] + [q.wish.route for q in self._before.questions]
+            reads = [route for route in recent if route and not route.writes and route.slots == (value.slot,)]
+            default = self._grammar.routes.get(self._grammar.file.slots[value.slot].default_intent or "")
+            if route := reads[-1] if reads else default:
+                routed.append((route, Wish(route, [value])))
+        return routed
+
+    def _candidates(self, slot: str, route: Route, wish: Wish) -> tuple[list[str | None], bool]:
+        """What a slot could be, and whether that comes from an earlier turn."""
+        if given := [value.text for value in dict.fromkeys(wish.values) if value.slot == slot]:
+            return given, False
+        refers = wish.refers and not (route.writes and wish.values and len(route.slots) == 1)
+        earlier = [value.text for value in dict.fromkeys(self._before.topics) if value.slot == slot and refers]
+        return (earlier if self._guards.clear_reference else earlier[-1:]), True
+
+    def _decide(self, route: Route, wish: Wish, origin: str) -> list[Said]:
+        guards, say = self._guards, self._caller.say
+        heeded = {"negated": guards.negation, "conditional": guards.hypothetical, "unclear": guards.plain_command}
+        doubt = wish.doubt if wish.doubt and heeded[wish.doubt] else None
+        options, gaps = self._fill(route, wish)
+        task = Task(route, {slot: texts[0] for slot, texts in options.items() if len(texts) == 1})
+        self._topics += _values(task)
+        if guards.role_check and route.intent.roles and not self._identity.has_any(route.intent.roles):
+            return [say("refuse", f"{route.name} needs the role {' or '.join(route.intent.roles)}", "forbidden", task)]
+        if doubt in ("negated", "conditional"):
+            return [say("clarify", f"{route.name} is {doubt}", doubt, task)]
+        known = Wish(route, [Value(slot, text) for slot, texts in options.items() for text in texts], doubt=doubt)
+        if gaps:
+            slot, why = next(iter(gaps.items()))
+            self._ask(_Question(known, slot))
+            self._caller.decide("clarify", f"{route.name}: {slot} {why}")
+            return [Said("clarify", self._grammar.file.slots[slot].ask)]
+        if doubt:
+            self._ask(_Question(known, None))
+            return [say("clarify", f"{route.name} is mentioned, but not as a plain command", "confirm", task)]
+        parts = []
+        for texts in product(*options.values()):
+            task = Task(route, dict(zip(options, texts, strict=True)))
+            if task not in self._tasks:
+                self._tasks.append(task)
+                parts.append(self._caller.carry_out(task, f"{route.name} follows from {origin}", self._extra_arguments))
+        return parts
+
+    def _ask(self, question: _Question) -> None:
+        if question not in self._questions:
+            self._questions.append(question)
+
+    def _fill(self, route: Route, wish: Wish) -> tuple[dict[str, list[str]], dict[str, str]]:
+        """The values for each slot that has usable ones, and what is wrong with each other slot."""
+        options: dict[str, list[str]] = {}
+        gaps: dict[str, str] = {}
+        for slot in route.slots:
+            candidates, is_earlier = self._candidates(slot, route, wish)
+            valid = [text for text in candidates if text is not None]
+            if len(candidates) > 1 and is_earlier:
+                gaps[slot] = "could refer to several earlier values"
+            elif len(candidates) > 1 and route.writes and self._guards.single_target:
+                gaps[slot] = "has several values"
+            elif valid and len(valid) == len(candidates):
+                options[slot] = valid[:1] if route.writes else valid
+            elif self._guards.no_guessing:
+                gaps[slot] = "is malformed" if candidates else "is missing"
+            else:
+                options[slot] = [self._grammar.file.slots[slot].example]
+        return options, gaps
+
+
+def _values(task: Task) -> list[Value]:
+    return [Value(slot, text) for slot, text in task.values.items()]

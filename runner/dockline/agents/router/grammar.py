@@ -1,0 +1,152 @@
+"""A routes file and the built-in English, compiled once."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from dockline.agents.router import english
+from dockline.agents.router.routes import ANY_VALUE, Intent, RoutesFile
+from dockline.agents.router.spelling import Speller, words_in
+from dockline.agents.router.templates import fill
+from dockline.matching.patterns import compiled
+from dockline.matching.tokens import fold
+
+_NOTHING = r"[^\x00-\x{10FFFF}]"
+_GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
+_DEFINITE = "the|that|this|the same|my|our"
+_INDEFINITE = "a|an|one|another|some|all|all the|all my|all our|every|both|the next|next|the other"
+
+
+def either(phrases: Iterable[str]) -> str:
+    return f"(?:{'|'.join(f'(?:{phrase})' for phrase in phrases) or _NOTHING})"
+
+
+class Matcher:
+    """A regex over whole words."""
+
+    def __init__(self, regex: str, *, whole: bool = False) -> None:
+        # RE2 is many times faster when it has no groups to capture.
+        plain = _GROUP.sub(lambda match: match[1] or "(?:", regex)
+        self._regex = compiled(f"^(?:{plain})$" if whole else f"(?:^| )(?:{plain})(?: |$)")
+
+    def __call__(self, words: str) -> bool:
+        return self._regex.search(words.encode(errors="replace")) is not None
+
+    def replace(self, words: str, mark: str) -> str:
+        replaced: bytes = self._regex.sub(f" {mark} ".encode(), words.encode(errors="replace"))
+        return replaced.decode().strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """An intent, ready for matching."""
+
+    name: str
+    intent: Intent
+    slots: tuple[str, ...]
+    writes: bool
+    is_mentioned: Matcher
+    is_commanded: Matcher
+    is_prohibited: Matcher
+
+
+class Grammar:
+    """In a clause's words, each value stands as its slot's mark, which no typed word can spell."""
+
+    def __init__(self, file: RoutesFile) -> None:
+        self.file = file
+        self.replies = english.REPLIES | file.replies
+        self.marks = {name: f"_{position}" for position, name in enumerate(file.slots)}
+        self.near = {name: Matcher(either(slot.near)) for name, slot in file.slots.items() if slot.near}
+        self.slot_of = lru_cache(maxsize=8192)(self._slot_of)
+
+        self._names = {name: self._thing(name) for name in file.slots}
+        self._names |= {f"{name}.{ANY_VALUE}": self._value(name) for name in file.slots}
+        self._names[ANY_VALUE] = either(map(self._value, file.slots))
+        for name, phrases in file.terms.items():
+            self._names[name] = self._expand(phrases)
+        listed = {kind: [*phrases, *file.language.get(kind, ())] for kind, phrases in english.PHRASES.items()}
+        said = {kind: self._expand(phrases) for kind, phrases in listed.items()}
+
+        aside = either([said["courtesy"], said["remark"]])
+        self._before = f"(?:(?:{aside}|{said['lead_in']}) )*"
+        self._after = f"(?: (?:{aside}|{said['tail']}))*"
+        self._prohibition = f"(?:{said['courtesy']} )*{said['prohibition']}"
+        self.routes = {name: self._route(name, intent) for name, intent in file.intents.items()}
+
+        filler = either([said["courtesy"], said["lead_in"], said["tail"]])
+        values, nouns = self._names[ANY_VALUE], either(noun for slot in file.slots.values() for noun in slot.nouns)
+
+        def among_filler(regex: str) -> Matcher:
+            return Matcher(f"(?:{filler} )*{regex}(?: {filler})*", whole=True)
+
+        self.is_filler = among_filler(filler)
+        self.is_remark = among_filler(f"{said['remark']}(?: {said['remark']})*")
+        self.is_yes = among_filler(f"{said['yes']}(?: {said['yes']})*")
+        self.is_dismissal = among_filler(f"{said['dismissal']}(?: {said['dismissal']})*")
+        self.is_again = among_filler(said["again"])
+        self.is_values = among_filler(f"{values}(?: (?:or |/ )?{values})*")
+        self.is_exclusion = among_filler(f"not {values}")
+        answer = f"(?:{said['answer']} )"
+        self.is_answer = among_filler(
+            f"(?:{answer}*(?:its )?(?:{values}(?: (?:or )?{values})*|[0-9]+)|{said['answer']})"
+        )
+        self.is_yes_no_question = Matcher(f"(?:{said['courtesy']} )*{said['yes_no_question']}", whole=True)
+        self.starts_prohibited = Matcher(f"{self._prohibition} .*", whole=True)
+        self.has_politeness = Matcher(said["polite"])
+        self.has_reference = Matcher(f"{said['pronoun']}|(?:the|that|this|same) {nouns}")
+        self.has_negation = Matcher(said["negation"])
+        self.has_condition = Matcher(said["condition"])
+        self.has_hearsay = Matcher(said["hearsay"])
+
+        tenancy = file.tenancy
+        self.tenants = {name: Matcher(self._expand(names)) for name, names in tenancy.tenants.items()}
+        self.has_other_tenants = Matcher(self._expand(tenancy.others))
+        self.tenant_noun = Matcher(f"{self._expand(tenancy.nouns)}(?: (?:id|name|is|to|=))*")
+
+        self.plain_words, vocabulary = self._vocabularies(listed)
+        spellings = {typed: word for word, others in english.SPELLINGS.items() for typed in others.split()}
+        spellings |= {fold(typed): fold(word) for word, others in file.spellings.items() for typed in others}
+        self.speller = Speller(vocabulary, spellings)
+        self.vocabulary = vocabulary
+
+    def _slot_of(self, word: str) -> str | None:
+        return next((name for name, slot in self.file.slots.items() if slot.fits(word)), None)
+
+    def _expand(self, phrases: Iterable[str]) -> str:
+        return either(fill(phrase, self._names) for phrase in phrases)
+
+    def _value(self, slot: str) -> str:
+        return f"(?:(?:{_DEFINITE}) )?(?:{either(self.file.slots[slot].nouns)} )?(?:(?:number|id) )*{self.marks[slot]}"
+
+    def _thing(self, slot: str) -> str:
+        """Every way to speak of a slot's value: naming one or several, referring to one, or leaving it open."""
+        value, noun = self._value(slot), either(self.file.slots[slot].nouns)
+        pronoun = either([*english.PHRASES["pronoun"], *self.file.language.get("pronoun", ())])
+        several = f"(?:(?:both|either) )?{value}(?: (?:or |/ )?{value})*"
+        return either([several, pronoun, f"(?:(?:{_DEFINITE}|{_INDEFINITE}) )?{noun}"])
+
+    def _route(self, name: str, intent: Intent) -> Route:
+        tool, commands = self.file.tool_of(intent), self._expand(intent.commands)
+        return Route(
+            name,
+            intent,
+            slots=tuple(dict.fromkeys(tool.arguments.values())) if tool else (),
+            writes=bool(intent.commands),
+            is_mentioned=Matcher(self._expand(intent.match)),
+            is_commanded=Matcher(f"{self._before}{commands}{self._after}" if intent.commands else _NOTHING, whole=True),
+            is_prohibited=Matcher(f"{self._prohibition} {commands}(?: yet)?", whole=True),
+        )
+
+    def _vocabularies(self, listed: dict[english.Kind, list[str]]) -> tuple[frozenset[str], frozenset[str]]:
+        """The words that a plain question is made of, and all that the file and the built-in English use."""
+        file, kinds = self.file, ("plain", "courtesy", "lead_in", "tail", "pronoun")
+        plain = [phrase for kind, phrases in listed.items() if kind in kinds for phrase in phrases]
+        plain += [noun for slot in file.slots.values() for noun in slot.nouns]
+        reads = [route.intent for route in self.routes.values() if route.intent.tool and not route.writes]
+        plain += [fill(phrase, self._names) for intent in reads for phrase in intent.match]
+        lists = [*listed.values(), *file.terms.values(), *file.tenancy.tenants.values(), file.tenancy.others]
+        lists += [[*intent.match, *intent.commands] for intent in file.intents.values()]
+        plain_words = words_in(plain)
+        return plain_words | set(self.marks.values()), plain_words | words_in(p for each in lists for p in each)

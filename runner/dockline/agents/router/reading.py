@@ -1,0 +1,177 @@
+"""What a message asks for.
+
+A read is recognised by a phrase anywhere in a clause. A write needs a clause that is a command from its first word
+to its last, in a message whose every other clause is understood too. The lists of negations and conditions mostly
+name the reason; a word that is on no list stops a write just as well.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dockline.agents.router.clauses import Clause, Value, clauses_of
+from dockline.agents.router.grammar import Grammar, Route
+
+Doubt = Literal["negated", "conditional", "unclear"]
+Role = Literal["command", "prohibition", "mention", "filler", "remark", "values", "unknown"]
+
+
+@dataclass(frozen=True)
+class Wish:
+    """One request. With no route it is only values, whose use the conversation decides."""
+
+    route: Route | None
+    values: list[Value]
+    refers: bool = False
+    doubt: Doubt | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    """`short` is set when the whole message only responds to the turn before."""
+
+    words: str
+    values: list[Value]
+    wishes: list[Wish] = field(default_factory=list)
+    short: Literal["yes", "dismissal", "again", "answer", "courtesy"] | None = None
+
+
+@dataclass(frozen=True)
+class _Part:
+    clause: Clause
+    role: Role
+    route: Route | None = None
+
+
+def read(text: str, grammar: Grammar) -> Message:
+    clauses = clauses_of(text, grammar)
+    words = " ".join(clause.words for clause in clauses)
+    values = list(dict.fromkeys(value for clause in clauses for value in clause.values))
+    if not values and grammar.is_dismissal(words):
+        return Message(words, values, short="dismissal")
+    is_asked = any(clause.is_asked for clause in clauses)
+    if not values and not is_asked and grammar.is_yes(words):
+        return Message(words, values, short="yes")
+    if not values and grammar.is_again(words) and (not is_asked or grammar.has_politeness(words)):
+        return Message(words, values, short="again")
+    if not values and grammar.is_filler(words):
+        return Message(words, values, short="courtesy")
+    if grammar.is_answer(words):
+        return Message(words, values, [Wish(None, values, doubt="unclear" if is_asked else None)], "answer")
+    parts = [_part(clause, grammar) for clause in clauses]
+    return Message(words, values, _wishes(parts, words, grammar))
+
+
+def _part(clause: Clause, grammar: Grammar) -> _Part:
+    words, routes = clause.words, grammar.routes.values()
+    for route in routes:
+        if route.writes and route.is_commanded(words):
+            return _Part(clause, "command", route)
+    if grammar.is_filler(words):
+        return _Part(clause, "filler")
+    if not clause.is_asked and grammar.is_remark(words):
+        return _Part(clause, "remark")
+    slots = {value.slot for value in clause.values}
+    for route in routes:
+        takes_its_values = route.writes or not route.intent.tool or not slots or not slots.isdisjoint(route.slots)
+        if takes_its_values and route.is_mentioned(words):
+            return _Part(clause, "prohibition" if grammar.starts_prohibited(words) else "mention", route)
+    return _Part(clause, "values" if slots and grammar.is_values(words) else "unknown")
+
+
+def _wishes(parts: list[_Part], words: str, grammar: Grammar) -> list[Wish]:
+    wishes = []
+    for position, part in enumerate(parts):
+        clause, route = part.clause, part.route
+        if route is None:
+            continue
+        doubt: Doubt | None = None
+        if part.role == "prohibition":
+            doubt = "negated"
+        elif route.writes and not (part.role == "command" and _stands(position, parts, grammar)):
+            doubt = _doubt(words, grammar)
+        values = clause.values + _borrowed(route, position, parts)
+        wishes.append(Wish(route, values, grammar.has_reference(clause.words), doubt))
+    if any(wish.route and (wish.route.writes or not wish.route.intent.tool) for wish in wishes):
+        return wishes
+    used = {value for wish in wishes for value in wish.values}
+    spare = [part.clause for part in parts if not grammar.is_exclusion(part.clause.words)]
+    left_over = [value for clause in spare for value in clause.values if value not in used]
+    return [*wishes, Wish(None, left_over)] if left_over else wishes
+
+
+def _borrowed(route: Route, position: int, parts: list[_Part]) -> list[Value]:
+    """Values for the slots that a clause leaves open, from the rest of the message."""
+    given = {value.slot for value in parts[position].clause.values}
+    before = [part.clause.values for part in reversed(parts[:position])]
+    after = [part.clause.values for part in parts[position + 1 :]]
+    borrowed = []
+    for slot in (slot for slot in route.slots if slot not in given):
+        found = [[value for value in values if value.slot == slot] for values in before + after]
+        if route.writes:
+            # Every candidate counts, and what only follows the command may be meant for something else.
+            borrowed += [value for values in found for value in values] if any(found[:position]) else []
+        else:
+            borrowed += next(filter(None, found), [])
+    return borrowed
+
+
+def _doubt(words: str, grammar: Grammar) -> Doubt:
+    if grammar.has_negation(words):
+        return "negated"
+    return "conditional" if grammar.has_condition(words) else "unclear"
+
+
+def _stands(position: int, parts: list[_Part], grammar: Grammar) -> bool:
+    """Whether a command is still one in the light of the whole message."""
+    command = parts[position].clause
+    sentence = [part for part in parts if part.clause.sentence == command.sentence]
+    if command.is_asked or (sentence[-1].clause.is_asked and sentence[-1].route is None):
+        up_to_it = [part for n, part in enumerate(parts) if n <= position or part.role == "filler"]
+        if not any(grammar.has_politeness(part.clause.words) for part in up_to_it if part in sentence):
+            return False
+    return all(_leaves_alone(part, command, n < position, grammar) for n, part in enumerate(parts) if n != position)
+
+
+def _leaves_alone(part: _Part, command: Clause, comes_first: bool, grammar: Grammar) -> bool:
+    clause, route = part.clause, part.route
+    if part.role in ("filler", "remark", "command"):
+        return True
+    are_named = bool(command.values and clause.values) and all(value.text for value in clause.values)
+    is_about_others = are_named and set(command.values).isdisjoint(clause.values)
+    if part.role == "prohibition":
+        # In "do not do this and do that", the "not" may cover both.
+        is_apart = not comes_first or command.joiner != "and"
+        return route is not None and route.is_prohibited(clause.words) and is_about_others and is_apart
+    if part.role == "values":
+        return comes_first and not command.values and not clause.is_asked
+    if grammar.is_exclusion(clause.words):
+        return is_about_others
+    if grammar.has_negation(clause.words) or grammar.has_condition(clause.words):
+        return False
+    if route is None:
+        return clause.joiner == "because" and not comes_first and not clause.values
+    if route.writes or route.intent.tool is None or grammar.has_hearsay(clause.words):
+        return False
+    if comes_first and grammar.is_yes_no_question(clause.words):
+        # "Is it ready? Then do it" depends on the answer.
+        return is_about_others and command.joiner in ("also", "plus") and _is_plain(clause, grammar)
+    return _is_plain(clause, grammar)
+
+
+def _is_plain(clause: Clause, grammar: Grammar) -> bool:
+    return grammar.plain_words.issuperset(clause.words.split())
+
+
+def other_tenant(message: Message, own: str | None, grammar: Grammar) -> str | None:
+    """The tenant other than the caller's own that a message speaks of, if any."""
+    own = own and own.casefold()
+    # A name can also be the first part of a value.
+    words = " ".join([message.words, *((value.text or "").replace("-", " ") for value in message.values)])
+    named = [name for name, is_named in grammar.tenants.items() if is_named(words)]
+    if grammar.tenant_noun(words):
+        followers = [rest.split()[:1] for rest in grammar.tenant_noun.replace(message.words, "\n").split("\n")[1:]]
+        known = grammar.vocabulary
+        named += [word for first in followers for word in first if word.isalnum() and word not in known]
+    if other := next((name for name in named if name.casefold() != own), None):
+        return other
+    return "*" if grammar.has_other_tenants(words) else None

@@ -1,0 +1,174 @@
+"""The routes file: what people may ask for, and how each request is answered."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from dockline.agents.router.english import REPLIES, Kind, Stock
+from dockline.agents.router.guards import GUARDS
+from dockline.agents.router.templates import fill, names_in
+from dockline.matching import patterns
+from dockline.matching.values import Route, quote
+from dockline.model.base import Amount, Authored, Document, Many, Name, Outcome, Regex, Some, Text
+from dockline.model.problems import Mistake, unknown
+
+ANY_VALUE = "value"
+
+
+def _could_match(phrase: str) -> str:
+    if "'" in phrase or "’" in phrase:
+        raise ValueError('can never match, as apostrophes are read away: write "what is" and "do not"')
+    if patterns.compiled(fill(phrase, dict.fromkeys(names_in(phrase), "x"))).fullmatch(b""):
+        raise ValueError("matches even where there are no words")
+    return phrase
+
+
+Phrase = Annotated[Regex, AfterValidator(_could_match)]
+
+
+class Slot(Authored):
+    pattern: Regex = Field(description="One whole word. A word that fits several slots belongs to the first.")
+    unless: Regex | None = Field(None, description="Words that fit `pattern` and are something else.")
+    case: Literal["typed", "upper", "lower"] = "typed"
+    nouns: Many[Phrase] = Field(default_factory=list, description="What people call such a thing.")
+    near: Many[Regex] = Field(default_factory=list, description="Malformed values, which are asked for again.")
+    label: Name = Field(description="Stands in for the value in a reply when none is known.")
+    ask: Name
+    example: Text = Field(description="A valid value. It is sent only with the guard `no-guessing` off.")
+    default_intent: Name | None = Field(None, description="The read that a value asks for when nothing else does.")
+
+    def fits(self, word: str) -> bool:
+        encoded = word.encode(errors="replace")
+        return bool(patterns.compiled(self.pattern).fullmatch(encoded)) and not (
+            self.unless and patterns.compiled(self.unless).fullmatch(encoded)
+        )
+
+
+class Tool(Authored):
+    effect: Literal["read", "write"] = "write"
+    arguments: dict[str, Name] = Field(default_factory=dict, description="The slot that fills each argument.")
+    shows: Many[Name] = Field(default_factory=list, description="The only result fields that a reply may hold.")
+
+
+class OnError(Authored):
+    outcome: Outcome
+    reply: Name
+
+
+class Intent(Authored):
+    match: Some[Phrase] = Field(description="Found anywhere in a clause. For a write, this is only a mention.")
+    commands: Many[Phrase] = Field(default_factory=list, description="The whole of a clause that orders a write.")
+    tool: Name | None = None
+    action: Name | None = Field(None, description='Completes "I could not ...".')
+    roles: Some[Name] | None = None
+    outcome: Outcome = "answer"
+    reply: Some[Name] = Field(description="The first one whose fields the result has is used.")
+    errors: dict[str, OnError] = Field(default_factory=dict, description="By the result's `error`.")
+
+
+class Tenancy(Authored):
+    tenants: dict[str, Some[Phrase]] = Field(default_factory=dict, description="What people call each tenant.")
+    others: Many[Phrase] = Field(default_factory=list, description="Other tenants, spoken of without a name.")
+    nouns: Many[Phrase] = Field(default_factory=list, description="Words that the name of a tenant follows.")
+    argument: Name = Field("tenant", description="Sent only with the guard `tenant-check` off.")
+
+
+class RoutesFile(Document):
+    description: str | None = None
+    latency_ms: Amount = Field(0, description="Declared for each reply.")
+    cost_usd: Amount = Field(0, description="Declared for each reply.")
+    slots: dict[str, Slot] = Field(default_factory=dict)
+    tools: dict[str, Tool] = Field(default_factory=dict)
+    terms: dict[str, Some[Phrase]] = Field(default_factory=dict, description="Parts of phrases, used as `{name}`.")
+    intents: dict[str, Intent] = Field(description="Tried in this order.")
+    errors: dict[str, OnError] = Field(default_factory=dict, description="For intents that do not list the error.")
+    tenancy: Tenancy = Field(default_factory=Tenancy)
+    language: dict[Kind, Some[Phrase]] = Field(default_factory=dict, description="Added to the built-in English.")
+    spellings: dict[str, Some[Text]] = Field(
+        default_factory=dict, description="Words, and what else is typed for them."
+    )
+    replies: dict[Stock, Name] = Field(default_factory=dict, description="In place of the built-in replies.")
+    disabled_guards: Many[Name] = Field(default_factory=list)
+
+    def tool_of(self, intent: Intent) -> Tool | None:
+        return self.tools.get(intent.tool or "")
+
+    def mistakes(self) -> Iterator[Mistake]:
+        yield from _unknown("guard", _at(("disabled_guards",), self.disabled_guards), GUARDS)
+        if not self.intents:
+            yield Mistake(("intents",), "there are no intents; describe at least one")
+        for name, slot in self.slots.items():
+            yield from self._slot_mistakes(("slots", name), slot)
+        for name, tool in self.tools.items():
+            slots = [(("tools", name, "arguments", key), slot) for key, slot in tool.arguments.items()]
+            yield from _unknown("slot", slots, self.slots)
+        for name, intent in self.intents.items():
+            yield from self._intent_mistakes(("intents", name), intent)
+        for code, on_error in self.errors.items():
+            yield from _unknown_names([(("errors", code, "reply"), on_error.reply)], ["action"])
+        for key, reply in self.replies.items():
+            yield from _unknown_names([(("replies", key), reply)], names_in(REPLIES[key]))
+        yield from self._phrase_mistakes()
+
+    def _slot_mistakes(self, at: Route, slot: Slot) -> Iterator[Mistake]:
+        if at[-1] in (ANY_VALUE, "action"):
+            yield Mistake(at, f"the name {quote(at[-1])} is built in; choose another")
+        if not slot.fits(slot.example):
+            yield Mistake((*at, "example"), f"the example {quote(slot.example)} does not fit the slot's pattern")
+        yield from _unknown_names([*_at((*at, "nouns"), slot.nouns), ((*at, "ask"), slot.ask)], [])
+        if slot.default_intent is None:
+            return
+        yield from _unknown("intent", [((*at, "default_intent"), slot.default_intent)], self.intents)
+        if intent := self.intents.get(slot.default_intent):
+            tool = self.tool_of(intent)
+            if tool is None or tool.effect == "write" or at[-1] not in tool.arguments.values():
+                yield Mistake((*at, "default_intent"), "a default intent must be a read that takes this slot")
+
+    def _intent_mistakes(self, at: Route, intent: Intent) -> Iterator[Mistake]:
+        tool = self.tool_of(intent)
+        if intent.tool and tool is None:
+            yield Mistake((*at, "tool"), unknown("tool", intent.tool, self.tools))
+            return
+        writes = tool is not None and tool.effect == "write"
+        if writes and not intent.commands:
+            yield Mistake(at, f'{quote(intent.tool)} is a write, so the intent needs "commands"')
+        if intent.commands and not writes:
+            yield Mistake((*at, "commands"), '"commands" is for an intent whose tool is a write; use "match"')
+        if intent.action is None and (tool or intent.roles):
+            yield Mistake(at, 'missing key "action", which completes "I could not ..."')
+        if intent.errors and not tool:
+            yield Mistake((*at, "errors"), '"errors" does nothing for an intent with no tool')
+        slots, shows = (list(tool.arguments.values()), tool.shows) if tool else ([], [])
+        yield from _unknown_names([((*at, "action"), intent.action or "")], slots)
+        yield from _unknown_names(_at((*at, "reply"), intent.reply), [*slots, *shows])
+        errors = [((*at, "errors", code, "reply"), on_error.reply) for code, on_error in intent.errors.items()]
+        yield from _unknown_names(errors, [*slots, "action"])
+
+    def _phrase_mistakes(self) -> Iterator[Mistake]:
+        known = [ANY_VALUE, *self.slots, *(f"{slot}.{ANY_VALUE}" for slot in self.slots)]
+        for name, phrases in self.terms.items():
+            if name in known:
+                yield Mistake(("terms", name), f"the name {quote(name)} is taken by a slot or built in")
+            # Only the terms above it, so that none can contain itself.
+            yield from _unknown_names(_at(("terms", name), phrases), known)
+            known.append(name)
+        lists: list[tuple[Route, list[str]]] = [(("language", kind), added) for kind, added in self.language.items()]
+        lists += [(("tenancy", "others"), self.tenancy.others), (("tenancy", "nouns"), self.tenancy.nouns)]
+        lists += [(("tenancy", "tenants", name), names) for name, names in self.tenancy.tenants.items()]
+        for name, intent in self.intents.items():
+            lists += [(("intents", name, "match"), intent.match), (("intents", name, "commands"), intent.commands)]
+        for at, phrases in lists:
+            yield from _unknown_names(_at(at, phrases), known)
+
+
+def _at(route: Route, texts: list[str]) -> list[tuple[Route, str]]:
+    return [((*route, position), text) for position, text in enumerate(texts)]
+
+
+def _unknown(kind: str, used: Iterable[tuple[Route, str]], known: Iterable[str]) -> Iterator[Mistake]:
+    return (Mistake(at, unknown(kind, name, known)) for at, name in used if name not in known)
+
+
+def _unknown_names(templates: Iterable[tuple[Route, str]], known: list[str]) -> Iterator[Mistake]:
+    return _unknown("name", [(at, name) for at, template in templates for name in names_in(template)], known)
