@@ -112,6 +112,14 @@ def test_isolated_cases_have_a_folder_each(tmp_path):
     assert not folder.exists()
 
 
+def test_closing_the_service_clears_up_after_cases_that_are_under_way(tmp_path):
+    with opened(tmp_path, {"command": [*SCRIPTED, "${case.dir}"]}) as it, it.session() as session:
+        pid, (folder,) = session.call("count", {}).value["pid"], session.call("whoami", {}).value["words"]
+        it.service.close()
+        assert not is_alive(pid)
+        assert not Path(folder).exists()
+
+
 @pytest.mark.parametrize(("quirk", "resets"), [("none", False), ("needs-state", True)])
 def test_listing_tools_resets_only_if_the_server_needs_it(tmp_path, quirk, resets):
     with opened(tmp_path, {**STATEFUL, "command": [*SCRIPTED, quirk]}) as it:

@@ -47,6 +47,7 @@ class RemoteService:
         self._connections = Connections(config.setup_timeout)
         self._listings: list[tuple[list[Program | Endpoint], list[ToolSpec]]] = []
         self._owners: dict[str, int] = {}
+        self._case_dirs: set[TemporaryDirectory[str]] = set()
         self._is_snapshot_steady = False
         routes = [(*server.route, "identities", name) for server in self._servers for name in server.config.identities]
         mistakes = [
@@ -100,7 +101,10 @@ class RemoteService:
             yield RemoteSession(specs, connection_for, hooks, self._config.timeout)
 
     def close(self) -> None:
+        """On an interrupt, cases are still under way."""
         self._connections.close()
+        for folder in self._case_dirs.copy():
+            folder.cleanup()
 
     def _set_up(self, name: str | None, identity: Identity | None, case_dir: str) -> _Setup:
         settings = Settings(self._config, self._folder, self._secrets, name, identity, case_dir)
@@ -114,7 +118,10 @@ class RemoteService:
     ) -> Iterator[tuple[list[Connection], Hooks]]:
         """Processes start after the reset, so that none has the old state in memory or in an open file."""
         with ExitStack() as stack:
-            case_dir = stack.enter_context(TemporaryDirectory(prefix="dockline-case-", ignore_cleanup_errors=True))
+            folder = TemporaryDirectory(prefix="dockline-case-", ignore_cleanup_errors=True)
+            self._case_dirs.add(folder)
+            stack.callback(self._case_dirs.discard, folder)
+            case_dir = stack.enter_context(folder)
             setup = self._set_up(name, identity, str(Path(case_dir).resolve()))
             if setup.mistakes:
                 raise ServiceError(setup.mistakes[0].message)
