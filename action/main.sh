@@ -56,7 +56,7 @@ conclude() {
     ;;
   *)
     verdict=error
-    cause=${cause:-"it ended with exit code $status and without a verdict that fits; see the log of this step"}
+    cause=${cause:-"the command ended with exit code $status and no verdict to match; see the log of this step"}
     ((status > 1)) || status=3
     remove_reports 2>/dev/null
     echo "::error title=Dockline could not run::$cause"
