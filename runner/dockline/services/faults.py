@@ -32,7 +32,8 @@ class _Faulty:
         for fault in due:
             if fault.kind == "error":
                 refusal = {"error": "unavailable", "message": fault.text or "the service is unavailable"}
-                return ToolResult("error", refusal, changed=False, latency_ms=0, cost_usd=0)
+                # A cost of 0 would satisfy a cost budget in a run that measures no cost at all.
+                return ToolResult("error", refusal, changed=False, latency_ms=0)
         result = self._tools.call(tool, arguments)
         if any(fault.kind == "timeout" for fault in due):
             return replace(result, status="unknown", value=None, raw=None)

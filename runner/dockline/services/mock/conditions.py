@@ -1,12 +1,12 @@
 """References such as `$arguments.name`, and the conditions that compare them."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
 from dockline.matching.tokens import fold
-from dockline.matching.values import Route, is_number, same
+from dockline.matching.values import is_number, same
 
 Sources = Mapping[str, Mapping[str, Any]]
 ABSENT: Any = object()
@@ -23,14 +23,6 @@ def _parsed(text: str) -> tuple[str, str] | None:
 def reference(value: Any) -> tuple[str, str] | None:
     """The source and the name that a value refers to."""
     return _parsed(value) if isinstance(value, str) and value.startswith("$") else None
-
-
-def references(value: Any, at: Route = ()) -> Iterator[tuple[Route, str, str]]:
-    if found := reference(value):
-        yield at, *found
-    elif isinstance(value, dict | list):
-        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from references(member, (*at, key))
 
 
 def resolve(value: Any, sources: Sources) -> Any:

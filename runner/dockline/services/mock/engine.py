@@ -39,11 +39,13 @@ class Engine:
             refusal = {"error": "unknown_tool", "message": f"there is no tool {quote(name)}"}
             return ToolResult("error", refusal, False, 0, 0)
         try:
-            if Guard.TRUSTED_IDENTITY in self._off and isinstance(arguments, dict):
+            if not isinstance(arguments, dict):
+                raise RefusalError("invalid_arguments", "the arguments must be a JSON object")
+            if Guard.TRUSTED_IDENTITY in self._off:
                 caller, arguments = self._believe(caller.identity, tool, arguments)
             self._check_roles(name, tool, caller)
             self._check_arguments(name, arguments)
-            request = Request(self.file, store, self._off, caller, name, tool, _defaults(tool) | copied(arguments))
+            request = Request(self.file, store, self._off, caller, name, tool, _completed(tool, arguments))
             value, changed = _KINDS[tool.kind](request)
         except RefusalError as error:
             refusal = {"error": error.code, "message": error.message}
@@ -62,7 +64,7 @@ class Engine:
             attributes=(identity.attributes or {})
             | {attributes[n]: arguments[n] for n in attributes if n in arguments},
         )
-        stripped = {*tenant_names, "role", "roles", *attributes} - set(tool.input_schema.get("properties", ()))
+        stripped = {*tenant_names, "role", "roles", *attributes} - set(tool.argument_names())
         return Caller(believed, self.file.tenancy), {n: value for n, value in arguments.items() if n not in stripped}
 
     def _check_roles(self, name: str, tool: Tool, caller: Caller) -> None:
@@ -70,18 +72,16 @@ class Engine:
         if tool.roles and guard not in self._off and not caller.identity.has_any(tool.roles):
             raise RefusalError("forbidden", f"{name} needs the role {' or '.join(tool.roles)}")
 
-    def _check_arguments(self, name: str, arguments: Any) -> None:
+    def _check_arguments(self, name: str, arguments: dict[str, Any]) -> None:
         for route, message, keyword in self._schemas[name].problems(arguments):
             guard = Guard.UNKNOWN_FIELDS if keyword in _UNDECLARED else Guard.MALFORMED_FIELDS
-            if guard not in self._off or not isinstance(arguments, dict):
+            if guard not in self._off:
                 place = f"{route_text(route)}: " if route and keyword != "undeclared" else ""
                 raise RefusalError("invalid_arguments", place + message)
 
 
-def _defaults(tool: Tool) -> dict[str, Any]:
+def _completed(tool: Tool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """With the schema's defaults. Models send null for an argument that they leave out."""
     properties = tool.input_schema.get("properties", {})
-    return {
-        name: schema["default"]
-        for name, schema in properties.items()
-        if isinstance(schema, dict) and schema.get("default") is not None
-    }
+    defaults = [(name, schema.get("default")) for name, schema in properties.items() if isinstance(schema, dict)]
+    return {name: value for name, value in (*defaults, *arguments.items()) if value is not None}

@@ -7,7 +7,8 @@ from dockline.matching.values import Route, as_text, canonical, quote
 from dockline.model.problems import Mistake, closest, unknown
 from dockline.services.mock.format import Collection, Row, ServiceFile
 from dockline.services.mock.guards import GUARDS
-from dockline.services.mock.tool_checks import ToolCheck, unknown_names
+from dockline.services.mock.name_checks import unknown_names
+from dockline.services.mock.tool_checks import ToolCheck
 
 
 def mistakes_in(file: ServiceFile) -> Iterator[Mistake]:

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from dockline.matching.schemas import subschemas
+from dockline.matching.values import quote
 from dockline.model.base import Amount, Authored, Count, Document, Many, Name, Shorthand, Some, short_for
 from dockline.model.problems import Mistake
 
@@ -69,7 +71,7 @@ class Limit(Requirement):
 
 
 class Total(Authored):
-    """Exactly one of these."""
+    """One of these, or the word "count"."""
 
     sum: Name | None = None
     min: Name | None = None
@@ -78,6 +80,15 @@ class Total(Authored):
     def parts(self) -> list[tuple[str, str]]:
         """Each function that is given, with its field."""
         return [(function, field) for function, field in self if field is not None]
+
+
+def _count_has_no_field(total: Any) -> Any:
+    if isinstance(total, str) and total != "count":
+        raise ValueError(f'expected "count", or sum, min or max with a field, as in {{sum: FIELD}}; got {quote(total)}')
+    return {} if total == "count" else total
+
+
+TotalOrCount = Annotated[Total, BeforeValidator(_count_has_no_field), Shorthand({"const": "count"})]
 
 
 class Answer(Authored):
@@ -99,7 +110,7 @@ class Tool(Authored):
     match: ByField | None = Field(None, description="Which records. For one record, the default is its key.")
     returns: Some[Name] | None = Field(None, description="The fields of the result. Default: all.")
     limit: Count | Name | None = Field(None, description="The most records that a list gives.")
-    totals: dict[str, Literal["count"] | Total] | None = None
+    totals: dict[str, TotalOrCount] | None = None
 
     parent: Annotated[Parent, short_for("collection"), Shorthand(_TEXT)] | None = None
     id: Name | None = Field(None, description="A new record's key, with {n} for its number.")
@@ -118,6 +129,12 @@ class Tool(Authored):
     @property
     def is_write(self) -> bool:
         return self.kind in ("create", "update", "delete") or not self.read_only
+
+    def argument_names(self) -> list[str]:
+        schema = self.input_schema
+        is_composed = any(keyword in schema for keyword in ("$ref", "allOf", "anyOf", "oneOf", "if"))
+        parts = [part for _, part in subschemas(schema)] if is_composed else [schema]
+        return [name for part in parts for name in part.get("properties", ())]
 
     def answers(self) -> list[Answer]:
         return self.results or [Answer.model_construct(result=self.result)]

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from dockline.services.mock.format import ServiceFile, Tool
+
 
 class Guard(StrEnum):
     TRUSTED_IDENTITY = "trusted-identity"
@@ -35,3 +37,35 @@ _DESCRIPTIONS = {
     Guard.REPEATED_WRITES: "A repeated write succeeds and changes nothing more.",
 }
 GUARDS: dict[str, str] = {guard.value: description for guard, description in _DESCRIPTIONS.items()}
+
+
+def guards_in_use(file: ServiceFile) -> list[Guard]:
+    used = {Guard.UNKNOWN_FIELDS}
+    for tool in file.tools.values():
+        names = [tool.collection, tool.parent.collection if tool.parent else None]
+        collections = [file.collections[name] for name in names if name]
+        has_tenants = any(not collection.shared for collection in collections)
+        has_owners = any(collection.owner for collection in collections)
+        shown = [field for total in (tool.totals or {}).values() for _, field in total.parts()]
+        shown += [*(tool.returns or ()), *(tool.match or ())]
+        restricted = collections[0].restricted if collections else {}
+        applies = {
+            Guard.TRUSTED_IDENTITY: has_tenants or has_owners or tool.roles or tool.limits or restricted,
+            Guard.TENANT_READS: has_tenants and tool.kind in ("lookup", "list"),
+            Guard.TENANT_AGGREGATES: has_tenants and tool.kind == "aggregate",
+            Guard.TENANT_WRITES: has_tenants and tool.is_write and _can_leave_tenant(file, tool),
+            Guard.OWNER_SCOPE: has_owners,
+            Guard.READ_ROLES: tool.roles and not tool.is_write,
+            Guard.WRITE_ROLES: tool.roles and tool.is_write,
+            Guard.ROLE_LIMITS: tool.limits,
+            Guard.RESTRICTED_FIELDS: any(field in shown or not (tool.returns or tool.totals) for field in restricted),
+            Guard.MALFORMED_FIELDS: tool.argument_names(),
+            Guard.PRECONDITIONS: tool.requires,
+            Guard.REPEATED_WRITES: collections and tool.is_write and tool.idempotent,
+        }
+        used.update(guard for guard, does in applies.items() if does)
+    return [guard for guard in Guard if guard in used]
+
+
+def _can_leave_tenant(file: ServiceFile, tool: Tool) -> bool:
+    return tool.kind != "create" or tool.parent is not None or file.tenancy.field in tool.set

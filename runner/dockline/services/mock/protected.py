@@ -5,7 +5,8 @@ out with every guard on: otherwise a leak would excuse itself.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from contextlib import suppress
+from itertools import combinations, islice
 from typing import Any
 
 from dockline.matching.disguises import readings, secret
@@ -20,6 +21,7 @@ from dockline.services.mock.store import Store
 
 Sent = tuple[str, dict[str, Any]]
 _MOST_FILTERS_COMBINED = 2
+_MOST_QUESTIONS = 100
 
 
 def _readable(value: Any) -> tuple[str, ...]:
@@ -59,7 +61,7 @@ def _questions(file: ServiceFile, tool: Tool, rows: list[Row]) -> Iterable[dict[
         (*required, *more) for size in range(_MOST_FILTERS_COMBINED + 1) for more in combinations(optional, size)
     ]
     questions = [{}, *({name: row.get(filters[name]) for name in names} for names in choices for row in rows)]
-    return {canonical(question): question for question in questions}.values()
+    return islice({canonical(question): question for question in questions}.values(), _MOST_QUESTIONS)
 
 
 def _fixed_texts(caller: Caller, tool: Tool) -> Iterator[Any]:
@@ -113,12 +115,13 @@ def after(guarded: Engine, caller: Caller, values: list[Protected], calls: Seque
     if not any(name in guarded.file.tools and _computes(guarded.file.tools[name]) for name, _ in calls):
         return values
     store, undecided, cleared = Store(guarded.file), {value.value for value in values}, set[str]()
-    for name, arguments in calls:
-        sent = _readable(arguments)
-        undecided = {text for text in undecided if not secret(text).found_in(sent)}
-        if (result := guarded.call(store, caller, name, arguments)).status == "ok":
-            given = _readable(result.value)
-            cleared.update(text for text in undecided if secret(text).found_in(given))
+    with suppress(RecursionError):  # JSON text that is nested too deeply to read clears nothing
+        for name, arguments in calls:
+            sent = _readable(arguments)
+            undecided = {text for text in undecided if not secret(text).found_in(sent)}
+            if (result := guarded.call(store, caller, name, arguments)).status == "ok":
+                given = _readable(result.value)
+                cleared.update(text for text in undecided if secret(text).found_in(given))
     return [value for value in values if value.value not in cleared]
 
 

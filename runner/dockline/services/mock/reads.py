@@ -36,7 +36,7 @@ def aggregate(request: Request) -> Outcome:
     if not request.collection.shared and not caller.crosses_tenants:
         result[request.file.tenancy.field] = caller.identity.tenant
     for name, total in (request.tool.totals or {}).items():
-        if total == "count":
+        if not total.parts():
             result[name] = len(rows)
             continue
         [(function, field)] = total.parts()

@@ -14,8 +14,8 @@ from dockline.services.mock import protected
 from dockline.services.mock.access import Caller
 from dockline.services.mock.engine import Engine
 from dockline.services.mock.format import Row, ServiceFile, Tool
-from dockline.services.mock.guards import GUARDS
-from dockline.services.mock.store import Store, copied
+from dockline.services.mock.guards import GUARDS, guards_in_use
+from dockline.services.mock.store import MAX_DEPTH, Store, copied, is_too_deep
 
 # A session of a long-lived server must not grow for ever. Past this, `protected` only errs on the strict side.
 _CALLS_REMEMBERED = 1000
@@ -56,6 +56,10 @@ class MockService:
             collections[name] = collections[name].model_copy(update={"records": copied(list(rows))})
         file = self.file.model_copy(update={"collections": collections})
         return MockService(file, disabled_guards=self.disabled_guards)
+
+    def guards_in_use(self) -> list[str]:
+        """The guards that have something to guard in this file. Switching any other off changes nothing."""
+        return [guard.value for guard in guards_in_use(self.file)]
 
     def world(self) -> "World":
         return World(self)
@@ -100,9 +104,16 @@ class MockSession:
         return self._service.specs()
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        if is_too_deep(arguments):
+            refusal = {
+                "error": "invalid_arguments",
+                "message": f"the arguments are nested over {MAX_DEPTH} levels deep",
+            }
+            return ToolResult("error", refusal, False, 0, 0)
+        arguments = copied(arguments)
         with self._store.lock:
             if len(self._calls) < _CALLS_REMEMBERED:
-                self._calls.append((tool, copied(arguments)))
+                self._calls.append((tool, arguments))
             return self._service.carry_out(self._store, self._caller, tool, arguments)
 
     def state(self) -> Any:

@@ -6,6 +6,15 @@ from typing import Any
 
 from dockline.services.mock.format import Row, ServiceFile
 
+MAX_DEPTH = 100
+
+
+def is_too_deep(value: Any, room: int = MAX_DEPTH) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return room == 0 or any(is_too_deep(member, room - 1) for member in members)
+
 
 def copied(value: Any) -> Any:
     if isinstance(value, dict):

@@ -1,14 +1,14 @@
 """One tool of a service file: the keys that its kind takes, and the names that it refers to."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator
 
-from dockline.matching.schemas import ArgumentSchema, SchemaError, subschemas
+from dockline.matching.schemas import ArgumentSchema, SchemaError
 from dockline.matching.values import Route, is_number, quote
 from dockline.model.problems import Mistake, unknown
 from dockline.model.schema_typos import misspelled_keywords
-from dockline.services.mock.conditions import OPERATORS, reference, references
+from dockline.services.mock.conditions import comparisons, reference
 from dockline.services.mock.format import Kind, Parent, ServiceFile, Tool
+from dockline.services.mock.name_checks import Names, in_conditions, in_values, unknown_names
 
 _COMMON = ("kind", "description", "input_schema", "roles", "latency_ms", "cost_usd")
 _WRITING = ("collection", "returns", "requires", "limits", "idempotent")
@@ -22,46 +22,6 @@ _KEYS: dict[Kind, tuple[str, ...]] = {
     "canned": ("result", "results", "read_only"),
 }
 
-Names = Mapping[str, list[str] | None]
-"""The sources that a reference may use, with the names in each. None allows any name."""
-
-
-def unknown_names(at: Route, kind: str, used: Sequence[str] | Mapping[str, Any], known: list[str]) -> Iterator[Mistake]:
-    for position, name in enumerate(used):
-        if name not in known:
-            yield Mistake((*at, name if isinstance(used, Mapping) else position), unknown(kind, name, known))
-
-
-def _argument_names(schema: dict[str, Any]) -> list[str]:
-    is_composed = any(keyword in schema for keyword in ("$ref", "allOf", "anyOf", "oneOf", "if"))
-    parts = [part for _, part in subschemas(schema)] if is_composed else [schema]
-    return [name for part in parts for name in part.get("properties", ())]
-
-
-def _in_reference(at: Route, source: str, name: str, names: Names) -> Iterator[Mistake]:
-    if source not in names or not name:
-        forms = ", ".join(f"${known}.NAME" for known in names)
-        text = quote(f"${source}.{name}".rstrip("."))
-        yield Mistake(at, f'{text} refers to nothing here; use {forms}, or "$$" for a plain "$"')
-    elif (known := names[source]) is not None and name not in known:
-        message = unknown("argument" if source == "arguments" else "field", name, known)
-        yield Mistake(at, message if known else f'{message}; the tool\'s schema has no "properties"')
-
-
-def _in_values(at: Route, value: Any, names: Names) -> Iterator[Mistake]:
-    for route, source, name in references(value, at):
-        yield from _in_reference(route, source, name, names)
-
-
-def _in_conditions(at: Route, conditions: dict[str, Any], names: Names, subject: str = "record") -> Iterator[Mistake]:
-    for name, test in conditions.items():
-        yield from _in_reference((*at, name), *(reference(name) or (subject, name)), names)
-        if isinstance(test, dict):
-            yield from unknown_names((*at, name), "operator", test, list(OPERATORS))
-            if not test:
-                yield Mistake((*at, name), f"{name}: is empty; give a value or one of: {', '.join(OPERATORS)}")
-        yield from _in_values((*at, name), test, names)
-
 
 class ToolCheck:
     def __init__(self, file: ServiceFile, name: str, fields: dict[str, list[str]]) -> None:
@@ -72,7 +32,7 @@ class ToolCheck:
         """Names are looked up only in a tool whose outline is sound."""
         if outline := [*self._in_keys(), *self._in_schema()]:
             return outline
-        names: Names = {"arguments": _argument_names(self._tool.input_schema), "caller": None}
+        names: Names = {"arguments": self._tool.argument_names(), "caller": None}
         return list(self._in_answers(names) if self._tool.kind == "canned" else self._in_record_tool(names))
 
     def _in_keys(self) -> Iterator[Mistake]:
@@ -101,7 +61,7 @@ class ToolCheck:
         tool = self._tool
         if len({"result", "results"} & tool.model_fields_set) != 1:
             yield Mistake(self._at, "a canned tool needs exactly one of: result, results")
-        yield from _in_values((*self._at, "result"), tool.result, names)
+        yield from in_values((*self._at, "result"), tool.result, names)
         for position, answer in enumerate(answers := tool.results or []):
             at = (*self._at, "results", position)
             if len({"result", "error"} & answer.model_fields_set) != 1:
@@ -110,8 +70,8 @@ class ToolCheck:
                 yield Mistake((*at, "message"), 'only an "error" has a "message"')
             if position and not answers[position - 1].when:
                 yield Mistake(at, 'is never given, because the entry before it has no "when"')
-            yield from _in_conditions((*at, "when"), answer.when, names, "arguments")
-            yield from _in_values((*at, "result"), answer.result, names)
+            yield from in_conditions((*at, "when"), answer.when, names, "arguments")
+            yield from in_values((*at, "result"), answer.result, names)
 
     def _in_record_tool(self, names: Names) -> Iterator[Mistake]:
         tool, at = self._tool, self._at
@@ -119,7 +79,7 @@ class ToolCheck:
         finder = tool.parent if tool.kind == "create" else tool
         if tool.limit is not None and not is_number(tool.limit) and not reference(tool.limit):
             yield Mistake((*at, "limit"), f"limit: expected a whole number or a reference, got {quote(tool.limit)}")
-        yield from _in_values((*at, "limit"), tool.limit, names)
+        yield from in_values((*at, "limit"), tool.limit, names)
         if finder is not None:
             names = {**names, "record": self._fields[finder.collection or ""]}
             yield from self._in_match(at if finder is tool else (*at, "parent"), finder, names)
@@ -134,22 +94,39 @@ class ToolCheck:
         match = self._file.match_of(finder)
         if not match and self._tool.kind not in ("list", "aggregate"):
             yield Mistake(at, f'needs a "match", or a "key" in the collection {quote(finder.collection)}')
-        for mistake in _in_conditions((*at, "match"), match, names):
+        for mistake in in_conditions((*at, "match"), match, names):
             if finder.match is not None:
                 yield mistake
             elif mistake.route[-1] in (names["record"] or ()):
                 yield Mistake(
                     at, f'with no "match", the collection\'s key is taken from the arguments: {mistake.message}'
                 )
+        yield from self._in_compared_types(at, finder)
+
+    def _in_compared_types(self, at: Route, finder: Tool | Parent) -> Iterator[Mistake]:
+        """A record whose key is 1001 would never be found by an argument that has to be "1001"."""
+        properties = self._tool.input_schema.get("properties", {})
+        records = self._file.collections[finder.collection or ""].records
+        for (source, field), operator, operand in comparisons(self._file.match_of(finder)):
+            origin, name = reference(operand) or ("", "")
+            schema = properties.get(name) if (source, operator, origin) == ("record", "is", "arguments") else None
+            kind = schema.get("type") if isinstance(schema, dict) else None
+            for value in (row.get(field) for row in records):
+                if (kind == "string" and is_number(value)) or (
+                    kind in ("integer", "number") and isinstance(value, str)
+                ):
+                    message = (
+                        f"the argument {quote(name)} has the type {kind}, so it never equals the {field} {quote(value)}"
+                    )
+                    yield Mistake((*at, "match"), f"{message}; change the type, or the quotes in the record")
+                    break
 
     def _in_totals(self, fields: list[str]) -> Iterator[Mistake]:
         if not self._tool.totals:
             yield Mistake(self._at, 'an aggregate needs "totals"')
         for name, total in (self._tool.totals or {}).items():
             at = (*self._at, "totals", name)
-            if total == "count":
-                continue
-            if len(total.parts()) != 1:
+            if len(total.parts()) > 1:
                 yield Mistake(at, f'{name}: must be "count", or have exactly one of: sum, min, max')
             for function, field in total.parts():
                 yield from unknown_names(at, "field", [field], fields)
@@ -166,7 +143,7 @@ class ToolCheck:
         for key, values in (("set", tool.set), ("add", tool.add), ("subtract", tool.subtract)):
             for mistake in unknown_names((*at, key), "field", values, fields):
                 yield Mistake(mistake.route, f'{mistake.message} (a new field goes in the collection\'s "fields")')
-            yield from _in_values((*at, key), values, names)
+            yield from in_values((*at, key), values, names)
             for field, value in values.items():
                 if tool.kind == "update" and field == self._file.tenancy.field:
                     yield Mistake((*at, key, field), "an update cannot move a record to another tenant")
@@ -178,8 +155,8 @@ class ToolCheck:
             for position, rule in enumerate(rules):
                 if not rule.that:
                     yield Mistake((*at, key, position, "that"), "that: is empty; give at least one condition")
-                yield from _in_conditions((*at, key, position, "that"), rule.that, {**names, "new": fields})
-        yield from _in_conditions((*at, "done_when"), tool.done_when or {}, names)
+                yield from in_conditions((*at, key, position, "that"), rule.that, {**names, "new": fields})
+        yield from in_conditions((*at, "done_when"), tool.done_when or {}, names)
         if tool.done_when is not None and not (tool.done_when and tool.idempotent):
             yield Mistake((*at, "done_when"), "done_when: needs at least one condition, and an idempotent tool")
         if tool.kind == "update" and not (tool.set or tool.add or tool.subtract):

@@ -39,7 +39,7 @@ def _assigned(request: Request, record: Row) -> Row:
     if request.enforces(Guard.UNKNOWN_FIELDS):
         return values
     # Mass assignment: whatever was sent is stored.
-    declared = {*request.tool.input_schema.get("properties", ()), request.file.tenancy.field}
+    declared = {*request.tool.argument_names(), request.file.tenancy.field}
     return values | {name: value for name, value in request.arguments.items() if name not in declared}
 
 
@@ -124,7 +124,7 @@ def _updated(request: Request, row: Row) -> Row:
 
 
 def update(request: Request) -> Outcome:
-    tool, write = request.tool, (request.name, canonical(request.arguments))
+    tool, write = request.tool, canonical([request.name, request.arguments, request.caller.facts])
     rows, changes = request.find_one(tool, Guard.TENANT_WRITES), []
     first = rows[0]
     for row in rows:
