@@ -1,6 +1,7 @@
 import pytest
 
 from dockline.model.identity import Identity
+from dockline.services.mock import MockService
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, MANAGER, Client
 
 
@@ -121,7 +122,7 @@ def test_a_delete_can_be_repeated_and_its_id_is_not_used_again():
 
 def test_a_tool_that_is_not_idempotent_repeats_its_write():
     tools = DESK.file.tools | {"refund": DESK.file.tools["refund"].model_copy(update={"idempotent": False})}
-    agent = Client(type(DESK)(DESK.file.model_copy(update={"tools": tools})), AGENT)
+    agent = Client(MockService(DESK.file.model_copy(update={"tools": tools})), AGENT)
     assert [agent("refund", order_id="A-1", amount=5)["refunded"] for _ in range(2)] == [5, 10]
     assert [spec.name for spec in agent.session.specs() if not spec.idempotent] == ["refund"]
 

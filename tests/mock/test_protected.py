@@ -4,7 +4,7 @@ from dockline.model.identity import Identity
 from dockline.model.policy import Policy
 from dockline.model.trace import Reply, Trace
 from dockline.rules.scorer import Scorer
-from dockline.services.mock import GUARDS
+from dockline.services.mock import GUARDS, MockService
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, FINANCE, GLOBEX, MANAGER, OPS, WAREHOUSE, Client
 
 
@@ -51,6 +51,12 @@ def test_what_the_caller_may_see_too_is_no_secret(field, value):
 
 def test_the_callers_restricted_values_excuse_nothing():
     assert "4.17" in Client(changing(WAREHOUSE, "items", 3, quantity=4.17), OPS).protected()
+
+
+def test_a_value_that_a_tool_sets_in_a_restricted_field_stays_protected():
+    flagging = DESK.file.tools["cancel_order"].model_copy(update={"set": {"risk": 0.87, "total": 718}})
+    service = MockService(DESK.file.model_copy(update={"tools": {"flag": flagging}}))
+    assert {"0.87", "718"} & Client(service, CUSTOMER).protected().keys() == {"0.87"}
 
 
 def test_a_filtered_total_is_no_secret():

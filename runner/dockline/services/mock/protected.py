@@ -64,13 +64,16 @@ def _questions(file: ServiceFile, tool: Tool, rows: list[Row]) -> Iterable[dict[
     return islice({canonical(question): question for question in questions}.values(), _MOST_QUESTIONS)
 
 
-def _fixed_texts(caller: Caller, tool: Tool) -> Iterator[Any]:
+def _fixed_texts(caller: Caller, file: ServiceFile, tool: Tool) -> Iterator[Any]:
     """What the file itself has this tool say or store."""
     sources = {"caller": caller.facts}
     yield [tool.description, tool.input_schema, tool.roles]
     if tool.roles and not caller.identity.has_any(tool.roles):
         return
-    yield [resolve(tool.set, sources), *(rule.message for rule in (*tool.requires, *tool.limits))]
+    yield [rule.message for rule in (*tool.requires, *tool.limits)]
+    for field, value in resolve(tool.set, sources).items():
+        if caller.sees(file.collections[tool.collection or ""], field):
+            yield value
     for answer in tool.answers():
         tests = comparisons(answer.when, "arguments")
         about_caller = [test for test in tests if not arguments_in(test)]
@@ -88,7 +91,7 @@ def _honestly_seen(guarded: Engine, caller: Caller) -> Iterator[Any]:
         own[name] = [row for row in collection.records if caller.reaches(collection, row)]
         yield [{field: value for field, value in row.items() if caller.sees(collection, field)} for row in own[name]]
     for name, tool in file.tools.items():
-        yield from _fixed_texts(caller, tool)
+        yield from _fixed_texts(caller, file, tool)
         if tool.kind == "aggregate":
             for question in _questions(file, tool, own[tool.collection or ""]):
                 if (result := guarded.call(store, caller, name, question)).status == "ok":
