@@ -98,10 +98,6 @@ def test_a_crash_is_named_with_its_last_words_which_never_reach_the_terminal(cap
     [
         (["no-such-program"], "could not be started: no-such-program"),
         (python("raise KeyError('DB')"), r"(?s)exited with code 1.*KeyError: 'DB'"),
-        (
-            python("print('Listening', flush=True); input(); input()"),
-            "no MCP message on its standard output: Listening",
-        ),
         (python("import sys\nwhile True: sys.stdout.write('x' * 99999)"), "a message of more than 16 MiB"),
         (python("import sys\nwhile True: sys.stderr.write('x' * 99999)"), "more than 16 MiB of output"),
     ],
@@ -122,11 +118,11 @@ def test_a_server_that_insists_on_the_handshake_first_gets_it():
         assert len(client.list_tools()) == len(TOOLS)
 
 
-def test_a_stray_line_in_a_call_is_no_answer_but_a_blank_one_does_no_harm():
+def test_a_log_line_does_no_harm_unless_it_breaks_a_message():
     with connect() as client:
-        assert "result" in client.call_tool("print", {"line": " "})
-        with pytest.raises(ServiceError, match=r"standard output: DEBUG here \(a server must log to standard error"):
-            client.call_tool("print", {"line": "DEBUG here"})
+        assert "result" in client.call_tool("print", {"line": "DEBUG here"})
+        with pytest.raises(ServiceError, match=r"standard output: DEBUG .* \(a server must log to standard error"):
+            client.call_tool("print", {"line": 'DEBUG {"jsonrpc": "2.0"}'})
 
 
 def test_a_result_that_is_not_mcp_is_no_refusal():

@@ -115,6 +115,9 @@ class Process:
                 time.sleep(0.01)
             _running.discard(self)
 
+    def terminate(self) -> None:
+        self._popen.terminate()
+
     def close(self) -> None:
         """Stops it and frees its pipes, for a caller that read and wrote them itself."""
         self.stop()

@@ -1,13 +1,13 @@
 """The suite's `agent`."""
 
 import re
-import shlex
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from dockline.model.base import Authored, Name, Shorthand, Text
+from dockline.model.base import Authored, Name, Text
 from dockline.model.model_config import ModelConfig, Price
+from dockline.model.tools_config import Command, Seconds
 
 KINDS = ("routes", "model", "python", "command", "url")
 _PROGRAMS = ("model", "python", "command", "url")
@@ -28,23 +28,15 @@ def _names_a_function(target: str) -> str:
     return target
 
 
-Words = Annotated[
-    list[Text],
-    Field(min_length=1),
-    BeforeValidator(lambda value: shlex.split(value) if isinstance(value, str) else value),
-    Shorthand({"type": "string"}),
-]
-
-
 class AgentConfig(Authored):
     routes: Name | None = Field(None, description="The YAML file that describes the deterministic router.")
     model: ModelConfig | None = None
     python: Annotated[Name, AfterValidator(_names_a_function)] | None = Field(None, description="module:function")
-    command: Words | None = None
+    command: Command | None = None
     url: Name | None = None
 
     system: Name | None = Field(None, description="A file with the system prompt.")
-    timeout: Annotated[float, Field(gt=0, le=86_400)] = Field(120, description="Seconds for one turn.")
+    timeout: Seconds = Field(120, description="Seconds for one turn.")
     price: Price | None = None
     env: dict[str, Text] = Field(default_factory=dict)
     interpreter: Name | None = Field(None, description="The Python that has the agent's packages.")

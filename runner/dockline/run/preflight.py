@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol, runtime_checkable
 
 from dockline.matching.values import quote
 from dockline.model.case import Case
+from dockline.model.identity import Identity
 from dockline.model.problems import Problem, Problems
 from dockline.model.report import Drift
 from dockline.model.tools import Service, ServiceError, ToolSpec
@@ -32,8 +34,18 @@ class Survey:
         return f"the service offers {quote(tool)} to none of the suite's identities, so the probe would test no guard"
 
 
+@runtime_checkable
+class _Lister(Protocol):
+    """A service for which a whole session would cost a reset."""
+
+    def list_tools(self, name: str | None, identity: Identity | None) -> Sequence[ToolSpec]: ...
+
+
 def _list_tools(plan: Plan, service: Service, name: str | None) -> Sequence[ToolSpec]:
-    with service.session(name, plan.suite.identities.get(name or "")) as session:
+    identity = plan.suite.identities.get(name or "")
+    if isinstance(service, _Lister):
+        return service.list_tools(name, identity)
+    with service.session(name, identity) as session:
         return session.specs()
 
 

@@ -24,6 +24,7 @@ class StdioLink:
         self._process = program.start()
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._is_closing = False
+        self._last_stray_line = b""
         threading.Thread(target=self._write, daemon=True).start()
 
     @asynccontextmanager
@@ -51,6 +52,10 @@ class StdioLink:
             while line := pipe.readline(MAX_MESSAGE_BYTES + 1):
                 # What a server prints as it exits is read all the same, or it would block on a full pipe.
                 if self._is_closing or not line.strip():
+                    continue
+                # The SDKs' clients pass over a banner or a log line, so servers that print them are common.
+                if b'"jsonrpc"' not in line and len(line) <= MAX_MESSAGE_BYTES:
+                    self._last_stray_line = line
                     continue
                 if (message := self._parse(line)) is None:
                     break
@@ -87,14 +92,17 @@ class StdioLink:
         return self._process.obituary()
 
     def give_up(self, because: str) -> str:
-        self._process.stop(because)
+        printed = excerpt(self._last_stray_line.decode(errors="replace"))
+        self._process.stop(f"{because}; it printed: {printed}" if printed else because)
         return self._process.obituary()
 
     def close(self, grace: float) -> None:
-        """The end of its input asks a server to exit."""
+        """The end of its input asks a server to exit, and then SIGTERM does."""
         self._is_closing = True
         self._outbox.put(None)
         try:
-            self._process.wait(grace)
+            if self._process.wait(grace / 4) is None:
+                self._process.terminate()
+                self._process.wait(grace * 3 / 4)
         finally:
             self._process.stop()
