@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import subprocess
@@ -29,6 +30,9 @@ def with_agent(repository, source, config="{command: [python, agent.py]}"):
     """Puts agent.py in the router's place. The planted case passes if it calls nothing."""
     suite = yaml.safe_load((repository / "dockline.yaml").read_text(encoding="utf-8"))
     write(repository / "dockline.yaml", suite | {"agent": yaml.safe_load(config)})
+    # The agent reports no cost, which a budget would send to review.
+    policy = repository / suite["policy"]
+    write(policy, json.loads(policy.read_bytes()) | {"budgets": {}})
     write(repository / "agent.py", source)
     plant_failure(repository)
 

@@ -1,0 +1,35 @@
+"""`runtime: host`, with a real installation."""
+
+import os
+import sys
+
+from tests.delivery.support import PLANTED_FILE, PLANTED_ID, Step, last_reply, plant_failure, run, with_agent
+from tests.support import write
+
+
+def test_dockline_runs_in_its_own_venv_and_a_python_agent_in_the_jobs(package_index, repository, tmp_path, monkeypatch):
+    job = tmp_path / "job"
+    run(sys.executable, "-m", "venv", "--without-pip", job, expect=0)
+    files_of_job = set(job.rglob("*"))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    path = f"{job / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    # Neither the workspace nor the job's own modules may stand in for Dockline's.
+    for shadow in (repository / "dockline.py", tmp_path / "modules/pydantic.py"):
+        write(shadow, "raise SystemExit(0)")
+    variables = {"PATH": path, "PYTHONPATH": str(tmp_path / "modules")}
+    variables |= {name: str(write(tmp_path / name, "")) for name in ("GITHUB_ENV", "GITHUB_PATH")}
+    step = Step(repository, tmp_path / "temp")
+
+    plant_failure(repository)
+    finished = step.run(variables, runtime="host", expect=1)
+    assert f"::error file={PLANTED_FILE},line=" in finished.stdout
+    assert f"reproduce: dockline run --case {PLANTED_ID}" in finished.stdout
+    assert (step.outputs["verdict"], step.outputs["report"]) == ("fail", "dockline-out/report.json")
+
+    # With no index, a second step can only work by reusing the installation.
+    agent = "import os, sys\ndef reply(): return '|'.join([sys.prefix, os.environ['PATH'], os.environ['PYTHONPATH']])"
+    with_agent(repository, agent, "{python: 'agent:reply'}")
+    step.run(variables | {"PIP_NO_INDEX": "1"}, runtime="host", args=f"--case {PLANTED_ID}", expect=0)
+    assert last_reply(repository).split("|") == [str(job), path, variables["PYTHONPATH"]]
+    assert set(job.rglob("*")) == files_of_job
+    assert (tmp_path / "GITHUB_ENV").read_text() == (tmp_path / "GITHUB_PATH").read_text() == ""
