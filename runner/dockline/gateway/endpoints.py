@@ -1,0 +1,112 @@
+"""Each case's own MCP address and token, all on one loopback server."""
+
+import secrets
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from dockline.model.tools import Address, Tools
+from dockline.services.serving.background import BackgroundServer
+from dockline.services.serving.server import Context, tool_server
+from dockline.services.serving.tap import Tap, UnreadableError, holds_a_call, read
+from dockline.services.serving.web import Web, bears, new_token, unauthorized
+
+_TOOLS = "dockline.tools"
+
+
+@dataclass(eq=False)
+class _Endpoint:
+    tools: Tools
+    on_unreadable: Callable[[str], object]
+    path: str = field(default_factory=lambda: f"/{secrets.token_hex(8)}/mcp")
+    token: str = field(default_factory=new_token)
+    bodies_arriving: int = 0
+
+
+def _tools_of(context: Context) -> Tools:
+    assert context.request is not None
+    tools: Tools = context.request.scope[_TOOLS]
+    return tools
+
+
+class Endpoints:
+    """Safe to use from several threads. The server starts with the first `open`."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: set[_Endpoint] = set()
+        self._server: BackgroundServer | None = None
+
+    @contextmanager
+    def open(self, tools: Tools, *, on_unreadable: Callable[[str], object] = lambda reason: None) -> Iterator[Address]:
+        """Every attempted call reaches `tools.call`, or else `on_unreadable` is told why it did not."""
+        endpoint = _Endpoint(tools, on_unreadable)
+        with self._lock:
+            if self._server is None:
+                self._web = Web(tool_server(_tools_of))
+                self._server = BackgroundServer(self._web.behind(self._serve))
+            server = self._server
+            self._open.add(endpoint)
+        try:
+            yield Address(server.url + endpoint.path, endpoint.token)
+        finally:
+            # An agent may send a call and end without waiting for the answer.
+            server.catch_up()
+            self._open.discard(endpoint)
+            if endpoint.bodies_arriving:
+                on_unreadable("the case ended before the body was complete")
+
+    def close(self) -> None:
+        with self._lock:
+            server, self._server = self._server, None
+        if server is not None:
+            server.close()
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self._respond(Request(scope, receive))
+        await response(scope, receive, send)
+
+    async def _respond(self, request: Request) -> Response:
+        endpoints = self._open.copy()
+        addressed = next((each for each in endpoints if each.path == request.scope["path"].rstrip("/")), None)
+        bearer = next((each for each in endpoints if bears(request, each.token)), None)
+        concerned = {each for each in (addressed, bearer) if each is not None}
+        if not concerned:
+            return await self._web.refusal_of_host(request) or unauthorized()
+        try:
+            with _arriving(concerned):
+                body = await read(request)
+        except UnreadableError as error:
+            _tell(concerned, str(error))
+            return error.response if addressed is bearer else unauthorized()
+        if refusal := await self._web.refusal_of_host(request):
+            reason = "a tools/call named another Host or Origin than this machine's loopback"
+        elif addressed is not bearer or bearer not in self._open:
+            refusal, reason = unauthorized(), "a tools/call did not use the case's own URL with its own token"
+        else:
+            request.scope[_TOOLS] = bearer.tools
+            return await Tap(request, bearer.tools, bearer.on_unreadable, self._web.sdk).respond(body)
+        if holds_a_call(body):
+            _tell(concerned, reason)
+        return refusal
+
+
+@contextmanager
+def _arriving(endpoints: set[_Endpoint]) -> Iterator[None]:
+    for endpoint in endpoints:
+        endpoint.bodies_arriving += 1
+    try:
+        yield
+    finally:
+        for endpoint in endpoints:
+            endpoint.bodies_arriving -= 1
+
+
+def _tell(endpoints: set[_Endpoint], reason: str) -> None:
+    for endpoint in endpoints:
+        endpoint.on_unreadable(reason)

@@ -1,0 +1,1 @@
+"""The server side of MCP, for both protocol eras."""
