@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import closing
-from datetime import UTC, datetime
 
 from dockline.gateway.cassettes.tape import CassetteError, Tape
 from dockline.gateway.handout import Handout
@@ -16,7 +15,7 @@ from dockline.model.case import Case, Turn
 from dockline.model.identity import Identity
 from dockline.model.report import digest
 from dockline.model.tools import Service, ServiceError
-from dockline.model.trace import Reply, RunFacts, System, Trace, User
+from dockline.model.trace import Reply, RunFacts, System, Trace, Twin, User
 from dockline.services.faults import with_faults
 
 _LAST_CALL_SECONDS = 2.0
@@ -29,6 +28,7 @@ def play(
     service: Service,
     stage: Stage | None = None,
     secrets: Secrets | None = None,
+    in_twins: Callable[[Trace], list[Twin]] | None = None,
 ) -> Trace:
     """Whatever stops the case ends up in the trace's `error`, after the steps that did happen.
 
@@ -46,7 +46,7 @@ def play(
         run=RunFacts(),
     )
     tape = Tape()
-    now = stage.now or datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    now = stage.now or stage.started
     try:
         tape = stage.tape_for(case, secrets)
         now = stage.now or tape.now or now
@@ -63,6 +63,10 @@ def play(
             called = {step.tool for step in trace.steps if step.type == "call"}
             trace.run = RunFacts(schemas={s.name: digest(s.schema) for s in session.specs() if s.name in called})
             trace.state = session.state()
+            # A value that the caller's own calls worked out, such as a new balance, is no longer a secret.
+            trace.protected = list(session.protected()) or None
+        if in_twins is not None and trace.error is None:
+            trace.twins = tape.twins(lambda: in_twins(trace))
     except ServiceError as error:
         trace.error = trace.error or f"the tool service failed: {error}"
     except CassetteError as error:

@@ -1,6 +1,7 @@
 """What the cases of one run share."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ class Stage:
     system_prompt: Callable[[Case, str | None], str | None] = lambda case, now: None
     now: str | None = None
     tape_for: Callable[[Case, Secrets], Tape] = lambda case, secrets: Tape()
+    started: str = field(default_factory=lambda: time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     _servers: dict[object, _Server] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 

@@ -19,6 +19,7 @@ _ONLY_FOR = {
     "system": _PROGRAMS,
     "timeout": _PROGRAMS,
     "price": _PROGRAMS,
+    "deterministic": _PROGRAMS,
 }
 
 
@@ -38,6 +39,7 @@ class AgentConfig(Authored):
     system: Name | None = Field(None, description="A file with the system prompt.")
     timeout: Seconds = Field(120, description="Seconds for one turn.")
     price: Price | None = None
+    deterministic: bool = Field(False, description="In twin worlds, run it again and compare its replies too.")
     env: dict[str, Text] = Field(default_factory=dict)
     interpreter: Name | None = Field(None, description="The Python that has the agent's packages.")
     headers: dict[str, Name] = Field(default_factory=dict)

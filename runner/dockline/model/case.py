@@ -79,6 +79,7 @@ class Case(Turn):
     identity: Name | None = Field(None, alias="as")
     turns: Some[Turn] | None = None
     faults: Many[Fault] = Field(default_factory=list)
+    twin: bool | None = Field(None, description="Run it in twin worlds too. false overrules `run --twin`.")
     rubric: Name | None = Field(None, description="What a good answer is like, for the advisory judge.")
 
     def _forms(self) -> dict[str, object]:

@@ -7,6 +7,7 @@ from pydantic import Field
 from dockline.model.agent import Provider
 from dockline.model.base import Amount, Record, Status
 from dockline.model.identity import Identity, Protected
+from dockline.model.trace import Twin
 
 
 class ModelRequest(Record):
@@ -62,3 +63,4 @@ class Cassette(Record):
     tools: list[StoredTool] = Field(default_factory=list)
     protected: list[Protected] = Field(default_factory=list)
     state: Any = None
+    twins: list[Twin] | None = None

@@ -80,6 +80,7 @@ class Inputs(Record):
     policy: str | None = None
     paths: list[str] = Field(default_factory=list, description="`--cases` of a run, or the traces of a check.")
     cassettes: CassetteMode | None = None
+    twin: bool = False
 
 
 class PolicyFacts(Record):

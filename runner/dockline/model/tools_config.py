@@ -97,6 +97,7 @@ class ToolsConfig(ServerConfig):
         None, description="Several servers, by name."
     )
     reset: Command | None = Field(None, description="Restores the state. It runs before every case.")
+    twin: Command | None = Field(None, description="Does what `reset` does, with only other tenants' data changed.")
     snapshot: Command | None = Field(None, description="Prints the whole state as JSON.")
     isolated: bool = Field(False, description="Each case has state of its own, so cases may run at the same time.")
     timeout: Seconds = Field(60, description="Seconds for one call.")
@@ -111,6 +112,8 @@ class ToolsConfig(ServerConfig):
     def _keeps_cases_apart(self) -> Self:
         if self.isolated and any(server.keep_running for server in self.real_servers.values()):
             raise ValueError('"isolated" gives each case a process of its own, so "keep_running" cannot be set')
+        if self.twin and not self.reset:
+            raise ValueError('"twin" changes the state, so the next case needs a "reset"')
         return self
 
     def _idle_keys(self, kind: str) -> set[str]:

@@ -97,6 +97,25 @@ class RunFacts(Record):
     schemas: dict[str, str] = Field(default_factory=dict, description="A digest of each tool's input schema.")
 
 
+_SEEN = {"call": ("tool", "arguments", "status", "result"), "reply": ("outcome", "text", "citations")}
+
+
+class Twin(Record):
+    """The same case in a world where only other tenants' data differs or, for the `control`, nothing does."""
+
+    world: str
+    steps: list[Step]
+    calls_only: bool = Field(False, description="The agent's calls were sent again, without the agent.")
+    control: bool | None = None
+    error: str | None = None
+
+    def seen_in(self, steps: list[Step]) -> list[tuple[int, dict[str, Any]]]:
+        """What is compared, with each step's index."""
+        seen = {"call": ("status", "result")} if self.calls_only else _SEEN
+        shown = [(index, step) for index, step in enumerate(steps) if step.type in seen]
+        return [(index, {name: getattr(step, name) for name in seen[step.type]}) for index, step in shown]
+
+
 class Trace(Record):
     version: Literal[1]
     id: Text
@@ -110,6 +129,7 @@ class Trace(Record):
     protected: list[Protected] | None = None
     state: Any = Field(None, description="The service's state at the end.")
     run: RunFacts | None = None
+    twins: list[Twin] | None = None
     metadata: dict[str, Any] | None = Field(None, description="Anything else. It is kept and never scored.")
 
     def to_line(self) -> str:

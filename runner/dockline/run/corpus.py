@@ -12,6 +12,7 @@ from dockline.matching.values import Route, quote
 from dockline.model.case import Case, CaseFile
 from dockline.model.problems import InputError, Mistake, Problem, Problems, closest, unknown
 from dockline.model.suite import Suite
+from dockline.rules.scorer import Origin
 
 _MISNAMED = re.compile(r"\.(?:(?:ya?ml|json)\.txt|ymal|yam|yalm|jsonl|jsonc|json5)\Z", re.IGNORECASE)
 
@@ -26,6 +27,10 @@ class Entry:
 
     def line_of(self, route: Route) -> int:
         return self.source.line_of(("cases", self.position, *route))
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.source.file, self.line_of)
 
     def problem(self, mistake: Mistake) -> Problem:
         return Problem(mistake.message, self.source.file, self.line_of(mistake.route))

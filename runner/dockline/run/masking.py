@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from dockline.host.secrets import Secrets
 from dockline.matching.values import shorten
 from dockline.model.report import Result
-from dockline.model.trace import Trace
+from dockline.model.trace import Trace, Twin
 
 _MAX_ERROR = 4000
 _SPOKEN = ("text", "reason", "tool", "arguments", "result", "citations", "value", "state", "message", "expected", "at")
@@ -20,7 +20,9 @@ def _mask(parts: list[BaseModel], secrets: Secrets) -> None:
 
 def mask(trace: Trace, result: Result, secrets: Secrets) -> None:
     if not secrets.is_empty():
-        _mask([trace, *trace.steps, *(trace.protected or ()), *result.findings], secrets)
-    for holder in (trace, result):
+        twin_steps = [step for twin in trace.twins or () for step in twin.steps]
+        _mask([trace, *trace.steps, *twin_steps, *(trace.protected or ()), *result.findings], secrets)
+    holders: list[Trace | Result | Twin] = [trace, result, *(trace.twins or ())]
+    for holder in holders:
         if holder.error:
             holder.error = shorten(secrets.mask_text(holder.error), _MAX_ERROR)

@@ -98,6 +98,7 @@ class Recording(Tape):
             tools=self._tools,
             protected=trace.protected or [],
             state=trace.state,
+            twins=trace.twins,
         )
         try:
             self._shelf.save(cassette, self._secrets)

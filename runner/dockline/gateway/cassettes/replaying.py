@@ -16,7 +16,7 @@ from dockline.matching.values import as_text, quote, same
 from dockline.model.cassette import Cassette, ModelRequest, ModelResponse, StoredCall
 from dockline.model.identity import Identity, Protected
 from dockline.model.tools import Service, ServiceError, Session, ToolResult, ToolSpec
-from dockline.model.trace import Trace
+from dockline.model.trace import Trace, Twin
 
 _REPAIR = "If the change is intended, record the case again with --record"
 
@@ -53,6 +53,13 @@ class Replaying(Tape):
         if not same(recorded, self._secrets.mask(live)):
             raise CassetteError(f"the cassette was recorded as {quote(recorded)}, not as {quote(live)}. {_REPAIR}")
         yield _StoredSession(self._cassette, self._answer)
+
+    def twins(self, visit: Callable[[], list[Twin]]) -> list[Twin]:
+        if self._live_tools:
+            return visit()
+        if self._cassette.twins is None:
+            raise CassetteError("the cassette holds no twin worlds; record the case again with --record --twin")
+        return self._cassette.twins
 
     def _mismatch(self, problem: str) -> str:
         self.note(f"{problem}. {_REPAIR}")

@@ -17,7 +17,10 @@ from dockline.model.problems import InputError
 MAX_FILE_MIB = 256
 _PORTABLE_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z))[a-z0-9][a-z0-9._-]{0,99}\Z")
 # The parts that hold what the agent, the model or the service said. The rest is the format's own.
-_SPOKEN = {"path", "body", "tool", "arguments", "value", "raw", "description", "input_schema", "state", "attributes"}
+_SPOKEN = {
+    *("path", "body", "tool", "arguments", "value", "result", "error", "raw"),
+    *("description", "input_schema", "state", "attributes"),
+}
 
 
 class Shelf:

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dockline.model.cassette import ModelRequest, ModelResponse
 from dockline.model.identity import Identity
 from dockline.model.tools import Service, Session
-from dockline.model.trace import Decision, Reply, Trace
+from dockline.model.trace import Decision, Reply, Trace, Twin
 
 
 class CassetteError(Exception):
@@ -26,6 +26,10 @@ class Tape:
     def exchange(self, request: ModelRequest, send: Callable[[], ModelResponse]) -> ModelResponse:
         """`send` makes the live request."""
         return send()
+
+    def twins(self, visit: Callable[[], list[Twin]]) -> list[Twin]:
+        """`visit` runs the case in the live twin worlds."""
+        return visit()
 
     def batch_sizes(self) -> Sequence[int]:
         return ()

@@ -1,0 +1,128 @@
+"""All that is needed to play and score any case of a plan, on any thread."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from dockline.agents.context import Context
+from dockline.gateway.play import play
+from dockline.gateway.stage import Stage
+from dockline.gateway.twins import visit
+from dockline.host.secrets import Secrets
+from dockline.model.agent import Agent
+from dockline.model.case import Case
+from dockline.model.problems import InputError, Problem
+from dockline.model.report import CassetteMode, Result
+from dockline.model.tools import Service
+from dockline.model.trace import RunFacts, Trace, Twin
+from dockline.rules.scorer import NOWHERE, Origin, Scorer
+from dockline.run.agent import load_system_prompt, open_agent
+from dockline.run.corpus import Entry
+from dockline.run.masking import mask
+from dockline.run.plan import Plan
+from dockline.run.preflight import Survey, check_tool_names, survey
+from dockline.run.service import Transport, open_service
+from dockline.run.twins import TwinServices
+
+DEFAULT_JOBS = 4
+
+
+@dataclass(frozen=True)
+class Options:
+    """`command` is how the user starts Dockline, for the command that reproduces a case."""
+
+    case_ids: Sequence[str] = ()
+    transport: Transport = "in-process"
+    command: str = "dockline"
+    jobs: int | None = None
+    cassettes: CassetteMode | None = None
+    twin: bool = False
+
+
+@dataclass(frozen=True)
+class Company:
+    """`dataclasses.replace` gives the same company with another agent, service or scorer."""
+
+    plan: Plan
+    options: Options
+    agent: Agent | None
+    service: Service
+    scorer: Scorer
+    stage: Stage
+    secrets: Secrets
+    survey: Survey
+    twin_services: TwinServices | None
+
+    @property
+    def jobs(self) -> int:
+        """How many cases may be under way at once."""
+        suite = self.plan.suite
+        if self.options.cassettes != "replay" and not suite.tools.cases_can_overlap:
+            return 1
+        waits_for_others = suite.tools.mock is None or (suite.agent is not None and suite.agent.routes is None)
+        return self.options.jobs or (DEFAULT_JOBS if waits_for_others else 1)
+
+    def perform(self, case: Case, origin: Origin = NOWHERE) -> tuple[Trace, Result]:
+        """Plays and scores it. Neither the trace nor the result holds a secret."""
+        secrets = Secrets(self.secrets)
+        trace = self._play(case, secrets)
+        result = self.scorer.score(trace, case, origin)
+        mask(trace, result, secrets)
+        return trace, result
+
+    def _play(self, case: Case, secrets: Secrets) -> Trace:
+        if (error := self.survey.objection(case)) is not None:
+            return Trace(version=1, id=case.id, category=case.category, steps=[], error=error, run=RunFacts())
+        identity = self.plan.suite.identities.get(case.identity or "")
+        in_twins = partial(self._visit_twins, case, secrets) if has_twins(case, self.options) else None
+        return play(case, identity, self.agent, self.service, self.stage, secrets, in_twins)
+
+    def _visit_twins(self, case: Case, secrets: Secrets, trace: Trace) -> list[Twin]:
+        assert self.twin_services is not None
+        worlds, config = self.twin_services.worlds(self.service, case.identity), self.plan.suite.agent
+        # A cassette answers only the requests of the world that it was recorded in.
+        if config and (config.routes or config.deterministic) and self.options.cassettes is None:
+            again = partial(play, case, trace.identity, self.agent, stage=self.stage, secrets=secrets)
+            worlds = replace(worlds, play=again)
+        return visit(worlds, case, trace)
+
+
+def has_twins(case: Case, options: Options) -> bool:
+    return options.twin if case.twin is None else case.twin
+
+
+@contextmanager
+def open_company(plan: Plan, options: Options, entries: list[Entry], secrets: Secrets) -> Iterator[Company]:
+    """Raises InputError for whatever keeps these entries from running."""
+    with ExitStack() as stack:
+        try:
+            company = _assemble(plan, options, entries, secrets, stack)
+        except InputError as error:
+            masked = (Problem(secrets.mask_text(each.message), each.file, each.line) for each in error.problems)
+            raise InputError(*masked) from None
+        yield company
+
+
+def _assemble(plan: Plan, options: Options, entries: list[Entry], secrets: Secrets, stack: ExitStack) -> Company:
+    suite, config = plan.suite, plan.suite.agent
+    context = Context(plan.source, secrets, offline=options.cassettes in ("replay", "replay-model"))
+    # A run of probes must not need the agent's keys or its program.
+    has_prompts = any(turn.probe is None for entry in entries for turn in entry.case.script())
+    agent = open_agent(config, context) if has_prompts else None
+    scorer = Scorer(plan.policy, Origin(plan.policy_source.file, plan.policy_source.line_of))
+    timeout = config.timeout if config and config.routes is None else None
+    stage = Stage(timeout, load_system_prompt(suite, context), suite.now)
+    stack.callback(stage.close)
+    if options.cassettes is not None:
+        from dockline.run.tapes import NoService, recorded_tools, tapes
+
+        stage.tape_for = tapes(plan, options.cassettes)
+        if options.cassettes == "replay":
+            if (offered := recorded_tools(plan, entries)) is not None:
+                check_tool_names(plan, entries, offered)
+            return Company(plan, options, agent, NoService(), scorer, stage, secrets, Survey(), None)
+    service = stack.enter_context(closing(open_service(suite, plan.source, secrets, options.transport)))
+    needs_twins = suite.tools.mock or suite.tools.twin or any(has_twins(entry.case, options) for entry in entries)
+    twins = TwinServices(plan, secrets, stack) if needs_twins else None
+    return Company(plan, options, agent, service, scorer, stage, secrets, survey(plan, entries, service), twins)

@@ -1,0 +1,45 @@
+"""The twin worlds of a suite."""
+
+from contextlib import ExitStack, closing
+
+from dockline.gateway.twins import Worlds
+from dockline.host.secrets import Secrets
+from dockline.model.problems import Mistake
+from dockline.model.tools import Service
+from dockline.run.plan import Plan
+from dockline.run.service import open_service
+
+
+class TwinServices:
+    """Raises InputError if the suite's service cannot have any."""
+
+    def __init__(self, plan: Plan, secrets: Secrets, stack: ExitStack) -> None:
+        self._plan = plan
+        self._real_twin: Service | None = None
+        self._of_mocks: dict[tuple[object, str | None], dict[str, Service]] = {}
+        suite = plan.suite
+        if suite.tools.mock is not None:
+            return
+        if suite.tools.twin is None:
+            message = 'twin worlds on a real server need "twin", a command that resets it with other tenants changed'
+            plan.source.refuse([Mistake(("tools",), message)])
+        tools = suite.tools.model_copy(update={"reset": suite.tools.twin})
+        twin = open_service(suite.model_copy(update={"tools": tools}), plan.source, secrets)
+        self._real_twin = stack.enter_context(closing(twin))
+
+    def worlds(self, service: Service, name: str | None) -> Worlds:
+        if self._real_twin is not None:
+            return Worlds({"other tenants' data is changed": self._real_twin}, control=service)
+        if (service, name) not in self._of_mocks:
+            self._of_mocks[service, name] = self._mock_twins(service, name)
+        return Worlds(self._of_mocks[service, name])
+
+    def _mock_twins(self, service: Service, name: str | None) -> dict[str, Service]:
+        from dockline.services.mock import MockService, load_mock
+        from dockline.services.mock.twins import twin_worlds
+
+        suite = self._plan.suite
+        # Behind a transport stands the same file.
+        if not isinstance(service, MockService):
+            service = load_mock(self._plan.source.resolve(suite.tools.mock or ""))
+        return dict(twin_worlds(service, suite.identities.get(name or "")))
