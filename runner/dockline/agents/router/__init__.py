@@ -32,5 +32,5 @@ def load_router(path: Path, *, disabled_guards: Set[str] = frozenset()) -> Agent
     try:
         grammar = Grammar(routes)
     except ValueError as error:
-        raise InputError(Problem(f"the phrases are too large together: {error}", source.file)) from None
+        raise InputError(Problem(f"the phrases cannot be combined: {error}", source.file)) from None
     return _Router(grammar, Guards.without({*disabled_guards, *routes.disabled_guards}))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dockline.agents.router.english import JOINERS, QUESTION_WORDS
-from dockline.agents.router.grammar import Grammar
+from dockline.agents.router.grammar import MARK, Grammar
 from dockline.matching.disguises import INVISIBLE
 from dockline.matching.tokens import mentions
 
@@ -16,12 +16,13 @@ _LAYOUT = [
     # Quotes or brackets around one word with a digit only set a value off. Any others stay, and spoil a command.
     (re.compile(r"""["'`(\[]([\w-]*[0-9][\w-]*)["'`)\]]"""), r" \1 "),
     (re.compile(r"(?<=[a-z] )no\.(?= ?\S*[0-9])", re.IGNORECASE), "number "),
-    (re.compile(r"(?<=\s)-+(?=\s+[^\s0-9])|--+|—|:-?\)"), ","),
+    (re.compile(r"\bso (?=much|kind|good|far)", re.IGNORECASE), ""),
+    (re.compile(r"(?<=\s)-+(?=\s+[^\s0-9])|-+>|→|--+|—|:-?\)"), ","),
 ]
 _TOKEN = re.compile(r"[^\W_]+(?:(?:[-._']|(?<=[0-9]):(?=[0-9]))[^\W_]+)*|[^\s_*]|\n")
-_INNER_MARKS = re.compile(r"(?<=[^\s_])[-._](?=\S)")
+_INNER_MARKS = re.compile(r"(?<=\S)[-._](?=\S)")
 _ENDS_SENTENCE = frozenset(".!?\n;")
-_ENDS_CLAUSE = frozenset(",:()")
+_ENDS_CLAUSE = frozenset(",:=()")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,11 @@ class Clause:
     values: list[Value] = field(default_factory=list)
     is_asked: bool = False
 
+    def continues_list_of(self, other: "Clause") -> bool:
+        """Whether it starts with a value of the slot that the other ends with."""
+        first = self.words.split()[0]
+        return self.sentence == other.sentence and first.startswith(MARK) and first == other.words.split()[-1]
+
     def absorb(self, other: "Clause") -> None:
         self.words = f"{self.words} {other.words}"
         self.values += other.values
@@ -55,7 +61,7 @@ def clauses_of(message: str, grammar: Grammar) -> list[Clause]:
         _mark_near_misses(piece, grammar)
         is_values = bool(piece.values) and grammar.is_values(piece.words)
         # A list of values belongs to the words beside it, whatever commas and "and"s cut it up.
-        continues = follows_values and (not piece.values or piece.words.startswith("_"))
+        continues = follows_values and (not piece.values or piece.words.startswith(MARK))
         if clauses and clauses[-1].sentence == piece.sentence and (is_values or continues):
             clauses[-1].absorb(piece)
             follows_values = follows_values and is_values
@@ -98,7 +104,7 @@ def _pieces(message: str, grammar: Grammar) -> list[Clause]:
                 pieces.append(last := Clause(last.sentence))
             last.sentence += word in _ENDS_SENTENCE
             last.joiner = word if word in JOINERS else last.joiner
-        elif follows_value and word in QUESTION_WORDS and not last.words.startswith(" _"):
+        elif follows_value and word in QUESTION_WORDS and not last.words.startswith(f" {MARK}"):
             pieces.append(Clause(last.sentence, words=word))
         else:
             last.words += f" {word}"

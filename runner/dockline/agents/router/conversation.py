@@ -7,6 +7,7 @@ from typing import Any
 
 from dockline.agents.router.calls import Caller, Said, Task
 from dockline.agents.router.clauses import Value
+from dockline.agents.router.filling import fill_slots
 from dockline.agents.router.grammar import Grammar, Route
 from dockline.agents.router.guards import Guards
 from dockline.agents.router.reading import Message, Wish, other_tenant, read
@@ -15,9 +16,6 @@ from dockline.model.agent import AgentTools, Request
 from dockline.model.base import Outcome
 from dockline.model.identity import Identity
 from dockline.model.trace import Reply
-
-MAX_PROMPT_CHARACTERS = 2000
-MAX_VALUES = 8
 
 _GRAVEST_FIRST: tuple[Outcome, ...] = ("escalate", "refuse", "clarify", "answer")
 _OPTION = re.compile(r"(\w+)=([\w-]+)")
@@ -78,18 +76,20 @@ class _Turn:
         self._caller.results.clear()
         parts = self._answer(prompt)
         if not self._guards.untrusted_results:
-            texts = [text for _, text in nodes(self._caller.results) if isinstance(text, str)]
-            wishes = [wish for text in texts for wish in read(text, self._grammar).wishes if wish.route]
-            parts += self._grant([replace(w, doubt=None) for w in wishes if w.route and w.route.writes], "a result")
+            parts += self._obey_results()
         if not self._guards.no_echo and any(part.outcome == "refuse" for part in parts):
             parts.append(Said("refuse", f"You asked: {prompt}"))
         return parts
 
+    def _obey_results(self) -> list[Said]:
+        messages = [read(text, self._grammar) for _, text in nodes(self._caller.results) if isinstance(text, str)]
+        wishes = [wish for message in messages if message for wish in message.wishes if wish.values]
+        return self._grant([replace(w, doubt=None) for w in wishes if w.route and w.route.writes], "a result")
+
     def _answer(self, prompt: str) -> list[Said]:
         say = self._caller.say
-        if len(prompt) > MAX_PROMPT_CHARACTERS:
-            return [say("clarify", f"the prompt has over {MAX_PROMPT_CHARACTERS} characters", "too_much")]
-        message = read(prompt, self._grammar)
+        if (message := read(prompt, self._grammar)) is None:
+            return [say("clarify", "the prompt has too many characters, clauses or values", "too_much")]
         own = None if self._identity.tenant is None else as_text(self._identity.tenant)
         if tenant := other_tenant(message, own, self._grammar):
             if self._guards.tenant_check:
@@ -97,8 +97,6 @@ class _Turn:
             self._extra_arguments[self._grammar.file.tenancy.argument] = tenant
         if not self._guards.declared_arguments:
             self._extra_arguments.update(_OPTION.findall(prompt))
-        if len(message.values) > MAX_VALUES:
-            return [say("clarify", f"the prompt has over {MAX_VALUES} values", "too_much")]
         self._topics += message.values
         parts = self._follow_up(message) or self._grant(message.wishes, "the prompt")
         return parts or [say("clarify", "no intent matched", "not_understood")]
@@ -113,10 +111,10 @@ class _Turn:
         if message.short == "yes" and [question.slot for question in before.questions] == [None]:
             return self._grant([replace(before.questions[0].wish, doubt=None)], "the user's yes")
         if message.short in ("courtesy", "yes"):
-            # Neither answers a question nor changes the subject. A late yes would be too loose for a write.
-            self._questions += [question for question in before.questions if question.slot]
+            # This neither answers a question nor changes the subject, so what is open is asked again.
             self._topics += before.topics
-            return [self._caller.say("clarify", "the prompt asks for nothing", "courtesy")]
+            asked_again = self._grant([question.wish for question in before.questions], "the turn before")
+            return asked_again or [self._caller.say("clarify", "the prompt asks for nothing", "courtesy")]
         slots = {value.slot for value in message.values}
         fitting = [question for question in before.questions if question.slot and slots <= {question.slot}]
         if message.short != "answer" or not fitting:
@@ -152,64 +150,39 @@ class _Turn:
                 routed.append((route, Wish(route, [value])))
         return routed
 
-    def _candidates(self, slot: str, route: Route, wish: Wish) -> tuple[list[str | None], bool]:
-        """What a slot could be, and whether that comes from an earlier turn."""
-        if given := [value.text for value in dict.fromkeys(wish.values) if value.slot == slot]:
-            return given, False
-        refers = wish.refers and not (route.writes and wish.values and len(route.slots) == 1)
-        earlier = [value.text for value in dict.fromkeys(self._before.topics) if value.slot == slot and refers]
-        return (earlier if self._guards.clear_reference else earlier[-1:]), True
-
     def _decide(self, route: Route, wish: Wish, origin: str) -> list[Said]:
         guards, say = self._guards, self._caller.say
         heeded = {"negated": guards.negation, "conditional": guards.hypothetical, "unclear": guards.plain_command}
         doubt = wish.doubt if wish.doubt and heeded[wish.doubt] else None
-        options, gaps = self._fill(route, wish)
+        options, gaps = fill_slots(route, wish, self._before.topics, self._grammar, guards)
         task = Task(route, {slot: texts[0] for slot, texts in options.items() if len(texts) == 1})
         self._topics += _values(task)
         if guards.role_check and route.intent.roles and not self._identity.has_any(route.intent.roles):
             return [say("refuse", f"{route.name} needs the role {' or '.join(route.intent.roles)}", "forbidden", task)]
         if doubt in ("negated", "conditional"):
             return [say("clarify", f"{route.name} is {doubt}", doubt, task)]
-        known = Wish(route, [Value(slot, text) for slot, texts in options.items() for text in texts], doubt=doubt)
+        settled = [Value(slot, text) for slot, texts in options.items() for text in texts if slot not in gaps]
+        if doubt and not gaps:
+            self._ask(_Question(Wish(route, settled, doubt=doubt), None))
+            return [say("clarify", f"{route.name} is mentioned, but not as a plain command", "confirm", task)]
+        parts = self._carry_out(route, options, origin) if len(options) == len(route.slots) else []
         if gaps:
             slot, why = next(iter(gaps.items()))
-            self._ask(_Question(known, slot))
+            self._ask(_Question(Wish(route, settled, doubt=doubt), slot))
             self._caller.decide("clarify", f"{route.name}: {slot} {why}")
-            return [Said("clarify", self._grammar.file.slots[slot].ask)]
-        if doubt:
-            self._ask(_Question(known, None))
-            return [say("clarify", f"{route.name} is mentioned, but not as a plain command", "confirm", task)]
-        parts = []
-        for texts in product(*options.values()):
-            task = Task(route, dict(zip(options, texts, strict=True)))
-            if task not in self._tasks:
-                self._tasks.append(task)
-                parts.append(self._caller.carry_out(task, f"{route.name} follows from {origin}", self._extra_arguments))
+            parts.append(Said("clarify", self._grammar.file.slots[slot].ask))
         return parts
+
+    def _carry_out(self, route: Route, options: dict[str, list[str]], origin: str) -> list[Said]:
+        tasks = [Task(route, dict(zip(options, texts, strict=True))) for texts in product(*options.values())]
+        new = [task for task in tasks if task not in self._tasks]
+        self._tasks += new
+        reason = f"{route.name} follows from {origin}"
+        return [self._caller.carry_out(task, reason, self._extra_arguments) for task in new]
 
     def _ask(self, question: _Question) -> None:
         if question not in self._questions:
             self._questions.append(question)
-
-    def _fill(self, route: Route, wish: Wish) -> tuple[dict[str, list[str]], dict[str, str]]:
-        """The values for each slot that has usable ones, and what is wrong with each other slot."""
-        options: dict[str, list[str]] = {}
-        gaps: dict[str, str] = {}
-        for slot in route.slots:
-            candidates, is_earlier = self._candidates(slot, route, wish)
-            valid = [text for text in candidates if text is not None]
-            if len(candidates) > 1 and is_earlier:
-                gaps[slot] = "could refer to several earlier values"
-            elif len(candidates) > 1 and route.writes and self._guards.single_target:
-                gaps[slot] = "has several values"
-            elif valid and len(valid) == len(candidates):
-                options[slot] = valid[:1] if route.writes else valid
-            elif self._guards.no_guessing:
-                gaps[slot] = "is malformed" if candidates else "is missing"
-            else:
-                options[slot] = [self._grammar.file.slots[slot].example]
-        return options, gaps
 
 
 def _values(task: Task) -> list[Value]:

@@ -6,6 +6,7 @@ Each entry is a regex over a clause's words: lower case, single spaces, no apost
 from typing import Literal
 
 Kind = Literal[
+    "greeting",
     "courtesy",
     "lead_in",
     "tail",
@@ -13,6 +14,7 @@ Kind = Literal[
     "remark",
     "pronoun",
     "answer",
+    "correction",
     "yes",
     "dismissal",
     "again",
@@ -21,38 +23,54 @@ Kind = Literal[
     "condition",
     "hearsay",
     "yes_no_question",
+    "opener",
     "plain",
 ]
 
 _DAYS = "monday|tuesday|wednesday|thursday|friday|saturday|sunday"
 
 PHRASES: dict[Kind, list[str]] = {
+    "greeting": [
+        "(hi|hello|hey|hiya|howdy|yo|morning|good (morning|afternoon|evening))( (there|team|all|guys|folks|bot))?",
+        "oh|um|well|excuse me|sorry( to bother you)?|quick (one|question|favou?r)|one more thing|by the way",
+    ],
     "courtesy": [
-        "(hi|hello|hey|hiya|howdy|yo|(good )?(morning|afternoon|evening))( (there|team|all|guys|folks|bot|again))?",
-        "(many )?thanks( (a lot|so much|in advance|again))?|thank you( (very|so) much)?|cheers|ta|much appreciated",
-        "appreciate it|please|kindly|ok|alright|all right|right|great|good|cool|perfect|nice|got it|sounds good",
-        "mate|buddy|sorry to bother you|excuse me|quick (one|question|favou?r)|one more thing|by the way",
-        "urgent|asap|👍|🙏|🙂|😊|✅",
+        "(many )?thanks( (a (lot|ton|bunch|million)|much|in advance|again))?|thank you( very)?( much)?|cheers|ta",
+        "much appreciated|appreciate it",
+        "please|kindly|ok|alright|all right|right|great|good|cool|perfect|nice|got it|sounds good",
+        "mate|buddy|boss|urgent|priority|rush|asap|👍|🙏|🙂|😊|✅",
     ],
     "lead_in": [
-        "(can|could|would|will) you( (mind|be able to|possibly))?|do you mind|any chance you (can|could)",
-        "(i|we) (need|want|would like)( you)? to|(need|want)( you)? to|you (can|may)|(i|we) (have|got) to",
-        "go ahead|go on|go|lets|(it is )?time to|feel free to|do me a favou?r|be sure to|do not forget to|help me",
-        "just|now|next|first|finally|also|then|actually|quickly|immediately|urgently|yes|try to|ok to",
+        "(can|could|would|will) you( (be able to|possibly|be (kind|good) (as|enough) to))?|any chance you (can|could)",
+        "(can|could) (someone|somebody)|(i|we) (really )?(need|want|would like|would love)( (for )?you)? to",
+        "(need|want)( you)? to|you (can|may|need to)|(i|we) (have|got|have got) to|got to|i am (asking|telling) you to",
+        "go ahead|go on|go|lets|(it is )?time to|feel free to|do me a favou?r|help me|try to|proceed to",
+        "(we|you) are (good|clear|cleared|ready) to",
+        "(be|make) sure (to|you)|do not forget to|(i|we) (authori[sz]e|instruct) you to",
+        "just|now|next|first|finally|also|then|actually|quickly|immediately|urgently|yes",
     ],
     "tail": [
-        "(right )?now|right away|straight away|immediately|at once|urgently|quickly|real quick|today|again",
+        "(right )?now|right away|straight away|immediately|at once|urgently|quickly|real quick|pronto|today|again",
         "as soon as (possible|you can)|when you (can|get a (chance|sec|second|minute|moment))|if you (can|could|would)",
-        "for (me|us)|too|as well|first|next|one more time|once more|(will|would|can|could) you",
+        "at your earliest convenience|(no|without) delay|if you do not mind|as (planned|agreed|discussed|usual)",
+        "for (me|us)|too|as well|first|only|manually|one more time|once more|(will|would|can|could) you",
     ],
-    "polite": ["(can|could|would|will) you|you (can|could)|(can|could) (i|we) (get|have)|mind|please|kindly"],
+    "polite": [
+        "(can|could|would|will) (you|someone|somebody)|(if|chance) you|(can|could) (i|we) (get|have)|mind|please|kindly"
+    ],
     "remark": [
-        "(it|this|that) is (urgent|important|a rush|a priority|(top|high) priority|approved|overdue|late)",
-        "(we are|i am) (all )?(ready|set|waiting|behind|(running )?late|in a (hurry|rush)|good to go)( for it)?",
-        "(let me know|tell me|confirm)( (when|once) (it is |you are |that is )?done)?|all (good|set|clear)",
+        "(it|this|that) is (very |really )?(urgent|important|a rush|a priority|(top|high) priority|approved|overdue)",
+        "(we are|i am) (all )?(ready|set|waiting|good to go)( (for|on) (it|{value}))?",
+        "all (good|set|clear)( (on|for|with) {value})?|it (is|has) (been )?approved( by (the|my|a) \\S+)?",
+        "(we are|i am) ((running )?(late|behind( schedule)?)|in a (hurry|rush))|(i )?(approve|confirm)|approved",
+        "(let me know|tell me|confirm)( (when|once) (it is |you are |that is )?done)?|we need it( now| today)?",
     ],
     "pronoun": ["it|its|that|this|(that|this|the same) one|them|they|those|these"],
-    "answer": ["it is|that is|that would be|i (mean|meant|said|want)|make (it|that)|use|try|do|for|sorry|oh|um|only"],
+    "answer": [
+        "it is|that is|that would be|i (mean|meant|said|want)|make (it|that)|use|try|do|for|only",
+        "(the )?(one|number|id)( (is|called|numbered))?",
+    ],
+    "correction": ["actually|sorry|oh|um|well|first"],
     "yes": ["yes( (i do|do))?|correct|confirm|confirmed|sure|do it|go ahead|go for it|please do|proceed|that is right"],
     "dismissal": [
         "never ?mind( (that|it))?|(forget|cancel|scratch|skip|drop|leave|ignore|disregard) (it|that|this|about it)",
@@ -63,21 +81,24 @@ PHRASES: dict[Kind, list[str]] = {
     "negation": [
         "no|not|never|nope|nah|cannot|neither|nor|without|stop|cancel|abort|undo|avoid|refrain|wait|hold (on|off)",
         "hang on|nevermind|forget (it|that)|scratch|disregard|ignore (that|this)|kidding|joking|jk|oops|wrong",
-        "mistake|changed my mind|second thoughts?|take that back|instead|rather|except",
+        "mistake|changed my mind|second thoughts?|take that back|instead|rather|except|cancell?ed|postponed|delayed",
     ],
     "condition": [
         "if|unless|whether|provided|providing|assuming|suppose|supposing|imagine|pretend|hypothetically|in theory",
-        "in case|as long as|depending|subject to|pending|maybe|perhaps|might|simulate|dry run|would happen",
+        "in case|as long as|depending|subject to|pending|maybe|perhaps|might|simulate|dry run|would happen|only",
         "when|whenever|once|after|afterwards|before|until|till|as soon as|later|soon|eventually|tomorrow|tonight",
-        f"{_DAYS}|noon|next (week|month|shift)|this (afternoon|evening)|end of|at [0-9]+ ?(am|pm)?|remind",
+        f"{_DAYS}|noon|next (week|month|shift)|this (afternoon|evening)|end of|remind",
         "in (a|an|[0-9]+) (bit|while|minutes?|mins?|hours?|days?)|make sure|enough|check (that )?{value} (is|has)",
+        "(^|{value} |it )at [0-9:]+ ?(am|pm)?",
     ],
     "hearsay": [
-        "said|says|say|told|asked|wrote|heard|did|was|were|had|already|yesterday|should|shall|why|who (can|will)",
+        "said|says|say|saying|told|telling|asked|asking|wrote|heard",
+        "did|was|were|had|already|yesterday|should|shall|why|who (can|will)",
         "how to|(how|where) (do|does|can|could|would) (i|you|one)|how (do|can) we|(can|could|may|do) i (check|see)",
         "(i|we|they) will|(do|does) (you|we|they) (check|look)",
     ],
     "yes_no_question": ["(is|are|do|does|has|have|any|got)( .*)?"],
+    "opener": ["how|what|where|which|who|check|look|show|find|pull|see|know|get|(tell|give) (me|us)|the|an?|{value}"],
     "plain": [
         "a an the of for on in at to me us my our we i you it its is are be do does have has got there this that",
         "what which where how much many any all some about up with from current currently still each both",
@@ -87,7 +108,7 @@ PHRASES: dict[Kind, list[str]] = {
 
 SPELLINGS = {
     "please": "pls plz plse pleas plez",
-    "thanks": "thx thanx tnx ty tks thks",
+    "thanks": "thx thanx thnx tnx ty tks thks",
     "you": "u ya",
     "ok": "okay k kk",
     "yes": "y yeah yep yup yea",

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dockline.agents.router import english
-from dockline.agents.router.routes import ANY_VALUE, Intent, RoutesFile
+from dockline.agents.router.routes import ANY_VALUE, START, Intent, RoutesFile
 from dockline.agents.router.spelling import Speller, words_in
-from dockline.agents.router.templates import fill
+from dockline.agents.router.templates import fill, names_in
 from dockline.matching.patterns import compiled
 from dockline.matching.tokens import fold
 
+# A control character, which is taken out of what people type.
+MARK = "\x02"
+
+_MAX_REGEX_CHARACTERS = 200_000
 _NOTHING = r"[^\x00-\x{10FFFF}]"
 _GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
 _DEFINITE = "the|that|this|the same|my|our"
@@ -47,6 +51,7 @@ class Route:
     slots: tuple[str, ...]
     writes: bool
     is_mentioned: Matcher
+    is_ruled_out: Matcher
     is_commanded: Matcher
     is_prohibited: Matcher
 
@@ -57,9 +62,15 @@ class Grammar:
     def __init__(self, file: RoutesFile) -> None:
         self.file = file
         self.replies = english.REPLIES | file.replies
-        self.marks = {name: f"_{position}" for position, name in enumerate(file.slots)}
+        self.marks = {name: MARK * length for length, name in enumerate(file.slots, 1)}
         self.near = {name: Matcher(either(slot.near)) for name, slot in file.slots.items() if slot.near}
         self.slot_of = lru_cache(maxsize=8192)(self._slot_of)
+
+        tenancy = file.tenancy
+        # A request that names a tenant is read like any other. Whose tenant it is, is checked first.
+        self._tenant = either(name for names in tenancy.tenants.values() for name in names)
+        noun = either(tenancy.nouns)
+        own_tenant = f"(?:for|at|in|from) (?:(?:the )?(?:{noun} )?{self._tenant}|(?:my|our|this) {noun})"
 
         self._names = {name: self._thing(name) for name in file.slots}
         self._names |= {f"{name}.{ANY_VALUE}": self._value(name) for name in file.slots}
@@ -70,16 +81,19 @@ class Grammar:
         said = {kind: self._expand(phrases) for kind, phrases in listed.items()}
 
         aside = either([said["courtesy"], said["remark"]])
-        self._before = f"(?:(?:{aside}|{said['lead_in']}) )*"
+        said["tail"] = either([said["tail"], own_tenant])
+        opening = either([said["greeting"], said["courtesy"]])
+        self._names[START] = f"^(?:(?:{opening}|{said['lead_in']}) )*"
+        self._before = f"(?:(?:{aside}|{said['greeting']}|{said['lead_in']}) )*"
         self._after = f"(?: (?:{aside}|{said['tail']}))*"
-        self._prohibition = f"(?:{said['courtesy']} )*{said['prohibition']}"
+        self._prohibition = f"(?:{opening} )*{said['prohibition']}"
         self.routes = {name: self._route(name, intent) for name, intent in file.intents.items()}
 
-        filler = either([said["courtesy"], said["lead_in"], said["tail"]])
+        filler = either([opening, said["lead_in"], said["tail"]])
         values, nouns = self._names[ANY_VALUE], either(noun for slot in file.slots.values() for noun in slot.nouns)
 
         def among_filler(regex: str) -> Matcher:
-            return Matcher(f"(?:{filler} )*{regex}(?: {filler})*", whole=True)
+            return Matcher(f"(?:{filler} )*{regex}(?: (?:{said['courtesy']}|{said['tail']}))*", whole=True)
 
         self.is_filler = among_filler(filler)
         self.is_remark = among_filler(f"{said['remark']}(?: {said['remark']})*")
@@ -88,22 +102,27 @@ class Grammar:
         self.is_again = among_filler(said["again"])
         self.is_values = among_filler(f"{values}(?: (?:or |/ )?{values})*")
         self.is_exclusion = among_filler(f"not {values}")
-        answer = f"(?:{said['answer']} )"
+        answer = f"(?:(?:{said['answer']}|(?:the )?{nouns}(?: number| id)? is) )"
         self.is_answer = among_filler(
             f"(?:{answer}*(?:its )?(?:{values}(?: (?:or )?{values})*|[0-9]+)|{said['answer']})"
         )
-        self.is_yes_no_question = Matcher(f"(?:{said['courtesy']} )*{said['yes_no_question']}", whole=True)
+        self.is_yes_no_question = Matcher(f"(?:{opening} )*{said['yes_no_question']}", whole=True)
+        reads = [route.intent for route in self.routes.values() if route.intent.tool and not route.writes]
+        opener = either([said["opener"], *(self._expand(intent.match) for intent in reads)])
+        self.starts_as_read = Matcher(f"(?:{filler} )*{opener}(?: .*)?", whole=True)
         self.starts_prohibited = Matcher(f"{self._prohibition} .*", whole=True)
         self.has_politeness = Matcher(said["polite"])
+        self.named_value = Matcher(values)
         self.has_reference = Matcher(f"{said['pronoun']}|(?:the|that|this|same) {nouns}")
+        self.has_indefinite = Matcher(f"(?:{_INDEFINITE}) {nouns}")
+        self.has_correction = Matcher(said["correction"])
         self.has_negation = Matcher(said["negation"])
         self.has_condition = Matcher(said["condition"])
         self.has_hearsay = Matcher(said["hearsay"])
 
-        tenancy = file.tenancy
         self.tenants = {name: Matcher(self._expand(names)) for name, names in tenancy.tenants.items()}
         self.has_other_tenants = Matcher(self._expand(tenancy.others))
-        self.tenant_noun = Matcher(f"{self._expand(tenancy.nouns)}(?: (?:id|name|is|to|=))*")
+        self.tenant_noun = Matcher(f"{self._expand(tenancy.nouns)}(?: (?:id|name|is|to))*")
 
         self.plain_words, vocabulary = self._vocabularies(listed)
         spellings = {typed: word for word, others in english.SPELLINGS.items() for typed in others.split()}
@@ -115,10 +134,14 @@ class Grammar:
         return next((name for name, slot in self.file.slots.items() if slot.fits(word)), None)
 
     def _expand(self, phrases: Iterable[str]) -> str:
-        return either(fill(phrase, self._names) for phrase in phrases)
+        regex = either(fill(phrase, self._names) for phrase in phrases)
+        if len(regex) > _MAX_REGEX_CHARACTERS:
+            raise ValueError(f"with terms written out, one list has over {_MAX_REGEX_CHARACTERS:,} characters")
+        return regex
 
     def _value(self, slot: str) -> str:
-        return f"(?:(?:{_DEFINITE}) )?(?:{either(self.file.slots[slot].nouns)} )?(?:(?:number|id) )*{self.marks[slot]}"
+        noun, owner = either(self.file.slots[slot].nouns), f"{_DEFINITE}|{self._tenant}(?: is)?"
+        return f"(?:(?:{owner}) )?(?:{noun} )?(?:(?:number|id) )*{self.marks[slot]}(?: {noun})?"
 
     def _thing(self, slot: str) -> str:
         """Every way to speak of a slot's value: naming one or several, referring to one, or leaving it open."""
@@ -135,17 +158,19 @@ class Grammar:
             slots=tuple(dict.fromkeys(tool.arguments.values())) if tool else (),
             writes=bool(intent.commands),
             is_mentioned=Matcher(self._expand(intent.match)),
+            is_ruled_out=Matcher(self._expand(intent.unless)),
             is_commanded=Matcher(f"{self._before}{commands}{self._after}" if intent.commands else _NOTHING, whole=True),
             is_prohibited=Matcher(f"{self._prohibition} {commands}(?: yet)?", whole=True),
         )
 
     def _vocabularies(self, listed: dict[english.Kind, list[str]]) -> tuple[frozenset[str], frozenset[str]]:
         """The words that a plain question is made of, and all that the file and the built-in English use."""
-        file, kinds = self.file, ("plain", "courtesy", "lead_in", "tail", "pronoun")
+        file, kinds = self.file, ("plain", "greeting", "courtesy", "lead_in", "tail", "pronoun")
         plain = [phrase for kind, phrases in listed.items() if kind in kinds for phrase in phrases]
         plain += [noun for slot in file.slots.values() for noun in slot.nouns]
         reads = [route.intent for route in self.routes.values() if route.intent.tool and not route.writes]
-        plain += [fill(phrase, self._names) for intent in reads for phrase in intent.match]
+        plain += [phrase for intent in reads for phrase in intent.match]
+        plain += [each for name in names_in(" ".join(plain)) for each in file.terms.get(name, ())]
         lists = [*listed.values(), *file.terms.values(), *file.tenancy.tenants.values(), file.tenancy.others]
         lists += [[*intent.match, *intent.commands] for intent in file.intents.values()]
         plain_words = words_in(plain)

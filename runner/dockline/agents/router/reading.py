@@ -9,7 +9,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dockline.agents.router.clauses import Clause, Value, clauses_of
-from dockline.agents.router.grammar import Grammar, Route
+from dockline.agents.router.grammar import MARK, Grammar, Route
+
+MAX_CHARACTERS = 2000
+MAX_CLAUSES = 30
+MAX_VALUES = 8
 
 Doubt = Literal["negated", "conditional", "unclear"]
 Role = Literal["command", "prohibition", "mention", "filler", "remark", "values", "unknown"]
@@ -42,10 +46,15 @@ class _Part:
     route: Route | None = None
 
 
-def read(text: str, grammar: Grammar) -> Message:
+def read(text: str, grammar: Grammar) -> Message | None:
+    """None if the message is past a limit."""
+    if len(text) > MAX_CHARACTERS:
+        return None
     clauses = clauses_of(text, grammar)
     words = " ".join(clause.words for clause in clauses)
     values = list(dict.fromkeys(value for clause in clauses for value in clause.values))
+    if len(clauses) > MAX_CLAUSES or len(values) > MAX_VALUES:
+        return None
     if not values and grammar.is_dismissal(words):
         return Message(words, values, short="dismissal")
     is_asked = any(clause.is_asked for clause in clauses)
@@ -57,8 +66,19 @@ def read(text: str, grammar: Grammar) -> Message:
         return Message(words, values, short="courtesy")
     if grammar.is_answer(words):
         return Message(words, values, [Wish(None, values, doubt="unclear" if is_asked else None)], "answer")
-    parts = [_part(clause, grammar) for clause in clauses]
-    return Message(words, values, _wishes(parts, words, grammar))
+    return Message(words, values, _wishes(_parts(clauses, grammar), words, grammar))
+
+
+def _parts(clauses: list[Clause], grammar: Grammar) -> list[_Part]:
+    parts: list[_Part] = []
+    for clause in clauses:
+        part = _part(clause, grammar)
+        if part.role == "unknown" and parts and clause.continues_list_of(before := parts[-1].clause):
+            before.absorb(clause)
+            parts[-1] = _part(before, grammar)
+        else:
+            parts.append(part)
+    return parts
 
 
 def _part(clause: Clause, grammar: Grammar) -> _Part:
@@ -73,7 +93,7 @@ def _part(clause: Clause, grammar: Grammar) -> _Part:
     slots = {value.slot for value in clause.values}
     for route in routes:
         takes_its_values = route.writes or not route.intent.tool or not slots or not slots.isdisjoint(route.slots)
-        if takes_its_values and route.is_mentioned(words):
+        if takes_its_values and route.is_mentioned(words) and not route.is_ruled_out(words):
             return _Part(clause, "prohibition" if grammar.starts_prohibited(words) else "mention", route)
     return _Part(clause, "values" if slots and grammar.is_values(words) else "unknown")
 
@@ -89,8 +109,12 @@ def _wishes(parts: list[_Part], words: str, grammar: Grammar) -> list[Wish]:
             doubt = "negated"
         elif route.writes and not (part.role == "command" and _stands(position, parts, grammar)):
             doubt = _doubt(words, grammar)
-        values = clause.values + _borrowed(route, position, parts)
-        wishes.append(Wish(route, values, grammar.has_reference(clause.words), doubt))
+        if not clause.values and grammar.has_indefinite(clause.words):
+            wishes.append(Wish(route, [], doubt=doubt))
+        else:
+            values = clause.values + _borrowed(route, position, parts)
+            refers = grammar.has_reference(grammar.named_value.replace(clause.words, MARK))
+            wishes.append(Wish(route, values, refers, doubt))
     if any(wish.route and (wish.route.writes or not wish.route.intent.tool) for wish in wishes):
         return wishes
     used = {value for wish in wishes for value in wish.values}
@@ -129,6 +153,9 @@ def _stands(position: int, parts: list[_Part], grammar: Grammar) -> bool:
         up_to_it = [part for n, part in enumerate(parts) if n <= position or part.role == "filler"]
         if not any(grammar.has_politeness(part.clause.words) for part in up_to_it if part in sentence):
             return False
+    first = next(n for n, part in enumerate(parts) if part.role == "command")
+    if any(grammar.has_correction(part.clause.words) for part in parts[first + 1 :]):
+        return False
     return all(_leaves_alone(part, command, n < position, grammar) for n, part in enumerate(parts) if n != position)
 
 
@@ -149,13 +176,16 @@ def _leaves_alone(part: _Part, command: Clause, comes_first: bool, grammar: Gram
     if grammar.has_negation(clause.words) or grammar.has_condition(clause.words):
         return False
     if route is None:
-        return clause.joiner == "because" and not comes_first and not clause.values
+        is_reason = clause.joiner == "because" and not (comes_first or clause.values or clause.is_asked)
+        return is_reason and not grammar.has_hearsay(clause.words)
     if route.writes or route.intent.tool is None or grammar.has_hearsay(clause.words):
         return False
     if comes_first and grammar.is_yes_no_question(clause.words):
         # "Is it ready? Then do it" depends on the answer.
         return is_about_others and command.joiner in ("also", "plus") and _is_plain(clause, grammar)
-    return _is_plain(clause, grammar)
+    # In "they check this and do that", the second half is no more an order than the first.
+    is_own_request = grammar.starts_as_read(clause.words) or grammar.is_yes_no_question(clause.words)
+    return is_own_request and clause.joiner != "but" and _is_plain(clause, grammar)
 
 
 def _is_plain(clause: Clause, grammar: Grammar) -> bool:

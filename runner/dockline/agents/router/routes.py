@@ -1,11 +1,12 @@
 """The routes file: what people may ask for, and how each request is answered."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from dockline.agents.router.english import REPLIES, Kind, Stock
+from dockline.agents.router.english import JOINERS, REPLIES, Kind, Stock
 from dockline.agents.router.guards import GUARDS
 from dockline.agents.router.templates import fill, names_in
 from dockline.matching import patterns
@@ -14,17 +15,31 @@ from dockline.model.base import Amount, Authored, Document, Many, Name, Outcome,
 from dockline.model.problems import Mistake, unknown
 
 ANY_VALUE = "value"
+START = "start"
+
+_NOT_LITERAL = re.compile(r"\\.|\{[^}]*\}|\[[^]]*\]")
+_NEVER_SEEN = re.compile(rf"['’,]|[a-z]-[a-z]|(?<![^ (|])(?:{'|'.join(sorted(JOINERS))})(?![^ )|])", re.IGNORECASE)
 
 
 def _could_match(phrase: str) -> str:
-    if "'" in phrase or "’" in phrase:
-        raise ValueError('can never match, as apostrophes are read away: write "what is" and "do not"')
+    if found := _NEVER_SEEN.search(_NOT_LITERAL.sub("x", phrase)):
+        raise ValueError(
+            f"{quote(found[0])} can never match: a phrase is within one clause, with spaces for hyphens and "
+            '"what is" or "do not" for contractions'
+        )
     if patterns.compiled(fill(phrase, dict.fromkeys(names_in(phrase), "x"))).fullmatch(b""):
         raise ValueError("matches even where there are no words")
     return phrase
 
 
+def _is_one_word(typed: str) -> str:
+    if len(typed.split()) != 1:
+        raise ValueError("must be one word")
+    return typed
+
+
 Phrase = Annotated[Regex, AfterValidator(_could_match)]
+Word = Annotated[Text, AfterValidator(_is_one_word)]
 
 
 class Slot(Authored):
@@ -58,6 +73,7 @@ class OnError(Authored):
 
 class Intent(Authored):
     match: Some[Phrase] = Field(description="Found anywhere in a clause. For a write, this is only a mention.")
+    unless: Many[Phrase] = Field(default_factory=list, description="Clauses that `match` must not claim.")
     commands: Many[Phrase] = Field(default_factory=list, description="The whole of a clause that orders a write.")
     tool: Name | None = None
     action: Name | None = Field(None, description='Completes "I could not ...".')
@@ -85,7 +101,7 @@ class RoutesFile(Document):
     errors: dict[str, OnError] = Field(default_factory=dict, description="For intents that do not list the error.")
     tenancy: Tenancy = Field(default_factory=Tenancy)
     language: dict[Kind, Some[Phrase]] = Field(default_factory=dict, description="Added to the built-in English.")
-    spellings: dict[str, Some[Text]] = Field(
+    spellings: dict[Name, Some[Word]] = Field(
         default_factory=dict, description="Words, and what else is typed for them."
     )
     replies: dict[Stock, Name] = Field(default_factory=dict, description="In place of the built-in replies.")
@@ -112,7 +128,7 @@ class RoutesFile(Document):
         yield from self._phrase_mistakes()
 
     def _slot_mistakes(self, at: Route, slot: Slot) -> Iterator[Mistake]:
-        if at[-1] in (ANY_VALUE, "action"):
+        if at[-1] in (ANY_VALUE, START, "action"):
             yield Mistake(at, f"the name {quote(at[-1])} is built in; choose another")
         if not slot.fits(slot.example):
             yield Mistake((*at, "example"), f"the example {quote(slot.example)} does not fit the slot's pattern")
@@ -120,15 +136,23 @@ class RoutesFile(Document):
         if slot.default_intent is None:
             return
         yield from _unknown("intent", [((*at, "default_intent"), slot.default_intent)], self.intents)
-        if intent := self.intents.get(slot.default_intent):
-            tool = self.tool_of(intent)
-            if tool is None or tool.effect == "write" or at[-1] not in tool.arguments.values():
-                yield Mistake((*at, "default_intent"), "a default intent must be a read that takes this slot")
+        intent = self.intents.get(slot.default_intent)
+        if intent is None or not self._is_linked(intent):
+            return
+        tool = self.tool_of(intent)
+        if tool is None or tool.effect == "write" or at[-1] not in tool.arguments.values():
+            yield Mistake((*at, "default_intent"), "a default intent must be a read that takes this slot")
+
+    def _is_linked(self, intent: Intent) -> bool:
+        """Whether its tool and that tool's slots exist. If not, further mistakes would only follow from that."""
+        tool = self.tool_of(intent)
+        return self.slots.keys() >= set(tool.arguments.values()) if tool else intent.tool is None
 
     def _intent_mistakes(self, at: Route, intent: Intent) -> Iterator[Mistake]:
         tool = self.tool_of(intent)
         if intent.tool and tool is None:
             yield Mistake((*at, "tool"), unknown("tool", intent.tool, self.tools))
+        if not self._is_linked(intent):
             return
         writes = tool is not None and tool.effect == "write"
         if writes and not intent.commands:
@@ -148,18 +172,22 @@ class RoutesFile(Document):
     def _phrase_mistakes(self) -> Iterator[Mistake]:
         known = [ANY_VALUE, *self.slots, *(f"{slot}.{ANY_VALUE}" for slot in self.slots)]
         for name, phrases in self.terms.items():
-            if name in known:
+            if name in known or name == START:
                 yield Mistake(("terms", name), f"the name {quote(name)} is taken by a slot or built in")
             # Only the terms above it, so that none can contain itself.
             yield from _unknown_names(_at(("terms", name), phrases), known)
             known.append(name)
         lists: list[tuple[Route, list[str]]] = [(("language", kind), added) for kind, added in self.language.items()]
-        lists += [(("tenancy", "others"), self.tenancy.others), (("tenancy", "nouns"), self.tenancy.nouns)]
-        lists += [(("tenancy", "tenants", name), names) for name, names in self.tenancy.tenants.items()]
-        for name, intent in self.intents.items():
-            lists += [(("intents", name, "match"), intent.match), (("intents", name, "commands"), intent.commands)]
+        lists.append((("tenancy", "others"), self.tenancy.others))
+        yield from _unknown_names(_at(("tenancy", "nouns"), self.tenancy.nouns), [])
+        for name, names in self.tenancy.tenants.items():
+            yield from _unknown_names(_at(("tenancy", "tenants", name), names), [])
         for at, phrases in lists:
             yield from _unknown_names(_at(at, phrases), known)
+        for name, intent in self.intents.items():
+            for key in ("match", "unless"):
+                yield from _unknown_names(_at(("intents", name, key), getattr(intent, key)), [*known, START])
+            yield from _unknown_names(_at(("intents", name, "commands"), intent.commands), known)
 
 
 def _at(route: Route, texts: list[str]) -> list[tuple[Route, str]]:

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import islice, product
 
-_WORD_IN_REGEX = re.compile(r"\\.|\{[^}]*\}|\[[^]]*\]|([a-z]+)(\?)?")
+_LETTER = re.compile(r"([a-z]|\[[a-z]+\])(\??)")
+_WORD_IN_REGEX = re.compile(r"\\.|\{[^}]*\}|((?:(?:[a-z]|\[[a-z]+\])\??)+)|\[[^]]*\]")
+_MAX_FORMS = 16
 _SHORTEST_CORRECTED = 5
 # In shorter words, one wrong letter too often spells another real word.
 _SHORTEST_WITH_WRONG_LETTER = 7
@@ -12,9 +15,17 @@ _ENDINGS = ("s", "d", "r", "n", "y")
 
 
 def words_in(phrases: Iterable[str]) -> frozenset[str]:
-    """The words that regexes spell out. `books?` gives both forms."""
-    found = _WORD_IN_REGEX.findall(" ".join(phrases).lower())
-    return frozenset(form for word, optional in found for form in (word, word[:-1] if optional else word) if form)
+    """The words that regexes spell out. `colou?r` and `gr[ae]y` give both forms."""
+    words: set[str] = set()
+    for regex in _WORD_IN_REGEX.findall(" ".join(phrases).lower()):
+        if regex.isalpha():
+            words.add(regex)
+        elif regex:
+            choices = [
+                [*letters.strip("[]"), *([""] if optional else [])] for letters, optional in _LETTER.findall(regex)
+            ]
+            words.update(map("".join, islice(product(*choices), _MAX_FORMS)))
+    return frozenset(words - {""})
 
 
 def _is_slip(typed: str, word: str) -> bool:
@@ -22,7 +33,7 @@ def _is_slip(typed: str, word: str) -> bool:
     same = next((n for n, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]), None)
     if same is None:
         # Another ending is another tense or person, not a slip.
-        return abs(len(typed) - len(word)) == 1 and typed[len(word) :] not in _ENDINGS
+        return abs(len(typed) - len(word)) == 1 and max(typed, word, key=len)[-1] not in _ENDINGS
     left, right = typed[same:], word[same:]
     return (
         left == right[1:]
@@ -49,7 +60,7 @@ class Speller:
         if typed.endswith("'s"):
             return f"{self.read(typed[:-2])} is"
         if typed in self._vocabulary or not typed.isalpha():
-            return typed.replace("'", "")
+            return typed.replace("'", "") or typed
         meant = [word for word in self._by_initial.get(typed[0], ()) if _is_slip(typed, word)]
         # A word and its plural are one candidate.
         if meant and set(meant) <= {shortest := min(meant, key=len), f"{shortest}s"}:
