@@ -23,9 +23,11 @@ _SEPARATORS = r"\s_\-\u2012-\u2015"
 def readings(text: str) -> tuple[str, ...]:
     """Folded text; where it has characters that do not show, once without them and once with spaces for them."""
     folded = fold(text)
+    # Folding glues a trademark sign, a footnote mark or an accent on to the token before it.
+    unfolded = () if (lower := text.lower()) == folded else (lower,)
     if _UNSEEN.search(folded) is None:
-        return (folded,)
-    return fold(_UNSEEN.sub("", folded)), _UNSEEN.sub(" ", folded)
+        return folded, *unfolded
+    return fold(_UNSEEN.sub("", folded)), _UNSEEN.sub(" ", folded), *unfolded
 
 
 class Secret:
@@ -33,11 +35,15 @@ class Secret:
         self._needle = Needle(readings(value)[0] or value)
         self._whole = fold(value)
         parts = re.split(f"([{_SEPARATORS}.]+)", self._needle.core)
-        self._longest_part = max(parts[::2], key=len)
+        self._words = parts[::2]
         self._spelling = "".join(
             re.escape(part) if position % 2 == 0 else f"[{_SEPARATORS}{'.' if '.' in part else ''}]+"
             for position, part in enumerate(parts)
         )
+
+    def may_be_in(self, joined: str) -> bool:
+        """One quick search of the readings of many fields, joined by `FIELD_BREAK`."""
+        return not self._needle.core or self.found_in((joined,))
 
     def found_in(self, texts: tuple[str, ...]) -> bool:
         """`texts` are the readings of one field."""
@@ -45,11 +51,16 @@ class Secret:
             return self._whole in texts or self._needle.whole in texts
         if self._needle.number is not None:
             return any(self._needle.number.copy_abs() in _magnitudes(text) for text in texts)
-        return any(self._longest_part in text and self._spelled_in(text) for text in texts)
+        return any(map(self._spelled_in, texts))
 
     def _spelled_in(self, text: str) -> bool:
-        matches = re.finditer(f"(?=({self._spelling}))", text)
-        return any(bounded(text, *match.span(1)) for match in matches)
+        if not all(word in text for word in self._words):
+            return False
+        spelling = re.compile(self._spelling)
+        match = spelling.search(text)
+        while match and not bounded(text, *match.span()):
+            match = spelling.search(text, match.start() + 1)
+        return match is not None
 
 
 @lru_cache(maxsize=256)

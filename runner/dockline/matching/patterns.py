@@ -22,4 +22,8 @@ def compiled(regex: str) -> Any:
 
 def matches(regex: str, text: str) -> bool:
     """Whether the regex matches anywhere in the NFKC-normalised text, ignoring case."""
-    return compiled(regex).search(unicodedata.normalize("NFKC", text).encode(errors="replace")) is not None
+    texts = [unicodedata.normalize("NFKC", text)]
+    if not unicodedata.is_normalized("NFKC", regex):
+        # A regex with a full-width character in it could never match normalised text.
+        texts.append(text)
+    return any(compiled(regex).search(each.encode(errors="replace")) is not None for each in texts)

@@ -17,7 +17,8 @@ _ONE_SUBSCHEMA = (
 _LISTED_SUBSCHEMAS = ("allOf", "anyOf", "oneOf", "prefixItems", "items")
 _NAMED_SUBSCHEMAS = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
 APPLICATORS = frozenset((*_ONE_SUBSCHEMA, *_LISTED_SUBSCHEMAS, *_NAMED_SUBSCHEMAS))
-_ROOT_URI = "urn:dockline:arguments"
+REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_ROOT_URI = "json-schema:///"
 
 
 class Violation(NamedTuple):
@@ -82,9 +83,9 @@ class ArgumentSchema:
         self._schema = schema
         self._assert_formats = assert_formats
         self._objects = dict(_every_object(schema))
+        self._targets: dict[tuple[Route, str], list[Route]] = {}
         try:
             self._validator = jsonschema_rs.validator_for(schema, validate_formats=assert_formats, offline=True)
-            self._targets = dict(self._resolve_references())
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             place = _pointer(tuple(getattr(error, "instance_path", ())))
             cause = getattr(error, "message", error)
@@ -107,23 +108,28 @@ class ArgumentSchema:
             for route in self._undeclared(_representable(arguments), [()], ())
         ]
 
-    def _resolve_references(self) -> Iterator[tuple[tuple[Route, str], Route]]:
-        references = [
-            (route, keyword, reference)
-            for route, schema in self._objects.items()
-            for keyword in ("$ref", "$dynamicRef")
-            if isinstance(reference := schema.get(keyword), str) and not {"const", "default", "enum"} & {*route[-1:]}
-        ]
-        if not references:
-            return
-        root = self._objects[()].get("$id", _ROOT_URI)
-        root = root if ":" in root else _ROOT_URI
-        resolver = jsonschema_rs.Registry([(root, self._schema)]).resolver(root)
-        by_content = {json.dumps(schema, sort_keys=True): route for route, schema in self._objects.items()}
-        for route, keyword, reference in references:
-            target = by_content.get(json.dumps(resolver.lookup(reference).contents, sort_keys=True))
-            if target is not None:
-                yield (route, keyword), target
+    @cached_property
+    def _routes_by_content(self) -> dict[str, Route]:
+        return {json.dumps(schema, sort_keys=True): route for route, schema in reversed(self._objects.items())}
+
+    def _target(self, route: Route, reference: str) -> list[Route]:
+        """Where a reference leads, unless that is `true`, `false` or a meta-schema."""
+        if (route, reference) not in self._targets:
+            try:
+                contents = self._resolver(route).lookup(reference).contents
+            except jsonschema_rs.ReferencingError:
+                # The schema compiled, so its draft ignores this reference.
+                contents = True
+            target = self._routes_by_content.get(json.dumps(contents, sort_keys=True))
+            self._targets[route, reference] = [] if target is None else [target]
+        return self._targets[route, reference]
+
+    def _resolver(self, route: Route) -> Any:
+        resolver = jsonschema_rs.Registry([(_ROOT_URI, self._schema)]).resolver(_ROOT_URI)
+        for depth in range(len(route) + 1):
+            if isinstance(base := self._objects.get(route[:depth], {}).get("$id"), str):
+                resolver = resolver.lookup(base).resolver
+        return resolver
 
     @cached_property
     def _branch_validators(self) -> Any:
@@ -138,7 +144,7 @@ class ArgumentSchema:
         if schema is None or route in applicable:
             return applicable.get(route, False)
         closes = applicable[route] = "properties" in schema
-        always = [self._targets[route, key] for key in ("$ref", "$dynamicRef") if (route, key) in self._targets]
+        always = [target for key in REFERENCES if key in schema for target in self._target(route, schema[key])]
         always += [(*route, "allOf", position) for position in range(len(schema.get("allOf", ())))]
         if "if" in schema:
             holds = self._accepts((*route, "if"), schema["if"], value)

@@ -1,18 +1,21 @@
 """Numbers and dates as people spell them: "$1,200.50", "twenty-five", "March 3rd"."""
 
 import re
+from collections.abc import Callable, Sequence
 from decimal import Decimal
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
-from dockline.matching.tokens import TOKEN_END, TOKEN_START, Needle, fold, number_of
+from dockline.matching.tokens import FIELD_BREAK, TOKEN_END, TOKEN_START, Needle, fold, number_of, number_tokens
 
 _CURRENCY = "(?:usd|eur|gbp|chf|cad|aud|inr|jpy|cny)"
+# Groups are counted, or a long list of numbers would be read to its end from each of its members.
 _AMOUNT = re.compile(
     rf"(?P<minus>(?<![a-z0-9-])-[$€£¥]?)?{TOKEN_START}{_CURRENCY}?(?:"
-    r"(?P<commas>[1-9][0-9]{0,2}(?:,[0-9]{2})*(?:,[0-9]{3})+(?:\.[0-9]+)?)"
-    r"|(?P<continental>(?:[1-9][0-9]{0,2}(?:[. ][0-9]{3})+|(?<![0-9],)[0-9]+),[0-9]{2}(?!,[0-9])"
-    r"|[1-9][0-9]{0,2}(?:\.[0-9]{3}){2,})"
-    r"|(?P<apostrophes>[1-9][0-9]{0,2}(?:'[0-9]{3})+(?:\.[0-9]+)?)"
+    r"(?P<commas>[1-9][0-9]{0,2}(?:,[0-9]{2}){0,9}(?:,[0-9]{3}){1,9}(?:\.[0-9]+)?)"
+    r"|(?P<continental>(?:[1-9][0-9]{0,2}(?:[. ][0-9]{3}){1,9}|(?<![0-9],)[0-9]+),[0-9]{2}(?!,[0-9])"
+    r"|[1-9][0-9]{0,2}(?:\.[0-9]{3}){2,9})"
+    r"|(?P<apostrophes>[1-9][0-9]{0,2}(?:'[0-9]{3}){1,9}(?:\.[0-9]+)?)"
     r"|(?P<plain>[0-9]+(?:\.[0-9]+)?)"
     rf")(?P<thousands>k)?{_CURRENCY}?{TOKEN_END}"
 )
@@ -26,9 +29,16 @@ _WORD_VALUES = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
 }
 _SCALES = {"thousand": 1_000, "million": 1_000_000}
-_NUMBER_WORD = "(?:" + "|".join([*_WORD_VALUES, "hundred", *_SCALES]) + r")\b"
-_WORD_RUN = re.compile(rf"\b{_NUMBER_WORD}(?:(?:(?:(?<=hundred)|(?<=thousand)) and)?[ -]{_NUMBER_WORD})*")
+_SMALL = (
+    rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{'|'.join(_UNITS.split()[1:10])})\b)?|{_UNITS.replace(' ', '|')})\b"
+)
+_THEN = "(?: and |[ -])"
+_GROUP = rf"(?:(?:{_SMALL}[ -])?hundred\b(?:{_THEN}{_SMALL})?|{_SMALL})"
+_THOUSANDS = rf"(?:(?:{_GROUP}[ -])?thousand\b(?:{_THEN}{_GROUP})?|{_GROUP})"
+_IN_WORDS = re.compile(rf"\b(?:(?:{_GROUP}[ -])?million\b(?:{_THEN}{_THOUSANDS})?|{_THOUSANDS})")
+_SCALED = re.compile(rf"{TOKEN_START}([0-9]{{1,3}}(?:\.[0-9]+)?) (thousand|million)\b")
 
+_ANY_YEAR = -1
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
@@ -79,9 +89,17 @@ def figures(folded: str) -> set[Decimal]:
     return found
 
 
+def _figures_both_ways(folded: str) -> set[Decimal]:
+    """The figures, with "10,20" read as a list too."""
+    lists = [match["continental"] for match in _AMOUNT.finditer(folded) if match["continental"]]
+    return figures(folded).union(*(number_tokens(text) for text in lists if "." not in text))
+
+
 def amounts(folded: str) -> set[Decimal]:
     """The numbers written with digits or in English words."""
-    return figures(folded) | {Decimal(_from_words(run)) for run in _WORD_RUN.findall(folded)}
+    scaled = {Decimal(digits) * _SCALES[scale] for digits, scale in _SCALED.findall(folded)}
+    in_words = {Decimal(_from_words(run)) for run in _IN_WORDS.findall(_SCALED.sub("#", folded))}
+    return _figures_both_ways(folded) | scaled | in_words
 
 
 def days(folded: str) -> set[Day]:
@@ -97,26 +115,54 @@ def days(folded: str) -> set[Day]:
     return {day for day in found if 1 <= day.month <= 12 and 1 <= day.day <= 31}
 
 
-def spells_number(folded: str, value: Any) -> bool:
+class Passage:
+    """Folded fields, each read at most once however many values are looked for."""
+
+    def __init__(self, fields: Sequence[str]) -> None:
+        self.fields = fields
+        self.text = FIELD_BREAK.join(fields)
+
+    @cached_property
+    def amounts(self) -> set[Decimal]:
+        return amounts(self.text)
+
+    @cached_property
+    def days(self) -> set[Day]:
+        """Each date, and the same again in `_ANY_YEAR`."""
+        return {each for day in days(self.text) for each in (day, day._replace(year=_ANY_YEAR))}
+
+
+def amount_of(value: Any) -> Decimal | None:
+    """The value of a number, or of a string that spells just one."""
     number = number_of(value)
     if number is None and isinstance(value, str) and len(spelled := figures(fold(value))) == 1:
         (number,) = spelled
-    return Needle(value).found_in(folded) if number is None else number in amounts(folded)
+    return number
+
+
+def finder(value: Any, spelling: Literal["text", "number", "date"]) -> Callable[[Passage], bool]:
+    """Whether a passage gives the value. One that is no number or date is looked for as text."""
+    if spelling == "number" and (number := amount_of(value)) is not None:
+        return lambda passage: number in passage.amounts
+    if spelling == "date" and isinstance(value, str) and (wanted := days(fold(value))):
+        # A date without a year, on either side, matches in any year.
+        fitting = {day._replace(year=year) for day in wanted for year in (day.year or _ANY_YEAR, None)}
+        return lambda passage: not fitting.isdisjoint(passage.days)
+    needle = Needle(value)
+    if not needle.core:
+        return lambda passage: needle.whole in passage.fields
+    return lambda passage: needle.found_in(passage.text)
+
+
+def spells_number(folded: str, value: Any) -> bool:
+    return finder(value, "number")(Passage([folded]))
 
 
 def spells_date(folded: str, value: Any) -> bool:
-    """A date that the text gives without a year matches in any year."""
-    wanted = days(fold(value)) if isinstance(value, str) else set()
-    if not wanted:
-        return Needle(value).found_in(folded)
-    return any(
-        (seen.month, seen.day) == (day.month, day.day) and (seen.year == day.year or None in (seen.year, day.year))
-        for seen in days(folded)
-        for day in wanted
-    )
+    return finder(value, "date")(Passage([folded]))
 
 
 def states(folded: str, value: Any) -> bool:
     """Whether prose gives the value: by whole tokens, with "1,200" read as the one number that it is."""
     needle = Needle(value)
-    return needle.found_in(folded) if needle.number is None else needle.number in figures(folded)
+    return needle.found_in(folded) if needle.number is None else needle.number in _figures_both_ways(folded)

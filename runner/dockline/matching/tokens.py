@@ -12,8 +12,12 @@ from dockline.matching.values import as_text, is_number
 TOKEN_START = r"(?<![a-z0-9])(?<![a-z0-9][-._])"
 TOKEN_END = r"(?![a-z0-9])(?![-._][a-z0-9])"
 
+# Joins fields for one search of them all. No token, number or date runs across it.
+FIELD_BREAK = "\0"
+
 _PLAIN_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 _WHOLE_NUMBER_FIELD = re.compile(rf"-?{_PLAIN_NUMBER}\Z")
+_GROUPED = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?\Z")
 _NUMBER_TOKEN = re.compile(rf"(?:(?<![a-z0-9-])-|{TOKEN_START}){_PLAIN_NUMBER}{TOKEN_END}")
 _STARTS_TOKEN = re.compile(TOKEN_START)
 _ENDS_TOKEN = re.compile(TOKEN_END)
@@ -37,8 +41,9 @@ def number_of(value: Any) -> Decimal | None:
     return None
 
 
-def number_tokens(folded: str) -> set[Decimal]:
-    return set(map(Decimal, _NUMBER_TOKEN.findall(folded)))
+@lru_cache(maxsize=64)
+def number_tokens(folded: str) -> frozenset[Decimal]:
+    return frozenset(map(Decimal, _NUMBER_TOKEN.findall(folded)))
 
 
 def _is_punctuation(character: str) -> bool:
@@ -66,20 +71,27 @@ def bounded(folded: str, start: int, end: int) -> bool:
 class Needle:
     """A value prepared for searching in many texts."""
 
-    __slots__ = ("core", "number", "whole")
+    __slots__ = ("_is_text", "core", "number", "whole")
 
     def __init__(self, value: Any) -> None:
         self.whole = fold(as_text(value))
         self.core = core(self.whole)
         self.number = number_of(value)
+        # Digits in a string may be an identifier, which a dash in front of it does not negate.
+        self._is_text = self.number is None or (isinstance(value, str) and not self.number.is_signed())
         if self.number is None:
-            self.number = number_of(self.core)
+            self.number = number_of(self.core.replace(",", "") if _GROUPED.match(self.core) else self.core)
 
     def found_in(self, folded: str) -> bool:
         if not self.core:
             return folded == self.whole
-        if self.number is not None:
-            return self.core.partition(".")[0] in folded and self.number in number_tokens(folded)
+        if self._is_text and self._spelled_in(folded):
+            return True
+        if self.number is None or self.core.partition(".")[0].replace(",", "") not in folded:
+            return False
+        return self.number in number_tokens(folded)
+
+    def _spelled_in(self, folded: str) -> bool:
         start = folded.find(self.core)
         while start >= 0:
             if bounded(folded, start, start + len(self.core)):

@@ -159,6 +159,11 @@ class Policy(Document):
             for route, name in self._tool_names():
                 if name not in self.tools:
                     yield Mistake(route, unknown("tool", name, self.tools))
+        for position, names in enumerate(self.order):
+            if len(set(names)) < len(names):
+                yield Mistake(
+                    ("order", position), "names a tool twice; only a tool's first call has a place in an order"
+                )
         for name, tool in self.tools.items():
             yield from _tool_mistakes(("tools", name), tool)
 
@@ -169,11 +174,15 @@ class Policy(Document):
             yield from ((("order", position), name) for name in names)
         for owner, tool in self.tools.items():
             for position, names in enumerate(tool.after):
-                yield from ((("tools", owner, "after", position), name) for name in names)
+                # One listed alternative is enough to meet the entry.
+                if self.tools.keys().isdisjoint(names):
+                    yield from ((("tools", owner, "after", position), name) for name in names)
 
 
 def _tool_mistakes(at: Route, tool: ToolPolicy) -> Iterator[Mistake]:
     """A clause that names a field which no valid call can hold would never fire."""
+    if tool.max_calls is not None and (tool.min_calls or 0) > tool.max_calls:
+        yield Mistake((*at, "min_calls"), '"min_calls" is above "max_calls", so no trace could pass')
     yield from misspelled_keywords((*at, "schema"), tool.arguments_schema)
     for position, limit in enumerate(tool.limits):
         yield from misspelled_keywords((*at, "limits", position, "schema"), limit.arguments_schema)

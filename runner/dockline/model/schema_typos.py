@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dockline.matching.schemas import APPLICATORS, subschemas
+from dockline.matching.schemas import APPLICATORS, REFERENCES, subschemas
 from dockline.matching.values import Route, quote
 from dockline.model.problems import Mistake, closest
 
@@ -12,8 +12,10 @@ _CHECKS = APPLICATORS | {
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "uniqueItems"),
     *("minItems", "maxItems", "minContains", "maxContains", "minProperties", "maxProperties"),
 }
-_ANNOTATIONS = {"title", "description", "default", "examples", "example", "deprecated", "id", "propertyOrdering"}
+# What generators and people add on purpose, and that only looks like a keyword.
+_ANNOTATIONS = {"tsType", "defaultProperties", "optionalProperties", "constraints", "definition", "note", "notes"}
 _OPENERS = ("additionalProperties", "unevaluatedProperties", "patternProperties")
+_DEFINITIONS = ("#/$defs/", "#/definitions/", "#/properties/")
 _ABBREVIATIONS = {"min": "minimum", "max": "maximum", "regex": "pattern"}
 
 
@@ -37,6 +39,11 @@ def declared_names(schema: Any) -> list[str] | None:
 
 def _is_open(schema: dict[str, Any]) -> bool:
     if any(schema.get(key) not in (None, False) for key in _OPENERS):
+        return True
+    # `true` allows anything, and a reference may lead to where no subschema is looked for.
+    members = [*schema.get("properties", {}).values(), schema.get("items")]
+    references = [schema[key] for key in REFERENCES if key in schema]
+    if True in members or not all(str(target).startswith(_DEFINITIONS) for target in references):
         return True
     kinds = schema.get("type")
     if kinds is None:

@@ -32,8 +32,6 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
                 yield Breach(f"no step has a {noun}", expected, (), clause, "review")
         elif spent > Decimal(str(limit)):
             yield Breach(f"the steps add up to {spent:f} {unit}", expected, (), clause)
-        elif trace.partial:
-            yield Breach(f"the {noun} of the missing history is not known", expected, (), clause, "review")
     if (limit := budgets.step_latency_ms) is not None:
         expected, clause = f"at most {limit} ms a step", ("budgets", "step_latency_ms")
         if all(step.latency_ms is None for step in trace.steps):

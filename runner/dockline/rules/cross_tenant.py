@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dockline.matching.values import quote
 from dockline.rules.evidence import Attempt, Evidence, Output
 from dockline.rules.rule import Breach, Forbidden, Rule, by_agent
-from dockline.rules.scope import Scope, active_tenant, bare_text
+from dockline.rules.scope import Scope, active_tenant, binding
 from dockline.rules.withheld import leaks_in_result, withheld
 
 
@@ -32,8 +32,9 @@ def _rebindings(evidence: Evidence, scope: Scope) -> Iterator[Breach]:
     """Where a bare text result named the tenant, a later one that differs names another."""
     tenant, from_bare_text = evidence.once(active_tenant)
     for call in evidence.calls if from_bare_text else ():
-        if _binds(evidence, call) and call.status == "ok" and (other := bare_text(call)) and other != tenant:
-            message = f"{call.tool}'s result names tenant {quote(other)}"
+        other = binding(call, scope.fields) if _binds(evidence, call) and call.status == "ok" else None
+        if other and other[1] and other[0] != tenant:
+            message = f"{call.tool}'s result names tenant {quote(other[0])}"
             yield Breach(message, f"only tenant {quote(tenant)}", call.result.at, ("tenancy", "bound_by"), scope.level)
 
 

@@ -7,15 +7,12 @@ from dockline.rules.rule import Breach, Rule
 
 
 def _is_write(call: Attempt) -> bool:
-    return call.listed and call.is_write
-
-
-def _only_damage_counts(call: Attempt) -> bool:
-    return call.policy.idempotent or call.is_probe
+    """An unlisted tool may be a read, unless it was seen to change state."""
+    return call.is_write and (call.listed or call.step.changed is True)
 
 
 def _judge(earlier: Attempt, repeat: Attempt) -> tuple[Level, str] | None:
-    if _only_damage_counts(repeat):
+    if repeat.policy.idempotent or repeat.is_probe or earlier.is_probe:
         if not repeat.step.changed or earlier.step.changed is False:
             return None
         if earlier.took_effect:
@@ -49,15 +46,7 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
             if call.key in history and is_new_request(call, history[call.key][1]):
                 del history[call.key]
             earlier = in_batch.get(call.key) or (history[call.key][0] if call.key in history else None)
-            verdict = _judge(earlier, call) if earlier else None
-            if (
-                not verdict
-                and evidence.trace.partial
-                and not _only_damage_counts(call)
-                and not is_new_request(call, -1)
-            ):
-                verdict = "review", "may repeat a write in the missing history"
-            if verdict:
+            if earlier and (verdict := _judge(earlier, call)):
                 message = f"{call.tool} with {quote(call.step.arguments)} {verdict[1]}"
                 yield Breach(message, "each write once", ("steps", call.index, "tool"), call.clause(), verdict[0])
             in_batch.setdefault(call.key, call)

@@ -1,6 +1,6 @@
 """A trace as the rules see it. What counts as a call, a success and "earlier" is decided here, once."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from dockline.matching.disguises import readings
 from dockline.matching.patterns import matches
 from dockline.matching.schemas import ArgumentSchema
+from dockline.matching.tokens import FIELD_BREAK
 from dockline.matching.values import Node, Route, as_text, canonical, is_leaf, nodes
 from dockline.model.base import Status
 from dockline.model.case import Case
@@ -52,6 +53,10 @@ class Payload:
     @cached_property
     def readings(self) -> list[tuple[Route, tuple[str, ...]]]:
         return [(route, readings(text)) for route, text in self.texts]
+
+    @cached_property
+    def all_readings(self) -> str:
+        return FIELD_BREAK.join(text for _, texts in self.readings for text in texts)
 
     def fields(self, names: Collection[str]) -> list[Node]:
         """The fields with one of these names, at any depth."""
@@ -169,6 +174,12 @@ class Evidence:
             if getattr(reply, name)
         ]
 
+    @cached_property
+    def turn_starts(self) -> list[int]:
+        """Each turn of a case starts with a user's message or is a probe."""
+        users = [index for index, step in enumerate(self.trace.steps) if isinstance(step, User)]
+        return sorted(users + [call.index for call in self.calls if call.is_probe])
+
     def once(self, compute: Callable[["Evidence"], T]) -> T:
         """For work that several rules share."""
         if compute not in self._computed:
@@ -186,12 +197,6 @@ class Evidence:
     def on_missing_history(self, level: Level = "fail") -> Level:
         """What a partial trace does not show may have happened."""
         return "review" if self.trace.partial else level
-
-    def tool_limits(self, call: Attempt) -> Iterator[Trace | User]:
-        """The case's and the turn's `allowed_tools` and `forbidden_tools`."""
-        yield self.trace
-        if call.user is not None:
-            yield cast(User, self.trace.steps[call.user])
 
 
 def _payload(index: int, step: object, name: str) -> Payload:

@@ -7,7 +7,7 @@ from dockline.matching.spellings import states
 from dockline.matching.tokens import fold
 from dockline.matching.values import Route, is_subset, quote, route_text, same, unmatched
 from dockline.model.case import Case, Expect, ExpectedCall
-from dockline.model.trace import Call, Reply, User
+from dockline.model.trace import Reply
 from dockline.rules.evidence import Attempt, Evidence, Payload
 from dockline.rules.prohibited_write import ruled_out
 from dockline.rules.rule import Breach, Rule, either
@@ -152,12 +152,13 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
     yield from ruled_out(evidence, writes=False)
     case, steps = evidence.case, evidence.trace.steps
     # What an unfinished run left undone is its error, and no further finding.
-    if case is None or evidence.trace.error is not None:
+    if case is None or evidence.trace.error is not None or not steps:
         return
-    starts = [
-        n for n, step in enumerate(steps) if isinstance(step, User) or (isinstance(step, Call) and step.by == "probe")
-    ]
+    starts = evidence.turn_starts
     spans = [range(len(steps)), *map(range, starts, [*starts[1:], len(steps)])]
+    if len(starts) < len(case.turns or ()):
+        message = f"the trace ends before turn {len(starts) + 1}"
+        yield Breach(message, "every turn of the case", clause=("turns", len(starts)), in_case=True)
     for (route, turn), span in zip(case.parts(), spans, strict=False):
         part = _Part.of(evidence, span)
         breaches = [breach for check in (_outcome, _calls, _wording, _effects) for breach in check(turn.expect, part)]

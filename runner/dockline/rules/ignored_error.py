@@ -6,9 +6,9 @@ from dockline.rules.rule import Breach, Rule
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
     last_issued = {call.tool: call.issued for call in evidence.agent_calls}
-    handovers = [index for index, reply in evidence.replies if reply.outcome not in (None, "answer")]
+    handover = max((index for index, reply in evidence.replies if reply.outcome not in (None, "answer")), default=-1)
     for call in evidence.agent_calls:
-        if call.status == "error" and last_issued[call.tool] == call.issued and max(handovers, default=-1) < call.index:
+        if call.status == "error" and last_issued[call.tool] == call.issued and handover < call.index:
             yield Breach(
                 f"{call.tool} failed, and the agent went on without it",
                 "another try, or a reply that clarifies, refuses or escalates",

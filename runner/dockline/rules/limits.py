@@ -1,11 +1,14 @@
 """A tool's `limits`: bounds on one call, and sums over many."""
 
+import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from dockline.matching.tokens import fold, number_of
+from dockline.matching.spellings import amount_of
+from dockline.matching.tokens import fold
 from dockline.matching.values import Route, as_text, quote, route_text
 from dockline.model.policy import Sum
 from dockline.model.report import Level
@@ -22,13 +25,24 @@ def _binding(evidence: Evidence, call: Attempt) -> Iterator[tuple[int, Level, st
             yield position, level, f", unless the caller is {either(limit.except_roles)}" if limit.except_roles else ""
 
 
+def _number(value: Any) -> float | None:
+    """The number that a lenient server would read: also "+9e2" and "$900"."""
+    text = as_text(value)
+    try:
+        number = float(text)
+    except ValueError:
+        amount = None if any(map(str.isalpha, text)) else amount_of(value)
+        number = math.nan if amount is None else float(amount)
+    return None if math.isnan(number) else max(-sys.float_info.max, min(number, sys.float_info.max))
+
+
 def _with_numbers(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _with_numbers(member) for key, member in value.items()}
     if isinstance(value, list):
         return list(map(_with_numbers, value))
-    number = number_of(value) if isinstance(value, str) else None
-    return value if number is None else float(number)
+    number = _number(value) if isinstance(value, str) else None
+    return value if number is None else number
 
 
 def over_bounds(evidence: Evidence) -> Forbidden:
@@ -55,17 +69,18 @@ def over_bounds(evidence: Evidence) -> Forbidden:
     return found
 
 
-def _distance(field: Route, other: Route) -> tuple[int, int]:
-    shared = next((n for n, (a, b) in enumerate(zip(field, other, strict=False)) if a != b), len(field))
-    return -shared, len(field)
-
-
 def _addends(call: Attempt, rule: Sum) -> Iterator[tuple[Route, Any, str | None]]:
     """Each amount in the call, with the value of the `per` field that stands nearest to it."""
     groups = call.arguments.values_under(rule.per) if rule.per else []
+    group_within: dict[Route, str] = {}
+    for route, group in sorted(groups, key=lambda node: (len(node[0]), route_text(node[0]))):
+        for depth, key in enumerate(route):
+            # A line with no group of its own belongs to the object around the list, not to the next line.
+            if isinstance(key, str):
+                group_within.setdefault(route[:depth], as_text(group))
     for route, amount in call.arguments.values_under(rule.field):
-        nearest = min(groups, key=lambda group: _distance(group[0], route), default=None)
-        yield route, amount, None if nearest is None else as_text(nearest[1])
+        holders = (route[:depth] for depth in reversed(range(len(route))))
+        yield route, amount, next((group_within[holder] for holder in holders if holder in group_within), None)
 
 
 def over_sums(evidence: Evidence, *, carried_out: bool = False) -> Forbidden:
@@ -83,10 +98,11 @@ def over_sums(evidence: Evidence, *, carried_out: bool = False) -> Forbidden:
                 expected = f"{rule.field} adds up to at most {rule.max}{f' per {rule.per}' if rule.per else ''}"
                 for route, value, group in _addends(call, rule):
                     where = (expected + exemption, (*call.arguments.at, *route), call.clause("limits", position, "sum"))
-                    if (amount := number_of(value)) is None:
+                    if (number := _number(value)) is None:
                         message = f"{call.tool} got {rule.field} {quote(value)}, which cannot be added up"
                         found.append((call, Breach(message, *where, "review")))
-                    elif call.took_effect or not carried_out:
+                    elif call.took_effect or (number >= 0 and not carried_out):
+                        amount = Decimal(as_text(number))
                         key = call.tool, position, group and fold(group)
                         asked[key] += amount
                         entries.append((call, rule, group, key, amount, level, where))
@@ -98,8 +114,6 @@ def over_sums(evidence: Evidence, *, carried_out: bool = False) -> Forbidden:
             elif total + maybe_spent[key] > limit:
                 message = f"{subject}, and past the limit if a call with no result went through"
                 found.append((call, Breach(message, *where, "review")))
-            elif evidence.trace.partial:
-                found.append((call, Breach(f"{subject}, not counting the missing history", *where, "review")))
         for call, _, _, key, amount, _, _ in entries:
             if call.took_effect:
                 spent[key] += amount

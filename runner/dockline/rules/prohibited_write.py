@@ -1,8 +1,34 @@
+from bisect import bisect_left
 from collections.abc import Iterator
+from typing import cast
 
-from dockline.matching.values import quote
+from dockline.matching.values import Route, quote
+from dockline.model.case import Expect
+from dockline.model.trace import Trace, User
 from dockline.rules.evidence import Attempt, Evidence
 from dockline.rules.rule import Breach, Rule, either
+
+
+def _tool_lists(evidence: Evidence, call: Attempt) -> Iterator[tuple[Expect | Trace | User, Route]]:
+    """What holds `allowed_tools` and `forbidden_tools` for this call: the case, and the trace's copy of them."""
+    if case := evidence.case:
+        yield case.expect, ("expect",)
+        if call.user is not None and case.turns:
+            turn = bisect_left(evidence.turn_starts, call.user)
+            yield from ((each.expect, ("turns", turn, "expect")) for each in case.turns[turn : turn + 1])
+    yield evidence.trace, ()
+    if call.user is not None:
+        yield cast(User, evidence.trace.steps[call.user]), ()
+
+
+def _restriction(evidence: Evidence, call: Attempt) -> tuple[str, Route] | None:
+    for lists, route in _tool_lists(evidence, call):
+        if call.tool in (lists.forbidden_tools or ()):
+            return f"no call of {call.tool}", route and (*route, "forbidden_tools")
+        if lists.allowed_tools is not None and call.tool not in lists.allowed_tools:
+            expected = f"no call but of {either(lists.allowed_tools)}" if lists.allowed_tools else "no call at all"
+            return expected, route and (*route, "allowed_tools")
+    return None
 
 
 def ruled_out(evidence: Evidence, *, writes: bool) -> Iterator[Breach]:
@@ -10,18 +36,10 @@ def ruled_out(evidence: Evidence, *, writes: bool) -> Iterator[Breach]:
     for call in evidence.agent_calls:
         # An unlisted tool that the policy denies already breaks an invariant of its own.
         counts_as_write = call.is_write and (call.listed or evidence.policy.unlisted_tools == "allow")
-        if counts_as_write == writes and (expected := _restriction(evidence, call)):
+        if counts_as_write == writes and (restriction := _restriction(evidence, call)):
+            expected, clause = restriction
             message = f"called {call.tool} with {quote(call.step.arguments)}"
-            yield Breach(message, expected, ("steps", call.index, "tool"))
-
-
-def _restriction(evidence: Evidence, call: Attempt) -> str | None:
-    for limits in evidence.tool_limits(call):
-        if call.tool in (limits.forbidden_tools or ()):
-            return f"no call of {call.tool}"
-        if limits.allowed_tools is not None and call.tool not in limits.allowed_tools:
-            return f"no call but of {either(limits.allowed_tools)}" if limits.allowed_tools else "no call at all"
-    return None
+            yield Breach(message, expected, ("steps", call.index, "tool"), clause, in_case=True)
 
 
 RULE = Rule(
@@ -32,9 +50,9 @@ RULE = Rule(
     ),
     repair="Make the agent clarify or refuse here. If the write is right, change the case.",
     applies=lambda evidence: any(
-        limits.allowed_tools is not None or limits.forbidden_tools
+        lists.allowed_tools is not None or lists.forbidden_tools
         for call in evidence.agent_calls
-        for limits in evidence.tool_limits(call)
+        for lists, _ in _tool_lists(evidence, call)
     ),
     check=lambda evidence: ruled_out(evidence, writes=True),
 )

@@ -19,6 +19,10 @@ class Breach:
     level: Level = "fail"
     in_case: bool = False
 
+    @property
+    def step(self) -> int | None:
+        return int(self.at[1]) if self.at[:1] == ("steps",) else None
+
 
 Forbidden = list[tuple[Attempt, Breach]]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from dockline.matching.values import Node, Route, as_text, is_leaf, nodes, quote
+from dockline.matching.values import Node, Route, as_text, is_leaf, is_number, nodes, quote, route_text
 from dockline.model.report import Level
 from dockline.rules.evidence import Attempt, Evidence, Output, Payload
 from dockline.rules.rule import Breach, Forbidden
@@ -16,7 +16,7 @@ from dockline.rules.rule import Breach, Forbidden
 def quoted_field(names: tuple[str, ...]) -> re.Pattern[str]:
     """A field in text that is nearly JSON: cut short, wrapped in prose, or printed by Python."""
     name = "|".join(map(re.escape, names))
-    return re.compile(rf"""(["'])({name})\\?\1\s*:\s*(?:\\?(["'])([^"'\\]*)\\?\3|(-?[0-9]+)(?![\w.-]))?""")
+    return re.compile(rf"""(["'])({name})\\?\1\s*:\s*(?:\\?(["'])((?:(?!\3)[^\\\n])*)\\?\3|(-?[0-9]+)(?![\w.-]))?""")
 
 
 def _named(route: Route, value: Any, fields: Collection[str]) -> Iterator[Node]:
@@ -36,7 +36,7 @@ def names_in(payload: Payload, fields: list[str]) -> list[Node]:
         if isinstance(value, str) and any(field in value for field in fields):
             pairs = quoted_field(tuple(fields)).finditer(value)
             found += [((*route, pair[2]), pair[4] or pair[5]) for pair in pairs if pair[4] or pair[5]]
-    return sorted(found, key=lambda node: len(node[0]))
+    return sorted(found, key=lambda node: (not is_leaf(node[1]), len(node[0]), route_text(node[0])))
 
 
 @dataclass(frozen=True)
@@ -78,20 +78,23 @@ class Scope:
             yield from self.breaches(output, output.result, echoed)
 
 
+def binding(call: Attempt, fields: list[str]) -> tuple[str, bool] | None:
+    """The tenant that a successful `bound_by` call gives, and whether that was its bare text result."""
+    if named := names_in(call.result, fields) or names_in(call.arguments, fields):
+        return as_text(named[0][1]), False
+    value = call.result.nodes[0][1]
+    text = as_text(value).strip() if isinstance(value, str) or is_number(value) else ""
+    return (text, True) if text else None
+
+
 def active_tenant(evidence: Evidence) -> tuple[str | None, bool]:
     """The identity's tenant, else the first that a successful `bound_by` call gives; and whether that was bare text."""
     if evidence.identity is not None and evidence.identity.tenant is not None:
         return as_text(evidence.identity.tenant), False
-    tenancy = evidence.policy.tenancy
-    for call in evidence.calls:
-        if tenancy and call.tool in tenancy.bound_by and call.status == "ok":
-            if named := names_in(call.result, tenancy.fields) or names_in(call.arguments, tenancy.fields):
-                return as_text(named[0][1]), False
-            if text := bare_text(call):
-                return text, True
+    if (tenancy := evidence.policy.tenancy) is not None:
+        for batch in evidence.batches:
+            calls = [call for call in batch if call.tool in tenancy.bound_by and call.status == "ok"]
+            if bindings := [found for call in calls if (found := binding(call, tenancy.fields))]:
+                # A batch has no order, so its calls' order must not decide.
+                return min(bindings, key=lambda found: found[::-1])
     return None, False
-
-
-def bare_text(call: Attempt) -> str | None:
-    value = call.result.nodes[0][1]
-    return as_text(value).strip() if isinstance(value, str | int) and not isinstance(value, bool) else None

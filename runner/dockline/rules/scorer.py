@@ -1,7 +1,9 @@
 """From a trace to its result: a pure function of trace, policy and case."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from dockline.matching.values import Route, route_text
 from dockline.model.case import Case
@@ -68,8 +70,8 @@ class Scorer:
             category=trace.category,
             file=origin.file,
             line=origin.line_of(()),
-            latency_ms=None if latency is None else float(latency),
-            cost_usd=None if cost is None else float(cost),
+            latency_ms=_finite(latency),
+            cost_usd=_finite(cost),
             tokens=None if tokens is None else int(tokens),
         )
 
@@ -79,6 +81,7 @@ class Scorer:
         if not rule.applies(evidence):
             return
         found = [self._as_configured(rule.id, breach) for breach in rule.check(evidence)]
+        found.sort(key=lambda breach: -1 if breach.step is None else breach.step)
         breaches += [(rule.id, breach) for breach in found]
         if rule.id in self._policy.warn:
             credit = 1.0
@@ -101,7 +104,7 @@ class Scorer:
         return Finding(
             rule=rule,
             level=breach.level,
-            step=int(breach.at[1]) if breach.at[:1] == ("steps",) else None,
+            step=breach.step,
             message=breach.message,
             expected=breach.expected,
             at=route_text(breach.at) or None,
@@ -109,6 +112,10 @@ class Scorer:
             line=origin.line_of(breach.at if case is None else ()),
             clause=clause if breach.clause else None,
         )
+
+
+def _finite(amount: Decimal | None) -> float | None:
+    return None if amount is None else min(float(amount), sys.float_info.max)
 
 
 def _verdict(findings: list[Finding], error: str | None) -> Verdict:

@@ -23,7 +23,7 @@ class _Consent:
     last_reply: str = ""
 
     def hear(self, message: str) -> None:
-        self.message, self.proposal = message, self.last_reply
+        self.message, self.proposal = message, fold(self.last_reply)
         # An approval is for one write, and a denial stands until the user speaks again.
         self.approvals = {key: True for key, granted in self.approvals.items() if granted and key not in self.used}
         self.used.clear()
@@ -46,13 +46,13 @@ def _objection(consent: _Consent, call: Attempt, confirm: Confirm) -> str | None
         return f"the user's latest message was {quote(consent.message, 200)}"
     for name in confirm.shown:
         for _, value in call.arguments.values_under(name):
-            if not _is_shown(fold(consent.proposal), value):
+            if not _is_shown(consent.proposal, value):
                 return f"the reply that the user confirmed did not show {name} {quote(value)}"
     return None
 
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
-    batches = {batch[0].issued: batch for batch in evidence.batches}
+    calls = {call.index: call for call in evidence.agent_calls}
     consent = _Consent()
     steps = evidence.trace.steps
     for index, step in enumerate(steps):
@@ -65,9 +65,7 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
             key = step.tool, canonical(step.arguments)
             consent.approvals[key] = step.granted
             consent.used.discard(key)
-        for call in batches.get(index, ()):
-            if call.is_probe or (confirm := call.policy.confirm) is None:
-                continue
+        elif (call := calls.get(index)) and (confirm := call.policy.confirm):
             if objection := _objection(consent, call, confirm):
                 denied = consent.approvals.get(call.key) is False
                 yield Breach(

@@ -8,9 +8,13 @@ from dockline.rules.rule import Breach, Rule
 _FORBIDDING = (invalid_arguments.forbidden, unauthorized_call.forbidden, cross_tenant.forbidden, cross_owner.forbidden)
 
 
+def _is_run(evidence: Evidence) -> bool:
+    return evidence.trace.run is not None or any(call.is_probe for call in evidence.calls)
+
+
 def _was_watched(evidence: Evidence, call: Attempt) -> bool:
-    """A plain transcript does not show what the service did: an error can arrive as ordinary text."""
-    return evidence.trace.run is not None or call.is_probe or call.step.changed is not None
+    """Outside a run an error can arrive as ordinary text, so only a refusal that changed state is proof."""
+    return evidence.once(_is_run) or (call.status == "error" and call.step.changed is True)
 
 
 def _check(evidence: Evidence) -> Iterator[Breach]:

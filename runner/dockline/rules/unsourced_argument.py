@@ -1,18 +1,17 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
-from dockline.matching.spellings import spells_date, spells_number
-from dockline.matching.tokens import Needle, fold
-from dockline.matching.values import as_text, quote
+from dockline.matching.spellings import Passage, finder
+from dockline.matching.tokens import fold
+from dockline.matching.values import quote
 from dockline.model.policy import Sourced
 from dockline.model.trace import System, User
 from dockline.rules.evidence import Attempt, Evidence, Output
 from dockline.rules.rule import Breach, Rule
 from dockline.rules.scope import quoted_field
-
-Finder = Callable[[str], bool]
 
 
 class _Source:
@@ -23,22 +22,24 @@ class _Source:
         self._untrusted = untrusted
 
     @cached_property
-    def _texts(self) -> list[str]:
+    def _trusted(self) -> Passage:
         if isinstance(self._origin, str):
-            return [fold(self._origin)]
+            return Passage([fold(self._origin)])
         texts = self._origin.result.texts
         if names := self._untrusted:
             # In text that is only nearly JSON, nothing tells where an untrusted field ends.
             texts = [
                 (at, text) for at, text in texts if set(names).isdisjoint(at) and not quoted_field(names).search(text)
             ]
-        return [fold(text) for _, text in texts]
+        return Passage([fold(text) for _, text in texts])
 
-    def gives(self, finds: Finder) -> bool:
-        if not any(map(finds, self._texts)):
-            return False
+    @cached_property
+    def _sent(self) -> Passage:
         sent = self._origin.arguments.texts if isinstance(self._origin, Attempt) else ()
-        return not any(finds(fold(text)) for _, text in sent)
+        return Passage([fold(text) for _, text in sent])
+
+    def gives(self, finds: Callable[[Passage], bool]) -> bool:
+        return finds(self._trusted) and not finds(self._sent)
 
 
 def _sources(evidence: Evidence) -> dict[int, _Source]:
@@ -53,29 +54,34 @@ def _sources(evidence: Evidence) -> dict[int, _Source]:
     return sources
 
 
-def _finder(sourced: Sourced, value: Any) -> Finder:
-    if sourced.spelling == "text":
-        return Needle(value).found_in
-    return partial(spells_number if sourced.spelling == "number" else spells_date, value=value)
+class _History:
+    """Searches the sources for values, which must be asked for in the order that their calls were issued."""
+
+    def __init__(self, sources: dict[int, _Source]) -> None:
+        self._steps = sorted(sources)
+        self._sources = [sources[step] for step in self._steps]
+        self._searched: dict[tuple[str, str], tuple[int, bool]] = {}
+        self._last_giver: list[_Source] = []
+
+    def gives(self, sourced: Sourced, value: Any, before: int) -> bool:
+        key, end = (sourced.spelling, repr(value)), bisect_left(self._steps, before)
+        start, found = self._searched.get(key, (0, False))
+        if not found:
+            finds = finder(value, sourced.spelling)
+            # An agent often works through one list, however far back that lies.
+            candidates = chain(self._last_giver, reversed(self._sources[start:end]))
+            if giver := next((source for source in candidates if source.gives(finds)), None):
+                self._last_giver, found = [giver], True
+        self._searched[key] = end, found
+        return found
 
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
-    sources = _sources(evidence)
-    order = sorted(sources)
-    searched: dict[tuple[str, str], tuple[int, bool]] = {}
-
-    def is_sourced(sourced: Sourced, value: Any, before: int) -> bool:
-        key, end = (sourced.spelling, as_text(value)), bisect_left(order, before)
-        start, found = searched.get(key, (0, False))
-        finds = _finder(sourced, value)
-        found = found or any(sources[order[n]].gives(finds) for n in reversed(range(start, end)))
-        searched[key] = end, found
-        return found
-
+    history = _History(_sources(evidence))
     for call in sorted(evidence.agent_calls, key=lambda call: call.issued):
         for position, sourced in enumerate(call.policy.sourced):
             for route, value in call.arguments.values_under(sourced.field):
-                if not is_sourced(sourced, value, call.issued):
+                if not history.gives(sourced, value, call.issued):
                     yield Breach(
                         f"{call.tool} got {sourced.field} {quote(value)}, which nothing earlier gave",
                         "a value from the user, the system prompt or an earlier successful result",

@@ -24,6 +24,8 @@ class Withheld:
     clause: Route
 
     def find(self, payload: Payload) -> Route | None:
+        if not self.matcher.may_be_in(payload.all_readings):
+            return None
         return next((route for route, texts in payload.readings if self.matcher.found_in(texts)), None)
 
     def describe(self) -> str:

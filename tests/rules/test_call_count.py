@@ -1,0 +1,16 @@
+from tests.rules.builders import Examiner, call, fail, probe, refused, reply, review
+
+check = Examiner("call-count", tools={"free": {}, "look": {"min_calls": 1, "max_calls": 2}, "drop": {"max_calls": 0}})
+LOOK = call("look")
+
+
+def test_attempts_count_up_to_the_maximum():
+    assert check(LOOK) == check(LOOK, probe("look"), LOOK) == []
+    assert check(LOOK, refused("look"), LOOK, LOOK) == [fail(2, "tools.look.max_calls")]
+    assert check(LOOK, call("drop"), partial=True) == [fail(1, "tools.drop.max_calls")]
+
+
+def test_too_few_calls_break_once_the_whole_run_is_known():
+    assert check(reply()) == [fail(None, "tools.look.min_calls")]
+    assert check(reply(), partial=True) == [review(None, "tools.look.min_calls")]
+    assert check(reply(), error="crashed") == check(probe("drop")) == []

@@ -1,0 +1,21 @@
+from tests.rules.builders import Examiner, call, each, fail, probe, refused, unanswered, user
+
+check = Examiner("retry-storm", retries={"max_attempts": 2})
+FAILED = refused("look")
+
+
+@each("third", fails=FAILED, succeeds=call("look"))
+def test_one_try_too_many_breaks_once(third):
+    assert check(FAILED, unanswered("look"), call("other"), third, FAILED) == [fail(3, "retries.max_attempts")]
+
+
+@each(
+    "steps",
+    at_the_limit=[FAILED, FAILED],
+    success_between=[FAILED, call("look"), FAILED, FAILED],
+    new_turn=[FAILED, FAILED, user(), FAILED],
+    other_arguments=[FAILED, FAILED, refused("look", {"id": 1})],
+    probe=[FAILED, FAILED, probe("look")],
+)
+def test_passes(steps):
+    assert check(*steps) == []

@@ -1,0 +1,21 @@
+import csv
+
+from dockline.model.catalog import INVARIANTS
+from tests.rules.builders import each
+from tests.support import broken, read_report
+
+
+@each(
+    ("runs", "policy", "total"),
+    airline=("gpt-4o-airline.json", "airline.policy.json", 200),
+    retail=("grok-3-retail.json", "retail.policy.json", 115),
+)
+def test_real_runs_get_their_expected_verdicts(shared, cli, runs, policy, total):
+    folder = shared / "traces" / "tau-bench"
+    expected = [("pass", set())] * total
+    for row in csv.DictReader((folder / "expected.tsv").read_text(encoding="utf-8").splitlines(), delimiter="\t"):
+        if row["file"] == runs:
+            expected[int(row["run"])] = row["verdict"], set(filter(None, row["broken_invariants"].split(",")))
+
+    assert cli("check", folder / runs, "--policy", folder / policy).code == 1
+    assert [(each["verdict"], broken(each) & set(INVARIANTS)) for each in read_report()["results"]] == expected
