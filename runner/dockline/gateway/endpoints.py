@@ -48,7 +48,7 @@ class Endpoints:
         endpoint = _Endpoint(tools, on_unreadable)
         with self._lock:
             if self._server is None:
-                self._web = Web(tool_server(_tools_of))
+                self._web = Web(tool_server(_tools_of, may_block=True))
                 self._server = BackgroundServer(self._web.behind(self._serve))
             server = self._server
             self._open.add(endpoint)

@@ -1,7 +1,7 @@
 """`Tools` as a server of the official SDK."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -10,24 +10,22 @@ from mcp_types import INTERNAL_ERROR, CallToolRequestParams, ListToolsResult
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from dockline import __version__
-from dockline.model.tools import ServiceError, Tools
+from dockline.model.tools import ServiceError, Tools, ToolSpec
 from dockline.services.serving.background import on_own_thread, silence
 from dockline.services.serving.payloads import answer, listed_tool
 
-T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 ToolsOf = Callable[[Context], Tools]
 
 
-async def served(work: Callable[[], T]) -> T:
-    try:
-        return await on_own_thread(work)
-    except ServiceError as error:
-        raise MCPError(INTERNAL_ERROR, str(error)) from None
+def tool_server(tools_of: ToolsOf, *, may_block: bool = False) -> Server[Any]:
+    """`tools_of` gives the tools of whoever sent a request. Unless they `may_block`, calls keep their order."""
 
-
-def tool_server(tools_of: ToolsOf) -> Server[Any]:
-    """`tools_of` gives the tools of whoever sent a request."""
+    async def perform(work: Callable[[], Any]) -> Any:
+        try:
+            return await on_own_thread(work) if may_block else work()
+        except ServiceError as error:
+            raise MCPError(INTERNAL_ERROR, str(error)) from None
 
     async def list_nothing(context: Context, params: object) -> ListToolsResult:
         return ListToolsResult(tools=[])
@@ -37,12 +35,12 @@ def tool_server(tools_of: ToolsOf) -> Server[Any]:
         result = await call_next(ctx)
         if ctx.method != "tools/list" or not isinstance(result, dict):
             return result
-        specs = await served(tools_of(ctx).specs)
+        specs: Sequence[ToolSpec] = await perform(tools_of(ctx).specs)
         return result | {"tools": [listed_tool(spec, modern=_is_modern(ctx)) for spec in specs]}
 
     async def call(context: Context, params: CallToolRequestParams) -> Any:
         tools, name, modern = tools_of(context), params.name, _is_modern(context)
-        reply = await served(lambda: answer(tools, name, tools.call(name, params.arguments or {}), modern=modern))
+        reply = await perform(lambda: answer(tools, name, tools.call(name, params.arguments or {}), modern=modern))
         if error := reply.get("error"):
             raise MCPError(error["code"], error["message"], error.get("data"))
         return reply["result"]
