@@ -30,8 +30,9 @@ ACT = """ip link set lo up && exec act pull_request -P ubuntu-latest=-self-hoste
 def vendor_action(repository):
     folder = repository / "tools/dockline"
     folder.mkdir(parents=True)
-    for part in (*PARTS, ".dockerignore", "Dockerfile", "action.yml"):
-        (shutil.copytree if (ROOT / part).is_dir() else shutil.copy)(ROOT / part, folder / part)
+    for pattern in (*PARTS, ".dockerignore", "Dockerfile", "action.yml"):
+        for part in ROOT.glob(pattern):
+            (shutil.copytree if part.is_dir() else shutil.copy)(part, folder / part.name)
     return folder
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from dockline.files.text import files_under
 from dockline.model.problems import InputError
 
-_PACKAGED = Path(__file__).parent / "example"
+_PACKAGED = Path(__file__).parent / "bundled"
 _CHECKOUT = Path(__file__).parents[3]
 
 
