@@ -13,6 +13,7 @@ from dockline.cli.init import init
 from dockline.cli.reference import explain, schema
 from dockline.cli.run import replay, run, with_replay_value
 from dockline.cli.serve import serve
+from dockline.cli.trend import trend
 from dockline.model.problems import InputError
 from dockline.model.report import EXIT_BAD_INPUT, EXIT_CODES
 
@@ -23,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     epilog="Exit codes: 0 all pass; 1 a rule broke; 2 bad input or nothing to judge; 3 an error or a review.",
 )
-for command in (run, check, replay, convert, serve, init, explain, schema):
+for command in (run, check, replay, convert, serve, init, trend, explain, schema):
     app.command()(command)
 
 

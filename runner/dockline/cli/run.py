@@ -42,22 +42,41 @@ def run(
         Literal["all", "model"] | None,
         typer.Option(help="Run from the stored cassettes. With --replay=model, the tools stay live."),
     ] = None,
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Have a model rate a sample of the passing replies. It changes no verdict.")
+    ] = False,
+    against: Annotated[
+        Path | None, typer.Option(help="With --judge: the --out folder of a stored run to compare the replies with.")
+    ] = None,
 ) -> None:
     """Run a corpus of cases and score every trace."""
     from dockline.cli.progress import showing_results
+    from dockline.host.secrets import Secrets
     from dockline.reports.folder import OutFolder
     from dockline.run.corpus import select
     from dockline.run.plan import load_plan
     from dockline.run.runner import Options, run_plan
 
+    if judge:
+        from dockline.judge.advice import advise, stored_run
+    # Read first, as it may be in the folder that this run is about to clear.
+    stored = stored_run(against) if judge and against else None
     folder = OutFolder(out)
     folder.clear(traces=True)
+    if against and not judge:
+        raise InputError("--against needs --judge")
     if record and replay:
         raise InputError("--record and --replay cannot be used together")
     plan = load_plan(suite, cases or (), policy)
     options = Options(case or (), transport, output.command_name(), jobs, "record" if record else _REPLAYS[replay])
+    secrets = Secrets.of_environment()
     with leaving_nothing_behind(), showing_results(len(select(plan.entries, options.case_ids))) as show:
-        report, traces = run_plan(plan, options, show)
+        report, traces = run_plan(plan, options, show, secrets)
+    if judge:
+        # The verdicts are on disk before the judge starts, in case the job is killed while it waits.
+        folder.write(report, traces)
+        with leaving_nothing_behind():
+            report.judge = advise(plan, report, traces, secrets, stored, jobs)
     output.conclude(report, folder, traces)
 
 

@@ -131,14 +131,15 @@ class ChatClient:
         headers: dict[str, Any] = {"Authorization": own.pop("authorization", openai.Omit()), **own}
         where, data = f"the model at {self._endpoint}", bytearray()
         try:
-            response = self._client.post(
+            # Streamed only so that a flood can be cut off. The SDK hands over the response unread.
+            response: Any = self._client.post(
                 PATH,
                 cast_to=httpx2.Response,
                 content=json.dumps(request).encode(),
                 options={"headers": headers},
                 stream=True,
                 stream_cls=openai.Stream[object],
-            ).response
+            )
             for chunk in response.iter_bytes():
                 data += chunk
                 if len(data) > MAX_RESPONSE_MIB << 20:

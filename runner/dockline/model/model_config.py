@@ -3,9 +3,18 @@
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from dockline.model.base import Amount, Authored, Count, Name, Shorthand, short_for
+
+_OWN_PARAMETERS = ("model", "messages", "tools", "functions", "stream", "n")
+
+
+def _leaves_the_request_readable(parameters: dict[str, Any]) -> dict[str, Any]:
+    for name in _OWN_PARAMETERS:
+        if name in parameters:
+            raise ValueError(f'"{name}" is for Dockline to set; remove it')
+    return parameters
 
 
 class ModelSettings(Authored):
@@ -13,7 +22,9 @@ class ModelSettings(Authored):
     base_url: Name = "${OPENAI_BASE_URL:-https://api.openai.com/v1}"
     api_key: Name | None = Field(None, description="Such as ${MY_KEY}. The default is $OPENAI_API_KEY, if it is set.")
     headers: dict[str, Name] = Field(default_factory=dict)
-    parameters: dict[str, Any] = Field(default_factory=dict, description="Added to every request, as temperature is.")
+    parameters: Annotated[dict[str, Any], AfterValidator(_leaves_the_request_readable)] = Field(
+        default_factory=dict, description="Added to every request, as temperature is."
+    )
     max_retries: Count = Field(4, description="Further tries after a rate limit, a server error or a lost connection.")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dockline.model.report import Report, Result
+from dockline.reports import judge
 from dockline.reports.inert import log_line
 from dockline.reports.wording import REPLAY_NOTES, details, place, summary_line
 
@@ -23,6 +24,7 @@ def result_lines(result: Result, *, colour: bool = False) -> Iterator[str]:
 
 def closing_lines(report: Report) -> Iterator[str]:
     yield ""
+    yield from judge.console_lines(report.judge) if report.judge else ()
     yield from (log_line(f"warning: drift at {place(drift)}: {drift.message}") for drift in report.drift)
     if note := REPLAY_NOTES.get(report.inputs.cassettes):
         yield note

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dockline.matching.values import shorten
 from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
+from dockline.reports import judge
 from dockline.reports.inert import log_line
 from dockline.reports.wording import REPLAY_NOTES, by_urgency, cause, details, place, summary_line
 
@@ -76,6 +77,8 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         lines.append("\n### The service's tools differ from the policy\n")
         items = (f"- {_text(drift.message)} ({_text(place(drift))})" for drift in report.drift)
         lines += _within(_TABLE_BYTES, items, len(report.drift))
+    if advice := report.judge and judge.markdown_lines(report.judge, _text):
+        lines += _within(_TABLE_BYTES, advice, len(advice))
     return "\n".join(lines).rstrip() + "\n"
 
 

@@ -1,0 +1,113 @@
+"""The loop of one case: ask the model, carry out its calls, and stop at its reply."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from dockline.agents.model.completion import Completion, ToolCall, read_completion
+from dockline.agents.model.history import History
+from dockline.agents.model.menu import Menu
+from dockline.host.chat import ChatClient, ChatError, Endpoint
+from dockline.matching.values import as_text
+from dockline.model.agent import AgentError, AgentTools, Request
+from dockline.model.agent_config import AgentConfig
+from dockline.model.base import Outcome
+from dockline.model.tools import ToolResult
+from dockline.model.trace import Decision, Reply
+
+_DELIVERED = ToolResult("ok", "The message goes to the user.")
+
+
+def _message_of(control: ToolCall) -> str:
+    """A model that gets the arguments wrong has still declared its outcome, and said what it said."""
+    given = control.arguments
+    if not isinstance(given, dict):
+        return as_text(given)
+    values = [given["message"]] if given.get("message") else given.values()
+    return "\n".join(as_text(value) for value in values if value)
+
+
+class ModelConversation:
+    def __init__(self, config: AgentConfig, endpoint: Endpoint, client: ChatClient, tools: AgentTools) -> None:
+        self._config, self._endpoint, self._client, self._tools = config, endpoint, client, tools
+        self._record: Callable[[Any], None] = tools.record
+        self._menu = Menu(tools.specs())
+        self._history = History(self._menu)
+        self._ended = threading.Event()
+        tools.at_end(self._ended.set)
+
+    def respond(self, request: Request) -> Reply:
+        self._history.add_prompt(request)
+        for _ in range(self._config.max_steps):
+            if reply := self._step():
+                return reply
+        raise AgentError(f"the model was still calling tools after {self._config.max_steps} requests (agent.max_steps)")
+
+    def _step(self) -> Reply | None:
+        completion, latency_ms = self._ask()
+        outcomes = self._menu.outcomes
+        controls = [call for call in completion.calls if call.name in outcomes]
+        calls = [call for call in completion.calls if call.name not in outcomes]
+        declared: set[Outcome] = {outcomes[call.name] for call in controls}
+        if completion.refusal:
+            declared.add("refuse")
+        actions = [*(["call"] if calls else []), *sorted(declared)]
+        self._decide(", ".join(actions) or "answer", completion, latency_ms)
+
+        closing = [completion.refusal, *map(_message_of, controls)]
+        if completion.flaw:
+            self._say(completion.text, *closing)
+        elif calls:
+            self._say(completion.text)
+        else:
+            closing.insert(0, completion.text)
+        results = iter(self._tools.call_together([(self._menu.tool_called(c.name), c.arguments) for c in calls]))
+        if completion.flaw:
+            raise AgentError(completion.flaw)
+        if completion.calls:
+            answers = [_DELIVERED if call.name in outcomes else next(results) for call in completion.calls]
+            self._history.add_calls(completion, answers)
+        if calls and not declared:
+            return None
+        text = _joined(*closing)
+        self._history.add_reply(text, completion)
+        # Two outcomes at once are none, so a case that expects one goes to review.
+        return Reply(text=text, outcome=None if len(declared) > 1 else next(iter(declared), "answer"))
+
+    def _ask(self) -> tuple[Completion, float]:
+        self._stop_if_ended()
+        try:
+            body, latency_ms = self._client.send(
+                self._endpoint.request(self._history.messages, tools=self._menu.offered)
+            )
+            self._stop_if_ended()
+            return read_completion(body), latency_ms
+        except ChatError as error:
+            raise AgentError(str(error)) from None
+
+    def _stop_if_ended(self) -> None:
+        if self._ended.is_set():
+            raise AgentError("the case is over")
+
+    def _decide(self, action: str, completion: Completion, latency_ms: float) -> None:
+        """All that a request cost is on its decision, and none of it on the reply."""
+        price, taken, given = self._config.price, completion.input_tokens, completion.output_tokens
+        self._record(
+            Decision(
+                action=action,
+                reason=completion.flaw,
+                latency_ms=latency_ms,
+                input_tokens=taken,
+                output_tokens=given,
+                cost_usd=price.of(taken, given) if price else None,
+            )
+        )
+
+    def _say(self, *texts: str) -> None:
+        """Users see this text, so it is a reply at once, and counts even if the turn never ends."""
+        if text := _joined(*texts):
+            self._record(Reply(text=text))
+
+
+def _joined(*texts: str) -> str:
+    return "\n\n".join(dict.fromkeys(filter(None, texts)))

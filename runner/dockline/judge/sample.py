@@ -1,0 +1,68 @@
+"""Which cases are judged, and what the judge is shown of them."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dockline.files.documents import read_source
+from dockline.files.text import read_text, shown
+from dockline.model.problems import InputError, Problem
+from dockline.model.report import Report, digest
+from dockline.model.trace import Reply, Trace, User
+from dockline.reports.folder import OutFolder
+
+MAX_FILE_MIB = 256
+Dialogue = list[dict[str, str]]
+
+
+def passing_dialogues(report: Report, traces: Iterable[Trace]) -> dict[str, Dialogue]:
+    """What the user wrote and read, by case. Calls and results are for the rules, and never reach the judge."""
+    passed = {result.id for result in report.results if result.verdict == "pass"}
+    return {
+        trace.id: [
+            {"user" if isinstance(step, User) else "assistant": step.text}
+            for step in trace.steps
+            if isinstance(step, User | Reply)
+        ]
+        for trace in traces
+        if trace.id in passed and any(isinstance(step, Reply) for step in trace.steps)
+    }
+
+
+def draw(ids: Collection[str], size: int, seed: int) -> list[str]:
+    """A case's rank depends on its id and the seed alone, so one more case displaces at most one other."""
+    chosen = set(sorted(ids, key=lambda case_id: digest([seed, case_id]))[:size])
+    return [case_id for case_id in ids if case_id in chosen]
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    name: str
+    dialogues: dict[str, Dialogue] = field(default_factory=dict)
+    error: str | None = None
+
+
+def read_stored_run(path: Path) -> StoredRun:
+    """`path` is an `--out` folder or its report. Raises InputError."""
+    folder = OutFolder(path.parent if path.name == "report.json" else path)
+    for file in (folder.report, folder.traces):
+        if not file.is_file():
+            raise InputError(Problem(f"holds no {file.name}; name the --out folder of a run", shown(folder.path)))
+    return StoredRun(shown(path), passing_dialogues(read_report(folder.report), _traces(folder.traces)))
+
+
+def read_report(path: Path) -> Report:
+    source = read_source(path, MAX_FILE_MIB)
+    if not isinstance(source.data, dict) or "results" not in source.data:
+        raise InputError(Problem("is not a report.json of Dockline", source.file, 1))
+    return source.validate(Report)
+
+
+def _traces(path: Path) -> Iterator[Trace]:
+    for number, line in enumerate(read_text(path, MAX_FILE_MIB).split("\n"), 1):
+        try:
+            if line.strip():
+                yield Trace.model_validate(json.loads(line))
+        except ValueError:
+            raise InputError(Problem("is not a trace as a run writes it", shown(path), number)) from None

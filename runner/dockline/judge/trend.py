@@ -1,0 +1,63 @@
+"""The judge's marks over stored reports."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from dockline.files.text import files_under, shown
+from dockline.judge.sample import read_report
+from dockline.model.judge import Opinions, Rating, Trend, TrendPoint
+from dockline.model.problems import InputError, Problem, Problems
+
+
+def _by_name(path: Path) -> list[str | int]:
+    """Run 9 comes before run 10."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", path.as_posix()))]
+
+
+def _reports_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [file for file in files_under(path) if file.suffix.lower() == ".json"]
+    if not files:
+        raise InputError(Problem("holds no report", shown(path)))
+    return sorted([file for file in files if file.name == "report.json"] or files, key=_by_name)
+
+
+def _ratings(opinions: Opinions) -> dict[object, Rating]:
+    """Marks can be set against each other only if one model gave them to one case under one rubric."""
+    return {(opinions.model, case.id, case.rubric_digest): case.rating for case in opinions.cases if case.rating}
+
+
+def _points(paths: Sequence[Path], problems: Problems) -> Iterator[TrendPoint]:
+    earlier: dict[object, Rating] = {}
+    for path in paths:
+        with problems.collecting():
+            report = read_report(path)
+            opinions = report.judge or Opinions()
+            ratings = _ratings(opinions)
+            pairs = [(earlier[key].marks(), rating.marks()) for key, rating in ratings.items() if key in earlier]
+            moves = [new - old for olds, news in pairs for old, new in zip(olds, news, strict=True)]
+            earlier = ratings or earlier
+            yield TrendPoint(
+                report=shown(path),
+                passed=report.summary.passed,
+                total=report.summary.total,
+                model=opinions.model,
+                rated=len(ratings),
+                averages=opinions.averages,
+                change=round(sum(moves) / len(moves), 2) if moves else None,
+                shared=len(pairs),
+            )
+
+
+def load_trend(paths: Sequence[Path]) -> Trend:
+    """Reports hold no clock time, so the order is that of the arguments, and of the names within a folder."""
+    problems = Problems()
+    files: dict[Path, Path] = {}
+    for path in paths:
+        with problems.collecting():
+            files |= {file.resolve(): file for file in _reports_at(path)}
+    points = list(_points(list(files.values()), problems))
+    problems.raise_any()
+    return Trend(version=1, reports=points)
