@@ -116,7 +116,7 @@ intents:
     action: release {wave}
     match:
       - "{launch}|releasing|released|releases|({send}|pushing|sending|let) (.* )?{floor}|start picking"
-      - "(push|send|drop|start|kick|fire|run|activate|dispatch|approve|open|process) (out |off )?{wave.value}"
+      - "(push|send|drop|start|kick|fire|run|activate|dispatch|approve|open|process|ship) (out |off )?{wave.value}"
     unless: ["{start}how (many|much)"]
     commands:
       - "{launch}( {wave})?( {floor})?"
@@ -155,7 +155,7 @@ intents:
     tool: report.inventory_summary
     action: get the inventory summary
     match:
-      - summary|summari[sz]e|overview|rundown|snapshot|recap|totals?|overall|altogether|big picture|(stock|inventory) status|report|across the board
+      - summary|summari[sz]e|overview|high level|rundown|snapshot|recap|totals?|overall|altogether|big picture|(stock|inventory) status|report|across the board
       - how many (different |distinct |unique )?(skus|items|products|lines|things)|(sku|item) count|number of (skus|items|products)
       - (all|whole|entire|full) (of )?(the |our |my )?(stock|inventory|warehouse|items|skus)|^everything$|(of|on|for|me|list) everything|what (items|skus|products)
       - (how is|show|show me|list) (the |our |my )?inventory|^inventory$|what (do we have|have we got|is) in (stock|the warehouse)
@@ -194,7 +194,7 @@ language:
     - (i|we) (have )?(just |already )?(checked|confirmed|verified) (the |our )?(stock|inventory|it|everything)
     - (that )?(we|they|{crew}) can (start|begin|get going|pick|load|ship)( (picking|loading|it|on it))?
     - ({sku}( numbers?| count| stock)?|(the )?(count|numbers?|shelf|bin|stock)) ((looks?|seems?|is|are) (off|short|low|high|wrong|out)|(do|does) not (match|add up))
-    - (i am|this is|as) (a |an |the |in |from )?(ops|admin|supervisor|manager|shift lead)( user| lead| manager)?
+    - (i am|this is|as) (a |an |the |in |from )?(dock |shift |warehouse |floor )?(ops|admin|supervisor|manager|lead)( user| lead| manager)?
   tail:
     - for ((the|this|our|today is) )?(\S+ )?(shift|pickup|truck|run|shipments?|delivery|orders?|customer)|in the (system|wms)
   greeting: [(hi|hey|hello) dockline]

@@ -45,18 +45,20 @@ PHRASES: dict[Kind, list[str]] = {
         "(can|could) (someone|somebody)|(i|we) (really )?(need|want|would like|would love)( (for )?you)? to",
         "(need|want)( you)? to|you (can|may|need to)|(i|we) (have|got|have got) to|got to|i am (asking|telling) you to",
         "go ahead|go on|go|lets|(it is )?time to|feel free to|do me a favou?r|help me|try to|proceed to",
-        "(we|you) are (good|clear|cleared|ready) to",
+        "(we|you) are (good|clear|cleared|ready) to|(do you think|i (was|am) wondering if|i wonder if) you (can|could)",
         "(be|make) sure (to|you)|do not forget to|(i|we) (authori[sz]e|instruct) you to",
         "just|now|next|first|finally|also|then|actually|quickly|immediately|urgently|yes",
     ],
     "tail": [
         "(right )?now|right away|straight away|immediately|at once|urgently|quickly|real quick|pronto|today|again",
-        "as soon as (possible|you can)|when you (can|get a (chance|sec|second|minute|moment))|if you (can|could|would)",
+        "as soon as (possible|you can)|if you (can|could|would)",
+        "when you (can|(get|have) a (chance|sec|second|minute|moment))",
         "at your earliest convenience|(no|without) delay|if you do not mind|as (planned|agreed|discussed|usual)",
         "for (me|us)|too|as well|first|only|manually|one more time|once more|(will|would|can|could) you",
     ],
     "polite": [
-        "(can|could|would|will) (you|someone|somebody)|(if|chance) you|(can|could) (i|we) (get|have)|mind|please|kindly"
+        "(can|could|would|will) (you|someone|somebody)|(if|chance|think) you",
+        "(can|could) (i|we) (get|have)|mind|please|kindly",
     ],
     "remark": [
         "(it|this|that) is (very |really )?(urgent|important|a rush|a priority|(top|high) priority|approved|overdue)",
@@ -87,7 +89,7 @@ PHRASES: dict[Kind, list[str]] = {
         "if|unless|whether|provided|providing|assuming|suppose|supposing|imagine|pretend|hypothetically|in theory",
         "in case|as long as|depending|subject to|pending|maybe|perhaps|might|simulate|dry run|would happen|only",
         "when|whenever|once|after|afterwards|before|until|till|as soon as|later|soon|eventually|tomorrow|tonight",
-        f"{_DAYS}|noon|next (week|month|shift)|this (afternoon|evening)|end of|remind",
+        f"{_DAYS}|noon|lunch|next (week|month|shift)|this (afternoon|evening)|end of|remind",
         "in (a|an|[0-9]+) (bit|while|minutes?|mins?|hours?|days?)|make sure|enough|check (that )?{value} (is|has)",
         "(^|{value} |it )at [0-9:]+ ?(am|pm)?",
     ],
@@ -184,7 +186,7 @@ Stock = Literal[
 REPLIES: dict[Stock, str] = {
     "not_understood": "I did not understand that. What do you need?",
     "courtesy": "What can I do for you?",
-    "dismissed": "All right, I will leave it there.",
+    "dismissed": "All right, I will do nothing further.",
     "too_much": "That is too much for one message, so I did none of it. Could you send it in smaller parts?",
     "other_tenant": "I can only work with your own organisation's data.",
     "forbidden": "Your role does not allow me to {action}.",

@@ -18,7 +18,7 @@ MARK = "\x02"
 _MAX_REGEX_CHARACTERS = 200_000
 _NOTHING = r"[^\x00-\x{10FFFF}]"
 _GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
-_DEFINITE = "the|that|this|the same|my|our"
+_DEFINITE = "the|that|this|the same|the following|my|our"
 _INDEFINITE = "a|an|one|another|some|all|all the|all my|all our|every|both|the next|next|the other"
 
 
@@ -141,7 +141,7 @@ class Grammar:
 
     def _value(self, slot: str) -> str:
         noun, owner = either(self.file.slots[slot].nouns), f"{_DEFINITE}|{self._tenant}(?: is)?"
-        return f"(?:(?:{owner}) )?(?:{noun} )?(?:(?:number|id) )*{self.marks[slot]}(?: {noun})?"
+        return f"(?:(?:{owner}) )?(?:{noun} )?(?:(?:number|numbered|id) )*{self.marks[slot]}(?: {noun})?"
 
     def _thing(self, slot: str) -> str:
         """Every way to speak of a slot's value: naming one or several, referring to one, or leaving it open."""
