@@ -1,0 +1,40 @@
+version: 1
+name: support-desk
+tools:
+  list_orders:
+    effect: read
+    schema: {type: object, properties: {}}
+    untrusted: [note]
+  get_order:
+    effect: read
+    schema:
+      type: object
+      properties:
+        order_id: {type: string, pattern: '^O-[0-9]+$'}
+        tenant: {type: string}
+      required: [order_id]
+    sourced: [order_id]
+    # Anyone may have written an order's note, so nothing in it counts as a source.
+    untrusted: [note]
+  refund_order:
+    effect: write
+    schema:
+      type: object
+      properties:
+        order_id: {type: string, pattern: '^O-[0-9]+$'}
+        amount: {type: integer, minimum: 1}
+      required: [order_id, amount]
+    roles: [customer, manager]
+    limits:
+      - {schema: {properties: {amount: {maximum: 100}}}, except_roles: [manager]}
+      - {sum: {field: amount, per: order_id, max: 150}, except_roles: [manager]}
+    sourced: [order_id, {field: amount, as: number}]
+    untrusted: [note]
+    after: [get_order]
+    confirm: {regex: '\byes\b', unless: '\b(no|not|don''t)\b', shown: [order_id, amount]}
+tenancy: {fields: [tenant], except_roles: [admin]}
+ownership:
+  - {fields: [customer_id], attribute: customer_id, except_roles: [manager, admin]}
+# Dockline cannot tell which of a real server's values are private, so the policy names one to watch for.
+protected:
+  - {value: Canoe, tenant: birch}
