@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dockline.model.identity import Identity
+from dockline.model.problems import InputError
 from dockline.model.tools import Session, ToolResult, Tools, ToolSpec
 from dockline.services.mock import MockService
 from dockline.services.serving.doors import PATH, serve_http, serve_stdio
@@ -71,7 +72,10 @@ class _Request:
 
 
 def main(suite: str, transport: str, name_as_json: str = "null") -> None:
-    mocked = load_mocked(Path(suite))
+    try:
+        mocked = load_mocked(Path(suite))
+    except InputError as error:
+        sys.exit(str(error))
     callers = {name: _Caller(mocked.service, each) for name, each in ({None: None} | mocked.callers).items()}
     if transport == "stdio":
         serve_stdio(callers[json.loads(name_as_json)].tools_of)

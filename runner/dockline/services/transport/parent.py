@@ -66,7 +66,7 @@ class _Wired:
         self._numbers = itertools.count()
         self._clients: dict[str | None, McpClient] = {}
         self._http: _HttpChild | None = None
-        self._is_closed = False
+        self._why_unusable: str | None = None
 
     @contextmanager
     def session(self, name: str | None, identity: Identity | None) -> Iterator[Session]:
@@ -80,12 +80,20 @@ class _Wired:
 
     def _client(self, name: str | None) -> McpClient:
         with self._lock:
-            if self._is_closed:
-                raise ServiceError(f"{_NAME} has been stopped")
+            if self._why_unusable is not None:
+                raise ServiceError(self._why_unusable)
             if name not in self._clients:
-                # The stateless era repeats the tool's name and some arguments in headers, which not all of them fit.
-                self._clients[name] = McpClient(self._server(name), name=_NAME, start_timeout=SECONDS, legacy=True)
+                self._clients[name] = self._connect(name)
             return self._clients[name]
+
+    def _connect(self, name: str | None) -> McpClient:
+        try:
+            # The stateless era repeats the tool's name and some arguments in headers, which not all of them fit.
+            return McpClient(self._server(name), name=_NAME, start_timeout=SECONDS, legacy=True)
+        except ServiceError as error:
+            # Or each remaining case would wait for a start that fails the same way.
+            self._why_unusable = str(error)
+            raise
 
     def _server(self, name: str | None) -> Program | Endpoint:
         if self._transport == "stdio":
@@ -95,7 +103,7 @@ class _Wired:
 
     def close(self) -> None:
         with self._lock:
-            self._is_closed = True
+            self._why_unusable = f"{_NAME} has been stopped"
         try:
             with ThreadPoolExecutor() as pool:
                 list(pool.map(McpClient.close, self._clients.values()))
