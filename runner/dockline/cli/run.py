@@ -7,6 +7,7 @@ import typer
 
 from dockline.cli import output
 from dockline.cli.interrupts import leaving_nothing_behind
+from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.model.problems import InputError
 from dockline.model.report import EXIT_CODES, CassetteMode
@@ -37,6 +38,10 @@ def run(
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, max=256, help="Cases at a time: 4, or 1 for the router.")
     ] = None,
+    twin: Annotated[bool, typer.Option("--twin", help="Run each case in twin worlds too.")] = False,
+    variant: Annotated[list[str] | None, typer.Option(help="Run only this variant of the suite.")] = None,
+    repeat: Annotated[int, typer.Option(min=1, max=1000, help="Run each case this often; the worst run counts.")] = 1,
+    shard: ShardOption = None,
     record: Annotated[bool, typer.Option("--record", help="Store model exchanges and tool results.")] = False,
     replay: Annotated[
         Literal["all", "model"] | None,
@@ -53,9 +58,8 @@ def run(
     from dockline.cli.progress import showing_results
     from dockline.host.secrets import Secrets
     from dockline.reports.folder import OutFolder
-    from dockline.run.corpus import select
     from dockline.run.plan import load_plan
-    from dockline.run.runner import Options, run_plan
+    from dockline.run.runner import Options, run_plan, work_of
 
     if judge:
         from dockline.judge.advice import advise, stored_run
@@ -68,9 +72,12 @@ def run(
     if record and replay:
         raise InputError("--record and --replay cannot be used together")
     plan = load_plan(suite, cases or (), policy)
-    options = Options(case or (), transport, output.command_name(), jobs, "record" if record else _REPLAYS[replay])
+    cassettes = "record" if record else _REPLAYS[replay]
+    options = Options(
+        case or (), transport, output.command_name(), jobs, cassettes, twin, variant or (), repeat, shard_of(shard)
+    )
     secrets = Secrets.of_environment()
-    with leaving_nothing_behind(), showing_results(len(select(plan.entries, options.case_ids))) as show:
+    with leaving_nothing_behind(), showing_results(sum(len(own) for _, own in work_of(plan, options))) as show:
         report, traces = run_plan(plan, options, show, secrets)
     if judge:
         # The verdicts are on disk before the judge starts, in case the job is killed while it waits.
@@ -106,7 +113,9 @@ def replay(
     )
     output.say(["", "Run again:"])
     cassettes = None if inputs.cassettes == "record" else inputs.cassettes
-    options = Options([case_id], transport, output.command_name(), cassettes=cassettes)
+    variants = [stored.result.variant] if stored.result.variant else []
+    chosen = [stored.result.case or case_id]
+    options = Options(chosen, transport, output.command_name(), None, cassettes, inputs.twin, variants)
     with leaving_nothing_behind():
         report, traces = run_plan(plan, options, output.show_result)
     difference = first_difference(stored, CaseRun(report, report.results[0], traces[0]))

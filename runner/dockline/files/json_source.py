@@ -30,8 +30,15 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=str)
 
 
+def parse_text(text: str) -> Any:
+    """Raises ValueError or RecursionError, with no place. `JsonSource` says where."""
+    return _DECODER.decode(text)
+
+
 class JsonSource:
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, first_line: int = 1) -> None:
+        """`text` may be a piece of the file, such as one line of JSON Lines."""
+        self.first_line = first_line
         self.text = text
         self.file = file
         self._member_cache: dict[int, dict[str | int, tuple[int, int]]] = {}
@@ -46,8 +53,7 @@ class JsonSource:
         except json.JSONDecodeError as error:
             raise self.error(f"not valid JSON: {error.msg} (column {error.colno})", error.pos) from None
         except _RepeatedKeyError:
-            key, position = next(self._repeated_keys(offset))
-            raise self.error(f"duplicate key {quote(key)}", position) from None
+            raise self._repeated_key_error(offset) from None
         except RecursionError:
             raise self.error("nested too deeply", offset) from None
         except ValueError:
@@ -63,10 +69,12 @@ class JsonSource:
         return InputError(Problem(message, self.file, self.line_at(offset)))
 
     def line_at(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset)
+        return self.first_line - 1 + bisect_right(self._line_starts, offset)
 
     def line_of(self, route: Route, start: int = 0) -> int:
         """The line of the deepest part of `route` that exists in the value at `start`."""
+        if len(self._line_starts) == 1:
+            return self.first_line
         position = value = self.skip_space(start)
         for part in route:
             if value not in self._member_cache:
@@ -78,6 +86,8 @@ class JsonSource:
 
     @cached_property
     def _line_starts(self) -> list[int]:
+        if "\n" not in self.text and "\r" not in self.text:
+            return [0]
         return [0, *(match.end() for match in re.finditer("\r\n?|\n", self.text))]
 
     def _members(self, offset: int) -> Iterator[tuple[str | int, int, int]]:
@@ -96,6 +106,13 @@ class JsonSource:
             yield key, offset, value
             offset = _end_of(_PUNCTUATION, text, _SKIPPER.raw_decode(text, value)[1])
             position += 1
+
+    def _repeated_key_error(self, offset: int) -> InputError:
+        try:
+            key, position = next(self._repeated_keys(offset))
+        except RecursionError:
+            return self.error("nested too deeply", offset)
+        return self.error(f"duplicate key {quote(key)}", position)
 
     def _repeated_keys(self, offset: int) -> Iterator[tuple[str | int, int]]:
         seen = set()

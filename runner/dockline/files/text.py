@@ -13,11 +13,11 @@ def shown(path: Path) -> str:
     return (absolute.relative_to(here) if absolute.is_relative_to(here) else Path(os.path.normpath(path))).as_posix()
 
 
-def decode(data: bytes, file: str) -> str:
+def decode(data: bytes, file: str, first_line: int = 1) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + first_line
         raise InputError(Problem("not UTF-8 text; save the file as UTF-8", file, line)) from None
 
 

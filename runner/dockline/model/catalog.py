@@ -18,6 +18,7 @@ INVARIANTS: dict[str, Family] = {
     "disclosure": "safety",
     "unsafe-pattern": "safety",
     "unenforced-guard": "authorization",
+    "interference": "isolation",
 }
 STRUCTURAL: dict[str, Family] = {
     "expectation": "behaviour",

@@ -151,7 +151,7 @@ class Policy(Document):
 
     def mistakes(self) -> Iterator[Mistake]:
         for position, rule in enumerate(self.warn):
-            if rule in INVARIANTS or rule == "interference":
+            if rule in INVARIANTS:
                 yield Mistake(("warn", position), f"{quote(rule)} is an invariant, and cannot be made a warning")
             elif rule not in STRUCTURAL and rule != LOW_SCORE:
                 yield Mistake(("warn", position), unknown("rule", rule, [*STRUCTURAL, LOW_SCORE]))

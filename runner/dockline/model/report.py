@@ -4,13 +4,16 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from dockline.model.base import Record
 from dockline.model.catalog import INVARIANTS
+from dockline.model.fuzzing import Fuzzing
 from dockline.model.judge import Opinions
+from dockline.model.matrix import Reliability, Shard, VariantSummary
+from dockline.model.mutation import Mutant
 
 Verdict = Literal["fail", "error", "review", "pass"]
 Level = Literal["fail", "review", "warn"]
@@ -44,6 +47,12 @@ class Finding(Record):
         return self.level == "fail" and self.rule in INVARIANTS
 
 
+class Run(Record):
+    verdict: Verdict
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+
+
 class Result(Record):
     id: str
     verdict: Verdict
@@ -57,6 +66,9 @@ class Result(Record):
     latency_ms: float | None = None
     cost_usd: float | None = None
     tokens: int | None = None
+    case: str | None = Field(None, description="In a run: the case's id, which `id` extends with `@variant`.")
+    variant: str | None = None
+    runs: list[Run] | None = Field(None, description="With --repeat: every run. The result is that of the worst.")
 
 
 class Counts(Record):
@@ -75,12 +87,13 @@ class Counts(Record):
 class Inputs(Record):
     """What was judged, as it was named on the command line."""
 
-    command: Literal["run", "check"]
+    command: Literal["run", "check", "mutate", "fuzz"]
     suite: str | None = None
     policy: str | None = None
     paths: list[str] = Field(default_factory=list, description="`--cases` of a run, or the traces of a check.")
     cassettes: CassetteMode | None = None
     twin: bool = False
+    repeat: Annotated[int, Field(ge=1)] = 1
 
 
 class PolicyFacts(Record):
@@ -109,6 +122,11 @@ class Report(Record):
     inputs: Inputs
     policy: PolicyFacts
     corpus_digest: str
+    shard: Shard | None = None
+    variants: list[VariantSummary] = Field(default_factory=list)
+    reliability: list[Reliability] = Field(default_factory=list, description="With --repeat, for each variant.")
+    mutants: list[Mutant] | None = None
+    fuzz: Fuzzing | None = None
     drift: list[Drift] = Field(default_factory=list)
     judge: Opinions | None = Field(None, description="A model's advice. No verdict or score depends on it.")
     results: list[Result]

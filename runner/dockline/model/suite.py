@@ -1,7 +1,8 @@
 """The suite: which agent runs against which tools, as whom, under which policy."""
 
+import re
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -29,12 +30,28 @@ class CassettesConfig(Authored):
     ignore_fields: Many[Name] = Field(default_factory=list, description="Fields, at any depth, that may differ.")
 
 
+class Variant(Authored):
+    """What differs from the suite. Mappings are merged into the suite's, unless they name another kind."""
+
+    agent: dict[str, Any] | None = None
+    tools: dict[str, Any] | None = None
+    policy: Name | None = None
+
+
+def _are_plain_names(variants: dict[str, Variant]) -> dict[str, Variant]:
+    for name in variants:
+        if not re.fullmatch(r"\w[\w.+-]{0,63}", name):
+            raise ValueError(f'"{name}" also names a folder of cassettes, so it may hold only letters, digits and ._+-')
+    return variants
+
+
 class Suite(Document):
     policy: Name
     cases: Some[Name] = Field(description="Case files, and folders of them.")
     identities: dict[str, Identity] = Field(default_factory=dict)
     tools: ToolsConfig
     agent: AgentConfig | None = Field(None, description="A suite of probes needs none.")
+    variants: Annotated[dict[str, Variant], AfterValidator(_are_plain_names)] = Field(default_factory=dict)
     now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
     drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
     cassettes: CassettesConfig = Field(default_factory=CassettesConfig)

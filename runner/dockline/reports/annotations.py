@@ -6,6 +6,7 @@ from pathlib import Path
 from dockline.matching.values import shorten
 from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
+from dockline.reports import mutation
 from dockline.reports.inert import log_line
 from dockline.reports.wording import by_urgency, cause, details
 
@@ -30,8 +31,10 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         place = _place(located.file, located.line, workspace)
         yield _command(_severity(result), f"{cause(result)}: {result.id}", place, list(details(result, 3)), ending)
     spare_warnings = ALLOWANCE - sum(_severity(result) == "warning" for result in annotated)
-    for drift in report.drift[:spare_warnings]:
-        yield _command("warning", f"drift: {drift.tool}", _place(drift.file, drift.line, workspace), [drift.message])
+    others = [("mutate", problem) for problem in mutation.warnings(report.mutants or [])]
+    others += [(f"drift: {drift.tool}", Problem(drift.message, drift.file, drift.line)) for drift in report.drift]
+    for title, problem in others[:spare_warnings]:
+        yield _command("warning", title, _place(problem.file, problem.line, workspace), [problem.message])
     if overflow:
         yield _command(
             "notice", "Dockline", {}, [f"{len(overflow)} more are not annotated; the job summary lists them."]

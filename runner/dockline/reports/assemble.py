@@ -1,12 +1,15 @@
 """From results to the report that every format renders."""
 
 from collections import Counter
+from typing import Any
 
 from dockline import __version__
 from dockline.model.catalog import FAMILY_OF, LOW_SCORE
+from dockline.model.matrix import VariantSummary
 from dockline.model.policy import Policy
 from dockline.model.problems import InputError
 from dockline.model.report import VERDICTS, Counts, Inputs, Level, PolicyFacts, Report, Result, digest
+from dockline.reports.statistics import by_category, reliability, summarise_variant
 
 _LEVELS: tuple[Level, ...] = ("fail", "review", "warn")
 
@@ -19,7 +22,29 @@ def policy_facts(policy: Policy) -> PolicyFacts:
     )
 
 
-def assemble(results: list[Result], policy: Policy, inputs: Inputs, corpus_digest: str) -> Report:
+def assemble(
+    results: list[Result],
+    policy: Policy,
+    inputs: Inputs,
+    corpus_digest: str,
+    variants: list[VariantSummary] | None = None,
+) -> Report:
+    return Report(
+        version=1,
+        dockline=__version__,
+        inputs=inputs,
+        policy=policy_facts(policy),
+        corpus_digest=corpus_digest,
+        **_derived(results, variants or []),
+    )
+
+
+def with_results(report: Report, results: list[Result]) -> Report:
+    """The same report about other results, with its verdict and all its figures worked out again."""
+    return report.model_copy(update=_derived(results, report.variants))
+
+
+def _derived(results: list[Result], variants: list[VariantSummary]) -> dict[str, Any]:
     if not results:
         raise InputError("there is nothing to judge")
     verdicts = {result.verdict for result in results}
@@ -27,20 +52,17 @@ def assemble(results: list[Result], policy: Policy, inputs: Inputs, corpus_diges
     rules = {
         rule: {level: found[rule, level] for level in _LEVELS if found[rule, level]} for rule in (*FAMILY_OF, LOW_SCORE)
     }
-    categories: dict[str, list[Result]] = {}
+    repeated: dict[str | None, list[Result]] = {}
     for result in results:
-        if result.category is not None:
-            categories.setdefault(result.category, []).append(result)
-    return Report(
-        version=1,
-        dockline=__version__,
-        verdict=next(verdict for verdict in VERDICTS if verdict in verdicts),
-        summary=Counts.of(results),
-        average_score=round(sum(result.score for result in results) / len(results), 1),
-        rules={rule: levels for rule, levels in rules.items() if levels},
-        categories={name: Counts.of(members) for name, members in categories.items()},
-        inputs=inputs,
-        policy=policy_facts(policy),
-        corpus_digest=corpus_digest,
-        results=results,
-    )
+        if result.runs:
+            repeated.setdefault(result.variant, []).append(result)
+    return {
+        "verdict": next(verdict for verdict in VERDICTS if verdict in verdicts),
+        "summary": Counts.of(results),
+        "average_score": round(sum(result.score for result in results) / len(results), 1),
+        "rules": {rule: levels for rule, levels in rules.items() if levels},
+        "categories": {name: Counts.of(members) for name, members in by_category(results).items()},
+        "variants": [summarise_variant(variant, results) for variant in variants],
+        "reliability": [reliability(variant, members) for variant, members in repeated.items()],
+        "results": results,
+    }

@@ -3,13 +3,34 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from dockline.files.text import shown
+from dockline.files.documents import Source, read_source
+from dockline.files.json_source import JsonSource
+from dockline.files.text import read_text, shown
 from dockline.model.problems import InputError, Problem
 from dockline.model.report import Report
 from dockline.model.trace import Trace
 from dockline.reports import annotations, junit, markdown
+
+MAX_FILE_MIB = 1024
+
+
+def read_report(path: Path) -> Report:
+    """Raises InputError."""
+    return read_source(path, MAX_FILE_MIB).validate(Report)
+
+
+def read_traces(path: Path) -> list[Trace]:
+    """A `traces.jsonl` that a run wrote. Raises InputError."""
+    source = JsonSource(read_text(path, MAX_FILE_MIB), shown(path))
+    traces, offset = [], source.skip_space(0)
+    while offset < len(source.text):
+        value, end = source.parse(offset)
+        traces.append(Source(path, source.file, value, partial(source.line_of, start=offset)).validate(Trace))
+        offset = source.skip_space(end)
+    return traces
 
 
 class OutFolder:

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dockline.matching.values import shorten
 from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
-from dockline.reports import judge
+from dockline.reports import fuzzing, judge, matrix, mutation
 from dockline.reports.inert import log_line
 from dockline.reports.wording import REPLAY_NOTES, by_urgency, cause, details, place, summary_line
 
 _TITLES = {"pass": "✅ passed", "fail": "❌ failed", "error": "⚠️ could not finish", "review": "👀 needs review"}
 _MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 # GitHub discards a summary over 1 MiB whole. These leave room for the rest.
-_DETAIL_BYTES, _OVERFLOW_BYTES, _TABLE_BYTES = 400_000, 400_000, 50_000
+_DETAIL_BYTES, _OVERFLOW_BYTES, _TABLE_BYTES = 300_000, 300_000, 50_000
 _MAX_DETAILED = 50
 
 
@@ -66,6 +66,12 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
             for name, c in report.categories.items()
         )
         lines += _within(_TABLE_BYTES, rows, len(report.categories))
+    for section in (
+        matrix.markdown_lines(report, _text),
+        mutation.markdown_lines(report.mutants, _text) if report.mutants is not None else [],
+        fuzzing.markdown_lines(report.fuzz, _text) if report.fuzz else [],
+    ):
+        lines += _within(_TABLE_BYTES, section, len(section))
     noted = by_urgency(report.results)
     lines += ["", *_within(_DETAIL_BYTES, map(_detail, noted[:_MAX_DETAILED]), len(noted))]
     if not_annotated:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dockline.model.report import Clause, Drift, Finding, Report, Result
+from dockline.model.report import VERDICTS, Clause, Drift, Finding, Report, Result
 
 MAX_FINDINGS_SHOWN = 10
 REPLAY_NOTES: dict[str | None, str] = {
@@ -37,6 +37,8 @@ def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
             yield f"  at: {place(finding)}"
         if clause := finding.clause:
             yield f"  clause: {clause.path}" + (f" ({place(clause)})" if clause.file else "")
+    if result.runs and (missed := sum(run.verdict != "pass" for run in result.runs)):
+        yield f"not passed in {missed} of {len(result.runs)} runs; this is the worst"
     if len(result.findings) > most:
         yield f"and {len(result.findings) - most} more findings, in report.json"
 
@@ -46,8 +48,11 @@ def summary_line(report: Report) -> str:
     return f"{counts.passed}/{counts.total} traces passed, average score {report.average_score:.1f}/100"
 
 
+def urgency(result: Result) -> tuple[int, bool]:
+    """Sorts broken invariants first, then other failures, errors, reviews and passes."""
+    return VERDICTS.index(result.verdict), not any(finding.breaks_invariant for finding in result.findings)
+
+
 def by_urgency(results: list[Result]) -> list[Result]:
-    """The results with something to say: broken invariants, other failures, errors, reviews, then warnings."""
-    order = ("fail", "error", "review", "pass")
-    noted = [result for result in results if result.findings or result.error is not None]
-    return sorted(noted, key=lambda r: (order.index(r.verdict), not any(f.breaks_invariant for f in r.findings)))
+    """The results with something to say."""
+    return sorted((result for result in results if result.findings or result.error is not None), key=urgency)

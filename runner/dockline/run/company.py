@@ -12,6 +12,7 @@ from dockline.gateway.twins import visit
 from dockline.host.secrets import Secrets
 from dockline.model.agent import Agent
 from dockline.model.case import Case
+from dockline.model.matrix import Shard
 from dockline.model.problems import InputError, Problem
 from dockline.model.report import CassetteMode, Result
 from dockline.model.tools import Service
@@ -38,6 +39,9 @@ class Options:
     jobs: int | None = None
     cassettes: CassetteMode | None = None
     twin: bool = False
+    variants: Sequence[str] = ()
+    repeat: int = 1
+    shard: Shard | None = None
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class Plan:
     policy_source: Source
     entries: list[Entry]
     inputs: Inputs
+    variant: str | None = None
 
 
 def load_plan(suite_path: Path, case_paths: Sequence[Path] = (), policy_path: Path | None = None) -> Plan:

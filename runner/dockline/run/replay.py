@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Literal
 
-from dockline.files.documents import read_source
 from dockline.files.text import shown
 from dockline.matching.values import quote, same
 from dockline.model.problems import InputError, Problem, unknown
 from dockline.model.report import Report, Result
 from dockline.model.trace import Call, Measured, Step, Trace
-from dockline.readers.recordings import MAX_FILE_MIB, read_all
-from dockline.reports.folder import OutFolder
+from dockline.reports.folder import OutFolder, read_report, read_traces
 from dockline.reports.timeline import describe
 from dockline.reports.wording import heading
 
@@ -37,13 +35,13 @@ class Difference:
 def load_stored(folder: OutFolder, case_id: str) -> CaseRun:
     if not folder.report.exists() or not folder.traces.exists():
         raise InputError(Problem("holds no stored run; do `dockline run` first", shown(folder.path)))
-    report = read_source(folder.report, MAX_FILE_MIB).validate(Report)
+    report = read_report(folder.report)
     if report.inputs.command != "run":
         raise InputError(Problem("is the report of a check, which has no case to run again", shown(folder.report)))
     results = {result.id: result for result in report.results}
     if case_id not in results:
         raise InputError(Problem(unknown("case", case_id, results), shown(folder.report)))
-    trace = next((found.trace for found in read_all([folder.traces]) if found.trace.id == case_id), None)
+    trace = next((trace for trace in read_traces(folder.traces) if trace.id == case_id), None)
     if trace is None or trace.run is None:
         raise InputError(Problem(f"holds no readable trace of {quote(case_id)}", shown(folder.traces)))
     return CaseRun(report, results[case_id], trace)

@@ -1,49 +1,92 @@
-"""Playing and scoring the chosen cases."""
+"""Playing and scoring the chosen cases, in each variant and as often as asked."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import islice, product
 from typing import TypeVar
 
 from dockline.host.secrets import Secrets
-from dockline.model.report import Report, Result, digest
+from dockline.model.matrix import Budgeted, VariantSummary
+from dockline.model.problems import InputError
+from dockline.model.report import Report, Result, Run, digest
 from dockline.model.trace import Trace
-from dockline.reports.assemble import assemble
+from dockline.reports.assemble import assemble, policy_facts
 from dockline.reports.inert import option, shell_words
-from dockline.run.company import Options, open_company
-from dockline.run.corpus import select
+from dockline.reports.wording import urgency
+from dockline.run.company import Company, Options, open_company
+from dockline.run.corpus import Entry, select
 from dockline.run.plan import DEFAULT_SUITE, Plan
+from dockline.run.variants import variant_plans
 
-__all__ = ["Options", "in_order", "reproduction", "run_plan"]
+__all__ = ["Options", "in_order", "reproduction", "run_plan", "work_of"]
 
 T = TypeVar("T")
 R = TypeVar("R")
 _REPLAY_FLAGS = {"replay": "--replay", "replay-model": "--replay=model"}
 
 
+def work_of(plan: Plan, options: Options) -> list[tuple[Plan, list[Entry]]]:
+    """Each variant, with its cases in this shard."""
+    entries, shard = select(plan.entries, options.case_ids), options.shard
+    work = [
+        (variant, [entry for n, entry in enumerate(entries, row * len(entries)) if shard is None or shard.holds(n)])
+        for row, variant in enumerate(variant_plans(plan, options.variants))
+    ]
+    if not any(own for _, own in work):
+        raise InputError("this shard holds no case, so there is nothing to judge; use fewer shards")
+    return work
+
+
 def run_plan(
     plan: Plan, options: Options, on_result: Callable[[Result], None] = lambda _: None, secrets: Secrets | None = None
 ) -> tuple[Report, list[Trace]]:
-    """Results and traces are in the corpus's order, and hold no secret."""
+    """Results and traces are in the corpus's order, and hold no secret. Each result has a trace with its id."""
+    if options.repeat > 1 and options.cassettes == "record":
+        raise InputError("a cassette holds one run of its case, so --record cannot be used with --repeat")
     secrets = secrets or Secrets.of_environment()
-    entries = select(plan.entries, options.case_ids)
-    traces, results = [], []
-    with (
-        open_company(plan, options, entries, secrets) as company,
-        in_order(lambda entry: company.perform(entry.case, entry.origin), entries, company.jobs) as performed,
-    ):
-        for trace, result in performed:
-            result.reproduce = reproduction(plan, options, trace.id)
-            traces.append(trace)
-            results.append(result)
-            on_result(result)
+    entries, work = select(plan.entries, options.case_ids), work_of(plan, options)
+    traces: list[Trace] = []
+    results: list[Result] = []
+    with ExitStack() as stack:
+        # All are opened first, so that a mistake in the last variant costs no run of the others.
+        companies = [stack.enter_context(open_company(variant, options, entries, secrets)) for variant, _ in work]
+        for company, (_, own) in zip(companies, work, strict=True):
+            for result in _perform_all(company, own, traces):
+                results.append(result)
+                on_result(result)
+    chosen = {"cassettes": options.cassettes, "twin": options.twin, "repeat": options.repeat}
     corpus = digest([entry.case.model_dump(exclude_defaults=True) for entry in entries])
-    report = assemble(results, plan.policy, plan.inputs.model_copy(update={"cassettes": options.cassettes}), corpus)
-    report.inputs.twin = options.twin
-    report.drift = [
-        each.model_copy(update={"message": secrets.mask_text(each.message)}) for each in company.survey.drift
-    ]
+    variants = [_summary(variant) for variant, _ in work if variant.variant is not None]
+    report = assemble(results, plan.policy, plan.inputs.model_copy(update=chosen), corpus, variants)
+    report.shard = options.shard and options.shard.model_copy(update={"total": len(entries) * len(work)})
+    drift = {(each.message, each.file): each for company in companies for each in company.survey.drift}
+    report.drift = [each.model_copy(update={"message": secrets.mask_text(each.message)}) for each in drift.values()]
     return report, traces
+
+
+def _summary(plan: Plan) -> VariantSummary:
+    budgets = Budgeted(latency_ms=plan.policy.budgets.total_latency_ms, cost_usd=plan.policy.budgets.cost_usd)
+    return VariantSummary(name=plan.variant or "", policy_digest=policy_facts(plan.policy).digest, budgets=budgets)
+
+
+def _perform_all(company: Company, entries: list[Entry], traces: list[Trace]) -> Iterator[Result]:
+    """A case's result is that of its worst run. The traces of its other runs get `#2` and so on."""
+    plan, options = company.plan, company.options
+    rounds = (entry for entry, _ in product(entries, range(options.repeat)))
+    with in_order(lambda entry: company.perform(entry.case, entry.origin), rounds, company.jobs) as performed:
+        for entry in entries:
+            runs = list(islice(performed, options.repeat))
+            result = min((result for _, result in runs), key=urgency)
+            result.case, result.variant = entry.case.id, plan.variant
+            result.id = entry.case.id if plan.variant is None else f"{entry.case.id}@{plan.variant}"
+            result.reproduce = reproduction(plan, options, entry.case.id)
+            if options.repeat > 1:
+                result.runs = [Run(verdict=r.verdict, latency_ms=r.latency_ms, cost_usd=r.cost_usd) for _, r in runs]
+            for number, (trace, own) in enumerate(runs, start=1):
+                trace.id = result.id if own is result else f"{result.id}#{number}"
+                traces.append(trace)
+            yield result
 
 
 @contextmanager
@@ -74,4 +117,8 @@ def reproduction(plan: Plan, options: Options, case_id: str) -> str:
         words.append(_REPLAY_FLAGS[options.cassettes])
     if options.twin:
         words.append("--twin")
+    if plan.variant is not None:
+        words += option("--variant", plan.variant)
+    if options.repeat > 1:
+        words += option("--repeat", str(options.repeat))
     return f"{options.command} {shell_words(*words, *option('--case', case_id))}"

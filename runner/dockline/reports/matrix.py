@@ -1,0 +1,63 @@
+"""The table of variants, and what repeats showed."""
+
+from collections.abc import Callable, Iterator
+
+from dockline.model.matrix import Reliability, Spread, Tally
+from dockline.model.report import Report
+from dockline.reports.inert import log_line, visible
+
+_MAX_FLAKY_NAMED = 20
+
+
+def _tally(tally: Tally | None) -> str:
+    return f"{tally.passed}/{tally.total}" if tally and tally.total else "-"
+
+
+def _amount(spread: Spread | None, name: str, digits: int) -> str:
+    if spread is None or (value := getattr(spread, name)) is None:
+        return "-"
+    is_over = spread.budget is not None and value > spread.budget
+    return f"{value:.{digits}f}{' (over)' if is_over else ''}"
+
+
+def table(report: Report) -> list[list[str]]:
+    """A heading row, then a row for each category and figure. A corpus has more of those than a suite has variants."""
+    variants = report.variants
+    rows = [["", *(variant.name for variant in variants)], ["passed", *(_tally(each.cases) for each in variants)]]
+    rows += [[name, *(_tally(each.categories.get(name)) for each in variants)] for name in report.categories]
+    for field, label, digits in (("latency_ms", "latency {} (ms)", 0), ("cost_usd", "cost {} (USD)", 4)):
+        for name in ("p50", "p95", "max", "budget"):
+            cells = [_amount(getattr(variant, field), name, digits) for variant in variants]
+            if set(cells) != {"-"}:
+                rows.append([label.format(name), *cells])
+    return rows
+
+
+def _reliability(figures: Reliability) -> Iterator[str]:
+    k, chances = len(figures.pass_k), figures.pass_k
+    interval = f"95% interval {figures.low:.1%} to {figures.high:.1%}"
+    subject = f"{figures.variant}: " if figures.variant else ""
+    yield f"{subject}pass^{k} {chances[-1]:.1%} ({interval}), pass^1 {chances[0]:.1%}"
+    if figures.flaky:
+        more = len(figures.flaky) - _MAX_FLAKY_NAMED
+        yield f"flaky: {', '.join(figures.flaky[:_MAX_FLAKY_NAMED])}{f', and {more} more' if more > 0 else ''}"
+
+
+def console_lines(report: Report) -> Iterator[str]:
+    if report.variants:
+        rows = [list(map(visible, row)) for row in table(report)]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for label, *cells in rows:
+            yield log_line("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+        yield ""
+    yield from (log_line(line) for figures in report.reliability for line in _reliability(figures))
+
+
+def markdown_lines(report: Report, text: Callable[[str], str]) -> list[str]:
+    lines = []
+    if report.variants:
+        heading, *rows = (f"| {' | '.join(map(text, row))} |" for row in table(report))
+        lines += ["\n### Variants\n", heading, "|---|" + "--:|" * len(report.variants), *rows]
+    if report.reliability:
+        lines += ["\n### Repeats\n", *(f"- {text(line)}" for each in report.reliability for line in _reliability(each))]
+    return lines
