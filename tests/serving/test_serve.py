@@ -61,13 +61,14 @@ def test_a_foreign_host_or_origin_is_refused(callers, headers, status):
 
 
 def test_one_identity_another_host_name_and_sigterm():
-    with serving("--transport", "http", "--port", "0", "--as", "acme-read", "--allow-host", "mock") as process:
+    names = ["--allow-host", "mock", "--allow-host", "relay:80"]
+    with serving("--transport", "http", "--port", "0", "--as", "acme-read", *names) as process:
         [(name, address)] = announced(process).items()
         headers = {"Content-Type": "application/json", "Accept": "*/*"}
-        statuses = [post(address, LOOKUP, headers | {"Host": host})[0] for host in ("mock:8765", "other:8765")]
+        statuses = [post(address, LOOKUP, headers | {"Host": host})[0] for host in ("mock:8765", "relay:80", "other")]
         process.terminate()
         assert (process.wait(60), process.stderr.read()) == (0, "")
-    assert (name, statuses) == ("acme-read", [200, 421])
+    assert (name, statuses) == ("acme-read", [200, 200, 421])
 
 
 def test_stdio_answers_every_request_before_it_ends_with_its_input():

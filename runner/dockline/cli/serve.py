@@ -108,7 +108,8 @@ def _over_http(mocked: "Mocked", host: str, port: int, more_hosts: list[str]) ->
         number = getattr(error, "errno", None) or 0
         cause = os.strerror(number) if number > 0 else "no such host"
         raise InputError(f"cannot listen on {in_url(host)}:{port}: {cause}; choose another --host or --port") from None
-    hosts = [host, *more_hosts, *(_names_of_this_machine() if host in _EVERY_ADDRESS else ())]
+    without_port = [name.partition(":")[0] if name.count(":") == 1 else name.strip("[]") for name in more_hosts]
+    hosts = [host, *without_port, *(_names_of_this_machine() if host in _EVERY_ADDRESS else ())]
     with closing(serve_http(by_token, listener, hosts)):
         url = f"http://{in_url(_EVERY_ADDRESS.get(host, host))}:{listener.getsockname()[1]}{PATH}"
         shown = {name: f"from {token_variable(name)}" if name in given else token for name, token in tokens.items()}

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from dockline.services.serving.tap import Tap, UnreadableError, holds_a_call, re
 from dockline.services.serving.web import Web, bears, new_token, unauthorized
 
 _TOOLS = "dockline.tools"
+_LAST_REQUEST_SECONDS = 0.25
 
 
 @dataclass(eq=False)
@@ -25,7 +27,8 @@ class _Endpoint:
     on_unreadable: Callable[[str], object]
     path: str = field(default_factory=lambda: f"/{secrets.token_hex(8)}/mcp")
     token: str = field(default_factory=new_token)
-    bodies_arriving: int = 0
+    arriving: list[Request] = field(default_factory=list)
+    unanswered: list[Request] = field(default_factory=list)
 
 
 def _tools_of(context: Context) -> Tools:
@@ -57,8 +60,11 @@ class Endpoints:
         finally:
             # An agent may send a call and end without waiting for the answer.
             server.catch_up()
+            deadline = time.monotonic() + _LAST_REQUEST_SECONDS
+            while (endpoint.arriving or endpoint.unanswered) and time.monotonic() < deadline:
+                time.sleep(0.002)
             self._open.discard(endpoint)
-            if endpoint.bodies_arriving:
+            if endpoint.arriving:
                 on_unreadable("the case ended before the body was complete")
 
     def close(self) -> None:
@@ -79,7 +85,7 @@ class Endpoints:
         if not concerned:
             return await self._web.refusal_of_host(request) or unauthorized()
         try:
-            with _arriving(concerned):
+            with _listed(request, [each.arriving for each in concerned]):
                 body = await read(request)
         except UnreadableError as error:
             _tell(concerned, str(error))
@@ -90,21 +96,22 @@ class Endpoints:
             refusal, reason = unauthorized(), "a tools/call did not use the case's own URL with its own token"
         else:
             request.scope[_TOOLS] = bearer.tools
-            return await Tap(request, bearer.tools, bearer.on_unreadable, self._web.sdk).respond(body)
+            with _listed(request, [bearer.unanswered]):
+                return await Tap(request, bearer.tools, bearer.on_unreadable, self._web.sdk).respond(body)
         if holds_a_call(body):
             _tell(concerned, reason)
         return refusal
 
 
 @contextmanager
-def _arriving(endpoints: set[_Endpoint]) -> Iterator[None]:
-    for endpoint in endpoints:
-        endpoint.bodies_arriving += 1
+def _listed(request: Request, lists: list[list[Request]]) -> Iterator[None]:
+    for requests in lists:
+        requests.append(request)
     try:
         yield
     finally:
-        for endpoint in endpoints:
-            endpoint.bodies_arriving -= 1
+        for requests in lists:
+            requests.remove(request)
 
 
 def _tell(endpoints: set[_Endpoint], reason: str) -> None:
