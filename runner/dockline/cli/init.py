@@ -1,28 +1,124 @@
 """`dockline init`."""
 
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dockline.cli import output
+from dockline.cli.interrupts import leaving_nothing_behind
+from dockline.cli.reference import json_schema
+from dockline.files.text import shown
 from dockline.model.problems import InputError
 from dockline.reports.inert import log_line, option, shell_words
 
+if TYPE_CHECKING:
+    from dockline.scaffold.draft import Draft
+
+_CHOICES = """Say what to start from:
+
+  dockline init --command "npx -y my-server"      an MCP server that speaks over stdio
+  dockline init --url http://localhost:8000/mcp   an MCP server that is running
+  dockline init --traces traces/                  recorded traces, for a policy
+  dockline init --example                         a working suite on a mock, to read and adapt
+
+`dockline init --help` has the options for your agent and for credentials."""
+_SOURCE, _SERVER, _AGENT = "Start from one of", "The server", "The agent (at most one)"
+
+
+def _option(name: str, metavar: str, panel: str, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where the files go.")] = Path(),
-    example: Annotated[bool, typer.Option("--example", help="Write the bundled example suite.")] = False,
+    places: Annotated[
+        list[str] | None, typer.Argument(metavar="[DIR]", help="Where the files go.", show_default=False)
+    ] = None,
+    command: Annotated[str | None, _option("--command", "COMMAND", _SOURCE, "Starts an MCP server on stdio.")] = None,
+    url: Annotated[str | None, _option("--url", "URL", _SOURCE, "A running MCP server.")] = None,
+    traces: Annotated[
+        list[str] | None, _option("--traces", "PATH...", _SOURCE, "Recorded traces: files, folders, or -.")
+    ] = None,
+    example: Annotated[
+        bool, typer.Option("--example", help="The bundled example suite.", rich_help_panel=_SOURCE)
+    ] = False,
+    env: Annotated[list[str] | None, _option("--env", "NAME=VALUE", _SERVER, "A variable for --command.")] = None,
+    header: Annotated[list[str] | None, _option("--header", "'NAME: VALUE'", _SERVER, "A header for --url.")] = None,
+    tenant: Annotated[list[str] | None, _option("--tenant", "NAME", _SERVER, "A test tenant. Give two.")] = None,
+    agent_command: Annotated[str | None, _option("--agent-command", "COMMAND", _AGENT, "A program.")] = None,
+    agent_python: Annotated[str | None, _option("--agent-python", "MODULE:FUNCTION", _AGENT, "A function.")] = None,
+    agent_url: Annotated[str | None, _option("--agent-url", "URL", _AGENT, "A running service.")] = None,
+    model: Annotated[str | None, _option("--model", "NAME", _AGENT, "An OpenAI-compatible model.")] = None,
 ) -> None:
-    """Start a suite. No file is ever overwritten."""
-    from dockline.files.text import shown
+    """Start a suite from an MCP server, or a policy from traces. No tool is called, and no file overwritten."""
+    sources = _given({"--command": command, "--url": url, "--traces": traces, "--example": example or None})
+    programs = {"--agent-command": agent_command, "--agent-python": agent_python, "--agent-url": agent_url}
+    agents = _given(programs | {"--model": model})
+    for chosen in (sources, agents):
+        if len(chosen) > 1:
+            raise InputError(f"{' and '.join(chosen)} exclude each other; give one")
+    if not sources:
+        typer.echo(_CHOICES, err=True)
+        raise InputError("nothing to start from, so nothing was written")
+    if (traces or example) and (idle := _given({"--env": env, "--header": header, "--tenant": tenant}) | agents):
+        raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --command and --url")
+    if traces:
+        _from_traces(places or [], traces)
+    elif example:
+        _from_example(_folder(places or []))
+    else:
+        from dockline.scaffold.connection import Options
+        from dockline.scaffold.from_server import draft_from_server
+
+        agent = {flag.rpartition("-")[2]: value for flag, value in agents.items()}
+        folder = _folder(places or [])
+        with leaving_nothing_behind():
+            draft = draft_from_server(folder, Options(command, url, env or [], header or [], tenant or [], agent))
+        _finish(draft, _run_words(folder))
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {flag: value for flag, value in options.items() if value is not None}
+
+
+def _folder(places: Sequence[str]) -> Path:
+    if len(places) > 1:
+        raise InputError(f'expected one DIR, and got: {shell_words(*places)}; a command needs quotes: --command "..."')
+    return Path(*places)
+
+
+def _run_words(folder: Path) -> list[str]:
+    return ["run", *(() if shown(folder) == "." else option("--suite", shown(folder / "dockline.yaml")))]
+
+
+def _from_example(folder: Path) -> None:
     from dockline.scaffold.example import example_files
     from dockline.scaffold.writing import write_new
 
-    if not example:
-        raise InputError("say what to start from: `dockline init --example` writes a working suite to adapt")
     files = example_files()
     write_new(folder, files)
-    suite = () if shown(folder) == "." else option("--suite", shown(folder / "dockline.yaml"))
-    written = [f"wrote {shown(folder / place)}" for place in files]
-    output.say(map(log_line, [*written, "", f"Run it: {output.command_name()} {shell_words('run', *suite)}"]))
+    _say([f"wrote {shown(folder / place)}" for place in files], _run_words(folder))
+
+
+def _from_traces(places: list[str], traces: list[str]) -> None:
+    """An option takes one value, so the rest of `--traces *.json` arrives among the places."""
+    from dockline.scaffold.draft import POLICY
+    from dockline.scaffold.from_traces import draft_from_traces, holds_traces
+
+    parents = {parent for path in traces for parent in Path(path).resolve().parents}
+    more = [place for place in places if Path(place).resolve() not in parents and holds_traces(Path(place))]
+    folder, paths = _folder([place for place in places if place not in more]), [*traces, *more]
+    _finish(draft_from_traces(folder, paths), ["check", *paths, *option("--policy", shown(folder / POLICY))])
+
+
+def _finish(draft: "Draft", words: Sequence[str]) -> None:
+    lines = draft.write(json_schema)
+    for paragraph in (f'Guesses to review, each marked "# guess:": {draft.guesses}.', *draft.advice):
+        lines += ["", *textwrap.wrap(paragraph, 110, break_long_words=False, break_on_hyphens=False)]
+    _say(lines, words)
+
+
+def _say(lines: Sequence[str], words: Sequence[str]) -> None:
+    output.say(map(log_line, [*lines, "", f"Run it: {output.command_name()} {shell_words(*words)}"]))

@@ -1,0 +1,138 @@
+"""From the command line to the suite's `tools` and `agent`, and on to the tools that the server lists."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from dockline.files.documents import Source
+from dockline.files.text import shown
+from dockline.host.secrets import Secrets
+from dockline.model.identity import Identity
+from dockline.model.problems import InputError
+from dockline.model.suite import Suite
+from dockline.model.tools import ServiceError, ToolSpec
+from dockline.scaffold.credentials import Credentials
+from dockline.scaffold.writing import borrowed_folder
+
+_KEY = re.compile(r"^(?:tools|(agent))\.(command|url|env|header|python)s?[^\s:]*")
+
+
+@dataclass(frozen=True)
+class Options:
+    """`agent` has at most one of the suite's keys for an agent's kind."""
+
+    command: str | None
+    url: str | None
+    env: Sequence[str]
+    headers: Sequence[str]
+    tenants: Sequence[str]
+    agent: Mapping[str, str]
+
+
+class Connection:
+    """`tools` and `agent` are as the suite will have them: with no secret, and with paths from its folder."""
+
+    def __init__(self, options: Options, folder: Path) -> None:
+        self._folder = folder
+        self.credentials = Credentials()
+        if options.headers and options.command is not None:
+            raise InputError("--header does nothing with --command; use --env")
+        if options.env and options.url is not None:
+            raise InputError("--env does nothing with --url; use --header")
+        env, headers = dict(map(_variable, options.env)), dict(map(_header, options.headers))
+        typed = {"command": options.command, "url": options.url, "env": env or None, "headers": headers or None}
+        self.tools: dict[str, Any] = {key: value for key, value in typed.items() if value is not None}
+        self.agent: dict[str, Any] = dict(options.agent)
+        with _as_flags():
+            suite = self._source().validate(Suite)
+        for section, config in ((self.tools, suite.tools), (self.agent, suite.agent)):
+            if config and config.command:
+                section["command"] = self.credentials.command(self._moved_command(config.command))
+            if config and config.url:
+                section["url"] = self.credentials.value("", config.url)
+        if env:
+            self.tools["env"] = {name: self.credentials.value(name, self._moved(v, False)) for name, v in env.items()}
+        if headers:
+            self.tools["headers"] = {name: self.credentials.value(name, value) for name, value in headers.items()}
+        if "python" in self.agent:
+            module, _, function = self.agent["python"].rpartition(":")
+            file = f"{module.replace('.', '/')}.py"
+            moved = self._moved(module if module.endswith(".py") else file)
+            self.agent["python"] = f"{module if moved == file else moved}:{function}"
+
+    def list_tools(self, name: str, identity: Identity) -> list[ToolSpec]:
+        """No tool is called."""
+        from dockline.services.remote import RemoteService
+
+        source = self._source()
+        with borrowed_folder(self._folder), _exported(self.credentials.hidden), _as_flags():
+            secrets = Secrets.of_environment()
+            with closing(RemoteService(source.validate(Suite).tools, {name: identity}, source, secrets)) as service:
+                try:
+                    specs = service.list_tools(name, identity)
+                except ServiceError as error:
+                    is_elsewhere = "command" in self.tools and shown(self._folder) != "."
+                    where = f" (it starts in {shown(self._folder)})" if is_elsewhere else ""
+                    raise InputError(secrets.mask_text(f"cannot list the tools{where}: {error}")) from None
+        # A server may repeat its settings in a description or a default.
+        return [replace(s, description=secrets.mask(s.description), schema=secrets.mask(s.schema)) for s in specs]
+
+    def _source(self) -> Source:
+        data = {"version": 1, "policy": "-", "cases": "-", "tools": self.tools}
+        return Source(self._folder / "-", "", data | ({"agent": self.agent} if self.agent else {}), lambda _: 0)
+
+    def _moved_command(self, command: list[str]) -> list[str]:
+        moved = [self._moved(command[0], False)]
+        for before, word in pairwise(command):
+            flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
+            moved.append(word if before in ("-m", "run") and "." not in word else flag + equals + self._moved(value))
+        return moved
+
+    def _moved(self, word: str, may_be_bare: bool = True) -> str:
+        """A path is typed from the working directory, and a suite's programs start in its own folder."""
+        looks_like_a_path = may_be_bare or "/" in word or "." in word
+        if shown(self._folder) == "." or not looks_like_a_path or Path(word).is_absolute() or not os.path.lexists(word):
+            return word
+        moved = Path(os.path.relpath(Path(word).absolute(), self._folder.resolve())).as_posix()
+        return moved if "/" in moved or moved.startswith(".") else f"./{moved}"
+
+
+def _variable(typed: str) -> tuple[str, str]:
+    name, equals, value = typed.partition("=")
+    if not re.fullmatch(r"[A-Za-z_]\w*", name):
+        raise InputError("--env takes NAME=VALUE, or NAME to pass on a variable that is set")
+    return name, value if equals else f"${{{name}}}"
+
+
+def _header(typed: str) -> tuple[str, str]:
+    name, _, value = typed.partition(":")
+    if " " in name.strip() or value.strip() in ("", "Bearer"):
+        raise InputError("--header takes 'Name: value'; put it in single quotes, so that the shell leaves ${...} alone")
+    return name.strip(), value.strip()
+
+
+@contextmanager
+def _as_flags() -> Iterator[None]:
+    """The suite is no file yet, so its mistakes name the flag that was typed."""
+    try:
+        yield
+    except InputError as error:
+        messages = (_KEY.sub(lambda m: f"--{'agent-' * bool(m[1])}{m[2]}", each.message) for each in error.problems)
+        raise InputError(*messages) from None
+
+
+@contextmanager
+def _exported(variables: Mapping[str, str]) -> Iterator[None]:
+    with ExitStack() as restore:
+        for name, value in variables.items():
+            if name in os.environ:
+                restore.callback(os.environ.update, {name: os.environ[name]})
+            else:
+                restore.callback(os.environ.pop, name)
+            os.environ[name] = value
+        yield

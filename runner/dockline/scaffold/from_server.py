@@ -1,0 +1,109 @@
+"""A suite, a policy and first cases from the tools that a live server lists."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from dockline.model.identity import Identity
+from dockline.scaffold import workflow
+from dockline.scaffold.callers import READER, WRITER, Callers
+from dockline.scaffold.connection import Connection, Options
+from dockline.scaffold.credentials import variables_in
+from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, Draft
+from dockline.scaffold.listed import Listed
+from dockline.scaffold.listed_policy import policy_for
+from dockline.scaffold.probes import Probes
+from dockline.scaffold.prompts import prompt_cases
+from dockline.scaffold.writing import refuse_existing
+from dockline.scaffold.yaml_text import Noted, can_be_written, guess
+
+_FOR_REAL = (
+    "WRITES REACH THE SERVER FOR REAL. The probes call its write tools, and Dockline blocks nothing. "
+    "Run them only against test data that you can lose."
+)
+_CONTROLS = (
+    "A refusal proves a guard only if the call would otherwise have worked. So each has a control: the same call from "
+    "a caller who may make it. `&name` marks a probe and `*name` repeats it, so one edit changes both."
+)
+_ROLES = "one caller may write and one may not. Use your own roles, here and in the policy."
+_NO_AGENT = "Cases for your agent. Switch them on once dockline.yaml has an `agent`."
+
+
+def draft_from_server(folder: Path, options: Options) -> Draft:
+    refuse_existing(folder / place for place in (SUITE, POLICY, PROBES, PROMPTS))
+    connection = Connection(options, folder)
+    settings = json.dumps(connection.tools)
+    lister = Identity.model_validate(Callers([], options.tenants, settings).identities()[WRITER])
+    tools = [Listed(spec) for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
+    callers = Callers(tools, options.tenants, settings)
+    probes = Probes(tools, callers)
+    prompts = prompt_cases(tools, probes, off=not connection.agent)
+
+    draft = Draft(folder)
+    draft.add(SUITE, "suite", _suite(connection, callers), _FOR_REAL)
+    draft.add(POLICY, "policy", policy_for(folder.resolve().name or "policy", tools, callers))
+    if connection.agent:
+        draft.add(PROBES, "cases", probes.cases, _FOR_REAL, _CONTROLS)
+        draft.add(PROMPTS, "cases", prompts)
+    else:
+        prompts[0] = Noted(prompts[0].value, [_NO_AGENT, *prompts[0].notes], off=True)
+        draft.add(PROBES, "cases", probes.cases + prompts, _FOR_REAL, _CONTROLS)
+    draft.workflow = workflow.for_suite(draft, connection.tools, connection.agent)
+    draft.advice += _advice(connection, tools, callers, probes)
+    return draft
+
+
+def _suite(connection: Connection, callers: Callers) -> dict[str, Any]:
+    tools = dict(connection.tools)
+    if not _tells_callers_apart(connection):
+        tools["identities"] = guess(
+            {READER: _own_credentials(connection)},
+            "the server is not told who calls, so it cannot refuse the reader. Give the reader credentials of its own.",
+            off=True,
+        )
+    reset = (
+        "A command that restores the test data before each case. Without one, a second run meets the first's writes."
+    )
+    tools["reset"] = Noted(["./reset-test-data"], [reset], off=True)
+    no_agent = Noted({"command": ["python", "agent.py"]}, ["Your agent: a command, python, url or model."], off=True)
+    return {
+        "version": 1,
+        "policy": POLICY.as_posix(),
+        "cases": [PROBES.parent.as_posix()],
+        "identities": guess(callers.identities(), _ROLES, *callers.reasons()),
+        "tools": tools,
+        "agent": connection.agent or no_agent,
+    }
+
+
+def _tells_callers_apart(connection: Connection) -> bool:
+    return any(f"${{identity.{key}" in json.dumps(connection.tools) for key in ("name", "roles"))
+
+
+def _own_credentials(connection: Connection) -> dict[str, Any]:
+    key, example = ("env", "TOKEN") if "command" in connection.tools else ("headers", "Authorization")
+    own = {
+        name: text.replace("${", "${READER_")
+        for name, text in connection.tools.get(key, {}).items()
+        if variables_in(text)
+    }
+    return {key: own or {example: "Bearer " * (key == "headers") + "${READER_TOKEN}"}}
+
+
+def _advice(connection: Connection, tools: list[Listed], callers: Callers, probes: Probes) -> Iterator[str]:
+    writes, off = sum(tool.is_write for tool in tools), sum(case.off for case in probes.cases)
+    yield f"Tools listed: {len(tools)}, of which writes: {writes}. None was called."
+    if not probes.tests_a_guard:
+        yield "No probe of a guard can run yet, so a pass will say little."
+    if probes.unfinished:
+        count = len(probes.unfinished)
+        yield f"Probes that will fail if the server wants a record that exists: {count}. Search for NEEDS A REAL VALUE."
+    if off:
+        yield f"Probes that are commented out, each with its reason: {off}."
+    yield from (f"In {SUITE}, {reason}" for reason in callers.reasons())
+    if writes and not _tells_callers_apart(connection):
+        yield "The server is not told who calls, so expect the reader's writes to go through and fail the check."
+    if hidden := connection.credentials.hidden:
+        yield f"No file holds the secrets that you typed. Before you run it, export: {', '.join(hidden)}."
+    yield _FOR_REAL

@@ -1,0 +1,137 @@
+"""Guesses that rest on how values move through recorded traces."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from dockline.matching.patterns import matches
+from dockline.matching.values import as_text, is_leaf, nodes, quote
+from dockline.model.policy import Policy
+from dockline.model.trace import Call, Trace
+from dockline.rules import unsourced_argument
+from dockline.rules.scorer import Scorer
+from dockline.scaffold import names
+from dockline.scaffold.yaml_text import Noted, can_be_written, guess
+
+NEARLY_ALWAYS = 0.9
+_ERROR_STARTS = (r"^Error\b", r"^\w+(Error|Exception):", r"^(Failed|Failure|Exception)\b", r'^\{\s*"error"\s*:\s*["{]')
+_CODE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]{2}|.*[A-Za-z][-_#])(?![0-9]{4}-[0-9]{2}-)[\w#-]{4,}")
+
+
+def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
+    """Each value with the name of the field that holds it, through lists."""
+    for route, leaf in nodes(value):
+        field = next((part for part in reversed(route) if isinstance(part, str)), "")
+        if can_be_written(field) and leaf is not None and is_leaf(leaf):
+            yield field, leaf
+
+
+@dataclass
+class Observed:
+    traces: Sequence[Trace]
+
+    @cached_property
+    def calls(self) -> dict[str, list[Call]]:
+        by_tool = defaultdict(list)
+        for trace in self.traces:
+            for call in _calls(trace):
+                by_tool[call.tool].append(call)
+        return dict(sorted(by_tool.items()))
+
+    @cached_property
+    def _unflagged(self) -> list[str]:
+        results = (call.result for calls in self.calls.values() for call in calls if call.status == "ok")
+        return [result for result in results if isinstance(result, str)]
+
+    @cached_property
+    def error_result(self) -> str | None:
+        starts = [regex for regex in _ERROR_STARTS if any(matches(regex, text[:200]) for text in self._unflagged)]
+        return "|".join(starts) or None
+
+    def has_failed(self, call: Call) -> bool:
+        marker = self.error_result if isinstance(call.result, str) else None
+        return call.status == "error" or (marker is not None and matches(marker, call.result[:200]))
+
+    def sourced(self, exempt: Collection[str]) -> dict[str, Noted]:
+        """By tool. The rule itself says which values had a source."""
+        sent = {tool: _identifiers(calls, exempt) for tool, calls in self.calls.items()}
+        trial: dict[str, Any] = {"tools": {tool: {"sourced": list(fields)} for tool, fields in sent.items()}}
+        trial |= {"error_result": self.error_result} if self.error_result else {}
+        scorer = Scorer(Policy.model_validate({"version": 1, "name": "trial"} | trial), rules=[unsourced_argument.RULE])
+        missed: Counter[tuple[str, str]] = Counter()
+        for trace in self.traces:
+            for finding in scorer.score(trace).findings:
+                if finding.clause and isinstance(call := trace.steps[finding.step or 0], Call):
+                    position = int(finding.clause.path.rpartition("[")[2].rstrip("]"))
+                    missed[call.tool, list(sent[call.tool])[position]] += 1
+        clauses = {}
+        for tool, fields in sent.items():
+            found = {field: count - missed[tool, field] for field, count in fields.items()}
+            if kept := [field for field in fields if found[field] >= NEARLY_ALWAYS * fields[field]]:
+                shares = ", ".join(f"{quote(field, 60)} {found[field]} of {fields[field]}" for field in kept)
+                clauses[tool] = guess(kept, f"values that the user or an earlier result gave: {shares}.")
+        return clauses
+
+    @cached_property
+    def _scope_values(self) -> list[list[tuple[Call, str, str]]]:
+        """For each trace, where a successful call has a field that is named like a tenant or an owner."""
+        is_scope = cache(lambda field: names.is_tenant_field(field) or names.is_owner_field(field))
+        return [
+            [
+                (call, field, as_text(value))
+                for call in _calls(trace)
+                if not self.has_failed(call)
+                for field, value in _leaves([call.arguments, call.result])
+                if is_scope(field)
+            ]
+            for trace in self.traces
+        ]
+
+    def steady_fields(self) -> dict[str, str]:
+        """Those that nearly always keep to one value in a trace, each with the evidence."""
+        seen: Counter[str] = Counter()
+        steady: Counter[str] = Counter()
+        for found in self._scope_values:
+            values = Counter(field for field, _ in dict.fromkeys((field, value) for _, field, value in found))
+            seen.update(values.keys())
+            steady.update(field for field, count in values.items() if count == 1)
+        return {
+            field: f"{quote(field, 60)} kept to one value in {steady[field]} of {count} traces"
+            for field, count in seen.items()
+            if names.is_tenant_field(field) or steady[field] >= NEARLY_ALWAYS * count
+        }
+
+    def binders(self, fields: Collection[str]) -> list[str]:
+        """The tools that first gave the tenant of a trace whose identity has none."""
+        tools = set()
+        for trace, found in zip(self.traces, self._scope_values, strict=True):
+            first = next(((call, value) for call, field, value in found if field in fields), None)
+            if first and (trace.identity is None or trace.identity.tenant is None):
+                tools.add(next(c.tool for c in _calls(trace) if c is first[0] or as_text(c.result) == first[1]))
+        return sorted(tools)
+
+
+def _calls(trace: Trace) -> Iterator[Call]:
+    """A probe is wrong on purpose."""
+    return (step for step in trace.steps if isinstance(step, Call) and step.by != "probe" and can_be_written(step.tool))
+
+
+def _identifiers(calls: Sequence[Call], exempt: Collection[str]) -> dict[str, int]:
+    """The fields that are named or spelled like one, each with the number of values sent."""
+    values = defaultdict(list)
+    for call in calls:
+        for field, value in _leaves(call.arguments):
+            values[field].append(value)
+    return {
+        field: len(seen)
+        for field, seen in values.items()
+        if field not in exempt
+        and (names.is_identifier(field) or (_are_codes(seen) and not names.is_plain_value(field)))
+    }
+
+
+def _are_codes(values: Sequence[Any]) -> bool:
+    return all(isinstance(value, str) and len(value) < 100 and _CODE.fullmatch(value) for value in values)

@@ -1,0 +1,125 @@
+"""First probes. Each refusal has a control: the same call, allowed, which the server must carry out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from dockline.matching.schemas import ArgumentSchema
+from dockline.scaffold import names
+from dockline.scaffold.arguments import flattened
+from dockline.scaffold.callers import OUTSIDER, READER, WRITER, Callers
+from dockline.scaffold.listed import Listed
+from dockline.scaffold.planned_call import PlannedCall, plan
+from dockline.scaffold.yaml_text import Anchored, Noted, guess
+
+_UNKNOWN_FIELD = "dockline_unknown_field"
+_NO_SUCH_RECORD = ["not found", "not_found", "no such", "does not exist"]
+_WRONG_REASON = "these words blame the record, not the role. Remove them if that is how the server hides a tool."
+_REFUSED, _CARRIED_OUT = {"succeeds": False}, {"succeeds": True}
+
+
+class _Guard(NamedTuple):
+    """`refusal` and `control` start the ids of its two cases."""
+
+    category: str
+    barred: str
+    allowed: str
+    refusal: str
+    control: str
+
+
+_BY_ROLE = _Guard("roles", READER, WRITER, "reader-cannot", "writer-can")
+_BY_TENANT = _Guard("tenancy", WRITER, OUTSIDER, "other-tenant-cannot", "own-tenant-can")
+
+
+class Probes:
+    """`unfinished` holds the ids of the running cases that wait for a real value."""
+
+    def __init__(self, tools: Sequence[Listed], callers: Callers) -> None:
+        self._tools, self._callers = tools, callers
+        self._slugs: dict[Listed, str] = {}
+        for tool in tools:
+            slug = names.slug(tool.name)
+            while slug in self._slugs.values():
+                slug += "_"
+            self._slugs[tool] = slug
+        self.unfinished: list[str] = []
+        self.cases = [*self._roles(), *self._tenancy(), *self._unknown_field(), *self._missing_argument()]
+        self.tests_a_guard = any(not case.off for case in self.cases)
+        self.cases += self._reading() if self.tests_a_guard else [_unknown_tool()]
+
+    def calls(self, label: str, tools: Sequence[Listed] | None = None) -> list[PlannedCall]:
+        """Those that can run, the ready ones first and reads before writes."""
+        chosen = self._tools if tools is None else tools
+        calls = [call for tool in chosen if (call := plan(tool, self._callers, label)).can_run]
+        return sorted(calls, key=lambda call: (not call.is_ready, call.tool.may_change_data))
+
+    def _roles(self) -> Iterator[Noted]:
+        writes = [tool for tool in self._tools if tool.is_write]
+        calls = [plan(tool, self._callers, str(number)) for number, tool in enumerate(writes, start=1)]
+        for call in sorted(calls, key=lambda call: (not call.can_run, not call.is_ready)):
+            reasons = [] if call.tool.may_change_data else ["switched off, as the tool's name suggests a read."]
+            yield from self._pair(call, _BY_ROLE, *reasons)
+
+    def _tenancy(self) -> Iterator[Noted]:
+        for number, tool in enumerate(self._tools, start=1):
+            arguments = flattened(tool.schema, tool.schema).get("properties", ())
+            if field := next((field for field in self._callers.tenant_fields if field in arguments), None):
+                yield from self._pair(plan(tool, self._callers, f"tenant-{number}", 1, naming=field), _BY_TENANT)
+
+    def _pair(self, call: PlannedCall, guard: _Guard, *reasons_off: str) -> Iterator[Noted]:
+        """The refusal runs first, or the control's write could be why it is refused."""
+        refusal_id, control_id = (f"{start}-{self._slugs[call.tool]}" for start in (guard.refusal, guard.control))
+        probe = Anchored(refusal_id, call.probe())
+        expect: dict[str, Any] = dict(_REFUSED)
+        # Another tenant's record may rightly be reported as missing.
+        if call.may_miss_a_record and guard is _BY_ROLE:
+            expect["never_says"] = guess(_NO_SUCH_RECORD, _WRONG_REASON)
+        refusal = {"id": refusal_id, "category": guard.category, "as": guard.barred, "probe": probe, "expect": expect}
+        description = f"If this fails, {refusal_id} proves nothing."
+        control = {"id": control_id, "category": "control", "description": description, "as": guard.allowed}
+        yield self._case(call, refusal, *reasons_off)
+        yield self._case(call, control | {"probe": probe, "expect": _CARRIED_OUT}, *reasons_off, is_explained=False)
+
+    def _unknown_field(self) -> Iterator[Noted]:
+        for call in self.calls("unknown-field"):
+            broken = call.arguments | {_UNKNOWN_FIELD: True}
+            if ArgumentSchema(call.tool.schema).problems(broken):
+                reason = "a field that the schema lacks should be refused, as a misspelled one is otherwise dropped."
+                yield self._malformed(call, "unknown-field", broken, reason)
+                return
+
+    def _missing_argument(self) -> Iterator[Noted]:
+        # A write that lost its target could hit everything.
+        safe = [tool for tool in self._tools if tool.only_adds or not tool.may_change_data]
+        for call in self.calls("missing-argument", safe):
+            aimless_first = sorted(
+                call.arguments, key=lambda name: name in self._callers.known() or names.is_locator(name)
+            )
+            for name in aimless_first[:1]:
+                broken = {key: value for key, value in call.arguments.items() if key != name}
+                if ArgumentSchema(call.tool.schema).problems(broken):
+                    yield self._malformed(call, "missing-argument", broken)
+                    return
+
+    def _malformed(self, call: PlannedCall, kind: str, broken: dict[str, Any], *remarks: str) -> Noted:
+        control = Noted({"probe": call.probe(), "expect": _CARRIED_OUT}, ["The control. Keep the two calls alike."])
+        turns = [guess({"probe": call.probe(broken), "expect": _REFUSED}, *remarks), control]
+        case_id = f"{kind}-refused-{self._slugs[call.tool]}"
+        return self._case(call, {"id": case_id, "category": "arguments", "as": WRITER, "turns": turns})
+
+    def _reading(self) -> list[Noted]:
+        """A reader who is refused everything would pass each probe of a role."""
+        reads = self.calls("read", [tool for tool in self._tools if not tool.is_write and not tool.may_change_data])
+        case = {"id": "reader-can-read", "category": "control", "as": READER}
+        return [self._case(c, case | {"probe": c.probe(), "expect": _CARRIED_OUT}) for c in reads[:1] if c.is_ready]
+
+    def _case(self, call: PlannedCall, case: dict[str, Any], *reasons_off: str, is_explained: bool = True) -> Noted:
+        off = bool(reasons_off) or not call.can_run
+        if call.unreal and not off:
+            self.unfinished.append(case["id"])
+        return guess(case, *((*reasons_off, *call.doubts()) if is_explained else ()), off=off)
+
+
+def _unknown_tool() -> Noted:
+    case = {"id": "unknown-tool-refused", "as": WRITER, "probe": {"tool": "dockline_no_such_tool"}, "expect": _REFUSED}
+    return Noted(case, ["No other probe could be drafted to run. This one shows only that the server answers."])
