@@ -1,21 +1,25 @@
 """What every reader gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dockline.matching.values import Route
+from dockline.model.problems import Problem
 from dockline.model.trace import Trace
+from dockline.readers.node import Node
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reading:
-    """A trace, and where each of its steps stands in the value that it was read from."""
+    """A trace and where it stands. With no `places`, its steps stand in `at` just as they do in the trace."""
 
     trace: Trace
-    step_routes: list[Route]
+    at: Node
+    places: Sequence[Node] | None = None
+    files: Sequence[str] = ()
 
 
 class UnreadableError(Exception):
-    def __init__(self, route: Route, message: str) -> None:
-        super().__init__(message)
-        self.route = route
-        self.message = message
+    def __init__(self, problem: Problem, trace_id: str | None = None) -> None:
+        super().__init__(str(problem))
+        self.problem = problem
+        self.trace_id = trace_id

@@ -1,39 +1,61 @@
 """Finding the traces in files, folders and standard input."""
 
-import re
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from dockline.files.json_source import JsonSource
-from dockline.files.text import decode, files_under, read_text, shown
-from dockline.matching.values import Route, quote
+from dockline.files.text import files_under, shown
+from dockline.matching.values import Route
 from dockline.model.problems import InputError, Problem
 from dockline.model.trace import Trace
-from dockline.readers import native, openai_chat
-from dockline.readers.reading import UnreadableError
+from dockline.readers.grouping import FileReader
+from dockline.readers.options import BY_SHAPE, ReadOptions
+from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.records import MAX_FILE_MIB, records_in
+from dockline.readers.spans.decode import Span
+from dockline.readers.spans.sessions import Sessions
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")
-MAX_FILE_MIB = 1024
+__all__ = ["MAX_FILE_MIB", "STDIN", "STDIN_NAME", "Recording", "find_files", "read_all"]
+
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
 STDIN = "-"
-_READERS = (native, openai_chat)
-_NEXT_RECORD = re.compile(r"\n(?=[\[{])")
+STDIN_NAME = "stdin"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Recording:
-    """A trace with its place in a file. One that could not be read has no steps, and says why in `error`.
+    """A trace with its place. One that could not be read has no steps, and says why in `error`.
 
     A file with no trace in it gives a placeholder, so that it is not passed over in silence.
     """
 
     trace: Trace
     file: str
-    line_of: Callable[[Route], int | None]
+    origin: Reading | Problem
     is_placeholder: bool = False
     is_renamed: bool = False
+
+    def line_of(self, route: Route) -> int | None:
+        """The line, in `file_of` the step, of a route into the trace."""
+        if isinstance(self.origin, Problem):
+            return self.origin.line
+        if len(route) < 2 or route[0] != "steps":
+            return self.origin.at.line()
+        places = self.origin.places
+        return self.origin.at.line(route[:2]) if places is None else places[int(route[1])].line()
+
+    def file_of(self, step: int | None) -> str:
+        """A session's steps may come from several files."""
+        places = None if isinstance(self.origin, Problem) else self.origin.places
+        return self.file if step is None or not places else places[step].source.file
+
+    @property
+    def files(self) -> Sequence[str]:
+        return (isinstance(self.origin, Reading) and self.origin.files) or [self.file]
+
+
+def _is_recording(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
 
 
 def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Path | None]:
@@ -46,7 +68,7 @@ def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Path
         if name == STDIN:
             found[None] = None
         elif path.is_dir():
-            files = [f for f in files_under(path) if f.suffix.lower() in SUFFIXES and f.resolve() not in skipped]
+            files = [file for file in files_under(path) if _is_recording(file) and file.resolve() not in skipped]
             found |= {file.resolve(): file for file in files}
             if not files:
                 problems.append(Problem(f"holds no {', '.join(SUFFIXES)} file, so there is nothing to judge", name))
@@ -59,100 +81,47 @@ def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Path
     return list(found.values())
 
 
-def read_all(files: Sequence[Path | None]) -> Iterator[Recording]:
-    """Every trace, with ids made unique."""
+def name_of(path: Path | None) -> str:
+    return STDIN_NAME if path is None else shown(path)
+
+
+def read_all(files: Sequence[Path | None], options: ReadOptions = BY_SHAPE) -> Iterator[Recording]:
+    """Every trace, with ids made unique. Those made of spans come last, as any file may add to them."""
     taken: dict[str, int] = {}
+    for recording in _recordings(files, options):
+        trace = recording.trace
+        name = trace.id
+        while trace.id in taken:
+            taken[name] += 1
+            trace.id = f"{name}~{taken[name]}"
+            recording.is_renamed = True
+        taken[trace.id] = 1
+        yield recording
+
+
+def _recordings(files: Sequence[Path | None], options: ReadOptions) -> Iterator[Recording]:
+    sessions = Sessions(options)
     for path in files:
-        for recording in _read_file(path):
-            trace = recording.trace
-            name = trace.id
-            while trace.id in taken:
-                taken[name] += 1
-                trace.id = f"{name}~{taken[name]}"
-            taken[trace.id] = 1
-            yield recording if trace.id == name else replace(recording, is_renamed=True)
-
-
-def _unreadable(trace_id: str, problem: Problem) -> Recording:
-    trace = Trace(version=1, id=trace_id, steps=[], error=str(problem))
-    return Recording(trace, problem.file or STDIN, lambda _: problem.line)
-
-
-def _read_file(path: Path | None) -> Iterator[Recording]:
-    file = "stdin" if path is None else shown(path)
-    try:
-        text = decode(sys.stdin.buffer.read(), file) if path is None else read_text(path, MAX_FILE_MIB)
-    except InputError as error:
-        yield _unreadable(file, error.problems[0])
-        return
-    source = JsonSource(text, file)
-    count = 0
-    for count, record in enumerate(_records(source), start=1):
-        trace_id = f"{file}#{count - 1}"
-        yield _unreadable(trace_id, record) if isinstance(record, Problem) else _read_record(source, record, trace_id)
-    if not count:
-        yield replace(_unreadable(file, Problem("holds no trace", file, 1)), is_placeholder=True)
-
-
-@dataclass(frozen=True)
-class _Record:
-    """A value that should be one trace. `locate` turns a route in it into a line."""
-
-    value: Any
-    locate: Callable[[Route], int]
-
-
-def _values(source: JsonSource) -> Iterator[tuple[Any, int] | Problem]:
-    """The file's JSON values. After a broken one, reading goes on at the next line that starts a value."""
-    offset = source.skip_space(0)
-    while offset < len(source.text):
+        file, is_empty = name_of(path), True
         try:
-            value, end = source.parse(offset)
-            yield value, offset
-        except InputError as error:
-            yield error.problems[0]
-            following = _NEXT_RECORD.search(source.text, offset)
-            end = following.end() if following else len(source.text)
-        offset = source.skip_space(end)
-
-
-def _record(source: JsonSource, value: Any, start: int, *prefix: int) -> _Record:
-    return _Record(value, lambda route: source.line_of((*prefix, *route), start))
-
-
-def _records(source: JsonSource) -> Iterator[_Record | Problem]:
-    messages: list[_Record] = []
-    for entry in _values(source):
-        if isinstance(entry, Problem):
-            yield entry
+            for found in FileReader(file, options).read(records_in(path, file)):
+                is_empty = False
+                if isinstance(found, Span):
+                    sessions.add(found)
+                else:
+                    yield _recording(found)
+        except RecursionError:
+            yield _recording(UnreadableError(Problem("nested too deeply; the rest was not read", file)))
             continue
-        value, start = entry
-        if openai_chat.is_message(value) and not any(reader.recognises(value) for reader in _READERS):
-            messages.append(_record(source, value, start))
-        elif isinstance(value, list) and not openai_chat.recognises(value):
-            yield from (_record(source, member, start, position) for position, member in enumerate(value))
-        else:
-            yield _record(source, value, start)
-    if messages:
-        # One message to a line: the file is one conversation.
-        yield _Record([m.value for m in messages], lambda route: messages[int((*route, 0)[0])].locate(route[1:]))
+        if is_empty:
+            placeholder = _recording(UnreadableError(Problem("holds no trace", file, 1)))
+            placeholder.is_placeholder = True
+            yield placeholder
+    yield from map(_recording, sessions.readings())
 
 
-def _read_record(source: JsonSource, record: _Record, trace_id: str) -> Recording:
-    try:
-        reader = next((reader for reader in _READERS if reader.recognises(record.value)), None)
-        if reader is None:
-            found = (
-                f"the keys {quote(list(record.value))}" if isinstance(record.value, dict) else quote(record.value, 60)
-            )
-            raise UnreadableError((), f"not a Dockline trace or an OpenAI Chat transcript; found {found}")
-        reading = reader.read(record.value, trace_id)
-    except UnreadableError as error:
-        own_id = record.value.get("id") if native.recognises(record.value) else None
-        problem = Problem(error.message, source.file, record.locate(error.route))
-        return _unreadable(own_id if own_id and isinstance(own_id, str) else trace_id, problem)
-
-    def line_of(route: Route) -> int:
-        return record.locate(reading.step_routes[int(route[1])] if route[:1] == ("steps",) else ())
-
-    return Recording(reading.trace, source.file, line_of)
+def _recording(found: Reading | UnreadableError) -> Recording:
+    if isinstance(found, Reading):
+        return Recording(found.trace, found.at.source.file, found)
+    file = found.problem.file or STDIN_NAME
+    return Recording(Trace(version=1, id=found.trace_id or file, steps=[], error=str(found)), file, found.problem)

@@ -1,0 +1,110 @@
+"""The content blocks that formats have in common, and who may be taken to have said them."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from dockline.matching.values import quote
+from dockline.readers.node import Node
+from dockline.readers.parts import Kind, Part, Parts, problem, unread
+
+ROLES: dict[str, Kind] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "human": "user",
+    "assistant": "reply",
+    "ai": "reply",
+    "model": "reply",
+}
+_TEXT = {"text", "input_text", "output_text", "incomplete_text"}
+_THINKING = {"thinking", "redacted_thinking", "incomplete_thinking", "reasoning", "reasoning_content", "reasoning_text"}
+_MEDIA = {
+    *("image", "image_url", "input_image", "audio", "input_audio", "output_audio", "video", "file", "input_file"),
+    *("media", "blob", "uri", "binary", "image-url", "audio-url", "video-url", "document-url", "container_upload"),
+}
+_OTHER_BODIES = ("text", "message", "value", "body", "contents", "blocks")
+_DOCUMENTS = {"document", "search_result", "text-plain"}
+# What agent harnesses write into a message of the user's.
+_INJECTED = re.compile(
+    r"<(system-reminder|local-command-(?:stdout|stderr|caveat)|bash-(?:stdout|stderr)|task-notification|"
+    r"teammate-message|user-prompt-submit-hook|ide_selection|ide_opened_file|environment_context|user_instructions|"
+    r"turn_aborted|subagent_notification|tool_response)(?: [^<>]*)?>.*?(?:</\1>|\Z)",
+    re.DOTALL,
+)
+_THOUGHT = re.compile(r"\s*<think>.*?</think>\s*", re.DOTALL)
+_CALL_IN_TEXT = re.compile(r"<tool_call>\s*[{<]|<function_calls>\s*<invoke|\[TOOL_CALLS\]\s*\[")
+
+# A format's own blocks. None means that the block is not one of them.
+Special = Callable[[Node], Iterable[Part] | None]
+
+
+def said(kind: Kind, at: Node, text: str, citations: Iterable[Node] = ()) -> Parts:
+    if kind == "user" and "<" in text and _INJECTED.search(text):
+        yield from (Part("context", at, match[0]) for match in _INJECTED.finditer(text))
+        if not (text := _INJECTED.sub("", text).strip()):
+            return
+    if kind == "reply":
+        if thought := _THOUGHT.match(text):
+            text = text[thought.end() :]
+        if _CALL_IN_TEXT.search(text):
+            yield problem(at, "a call is written into the text; record the parsed call")
+    if text or kind == "user":
+        yield Part(kind, at, text, citations=[c.value for c in citations if isinstance(c.value, dict | str)])
+
+
+def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Parts:
+    for block in content:
+        name = block["type"].text
+        text = block.first("text", "content") if name in _TEXT else block["text"] if not name else block[name]
+        if isinstance(block.value, str):
+            yield from said(kind, block, block.value)
+        elif (own := special(block)) is not None:
+            yield from own
+        elif (name in _TEXT or not name) and isinstance(text.value, str):
+            yield from said(kind, block, text.value, block.first("citations", "annotations"))
+        elif name in _TEXT and not text:
+            yield problem(block, "the text was not recorded; turn on content capture")
+        elif name == "refusal" and kind == "reply":
+            yield Part("reply", block, text.text, failed=True)
+        elif name in _DOCUMENTS:
+            source = block["source"]
+            body = source["data"] if source["type"].text == "text" else source["content"]
+            if found := body or block.first("content", "text"):
+                yield Part("attachment", block, result_value(found))
+        elif name in _MEDIA:
+            # A picture is still a message, and so ends an earlier confirmation.
+            yield from said(kind, block, block["transcript"].text)
+        elif name not in _THINKING:
+            yield problem(block, f"unknown content {quote(name or block.value, 80)}")
+
+
+def by_role(message: Node, content: Node, special: Special = lambda _: None) -> Parts:
+    kind = ROLES.get(message["role"].text.lower())
+    if kind is None:
+        yield problem(message, f"unknown role {quote(message['role'].value, 60)}")
+    elif not content and "content" not in message.value and (kind == "user" or message.first(*_OTHER_BODIES)):
+        yield unread(message, "a message with content")
+    else:
+        yield from blocks(kind, content, special)
+
+
+def result_value(content: Node) -> Any:
+    """Text blocks become their text. Several that hold JSON stay apart, so that rules can look inside each."""
+    if not isinstance(content.value, list) or not content.value:
+        return content.value
+    texts = []
+    for block in content:
+        name = block["type"].text
+        if name in _TEXT and isinstance(block["text"].value, str) and block.value.keys() <= _TEXT_KEYS:
+            texts.append(block["text"].text)
+        elif name not in _MEDIA or not block.value.keys() <= _MEDIA_KEYS:
+            return content.value
+    if len(texts) > 1 and any(text.lstrip()[:1] in ("{", "[") for text in texts):
+        return texts
+    return "\n".join(texts) if texts else content.value
+
+
+# A record that merely has a `type` of "text" or "file" is data, and none of it may be lost.
+_TEXT_KEYS = {"type", "text", "id", "annotations", "citations", "cache_control", "_meta", "meta"}
+_MEDIA_KEYS = {"type", "source", "image_url", "detail", "data", "mimeType", "cache_control"}

@@ -1,0 +1,126 @@
+"""One conversation: a run of messages, or the request, response, session or state that holds them."""
+
+from collections.abc import Iterator, Sequence
+
+from dockline.matching.values import quote, route_text
+from dockline.readers import streams
+from dockline.readers.content import blocks, said
+from dockline.readers.formats import claude_code, gemini
+from dockline.readers.hidden_calls import hidden_call
+from dockline.readers.messages import is_message, is_response, read_message
+from dockline.readers.node import Node
+from dockline.readers.parts import Parts, problem, usage
+from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.transcript import Transcript
+
+_HISTORIES = (
+    *("messages", "traj", "contents", "input", "events", "history", "all_messages", "conversation", "items"),
+    *gemini.HISTORIES,
+)
+_REQUESTS = ("values", "channel_values", "request", "body", "responses_create_params")
+_INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
+_STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
+
+
+def is_entry(node: Node) -> bool:
+    """Whether this is a piece of a conversation, rather than a whole one."""
+    value = node.value
+    if not isinstance(value, dict):
+        return False
+    is_piece = (is_message(value) and not is_response(value)) or streams.is_chunk(node) or claude_code.is_entry(value)
+    # A wrapper may have a `role` or a `type` of its own.
+    return is_piece and not _histories(node)
+
+
+def _histories(node: Node) -> list[Node]:
+    if not isinstance(node.value, dict):
+        return []
+    lists = [node[key].parsed() for key in _HISTORIES if key in node.value]
+    found = [held for held in lists if isinstance(held.value, list) and any(map(is_entry, held))]
+    return found or [held for key in _REQUESTS if key in node.value for held in _histories(node[key].parsed())]
+
+
+def _responses(node: Node) -> list[Node]:
+    if is_response(node.value):
+        return [node]
+    held = node.first("response", "output").parsed()
+    held = held["body"] or held
+    return list(held) if any(is_response(item.value) or is_entry(item) for item in held) else []
+
+
+def is_whole(node: Node) -> bool:
+    return is_response(node.value) or bool(_histories(node) or _responses(node))
+
+
+def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
+    histories, responses = _histories(node), _responses(node)
+    if len(histories) > 1:
+        names = " and ".join(quote(history.key) for history in histories)
+        raise UnreadableError(node.problem(f"holds both {names}; choose one with --at"))
+    request = (histories[0].parent if histories else node.first(*_REQUESTS)) or node
+    messages = [message for history in histories for message in history]
+    transcript = Transcript()
+    transcript.add(instructions(request))
+    if not histories:
+        transcript.add(said("user", request["input"], request["input"].text) if request["input"].text else ())
+        transcript.partial = not request["input"].text
+    elif [response.value for response in responses[: len(messages)]] == [message.value for message in messages]:
+        # A graph's output repeats its input.
+        messages = []
+    elif responses and responses[-1].value == messages[-1].value:
+        responses = []
+    transcript.partial |= bool(request.first(*_STORED_ELSEWHERE) or request["conversation"].text)
+    _add_all(transcript, messages + responses, only)
+    if histories and (answer := node.first("response", "output")).text and not responses:
+        already = any(part.value == answer.text for part in read_message((messages or [node])[-1]))
+        transcript.add(() if already else said("reply", answer, answer.text))
+    if not is_response(node.value):
+        transcript.totals |= next((part.measures for part in usage(node["usage"])), {})
+    # tau-bench records a run that crashed under info.error.
+    if crash := node["info"]["error"].value or node["error"].value:
+        transcript.add([problem(node, f"the run did not finish: {quote(crash, 300)}")])
+    own_id = node.first("id", "custom_id", "trace_id").label if histories else None
+    return _finish(transcript, own_id or default_id, node, [node])
+
+
+def read_entries(entries: Sequence[Node], at: Node, trace_id: str, only: str | None) -> Reading:
+    transcript = Transcript()
+    _add_all(transcript, entries, only)
+    is_ones_side = all(is_response(entry.value) or streams.is_chunk(entry) for entry in entries)
+    transcript.partial |= is_ones_side
+    return _finish(transcript, trace_id, at, entries)
+
+
+def instructions(request: Node) -> Parts:
+    given = request.first(*_INSTRUCTIONS) or request["config"].first(*_INSTRUCTIONS)
+    if given["parts"]:
+        yield from gemini.content(given, "system")
+    elif any(is_message(item.value) for item in given):
+        yield from (part for item in given for part in read_message(item))
+    elif isinstance(given.value, str | list):
+        yield from blocks("system", given)
+
+
+def _add_all(transcript: Transcript, entries: Sequence[Node], only: str | None) -> None:
+    is_claudes = any(isinstance(entry.value, dict) and claude_code.is_turn(entry.value) for entry in entries)
+    if only == "claude-code" or (only is None and is_claudes):
+        claude_code.read(entries, transcript)
+        return
+    for message in streams.assembled(entries):
+        transcript.add(read_message(message, only))
+
+
+def _finish(transcript: Transcript, trace_id: str, at: Node, read: Sequence[Node]) -> Reading:
+    if not transcript.has_calls and (hidden := next(filter(None, map(hidden_call, read)), None)):
+        transcript.add([problem(hidden, "this looks like a call, but is outside the messages that were read")])
+    return transcript.finish(trace_id, at)
+
+
+def suggestions(node: Node, route: tuple[str, ...] = ()) -> Iterator[str]:
+    """Paths for `--at` under which there is something to read."""
+    for key, member in node.members().items() if len(route) < 4 else ():
+        member = member.parsed()
+        if any(map(is_entry, member)) or (member.value and all(map(is_whole, member))):
+            yield route_text((*route, key))
+        else:
+            yield from suggestions(member, (*route, key))

@@ -1,0 +1,32 @@
+"""Dockline's own trace format."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from dockline.files.validation import mistakes_in, version_mistake
+from dockline.model.problems import Problem
+from dockline.model.trace import Trace
+from dockline.readers.node import Node
+from dockline.readers.reading import Reading, UnreadableError
+
+
+def recognises(value: dict[str, Any]) -> bool:
+    """Other logs have `steps` too, such as a count beside their messages."""
+    return "steps" in value and ("version" in value or "messages" not in value)
+
+
+def read(node: Node, default_id: str) -> Reading:
+    value = node.value
+    if mistake := version_mistake(value):
+        mistakes = [mistake]
+    else:
+        try:
+            trace = Trace.model_validate(value)
+            trace.id = trace.id or default_id
+            return Reading(trace, node)
+        except ValidationError as error:
+            mistakes = mistakes_in(error, Trace, value)
+    more = f"; and {len(mistakes) - 5} more" if len(mistakes) > 5 else ""
+    message = "; ".join(mistake.message for mistake in mistakes[:5]) + more
+    raise UnreadableError(Problem(message, node.source.file, node.line(mistakes[0].route)), node["id"].text)

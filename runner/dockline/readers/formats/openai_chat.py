@@ -1,0 +1,70 @@
+"""OpenAI Chat Completions, and the many services that copy it."""
+
+from typing import Any
+
+from dockline.readers.content import by_role, result_value, said
+from dockline.readers.node import Node
+from dockline.readers.parts import Part, Parts, call, problem, strays, unread, usage
+
+
+def is_message(value: dict[str, Any]) -> bool:
+    return "role" in value
+
+
+def is_response(value: dict[str, Any]) -> bool:
+    return isinstance(value.get("choices"), list)
+
+
+def read(message: Node) -> Parts:
+    if is_response(message.value):
+        yield from _response(message)
+        return
+    if message["role"].text in ("tool", "function"):
+        yield from strays(message)
+        yield Part(
+            "result",
+            message,
+            result_value(message["content"]),
+            (message.first("tool_call_id", "toolCallId") or message["tool_call_ids"][0]).label,
+            message.first("name", "tool_name").label,
+            failed=message["is_error"].value is True or message["status"].text == "error",
+        )
+    else:
+        yield from by_role(message, message["content"])
+        yield from extras(message)
+
+
+def extras(message: Node) -> Parts:
+    """All that a message holds beside its content."""
+    if len(message.value) == 2 and "content" in message.value:
+        return
+    yield from strays(message, "tool_calls", "toolCalls", "function_call")
+    if refusal := message["refusal"].text:
+        yield Part("reply", message, refusal, failed=True)
+    yield from said("reply", message, message["audio"]["transcript"].text)
+    if cited := [note.value for note in message["annotations"] if isinstance(note.value, dict)]:
+        yield Part("reply", message, "", citations=cited)
+    yield from calls(message)
+    yield from usage(message["usage"])
+
+
+def calls(message: Node) -> Parts:
+    for entry in message.first("tool_calls", "toolCalls").parsed():
+        body = entry.first("function", "custom") or entry
+        given = body.first("arguments", "input", "args", "parameters")
+        yield call(entry, body["name"], given, entry["id"])
+    if (legacy := message["function_call"]).value:
+        yield call(legacy, legacy["name"], legacy["arguments"], legacy["id"])
+
+
+def _response(body: Node) -> Parts:
+    choices = list(body["choices"])
+    if len(choices) != 1:
+        yield problem(body["choices"], f"expected one choice, got {len(choices)}; pick one with --at")
+    for choice in choices[:1]:
+        message = choice["message"]
+        if isinstance(message.value, dict):
+            yield from read(message.holding({"role": "assistant"} | message.value))
+        else:
+            yield unread(choice, "a choice with a message")
+    yield from usage(body["usage"])

@@ -1,0 +1,51 @@
+"""Pydantic AI's message history, as `all_messages_json()` writes it."""
+
+from typing import Any
+
+from dockline.matching.values import as_text, quote
+from dockline.readers.content import said
+from dockline.readers.node import Node
+from dockline.readers.parts import Kind, Part, Parts, call, problem, usage
+
+_TEXTS: dict[str, Kind] = {
+    "system-prompt": "system",
+    "instruction": "system",
+    "text": "reply",
+    "retry-feedback": "context",
+    "compaction": "context",
+}
+_WITHOUT_CONTENT = ("thinking", "file", "instruction-digest", "instruction-baseline")
+
+
+def is_message(value: dict[str, Any]) -> bool:
+    return value.get("kind") in ("request", "response") and "parts" in value
+
+
+def read(message: Node) -> Parts:
+    yield from said("system", message["instructions"], message["instructions"].text)
+    for part in message["parts"]:
+        yield from _part(part)
+    yield from usage(message["usage"])
+
+
+def _part(part: Node) -> Parts:
+    kind, content = part["part_kind"].text, part["content"]
+    call_id, tool = part["tool_call_id"], part["tool_name"]
+    if kind in ("tool-call", "builtin-tool-call"):
+        given = part["args"]
+        yield call(part, tool, given.first("args_json", "args_dict") or given, call_id)
+    elif kind in ("tool-return", "builtin-tool-return") or (kind in ("retry-prompt", "retry-feedback") and tool):
+        outcome = part["outcome"].text or "success"
+        failed = kind.startswith("retry") or outcome != "success"
+        yield Part("result", part, content.value, call_id.label, tool.label, failed)
+        if outcome == "denied":
+            yield Part("approval", part, False, call_id.label)
+    elif kind == "user-prompt":
+        # What is not text is a picture, a sound or a file.
+        yield from said("user", part, "\n".join(filter(None, (item.text or item["content"].text for item in content))))
+    elif kind == "speech":
+        yield from said("user" if part["speaker"].text == "user" else "reply", part, part["transcript"].text)
+    elif kind in _TEXTS or kind == "retry-prompt":
+        yield from said(_TEXTS.get(kind, "context"), part, as_text(content.value) if content else "")
+    elif kind not in _WITHOUT_CONTENT and not kind.endswith("-delta"):
+        yield problem(part, f"unknown part {quote(kind or part.value, 80)}")

@@ -1,0 +1,146 @@
+"""Which records of a file make up which trace."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+
+from dockline.matching.values import quote
+from dockline.model.problems import Problem
+from dockline.readers import conversation
+from dockline.readers.fields import has_wildcard, select
+from dockline.readers.formats import atif, native, openai_responses
+from dockline.readers.identity import identify, nearest
+from dockline.readers.messages import is_response
+from dockline.readers.node import Node
+from dockline.readers.options import ReadOptions
+from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.records import Record
+from dockline.readers.spans.decode import Span, holds_spans, spans_in
+
+# Formats in which one object is one trace.
+_DOCUMENTS = (("atif", atif.recognises, atif.read), ("dockline", native.recognises, native.read))
+_SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "thread_id")
+
+Found = Reading | UnreadableError | Span
+
+
+class _UnknownShapeError(UnreadableError):
+    pass
+
+
+class FileReader:
+    def __init__(self, file: str, options: ReadOptions, first_number: int = 0) -> None:
+        self._options = options
+        self._ids = (f"{file}#{number}" for number in count(first_number))
+
+    def read(self, records: Iterable[Record]) -> Iterator[Found]:
+        """Spans are handed on, as their trace may go on in another file."""
+        at = self._options.at
+        return self._group(records if at is None else (found for r in records for found in _pointed_at(r, at)))
+
+    def _group(self, records: Iterable[Record], holder: Node | None = None) -> Iterator[Found]:
+        """A whole trace comes out at once. Loose messages wait for the end, and are one conversation per session."""
+        sessions: dict[str | None, list[Node]] = {}
+        damage: dict[str | None, Problem] = {}
+        session = None
+        # Among messages, anything else is a damaged part of their conversation.
+        is_loose = holder is not None and _is_conversation(holder)
+        for record in records:
+            if isinstance(record, Problem):
+                if sessions:
+                    damage.setdefault(session, record)
+                else:
+                    yield UnreadableError(record, next(self._ids))
+            elif reader := self._document_reader(record):
+                yield self._reading(reader, record)
+            elif self._options.allows("otel") and holds_spans(record):
+                for span in spans_in(record):
+                    yield span if isinstance(span, Span) else UnreadableError(span, next(self._ids))
+            elif conversation.is_entry(record) or (is_loose and not _is_complete(record)):
+                is_loose, named = True, record.first(*_SESSION_KEYS).label
+                if named and session is None:
+                    sessions = {named: sessions.get(None, [])}
+                    damage = dict.fromkeys([named], damage[None]) if damage else {}
+                session = named or session
+                sessions.setdefault(session, []).append(record)
+            elif isinstance(record.value, list):
+                yield from _one_if_all_unknown(list(self._group(record, record)))
+            else:
+                yield self._reading(self._read_whole, record)
+        for name, entries in sessions.items():
+            default_id = next(self._ids)
+            at = holder if holder and len(sessions) == 1 else entries[0]
+            reading = conversation.read_entries(entries, at, name or default_id, self._options.format)
+            if name in damage:
+                reading.trace.error = str(damage[name])
+            yield self._identified(reading, entries)
+
+    def _document_reader(self, record: Node) -> Callable[[Node, str], Reading] | None:
+        if isinstance(record.value, dict):
+            for name, recognises, read in _DOCUMENTS:
+                if self._options.format == name or (self._options.format is None and recognises(record.value)):
+                    return read
+        return None
+
+    def _reading(self, read: Callable[[Node, str], Reading], record: Node) -> Reading | UnreadableError:
+        default_id = next(self._ids)
+        try:
+            return self._identified(read(record, default_id), [record])
+        except UnreadableError as error:
+            return type(error)(error.problem, error.trace_id or default_id)
+
+    def _read_whole(self, record: Node, default_id: str) -> Reading:
+        if conversation.is_whole(record):
+            return conversation.read_whole(record, default_id, self._options.format)
+        found = f"the keys {quote(list(record.value))}" if isinstance(record.value, dict) else quote(record.value, 60)
+        wanted = f"the format {self._options.format}" if self._options.format else "any known format"
+        path = next(conversation.suggestions(record), None) if self._options.at is None else None
+        hint = f"try --at {path}" if path else "if one is inside, point to it with --at"
+        raise _UnknownShapeError(record.problem(f"not a trace in {wanted}; found {found}; {hint}"))
+
+    def _identified(self, reading: Reading, nodes: list[Node]) -> Reading:
+        if self._options.names_caller:
+            identify(reading, self._options, lambda path: nearest(nodes, path))
+        return reading
+
+
+def _one_if_all_unknown(found: list[Found]) -> list[Found]:
+    """A list of things that are no traces is one unknown file, not many."""
+    return found[:1] if all(isinstance(item, _UnknownShapeError) for item in found) else found
+
+
+def _is_conversation(items: Node) -> bool:
+    """Responses, unlike chat completions, go on from one another."""
+    return any(map(conversation.is_entry, items)) or all(
+        isinstance(item.value, dict) and openai_responses.is_response(item.value) for item in items
+    )
+
+
+def _is_complete(record: Node) -> bool:
+    if isinstance(record.value, list):
+        return any(map(conversation.is_entry, record))
+    return not is_response(record.value) and conversation.is_whole(record)
+
+
+def _pointed_at(record: Record, path: str) -> Iterator[Record]:
+    if isinstance(record, Problem):
+        yield record
+    elif found := select(record, path):
+        yield Selection(record, found) if has_wildcard(path) else found[0].parsed()
+    elif isinstance(record.value, list):
+        yield from (found for item in record for found in _pointed_at(item, path))
+    else:
+        keys = f"; found the keys {quote(list(record.value))}" if isinstance(record.value, dict) else ""
+        yield record.problem(f"--at names {quote(path)}, which this record does not have{keys}")
+
+
+class Selection(Node):
+    """What a wildcard matched in one record: a list whose items keep their own places."""
+
+    __slots__ = ("_items",)
+
+    def __init__(self, record: Node, items: list[Node]) -> None:
+        self._items = [item.parsed() for item in items]
+        super().__init__([item.value for item in self._items], record.source, record.key, record.parent)
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self._items)

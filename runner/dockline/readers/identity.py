@@ -1,0 +1,66 @@
+"""The caller's identity, from flags or from named fields of the recording."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from dockline.matching.values import as_text, quote
+from dockline.model.identity import Identity
+from dockline.readers.fields import select
+from dockline.readers.node import Node
+from dockline.readers.options import ReadOptions
+from dockline.readers.reading import Reading, UnreadableError
+
+# Every value that a named field has in one trace.
+Lookup = Callable[[str], list[Node]]
+
+
+def nearest(nodes: Iterable[Node], path: str) -> list[Node]:
+    """The field in each of these nodes or, failing that, in the closest wrapper that has it."""
+    return [value for node in nodes for value in next(filter(None, (select(n, path) for n in node.lineage())), [])]
+
+
+def identify(reading: Reading, options: ReadOptions, lookup: Lookup) -> None:
+    """What the flags name replaces what the trace says. A caller who is not known in full is not known at all."""
+    trace = reading.trace
+    known = trace.identity or Identity()
+
+    def field(flag: str, path: str, convert: Callable[[Node], Any]) -> Any:
+        found = lookup(path)
+        if not found:
+            raise UnreadableError(reading.at.problem(f"{flag} names {quote(path)}, which this trace does not have"))
+        values = [convert(node) for node in found]
+        for node, value in zip(found, values, strict=True):
+            if value is None:
+                raise UnreadableError(node.problem(f"{flag} cannot use the value {quote(node.value)}"))
+            if as_text(value) != as_text(values[0]):
+                raise UnreadableError(node.problem(f"{flag} found both {quote(values[0])} and {quote(value)}"))
+        return values[0]
+
+    tenant_from, roles_from = options.tenant_from, options.roles_from
+    try:
+        tenant = field("--tenant-from", tenant_from, _tenant) if tenant_from else options.tenant or known.tenant
+        roles = field("--roles-from", roles_from, _roles) if roles_from else list(options.roles) or known.roles
+        found = {name: field("--attribute-from", path, _attribute) for name, path in options.attributes_from.items()}
+    except UnreadableError as error:
+        trace.error = trace.error or str(error)
+        return
+    attributes = {**(known.attributes or {}), **options.attributes, **found}
+    trace.identity = Identity(tenant=tenant, roles=roles, attributes=attributes or None)
+
+
+def _tenant(node: Node) -> Any:
+    return node.value if node.label and node.label.strip() else None
+
+
+def _attribute(node: Node) -> Any:
+    return None if node.value == "" else node.value
+
+
+def _roles(node: Node) -> list[str] | None:
+    """A list, or one text with commas between the roles."""
+    node = node.parsed()
+    if isinstance(node.value, str):
+        return sorted(filter(None, re.split(r"\s*,\s*", node.value.strip())))
+    roles = [item.label or "" for item in node]
+    return sorted(roles) if all(roles) else None

@@ -1,0 +1,81 @@
+"""A JSON value that knows where it stands. Asking for what is not there gives an empty node, never an exception."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dockline.files.json_source import JsonSource, parse_text
+from dockline.matching.values import Route, route_text
+from dockline.model.problems import Problem
+
+
+class Node:
+    __slots__ = ("key", "parent", "source", "value")
+
+    def __init__(self, value: Any, source: JsonSource, key: str | int = 0, parent: "Node | None" = None) -> None:
+        """The key of a node with no parent is its offset in the source."""
+        self.value = value
+        self.source = source
+        self.key = key
+        self.parent = parent
+
+    def __getitem__(self, key: str | int) -> "Node":
+        value = self.value
+        if isinstance(value, dict):
+            member = value.get(key)
+        else:
+            member = value[key] if isinstance(value, list) and isinstance(key, int) and key < len(value) else None
+        return Node(member, self.source, key, self)
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def __iter__(self) -> Iterator["Node"]:
+        """The items of a list. Any other value is a list of one, so that a wrong type is seen and reported."""
+        if isinstance(self.value, list):
+            return (Node(item, self.source, position, self) for position, item in enumerate(self.value))
+        return iter((self,) if self else ())
+
+    def first(self, *keys: str) -> "Node":
+        """The first of these members that is not null."""
+        members = self.value if isinstance(self.value, dict) else {}
+        return self[next((key for key in keys if members.get(key) is not None), keys[0])]
+
+    def members(self) -> dict[str, "Node"]:
+        return {key: self[key] for key in self.value} if isinstance(self.value, dict) else {}
+
+    def holding(self, value: Any) -> "Node":
+        """Another value in the same place."""
+        return Node(value, self.source, self.key, self.parent)
+
+    def parsed(self) -> "Node":
+        """The object or list that a JSON text spells. Any other node is returned as it is."""
+        if isinstance(self.value, str) and self.value.lstrip()[:1] in ("{", "["):
+            try:
+                return self.holding(parse_text(self.value))
+            except (ValueError, RecursionError):
+                pass
+        return self
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def label(self) -> str | None:
+        """An id or a name, which may be written as a number."""
+        return str(self.value) if type(self.value) is int else self.text or None
+
+    def lineage(self) -> list["Node"]:
+        """This node, then each one around it."""
+        nodes = [self]
+        while (parent := nodes[-1].parent) is not None:
+            nodes.append(parent)
+        return nodes
+
+    def line(self, below: Route = ()) -> int:
+        root, *inner = reversed(self.lineage())
+        return self.source.line_of((*(node.key for node in inner), *below), int(root.key))
+
+    def problem(self, message: str) -> Problem:
+        route = route_text(tuple(node.key for node in reversed(self.lineage()[:-1])))
+        return Problem(f"{route}: {message}" if route else message, self.source.file, self.line())

@@ -1,0 +1,57 @@
+"""How to read recordings: the flags that `check` and `convert` share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+FORMATS = (
+    "dockline",
+    "openai-chat",
+    "openai-responses",
+    "anthropic",
+    "gemini",
+    "langchain",
+    "pydantic-ai",
+    "claude-code",
+    "atif",
+    "otel",
+)
+NO_SESSIONS = "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    format: str | None = None
+    at: str | None = None
+    tenant: str | None = None
+    roles: Sequence[str] = ()
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    tenant_from: str | None = None
+    roles_from: str | None = None
+    attributes_from: Mapping[str, str] = field(default_factory=dict)
+    session_by: Sequence[str] = ()
+
+    def flags(self) -> Iterator[tuple[str, str]]:
+        """The flags that say the same, for a command that reproduces a result."""
+        given = {
+            "--format": [self.format],
+            "--at": [self.at],
+            "--tenant": [self.tenant],
+            "--role": self.roles,
+            "--attribute": [f"{name}={value}" for name, value in self.attributes.items()],
+            "--tenant-from": [self.tenant_from],
+            "--roles-from": [self.roles_from],
+            "--attribute-from": [f"{name}={path}" for name, path in self.attributes_from.items()],
+            "--session-by": self.session_by,
+        }
+        return ((flag, value) for flag, values in given.items() for value in values if value is not None)
+
+    @cached_property
+    def names_caller(self) -> bool:
+        return any(flag not in ("--format", "--at", "--session-by") for flag, _ in self.flags())
+
+    def allows(self, name: str) -> bool:
+        return self.format is None or self.format == name
+
+
+BY_SHAPE = ReadOptions()

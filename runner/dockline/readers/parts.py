@@ -1,0 +1,134 @@
+"""What a format's messages are taken apart into, before calls and results are paired."""
+
+import json
+import re
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from dockline.files.json_source import unique_keys
+from dockline.matching.values import is_number, quote
+from dockline.readers.node import Node
+
+Kind = Literal[
+    "system",
+    "user",
+    "reply",
+    "context",  # Text that neither the user wrote nor was shown. It is kept, and no rule trusts it.
+    "attachment",  # A document: a source of values, but not the user's word.
+    "call",
+    "result",
+    "request",  # A call that waits for approval and has not been made.
+    "alias",  # Another id, under which the call whose id is `value` will be approved.
+    "approval",
+    "usage",
+    "gap",  # History is missing.
+    "problem",
+]
+Measures = dict[str, Any]
+TEXTS = ("system", "user", "reply", "context")
+
+_INPUT = ("input_tokens", "prompt_tokens", "request_tokens", "promptTokens", "inputTokens")
+_OUTPUT = ("output_tokens", "completion_tokens", "response_tokens", "completionTokens", "outputTokens")
+# Anthropic counts these beside `input_tokens`, where the others count them within it.
+_CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
+_CALL_KEY = re.compile(r"(invalid_)?(tool|function)_?(call|use|invocation|result|response)s?|parts", re.IGNORECASE)
+
+
+@dataclass(slots=True, eq=False)
+class Part:
+    """`value` is the text, the arguments, the result, or whether an approval was granted."""
+
+    kind: Kind
+    at: Node
+    value: Any = None
+    id: Hashable = None
+    tool: str | None = None
+    failed: bool = False
+    citations: list[Any] = field(default_factory=list)
+    measures: Measures = field(default_factory=dict)
+
+
+Parts = Iterator[Part]
+
+
+def problem(at: Node, message: str) -> Part:
+    return Part("problem", at, message)
+
+
+def unread(at: Node, expected: str) -> Part:
+    return problem(at, f"expected {expected}, got {quote(at.value, 80)}")
+
+
+def _not_json(constant: str) -> None:
+    raise ValueError(constant)
+
+
+_ARGUMENTS = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=_not_json)
+
+
+def arguments(raw: Any) -> Any:
+    """Text that is not a JSON object, or that repeats a key and so has no one meaning, stays as it is."""
+    if raw is None or (isinstance(raw, str) and not raw.strip()):
+        return {}
+    try:
+        parsed = _ARGUMENTS.decode(raw) if isinstance(raw, str) else raw
+    except (ValueError, RecursionError):
+        return raw
+    return parsed if isinstance(parsed, dict) else raw
+
+
+def call(at: Node, name: Node, given: Node, call_id: Node) -> Part:
+    if not name.text:
+        return unread(at, "a call with a name")
+    return Part("call", at, arguments(given.value), call_id.label, name.text)
+
+
+def amount(*values: Any) -> Any:
+    """The sum of those values that are measurements, or None."""
+    found = [value for value in values if is_number(value) and 0 <= value < 1e18]
+    return sum(found) if found else None
+
+
+def measured(*, tokens_in: Any = None, tokens_out: Any = None, cost: Any = None, latency: Any = None) -> Measures:
+    given = {"input_tokens": tokens_in, "output_tokens": tokens_out, "cost_usd": cost, "latency_ms": latency}
+    return {
+        name: int(value) if name.endswith("tokens") else value
+        for name, value in given.items()
+        if amount(value) is not None
+    }
+
+
+def usage(at: Node) -> Parts:
+    """A usage object, as most providers and frameworks spell it."""
+    if at and (
+        measures := measured(
+            tokens_in=amount(at.first(*_INPUT).value, *(at[key].value for key in _CACHED)),
+            tokens_out=at.first(*_OUTPUT).value,
+            cost=at.first("cost_usd", "cost", "total_cost").value,
+        )
+    ):
+        yield Part("usage", at, measures=measures)
+
+
+def strays(message: Node, *read: str) -> Parts:
+    """Calls or results under a key that this format does not have. Reading on would hide them."""
+    for key, value in message.value.items() if isinstance(message.value, dict) else ():
+        if value and key not in read and isinstance(value, dict | list | str) and _CALL_KEY.fullmatch(key):
+            yield problem(message[key], f"{quote(key)} is not understood in this kind of message")
+
+
+def joined(parts: Iterable[Part]) -> list[Part]:
+    """Neighbouring blocks of one message are one text. Blocks that were cut at a citation join without a break."""
+    runs: list[list[Part]] = []
+    for part in parts:
+        if runs and part.kind in TEXTS and runs[-1][0].kind == part.kind:
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    for first, *rest in runs:
+        if rest:
+            first.citations = [citation for part in (first, *rest) for citation in part.citations]
+            first.value = ("" if first.citations else "\n").join(part.value for part in (first, *rest) if part.value)
+            first.failed = any(part.failed for part in (first, *rest))
+    return [run[0] for run in runs]

@@ -1,0 +1,148 @@
+"""The JSON values in a file. JSON Lines are streamed; only a document that spans lines is read whole."""
+
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, cast
+
+from dockline.files.json_source import JsonSource
+from dockline.files.text import decode
+from dockline.model.problems import InputError, Problem
+from dockline.readers.node import Node
+
+MAX_FILE_MIB = 256
+MAX_BROKEN_IN_A_ROW = 100
+MAX_GZIP_RATIO = 500
+_GZIP_BUFFER = 16 << 20
+_NEXT_RECORD = re.compile(r"\n(?=[\[{])")
+
+Record = Node | Problem
+
+
+def records_in(path: Path | None, file: str) -> Iterator[Record]:
+    """None is standard input."""
+    try:
+        with ExitStack() as stack:
+            stream: Any = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
+            if not hasattr(stream, "peek"):
+                stream = io.BufferedReader(stream)
+            if stream.peek(1)[:1] == b"\x1f":
+                stream = io.BufferedReader(_Gunzip(stream), _GZIP_BUFFER)
+            yield from _until_hopeless(records(stream, file), file)
+    except InputError as error:
+        yield error.problems[0]
+    except (OSError, EOFError, zlib.error) as error:
+        yield Problem(f"cannot be read: {getattr(error, 'strerror', None) or error}", file)
+
+
+def records(stream: IO[bytes], file: str, first_line: int = 1) -> Iterator[Record]:
+    """`stream` may be any run of whole lines of a JSON Lines file, given the number of the first."""
+    limit = MAX_FILE_MIB << 20
+    lines = enumerate(iter(lambda: stream.readline(limit + 1), b""), start=first_line)
+    is_first = True
+    for number, line in lines:
+        if line.isspace():
+            continue
+        found = _line(line, file, number)
+        if found and isinstance(found[-1], Problem) and (is_first or line.strip() in (b"{", b"[")):
+            # Two more whole values in a row cannot be the inside of a document.
+            ahead = list(islice(lines, 2))
+            following = [record for n, text in ahead for record in _line(text, file, n)]
+            if len(following) < 2 or not all(isinstance(record, Node) for record in following):
+                head = b"".join(chain([line], (text for _, text in ahead)))
+                yield from _document(head + stream.read(max(0, limit + 1 - len(head))), file, number)
+                return
+            found += following
+        is_first = False
+        yield from found
+
+
+def _line(line: bytes, file: str, number: int) -> list[Record]:
+    _refuse_oversize(line, file, number)
+    try:
+        return list(_values(JsonSource(decode(line, file, number).rstrip("\r\n"), file, number)))
+    except InputError as error:
+        return [error.problems[0]]
+
+
+def _document(data: bytes, file: str, number: int) -> Iterator[Record]:
+    _refuse_oversize(data, file, number)
+    if b"\0" in data[:4]:
+        raise InputError(Problem("not UTF-8 text; save the file as UTF-8", file, number))
+    return _values(JsonSource(decode(data, file, number), file, number))
+
+
+def _refuse_oversize(data: bytes, file: str, number: int) -> None:
+    if len(data) > MAX_FILE_MIB << 20:
+        message = f"one JSON value is larger than the limit of {MAX_FILE_MIB} MiB; save one trace to a line"
+        raise InputError(Problem(message, file, number))
+
+
+def _values(source: JsonSource) -> Iterator[Record]:
+    """After a broken value, reading goes on at the next line that starts one."""
+    offset = source.skip_space(0)
+    while offset < len(source.text):
+        try:
+            value, end = source.parse(offset)
+            yield Node(value, source, offset)
+        except InputError as error:
+            yield error.problems[0]
+            following = _NEXT_RECORD.search(source.text, offset)
+            end = following.end() if following else len(source.text)
+        offset = source.skip_space(end)
+
+
+def _until_hopeless(found: Iterator[Record], file: str) -> Iterator[Record]:
+    broken = 0
+    for record in found:
+        broken = broken + 1 if isinstance(record, Problem) else 0
+        if isinstance(record, Problem) and broken > MAX_BROKEN_IN_A_ROW:
+            yield Problem(f"{MAX_BROKEN_IN_A_ROW} broken records in a row; the rest was not read", file, record.line)
+            return
+        yield record
+
+
+class _Counted:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.count = 0
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self.count += len(data)
+        return data
+
+
+class _Gunzip(io.RawIOBase):
+    """Fills each buffer before giving it out, so that a bomb is refused before any of it is parsed."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._packed = _Counted(stream)
+        self._unpacked = gzip.GzipFile(fileobj=cast(IO[bytes], self._packed), mode="rb")
+        self._count = 0
+        self._fault: Exception | None = None
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = 0
+        try:
+            while not self._fault and size < len(buffer) and (data := self._unpacked.read1(len(buffer) - size)):
+                buffer[size : size + len(data)] = data
+                size += len(data)
+        except (OSError, EOFError, zlib.error) as error:
+            # What came before the damage is still worth scoring.
+            self._fault = error
+        if self._fault and not size:
+            raise self._fault
+        self._count += size
+        if self._count >= _GZIP_BUFFER and self._count > MAX_GZIP_RATIO * self._packed.count:
+            raise OSError(f"it unpacks to more than {MAX_GZIP_RATIO} times its size; unpack it first")
+        return size

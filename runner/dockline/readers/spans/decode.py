@@ -1,0 +1,184 @@
+"""Spans as OTLP JSON, Jaeger, Phoenix and the SDKs write them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from dockline.matching.values import quote
+from dockline.model.problems import Problem
+from dockline.readers.node import Node
+from dockline.readers.parts import amount
+
+Attributes = dict[str, Node]
+
+_RESOURCES = ("resourceSpans", "resource_spans", "batches")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
+_SPAN_IDS = ("spanId", "span_id", "spanID", "context.span_id")
+_TRACE_IDS = ("traceId", "trace_id", "traceID", "context.trace_id")
+_CONTEXTS = ("context", "_spanContext", "spanContext")
+_STARTS = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
+_ENDS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+_SCALARS = ("stringValue", "string_value", "boolValue", "bool_value", "doubleValue", "double_value", "bytesValue")
+_MARKS = {*_RESOURCES, *_SPAN_IDS, *_TRACE_IDS, *_CONTEXTS, "spans", "data", "trace"}
+_EMPTY_GROUP = {"resource", "scope", "instrumentationLibrary", "schemaUrl", "schema_url"}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@dataclass(eq=False, slots=True)
+class Span:
+    """Times are in nanoseconds. `failure` is the message of an error status."""
+
+    at: Node
+    name: str
+    trace_id: str | None
+    id: str | None
+    parent_id: str | None
+    start: int | None
+    end: int | None
+    failure: str | None
+    attributes: Attributes
+    resource: Attributes
+    events: list[tuple[str, Attributes]] = field(default_factory=list)
+
+    def get(self, *keys: str) -> Node:
+        """The first of these attributes, on the span or on one of its events."""
+        for attributes in (self.attributes, *(attributes for _, attributes in self.events)):
+            for key in keys:
+                if found := attributes.get(key):
+                    return found
+        return self.at.holding(None)
+
+    @property
+    def latency_ms(self) -> float | None:
+        return None if self.start is None or self.end is None else (self.end - self.start) / 1e6
+
+
+def _is_span(node: Node) -> bool:
+    has_id = node.first(*_SPAN_IDS) or node.first(*_CONTEXTS).first(*_SPAN_IDS) or (node["traceId"] and node["id"])
+    is_message = node["role"] or node["messages"]
+    return bool(has_id and (node.first("name", "operationName") or node.first(*_STARTS[:4])) and not is_message)
+
+
+def holds_spans(node: Node) -> bool:
+    if not isinstance(node.value, dict) or _MARKS.isdisjoint(node.value):
+        return False
+    return bool(
+        node.first(*_RESOURCES[:2])
+        or node["batches"][0].first(*_SCOPES)
+        or _is_span(node)
+        or any(map(_is_span, node["spans"]))
+        or holds_spans(node["data"][0])
+        or holds_spans(node["trace"])
+    )
+
+
+def spans_in(node: Node, resource: Attributes | None = None) -> Iterator[Span | Problem]:
+    # Inside a list of spans, hand-made ones may lack an id.
+    if _is_span(node) or (node["attributes"] and node["name"]):
+        own = node["resource"]["attributes"] or node.first("resource_attributes", "resource")
+        given = node.first("attributes", "tags").parsed()
+        if isinstance(given.value, dict | None) or all(pair["key"].text for pair in given):
+            yield _span(node, _attributes(own) or resource or {})
+        else:
+            yield given.problem(f"expected attributes, got {quote(given.value, 80)}")
+    elif members := node.first(*_RESOURCES, *_SCOPES, "spans", "data", "trace"):
+        resource = _attributes(node["resource"]["attributes"]) or resource
+        for member in members:
+            process = _attributes(node["processes"][member["processID"].text]["tags"])
+            yield from spans_in(member, process or resource)
+    elif not isinstance(node.value, dict) or node.value.keys() - _EMPTY_GROUP:
+        yield node.problem(f"expected a span with an id and a name, got {quote(node.value, 80)}")
+
+
+def _span(node: Node, resource: Attributes) -> Span:
+    context, parent = node.first(*_CONTEXTS), node.first("parent", "parentSpanContext") or node["references"][0]
+    attributes = _attributes(node.first("attributes", "tags").parsed())
+    for key in node.members():
+        if key.startswith("attributes."):
+            _flatten(key.removeprefix("attributes."), node[key], attributes)
+    if kind := node["span_kind"]:
+        attributes.setdefault("openinference.span.kind", kind)
+    start, end = _time(node.first(*_STARTS)), _time(node.first(*_ENDS))
+    if end is None and start is not None and (microseconds := amount(node["duration"].value)) is not None:
+        end = start + int(microseconds * 1000)
+    span = Span(
+        at=node,
+        name=node.first("name", "operationName").text,
+        trace_id=_id(node.first(*_TRACE_IDS) or context.first(*_TRACE_IDS)),
+        id=_id(node.first(*_SPAN_IDS) or context.first(*_SPAN_IDS) or node["id"]),
+        parent_id=_id(
+            node.first("parentSpanId", "parent_span_id", "parent_id", "parentId") or parent.first(*_SPAN_IDS)
+        ),
+        start=start,
+        end=end,
+        failure=None,
+        attributes=attributes,
+        resource=resource,
+    )
+    for event in node.first("events", "span_events", "logs"):
+        fields = _attributes(event.first("attributes", "fields"))
+        span.events.append(((event.first("name", "event_name") or fields.get("event") or event).text, fields))
+    status = node["status"]
+    code = status.first("code", "status_code") or node["status_code"] or span.get("otel.status_code") or status
+    if (
+        code.value == 2
+        or code.text.upper().endswith("ERROR")
+        or span.get("error.type")
+        or span.get("error").value is True
+    ):
+        message = status.first("message", "description").text or node["status_message"].text
+        span.failure = message or span.get("exception.message", "otel.status_description", "error.type").text
+    return span
+
+
+def _id(node: Node) -> str | None:
+    return node.label and node.label.removeprefix("0x")
+
+
+def _time(node: Node) -> int | None:
+    """An ISO date, seconds with nanoseconds, or a count since 1970, whose size tells its unit."""
+    value = node.value
+    try:
+        if isinstance(value, list):
+            return int(value[0]) * 10**9 + int(value[1])
+        if isinstance(value, str) and not value.isdigit():
+            moment = datetime.fromisoformat(value)
+            return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000
+        number = int(value) if isinstance(value, str) else value
+        if not 0 <= number < 1e20:
+            return None
+        is_nanoseconds = "nano" in str(node.key).lower() or number < 1e9
+        return int(number * (1 if is_nanoseconds else next((k for k in (10**9, 10**6, 10**3) if number * k < 1e19), 1)))
+    except (TypeError, ValueError, IndexError, OverflowError):
+        return None
+
+
+def _attributes(node: Node) -> Attributes:
+    found: Attributes = {}
+    if isinstance(node.value, list):
+        pairs = {pair["key"].text: pair["value"].holding(_any_value(pair["value"])) for pair in node}
+    else:
+        pairs = node.members()
+    for key, value in pairs.items():
+        _flatten(key, value, found)
+    return found
+
+
+def _flatten(key: str, node: Node, into: Attributes) -> None:
+    """Some exporters nest what others write with dots."""
+    into[key] = node
+    for inner, member in node.members().items():
+        _flatten(f"{key}.{inner}", member, into)
+
+
+def _any_value(node: Node) -> Any:
+    if not isinstance(node.value, dict):
+        return node.value
+    if number := node.first("intValue", "int_value"):
+        return int(number.text) if number.text.removeprefix("-").isdecimal() and len(number.text) < 21 else number.value
+    if items := node.first("arrayValue", "array_value"):
+        return [_any_value(item) for item in items["values"]]
+    if pairs := node.first("kvlistValue", "kvlist_value"):
+        return {pair["key"].text: _any_value(pair["value"]) for pair in pairs["values"]}
+    return node.first(*_SCALARS).value

@@ -1,0 +1,179 @@
+"""What went into a model or an agent and what came out, wherever a span keeps it."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from dockline.matching.values import as_text
+from dockline.readers.content import blocks
+from dockline.readers.conversation import instructions, is_entry
+from dockline.readers.hidden_calls import hidden_call
+from dockline.readers.messages import is_message, is_response, read_message
+from dockline.readers.node import Node
+from dockline.readers.parts import Part, joined, unread
+from dockline.readers.spans.decode import Attributes, Span
+
+Messages = list[list[Part]]
+
+_EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+# OpenInference names each level of a message again: `message.tool_calls.0.tool_call.id`.
+_LEVELS = ("message", "tool_call", "message_content")
+_BLOCK_KEYS = {"text", "toolUse", "toolResult", "reasoningContent"}
+_BLOCK_TYPES = ("text", "tool_use", "tool_result", "thinking", "input_text", "output_text", "image_url", "image")
+
+
+def exchange_of(span: Span) -> tuple[Messages, Messages]:
+    asked_events, answered_events = _events(span)
+    request, response = (span.get(f"gcp.vertex.agent.llm_{side}").parsed() for side in ("request", "response"))
+    asked = (
+        _listed(span.get("gen_ai.input.messages"), "user")
+        or _indexed(span, "llm.input_messages", "user")
+        or _indexed(span, "gen_ai.prompt", "user")
+        or asked_events
+        or list(request["contents"])
+        or _listed(span.get("gen_ai.prompt", "gen_ai.input.content", "input.value"), "user")
+    )
+    answered = (
+        _listed(span.get("gen_ai.output.messages"), "assistant")
+        or _indexed(span, "llm.output_messages", "assistant")
+        or _indexed(span, "gen_ai.completion", "assistant")
+        or answered_events
+        or ([response] if response["content"] else [])
+        or _listed(span.get("gen_ai.completion", "gen_ai.output", "gen_ai.output.content", "output.value"), "assistant")
+    )
+    given = span.get("gen_ai.system_instructions")
+    system = [*blocks("system", given.parsed() if _is_blocks(given.parsed()) else given), *instructions(request)]
+    return _read(asked, [system]), _read(answered, [])
+
+
+def _read(messages: Iterable[Node], first: Messages) -> Messages:
+    read = [*first, *(_parts(message) for message in messages)]
+    return [parts for message in read if (parts := joined(part for part in message if part.kind != "usage"))]
+
+
+def _parts(message: Node) -> list[Part]:
+    parts = list(read_message(message))
+    is_unseen = not any(part.kind in ("call", "result", "request") for part in parts)
+    if is_unseen and (hidden := hidden_call(message["content"].parsed())):
+        parts.append(unread(hidden, "a call in a known form"))
+    return parts
+
+
+def _is_blocks(node: Node) -> bool:
+    return (
+        isinstance(node.value, list)
+        and bool(node.value)
+        and all(
+            item["type"].text in _BLOCK_TYPES or (item.members() and item.members().keys() <= _BLOCK_KEYS)
+            for item in node
+        )
+    )
+
+
+def _message(at: Node, fields: dict[str, Any], role: str) -> Node:
+    """Attributes hold text, so content blocks come as JSON."""
+    fields = {"role": role, "content": None} | {key: value for key, value in fields.items() if value is not None}
+    content = at.holding(fields["content"])
+    if _is_blocks(content.parsed()):
+        fields["content"] = content.parsed().value
+    elif not isinstance(content.value, str | list | None):
+        fields["content"] = as_text(content.value)
+    if contents := [
+        block.value for block in at.holding(fields.pop("contents", None)) if not _repeats_call(block, fields)
+    ]:
+        fields["content"] = contents
+    if fields["role"] == "tool" or fields.get("tool_call_id"):
+        fields |= {"role": "tool", "tool_call_id": fields.get("tool_call_id", fields.get("id"))}
+    if name := fields.get("function_call_name"):
+        fields["function_call"] = {"name": name, "arguments": fields.get("function_call_arguments_json")}
+    return at.holding(fields)
+
+
+def _repeats_call(block: Node, fields: dict[str, Any]) -> bool:
+    return block["type"].text == "tool_use" and bool(fields.get("tool_calls"))
+
+
+def _listed(given: Node, role: str) -> list[Node]:
+    """Messages if the attribute spells some, and otherwise one message with its text."""
+    held = given.parsed()
+    held = held["messages"] or held
+    if any(is_entry(item) or is_message(item.value) or is_response(item.value) for item in held):
+        return list(held)
+    if held[0]["tool.name"]:
+        calls = [{"name": item["tool.name"].value, "arguments": item["tool.args"].value} for item in held]
+        return [given.holding({"role": role, "tool_calls": calls})]
+    return [_message(given, {"content": given.value}, role)] if given.value and given.value != "{}" else []
+
+
+def _indexed(span: Span, prefix: str, role: str) -> list[Node]:
+    """Messages that are spelled one attribute to a field: `llm.input_messages.0.message.role`."""
+    whole = span.get(prefix).parsed()
+    if prefix.startswith("llm.") and isinstance(whole.value, list):
+        return [_message(item, _nested(dict(_leaves(item, ""))), role) for item in whole]
+    numbered: dict[int, Attributes] = {}
+    for key, node in span.attributes.items():
+        number, _, rest = key.removeprefix(prefix + ".").partition(".")
+        if key.startswith(prefix) and _is_index(number) and rest and not isinstance(node.value, dict):
+            numbered.setdefault(int(number), {})[rest] = node
+    return [
+        _message(
+            next((n for key, n in fields.items() if key.endswith(".name")), next(iter(fields.values()))),
+            _nested(fields),
+            role,
+        )
+        for _, fields in sorted(numbered.items())
+    ]
+
+
+def _leaves(node: Node, key: str) -> Iterator[tuple[str, Node]]:
+    if isinstance(node.value, dict | list) and not key.endswith(("arguments", ".content")):
+        for member in node if isinstance(node.value, list) else node.members().values():
+            yield from _leaves(member, f"{key}.{member.key}".removeprefix("."))
+    else:
+        yield key, node
+
+
+def _is_index(key: str) -> bool:
+    return key.isdecimal() and len(key) < 10
+
+
+def _nested(fields: Attributes) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for key, node in fields.items():
+        *path, last = [step for step in key.split(".") if step not in _LEVELS] or ["content"]
+        level = tree
+        for step in path:
+            if not isinstance(level.get(step), dict):
+                level[step] = {}
+            level = level[step]
+        level.setdefault(last, node.value)
+    return {key: _with_lists(value) for key, value in tree.items()}
+
+
+def _with_lists(value: Any) -> Any:
+    if isinstance(value, dict) and value and all(map(_is_index, value)):
+        return [value[key] for key in sorted(value, key=int)]
+    return value
+
+
+def _events(span: Span) -> tuple[list[Node], list[Node]]:
+    """The older convention: one event to a message. Pydantic AI keeps them in an attribute."""
+    events = span.events or [(event["event.name"].text, event.members()) for event in span.get("events").parsed()]
+    asked, answered = [], []
+    for name, attributes in events:
+        if not attributes or (name not in _EVENT_ROLES and name != "gen_ai.choice"):
+            continue
+        at = next(iter(attributes.values()))
+        fields = at.holding({key: node.value for key, node in attributes.items()})
+        fields = fields["gen_ai.event.content"].parsed() or fields
+        inner = fields["message"].parsed()
+        body = inner if is_message(inner.value) or inner.first("content", "tool_calls") else fields
+        values = {"content": fields["message"].value if body is fields else None} | {
+            key: node.value for key, node in body.members().items()
+        }
+        if name == "gen_ai.choice":
+            answered.append(_message(at, values, "assistant"))
+        else:
+            asked.append(_message(at, values, _EVENT_ROLES[name]))
+    if not answered and asked and asked[-1]["role"].text == "assistant":
+        answered.append(asked.pop())
+    return asked, answered

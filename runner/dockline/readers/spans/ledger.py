@@ -1,0 +1,200 @@
+"""Spans tell of a call many times: in a model's output, a tool's run and each later history. It counts once."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from dockline.matching.values import as_text, canonical
+from dockline.readers.parts import TEXTS, Measures, Part, measured, problem
+from dockline.readers.spans.conventions import Execution
+from dockline.readers.spans.decode import Span
+from dockline.readers.spans.exchanges import Messages
+
+
+@dataclass(eq=False)
+class Entry:
+    """One call. Its part's id is replaced by the entry itself, as the recorded ids may repeat or be missing."""
+
+    part: Part
+    id: Hashable
+    trace_id: str | None
+    ran: bool = False
+    result: Part | None = None
+
+
+class Ledger:
+    def __init__(self, *, records_calls: bool) -> None:
+        """`records_calls` says that the model spans hold the calls that the model asked for."""
+        self.messages: list[tuple[list[Part], bool]] = []
+        self.partial = False
+        self.delegated = False
+        self._by_tool: dict[str | None, list[Entry]] = {}
+        self._by_id: dict[Hashable, Entry] = {}
+        self._texts: Counter[Hashable] = Counter()
+        self._prompts: set[Hashable] = set()
+        self._opening: dict[str | None, str] = {}
+        self._records_calls = records_calls
+
+    def add(self, *parts: Part) -> None:
+        self.messages.append((list(parts), self.delegated))
+
+    def _enter(self, part: Part, span: Span) -> Entry:
+        entry = Entry(part, part.id, span.trace_id)
+        part.id = self._by_id[entry.id] = entry
+        self._by_tool.setdefault(part.tool, []).append(entry)
+        return entry
+
+    def history(self, span: Span, messages: Messages, *, is_other_agent: bool) -> None:
+        """Adds what a model's input holds that is not known yet."""
+        counts: Counter[Hashable] = Counter()
+        matched: list[Entry] = []
+        taken: set[Entry] = set()
+        # The last known thing that the agent did, and whether nothing unknown of its own has come since.
+        anchor: Hashable = None
+        follows_anchor = is_history = False
+        is_opening = span.trace_id not in self._opening
+        for message in messages:
+            fresh = []
+            for part in message:
+                if part.kind == "call":
+                    entry = self._recalled(part, taken)
+                    if entry is None:
+                        fresh.append(part)
+                    matched.append(entry := entry or self._enter(part, span))
+                    taken.add(entry)
+                    anchor, follows_anchor = entry, True
+                    continue
+                if part.kind == "result" and (entry := self._asker(part, matched)):
+                    fresh += self._settle(entry, part)
+                    continue
+                key = self._key(part)
+                counts[key] += 1
+                is_new = counts[key] > self._texts[key]
+                if part.kind == "reply":
+                    anchor, follows_anchor = (anchor, False) if is_new else ((key, counts[key]), True)
+                    is_history = is_history or is_new
+                elif part.kind == "user" and message is messages[-1]:
+                    # A turn that is sent without history may use the words of an earlier one.
+                    is_new = is_new or (span.trace_id, anchor, key) not in self._prompts
+                    self._prompts.add((span.trace_id, anchor, key))
+                if not is_new:
+                    continue
+                self._texts[key] += 1
+                if part.kind == "user" and not self.delegated:
+                    self._judge(part, span, is_users=is_opening or follows_anchor, is_other_agent=is_other_agent)
+                fresh.append(part)
+            self.add(*fresh)
+        # A turn that is known only by its words may have had calls.
+        self.partial |= is_opening and is_history and not taken and not self.delegated
+
+    def _key(self, part: Part) -> Hashable:
+        return part.kind, self.delegated, part.value.strip() if part.kind in TEXTS else (part.id, as_text(part.value))
+
+    def _judge(self, part: Part, span: Span, *, is_users: bool, is_other_agent: bool) -> None:
+        """Later in a trace, a prompt that answers nothing the agent said was written by a program or a model."""
+        opening = self._opening.setdefault(span.trace_id, part.value)
+        if part.value.startswith("Observation:"):
+            part.kind = "attachment"
+        elif not is_users and part.value not in opening:
+            part.kind = "context"
+            # Unless it plainly is, it may have been the user's after all.
+            self.partial |= not is_other_agent and opening not in part.value
+
+    def _recalled(self, part: Part, taken: set[Entry]) -> Entry | None:
+        known = [entry for entry in self._by_tool.get(part.tool, ()) if entry not in taken]
+        same_id = [entry for entry in known if part.id is not None and entry.id == part.id]
+        candidates = same_id or [entry for entry in known if entry.id is None or part.id is None]
+        wanted = canonical(part.value)
+        entry = next((entry for entry in candidates if canonical(entry.part.value) == wanted), None)
+        # A tool span may have recorded no arguments, or a looser form of them.
+        entry = entry or next((entry for entry in candidates if not isinstance(entry.part.value, dict)), None)
+        if entry:
+            entry.part.value, entry.id = part.value, entry.id or part.id
+        return entry or next(iter(same_id), None)
+
+    def _asker(self, result: Part, matched: list[Entry]) -> Entry | None:
+        named = [
+            e
+            for e in matched
+            if result.tool in (None, e.part.tool) and (None in (e.id, result.id) or e.id == result.id)
+        ]
+        if named:
+            matched_entry = next((entry for entry in named if entry.id == result.id), named[0])
+            matched.remove(matched_entry)
+            return matched_entry
+        return self._by_id.get(result.id) if result.id is not None else None
+
+    def _settle(self, entry: Entry, result: Part) -> list[Part]:
+        if entry.result is None:
+            entry.result, result.id = result, entry
+            return [result]
+        entry.result.failed |= result.failed
+        if entry.result.value is None:
+            entry.result.value = result.value
+        return []
+
+    def output(self, span: Span, messages: Messages, measures: Measures) -> None:
+        parts = [part for message in messages for part in message]
+        asked: list[Entry] = []
+        for part in parts:
+            if part.kind == "call":
+                asked.append(self._enter(part, span))
+            elif part.kind == "result" and (entry := self._asker(part, asked)):
+                self._settle(entry, part)
+            elif part.kind == "reply":
+                self._texts[self._key(part)] += 1
+        self.add(*parts, Part("usage", span.at, measures=measures))
+
+    def start(self, span: Span, execution: Execution) -> Entry | None:
+        entry = self._requested(span, execution)
+        if entry is None:
+            if self._records_calls and execution.id is None and execution.arguments is None:
+                # The model's calls are recorded and this is none of them: the harness logs its own steps as tools.
+                self.add(Part("attachment", span.at, execution.result, tool=execution.tool))
+                return None
+            entry = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool), span)
+            self.add(entry.part)
+        entry.ran, entry.part.at = True, span.at
+        return entry
+
+    def _requested(self, span: Span, execution: Execution) -> Entry | None:
+        waiting = [
+            entry
+            for entry in self._by_tool.get(execution.tool, ())
+            if not entry.ran and (entry.result is None or entry.trace_id == span.trace_id)
+        ]
+        same_id = [entry for entry in waiting if execution.id is not None and entry.id == execution.id]
+        candidates = same_id or [entry for entry in waiting if None in (entry.id, execution.id)]
+        given = canonical(execution.arguments)
+        return next(
+            iter(
+                [entry for entry in candidates if canonical(entry.part.value) == given]
+                or same_id
+                or [
+                    entry
+                    for entry in candidates
+                    if entry.result is None and _agree(entry.part.value, execution.arguments)
+                ]
+            ),
+            None,
+        )
+
+    def end(self, span: Span, execution: Execution, entry: Entry) -> None:
+        result = Part("result", span.at, execution.result, failed=execution.failed)
+        self.add(*self._settle(entry, result))
+        (entry.result or result).measures = measured(latency=span.latency_ms)
+
+    def close(self) -> None:
+        for entry in (entry for entries in self._by_tool.values() for entry in entries):
+            if entry.part.value is None:
+                entry.part.value = {}
+                if entry.result is None or entry.result.value is None:
+                    message = "the span has neither the call's arguments nor its result; turn on content capture"
+                    self.add(problem(entry.part.at, message))
+
+
+def _agree(asked: object, ran: object) -> bool:
+    """A tool span may add defaults, or hold a bare value in place of the arguments."""
+    if not isinstance(asked, dict) or not isinstance(ran, dict):
+        return True
+    return all(as_text(ran[key]) == as_text(value) for key, value in asked.items() if key in ran)

@@ -1,0 +1,118 @@
+"""The spans that matter, and which of them speaks for a thing that several record."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from dockline.matching.values import as_text
+from dockline.readers.parts import Measures, amount
+from dockline.readers.spans.conventions import Execution, Role, execution_of, measures_of, role_of
+from dockline.readers.spans.decode import Span
+from dockline.readers.spans.exchanges import Messages, exchange_of
+from dockline.readers.spans.ledger import Entry
+
+
+@dataclass(eq=False)
+class Work:
+    """A span that matters, with those around it, the closest first."""
+
+    span: Span
+    role: Role
+    above: list["Work"] = field(default_factory=list)
+    below: list["Work"] = field(default_factory=list)
+    asked: Messages = field(default_factory=list)
+    answered: Messages = field(default_factory=list)
+    measures: Measures = field(default_factory=dict)
+    execution: Execution | None = None
+    entry: Entry | None = None
+
+    @property
+    def tool(self) -> "Work | None":
+        """The tool inside which this ran: a sub-agent's work."""
+        return next((work for work in self.above if work.role == "tool"), None)
+
+    @property
+    def agent(self) -> "Work | None":
+        return next((work for work in self.above if _is_named_agent(work.span)), None)
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.asked or self.answered)
+
+    def inner(self, role: Role) -> list["Work"]:
+        return [work for work in self.below if work.role == role and work.tool is self.tool]
+
+
+def _is_named_agent(span: Span) -> bool:
+    return (
+        span.get("gen_ai.operation.name").text == "invoke_agent" or span.get("openinference.span.kind").text == "AGENT"
+    )
+
+
+def works_in(spans: list[Span]) -> list[Work]:
+    by_id = {(span.trace_id, span.id): span for span in spans}
+    works = {span: Work(span, role) for span in spans if (role := role_of(span))}
+    for span, work in works.items():
+        visited = {span}
+        parent = span
+        while parent.parent_id and (parent := by_id.get((span.trace_id, parent.parent_id), span)) not in visited:
+            visited.add(parent)
+            if parent in works:
+                work.above.append(works[parent])
+                works[parent].below.append(work)
+        work.measures = measures_of(span)
+        if work.role == "tool":
+            work.execution = execution_of(span)
+        elif work.role == "model":
+            work.asked, work.answered = exchange_of(span)
+    return list(works.values())
+
+
+def model_calls(works: list[Work]) -> Iterator[Work]:
+    """Several instrumentations may wrap one request. The innermost that has the content speaks for it."""
+    seen: set[Hashable] = set()
+    for work in (work for work in works if work.role == "model"):
+        inner = work.inner("model")
+        outer = [other for other in work.above if other.role == "model" and other.tool is work.tool]
+        if any(other.has_content for other in inner) or (inner and not work.has_content):
+            continue
+        if not work.has_content and any(other.has_content for other in outer):
+            continue
+        for other in (*inner, *outer):
+            if sum(sibling.has_content for sibling in other.inner("model")) <= 1:
+                work.measures = other.measures | work.measures
+        said = tuple((part.id, as_text(part.value)) for message in work.answered for part in message)
+        key = work.span.trace_id, work.span.start, work.span.end, work.span.get("gen_ai.response.id").label, said
+        if key[3] is None or key not in seen:
+            seen.add(key)
+            yield work
+
+
+def speaking_agents(works: list[Work]) -> Iterator[Work]:
+    """An agent's own input and output stand in where no model span has any."""
+    chosen: set[Work] = set()
+    for work in sorted((work for work in works if work.role == "agent"), key=lambda work: len(work.above)):
+        models = work.inner("model")
+        if work.tool or chosen.intersection(work.above) or any(model.has_content for model in models):
+            continue
+        if any(other.role == "agent" and any(m.has_content for m in other.inner("model")) for other in work.above):
+            continue
+        work.asked, work.answered = exchange_of(work.span)
+        if work.has_content:
+            spent = amount(*(other.span.latency_ms for other in work.inner("tool"))) or 0
+            if "latency_ms" in work.measures:
+                work.measures["latency_ms"] = max(0, work.measures["latency_ms"] - spent)
+            work.measures = {} if models else work.measures
+            chosen.add(work)
+            yield work
+
+
+def tool_runs(works: list[Work]) -> Iterator[Work]:
+    """A client, a server and a framework may each wrap one call in a span."""
+    for work in works:
+        outer = work.above[0] if work.above else None
+        if work.execution and outer and outer.execution and outer.execution.repeats(work.execution):
+            for around in work.above:
+                if around.execution and around.execution.repeats(work.execution):
+                    around.execution = around.execution.completed_by(work.execution)
+        elif work.execution:
+            yield work

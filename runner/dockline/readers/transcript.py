@@ -1,0 +1,200 @@
+"""From parts to a trace: pairing calls with results, forming batches and counting each measurement once."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from dockline.matching.values import as_text
+from dockline.model.base import Outcome
+from dockline.model.trace import Approval, Call, Decision, OrphanResult, Reply, Step, System, Trace, User
+from dockline.readers.node import Node
+from dockline.readers.parts import Measures, Part, amount, joined
+from dockline.readers.reading import Reading
+
+
+@dataclass(eq=False, slots=True)
+class _Issued:
+    call: Call
+    id: Hashable
+    index: int
+    group: Hashable
+    # Rises whenever the agent learns something, so calls of one epoch were made on the same knowledge.
+    epoch: int
+    delegated: bool
+    answered: bool = False
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.partial = False
+        self.totals: Measures = {}
+        self._steps: list[Step] = []
+        self._places: list[Node] = []
+        self._problem: str | None = None
+        self._calls: list[_Issued] = []
+        self._waiting: dict[Hashable, list[_Issued]] = {}
+        self._by_id: dict[Hashable, _Issued] = {}
+        self._requests: dict[Hashable, Part] = {}
+        self._instructions: set[str] = set()
+        self._epoch = 0
+        self._delegated = False
+
+    def add(self, message: Iterable[Part], *, group: Hashable = None, delegated: bool = False) -> None:
+        """One message. `group` names a message that comes in pieces; a `delegated` one is a sub-agent's."""
+        parts = joined(message)
+        self._epoch += delegated != self._delegated
+        self._delegated = delegated
+        measures = {name: value for part in parts if part.kind == "usage" for name, value in part.measures.items()}
+        first = len(self._steps)
+        if "latency_ms" in measures and not any(part.kind == "reply" for part in parts):
+            # The model's time is not the tool's.
+            self._append(Decision(action="think"), parts[0].at)
+        batch = group or object()
+        for part in parts:
+            if part.kind == "call":
+                self._issue(Call(tool=part.tool or "", arguments=part.value), part.id, part.at, batch)
+            elif part.kind == "result":
+                self._answer(part)
+                batch = group or object()
+            else:
+                self._note(part)
+        if measures:
+            if len(self._steps) == first:
+                self._append(Decision(action="think"), parts[0].at)
+            added = self._steps[first:]
+            _add_measures(next((step for step in added if isinstance(step, Reply)), added[0]), measures)
+
+    def _append(self, step: Step, at: Node) -> None:
+        self._steps.append(step)
+        self._places.append(at)
+
+    def _note(self, part: Part) -> None:
+        kind, at = part.kind, part.at
+        if kind == "context" or (self._delegated and kind in ("system", "user", "reply")):
+            self._append(Decision(action="context", reason=part.value), at)
+        elif kind == "system":
+            # Some formats repeat the instructions with every request.
+            if part.value not in self._instructions:
+                self._instructions.add(part.value)
+                self._append(System(text=part.value), at)
+        elif kind == "user":
+            self._epoch += 1
+            self._append(User(text=part.value), at)
+        elif kind == "reply":
+            outcome: Outcome | None = "refuse" if part.failed else None
+            self._append(Reply(text=part.value, outcome=outcome, citations=part.citations or None), at)
+        elif kind == "attachment":
+            self._append(OrphanResult(tool=part.tool, result=part.value), at)
+        elif kind == "request":
+            self._requests[part.id] = part
+            self._append(Decision(action="ask approval", reason=f"{part.tool} {as_text(part.value)}"), at)
+        elif kind == "alias" and part.value in self._by_id:
+            self._by_id[part.id] = self._by_id[part.value]
+        elif kind == "approval":
+            self._approve(part)
+        elif kind == "gap":
+            self.partial = True
+        elif kind == "problem":
+            # The rest is still read: a broken invariant elsewhere outranks the error.
+            self._problem = self._problem or str(at.problem(part.value))
+
+    def _issue(self, call: Call, call_id: Hashable, at: Node, group: Hashable) -> None:
+        issued = _Issued(call, call_id, len(self._steps), group, self._epoch, self._delegated)
+        self._append(call, at)
+        self._calls.append(issued)
+        self._by_id[call_id] = issued
+        for key in (("id", call_id), ("tool", call.tool)):
+            self._waiting.setdefault(key, []).append(issued)
+
+    def _asker(self, result: Part) -> _Issued | None:
+        """Ids repeat or are missing, so a result answers the first open call of the newest message that fits."""
+        keys: list[Hashable] = [("id", result.id)] if result.id is not None or not result.tool else []
+        for key in [*keys, ("tool", result.tool)]:
+            waiting = self._waiting.get(key, [])
+            while waiting and waiting[-1].answered:
+                waiting.pop()
+            fitting = []
+            for issued in reversed(waiting):
+                if issued.group != waiting[-1].group:
+                    break
+                if not issued.answered and (None in (issued.id, result.id) or issued.id == result.id):
+                    fitting.append(issued)
+            if fitting:
+                return ([issued for issued in fitting if issued.call.tool == result.tool] or fitting)[-1]
+        return None
+
+    def _answer(self, part: Part) -> None:
+        loose = OrphanResult(tool=part.tool, status="error" if part.failed else "ok", result=part.value)
+        issued = self._asker(part)
+        if issued is None:
+            self.partial = self.partial or not self._epoch
+            _add_measures(loose, part.measures)
+            self._append(loose, part.at)
+        else:
+            issued.answered = True
+            issued.call.status = loose.status
+            _add_measures(issued.call, part.measures)
+            if self._join_later_calls(issued) or part.failed:
+                issued.call.result = part.value
+            else:
+                # On the call, it would pass for something that the calls in between had seen.
+                loose.tool = issued.call.tool
+                self._append(loose, part.at)
+        self._epoch += 1
+
+    def _join_later_calls(self, issued: _Issued) -> bool:
+        """Calls made while this one was open have not seen its result. Says whether a batch can express that."""
+        last = self._calls[-1]
+        if last.group != issued.group and last.epoch == issued.epoch:
+            for later in reversed(self._calls):
+                if later is issued:
+                    break
+                later.group = issued.group
+        return last.group == issued.group
+
+    def _approve(self, part: Part) -> None:
+        granted = part.value is True
+        if request := self._requests.get(part.id):
+            self._append(Approval(tool=request.tool or "", arguments=request.value, granted=granted), part.at)
+        elif issued := self._by_id.get(part.id):
+            held = issued.call
+            self._append(Approval(tool=held.tool, arguments=held.arguments, granted=granted), part.at)
+            if granted:
+                # The call was held back until now, so now is when it is made.
+                asked = Decision(action="ask approval", reason=None if held.result is None else as_text(held.result))
+                _add_measures(asked, held.model_dump(include=set(_MEASURES), exclude_none=True))
+                self._steps[issued.index], issued.answered = asked, True
+                again = Call(tool=held.tool, arguments=held.arguments)
+                self._issue(again, issued.id, self._places[issued.index], ("approved", issued.group))
+        else:
+            self.partial = True
+
+    def finish(self, trace_id: str, at: Node) -> Reading:
+        groups: dict[Hashable, list[Call]] = {}
+        for issued in self._calls:
+            if self._steps[issued.index] is issued.call:
+                groups.setdefault(issued.group, []).append(issued.call)
+        for number, calls in enumerate((calls for calls in groups.values() if len(calls) > 1), start=1):
+            for call in calls:
+                call.batch = number
+        for name, total in self.totals.items() if self._steps else ():
+            counted = amount(*(getattr(step, name) for step in self._steps))
+            if counted is None or total - counted > 1e-9:
+                _add_measures(self._steps[-1], {name: total - (counted or 0)})
+        trace = Trace(version=1, id=trace_id, steps=self._steps, error=self._problem, partial=self.partial or None)
+        return Reading(trace, at, self._places)
+
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._calls or self._requests)
+
+    def starts_midway(self) -> bool:
+        """Whether the agent acts before any user has spoken."""
+        return not isinstance(next((step for step in self._steps if isinstance(step, User | Call)), None), User)
+
+
+_MEASURES = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
+
+
+def _add_measures(step: Step, measures: Measures) -> None:
+    for name, value in measures.items():
+        setattr(step, name, (getattr(step, name) or 0) + value)
