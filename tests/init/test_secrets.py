@@ -28,6 +28,8 @@ RANDOM = "a1B2c3D4e5F6g7H8i9J0k1"
         (f"s --token ${{MINE:-{SECRET}}}", "s --token ${MINE}"),
         (f"s --token {SECRET}${{SUFFIX}}", "s --token ${MCP_TOKEN}${SUFFIX}"),
         ("s exported-earlier", "s ${EARLIER_TOKEN}"),
+        ("s --no-auth data --auth none", None),
+        (f"s --key {shlex.quote(__file__)}", None),
         ("s --token ${identity.name} --token-file t.txt", None),
         ("s --header 'Authorization: Bearer ${MINE}'", None),
         ("npx -y @modelcontextprotocol/server-filesystem@2026.8.31 ${case.dir}", None),

@@ -40,7 +40,8 @@ def test_the_linters_accept_it_once_the_action_is_pinned(linter):
     assert linted.returncode == 0, linted.stdout + linted.stderr
 
 
-def test_a_model_gets_its_key(cli):
+def test_a_model_gets_its_key(cli, monkeypatch):
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
     cli("init", *serving(NOTES), "--model", "some-model")
     assert list(data(WORKFLOW)["jobs"]["dockline"]["steps"][-1]["env"]) == ["OPENAI_API_KEY"]
 

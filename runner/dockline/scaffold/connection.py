@@ -52,11 +52,11 @@ class Connection:
             suite = self._source().validate(Suite)
         for section, config in ((self.tools, suite.tools), (self.agent, suite.agent)):
             if config and config.command:
-                section["command"] = self.credentials.command(self._moved_command(config.command))
+                section["command"] = self._moved_command(self.credentials.command(config.command))
             if config and config.url:
                 section["url"] = self.credentials.value("", config.url)
         if env:
-            self.tools["env"] = {name: self.credentials.value(name, self._moved(v, False)) for name, v in env.items()}
+            self.tools["env"] = {name: self._moved(self.credentials.value(name, v), False) for name, v in env.items()}
         if headers:
             self.tools["headers"] = {name: self.credentials.value(name, value) for name, value in headers.items()}
         if "python" in self.agent:

@@ -6,6 +6,7 @@ import re
 from dockline.host.secrets import MIN_LENGTH, names_a_secret
 from dockline.scaffold.names import words
 
+_SWITCHES = ("true", "false", "none", "on", "off", "0", "1")
 _REFERENCE = re.compile(r"(?<!\$)\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token) +", re.IGNORECASE)
 _ANY_REFERENCE = re.compile(r"(\$\{[^}]*\})")
@@ -20,6 +21,8 @@ _UNBROKEN = re.compile(r"(?=[A-Za-z]*[0-9])(?=[0-9]*[A-Za-z])[A-Za-z0-9]{16,}")
 
 def _is_secret(name: str) -> bool:
     parts = words(name)
+    if parts[:1] in (["no"], ["disable"], ["skip"]):
+        return False
     return names_a_secret("_".join(parts)) or names_a_secret(name) or parts[-1:] in (["auth"], ["sig"], ["pwd"])
 
 
@@ -31,6 +34,8 @@ class Credentials:
 
     def value(self, name: str, text: str) -> str:
         """The value of a variable, a header or a flag of this name."""
+        if text.lower() in _SWITCHES or (os.path.lexists(text) and ("/" in text or "." in text)):
+            return text
         text = _REFERENCE.sub(lambda found: self._without_default(name, found), text)
         if _is_secret(name) and text:
             scheme = found[0] if (found := _SCHEME.match(text)) else ""
@@ -46,7 +51,7 @@ class Credentials:
         text = _BEARER.sub(lambda found: found[1] + self._hide("token", found[2]), text)
         text = _URL_PASSWORD.sub(lambda found: found[1] + self._hide(f"{name}_password", found[2]), text)
         text = _FLAGGED.sub(self._named, _NAMED.sub(self._named, text))
-        return text if os.path.lexists(text) else _RUN.sub(lambda found: self._random(name, found[0]), text)
+        return _RUN.sub(lambda found: self._random(name, found[0]), text)
 
     def command(self, command: list[str]) -> list[str]:
         def flag(before: str, word: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from dockline.files.yaml_source import YamlSource
 from dockline.matching.schemas import APPLICATORS, REFERENCES, ArgumentSchema, SchemaError, subschemas
-from dockline.matching.values import Route, quote, route_text, same
+from dockline.matching.values import Route, route_text, same, shorten
 from dockline.model.problems import InputError
 from dockline.model.schema_typos import misspelled_keywords
 from dockline.scaffold.yaml_text import render
@@ -25,7 +25,9 @@ def loadable(listed: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         if _loads(schema):
             return schema, []
         dropped = _drop_refused_keywords(schema)
-        reasons = [f"left out what a policy cannot hold: {quote(list(map(route_text, dropped)), 300)}"] * bool(dropped)
+        reasons = [f"left out what a policy cannot hold: {shorten(', '.join(map(route_text, dropped)), 300)}."] * bool(
+            dropped
+        )
         if _loads(schema):
             return schema, reasons
         if _loads(older := {"$schema": _DRAFT_07} | schema):

@@ -111,7 +111,7 @@ class Observed:
             first = next(((call, value) for call, field, value in found if field in fields), None)
             if first and (trace.identity is None or trace.identity.tenant is None):
                 tools.add(next(c.tool for c in _calls(trace) if c is first[0] or as_text(c.result) == first[1]))
-        return sorted(tools)
+        return sorted(tool for tool in tools if not names.suggests_a_change(tool))
 
 
 def _calls(trace: Trace) -> Iterator[Call]:

@@ -1,5 +1,7 @@
 """The GitHub workflow that makes a check of the draft."""
 
+import json
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,10 +25,12 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 def for_suite(draft: Draft, tools: Mapping[str, Any], agent: Mapping[str, Any]) -> str:
     """The host runtime has the job's programs, network and variables, which is what real servers and agents need."""
-    variables = variables_in(quote([tools, agent], 1 << 20)) + ["OPENAI_API_KEY"] * ("model" in agent)
+    variables = variables_in(json.dumps([tools, agent]))
+    if "model" in agent:
+        variables += ["OPENAI_API_KEY", *({"OPENAI_BASE_URL"} & os.environ.keys())]
     inputs = {"suite": _literal(draft.from_root(draft.folder / SUITE)), "runtime": "host"}
     gate: dict[str, Any] = {"uses": _action(), "with": inputs}
-    # GitHub keeps the prefix for itself, and Dockline sets the case's folder.
+    # Dockline sets the case's folder itself.
     if env := {name: f"${{{{ secrets.{_secret(name)} }}}}" for name in variables if name != "DOCKLINE_CASE_DIR"}:
         reason = "each is a repository secret of this name. A pull request from a fork gets none, and needs cassettes."
         gate["env"] = guess(env, reason)
@@ -50,6 +54,7 @@ def _action() -> Noted:
 
 
 def _secret(variable: str) -> str:
+    """GitHub keeps the prefix for itself."""
     return f"MCP_{variable}" if variable.upper().startswith("GITHUB_") else variable
 
 
