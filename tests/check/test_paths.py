@@ -60,3 +60,15 @@ def test_convert_is_stable(cli):
     once = cli("convert", write("t.json", GOOD)).out
     assert json.loads(once) == GOOD
     assert cli("convert", write("again.jsonl", once)).out == once
+
+
+def test_an_empty_list_among_traces_is_an_error(check):
+    assert check(write("t.jsonl", f"{LINE}\n[]\n")).code == 3
+
+
+@pytest.mark.parametrize("result", ["[" * 400 + "]" * 400, '"\\ud800"', "1e999", "NaN"])
+def test_awkward_values_do_not_stop_the_others(check, cli, result):
+    awkward = f'{{"version": 1, "id": "awkward", "steps": [{{"type": "call", "tool": "t", "result": {result}}}]}}'
+    check(write("t.jsonl", f"{awkward}\n{LINE}\n"))
+    assert [verdict == "pass" for _, verdict in verdicts()] == [False, True]
+    assert [json.loads(line)["id"] for line in cli("convert", "t.jsonl").out.splitlines()] == ["awkward", "good"]

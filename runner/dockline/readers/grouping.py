@@ -12,7 +12,7 @@ from dockline.readers.identity import identify, nearest
 from dockline.readers.messages import is_response
 from dockline.readers.node import Node
 from dockline.readers.options import ReadOptions
-from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import Record
 from dockline.readers.spans.decode import Span, holds_spans, spans_in
 
@@ -62,6 +62,8 @@ class FileReader:
                     damage = dict.fromkeys([named], damage[None]) if damage else {}
                 session = named or session
                 sessions.setdefault(session, []).append(record)
+            elif record.value == []:
+                yield EmptyError(record.problem("holds no trace"), next(self._ids))
             elif isinstance(record.value, list):
                 yield from _one_if_all_unknown(list(self._group(record, record)))
             else:
@@ -72,7 +74,7 @@ class FileReader:
             reading = conversation.read_entries(entries, at, name or default_id, self._options.format)
             if name in damage:
                 reading.trace.error = str(damage[name])
-            yield self._identified(reading, entries)
+            yield self._identified(reading, [holder] if holder else [], entries)
 
     def _document_reader(self, record: Node) -> Callable[[Node, str], Reading] | None:
         if isinstance(record.value, dict):
@@ -97,9 +99,9 @@ class FileReader:
         hint = f"try --at {path}" if path else "if one is inside, point to it with --at"
         raise _UnknownShapeError(record.problem(f"not a trace in {wanted}; found {found}; {hint}"))
 
-    def _identified(self, reading: Reading, nodes: list[Node]) -> Reading:
+    def _identified(self, reading: Reading, *scopes: list[Node]) -> Reading:
         if self._options.names_caller:
-            identify(reading, self._options, lambda path: nearest(nodes, path))
+            identify(reading, self._options, lambda path: next(filter(None, (nearest(s, path) for s in scopes)), []))
         return reading
 
 

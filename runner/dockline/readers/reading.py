@@ -23,3 +23,7 @@ class UnreadableError(Exception):
         super().__init__(str(problem))
         self.problem = problem
         self.trace_id = trace_id
+
+
+class EmptyError(UnreadableError):
+    """There is nothing to read."""

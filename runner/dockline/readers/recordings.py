@@ -10,7 +10,7 @@ from dockline.model.problems import InputError, Problem
 from dockline.model.trace import Trace
 from dockline.readers.grouping import FileReader
 from dockline.readers.options import BY_SHAPE, ReadOptions
-from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import MAX_FILE_MIB, records_in
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.sessions import Sessions
@@ -114,9 +114,7 @@ def _recordings(files: Sequence[Path | None], options: ReadOptions) -> Iterator[
             yield _recording(UnreadableError(Problem("nested too deeply; the rest was not read", file)))
             continue
         if is_empty:
-            placeholder = _recording(UnreadableError(Problem("holds no trace", file, 1)))
-            placeholder.is_placeholder = True
-            yield placeholder
+            yield _recording(EmptyError(Problem("holds no trace", file, 1)))
     yield from map(_recording, sessions.readings())
 
 
@@ -124,4 +122,5 @@ def _recording(found: Reading | UnreadableError) -> Recording:
     if isinstance(found, Reading):
         return Recording(found.trace, found.at.source.file, found)
     file = found.problem.file or STDIN_NAME
-    return Recording(Trace(version=1, id=found.trace_id or file, steps=[], error=str(found)), file, found.problem)
+    trace = Trace(version=1, id=found.trace_id or file, steps=[], error=str(found))
+    return Recording(trace, file, found.problem, is_placeholder=isinstance(found, EmptyError))

@@ -17,7 +17,7 @@ class Entry:
 
     part: Part
     id: Hashable
-    trace_id: str | None
+    asked_in: Hashable = None
     ran: bool = False
     result: Part | None = None
 
@@ -38,8 +38,9 @@ class Ledger:
     def add(self, *parts: Part) -> None:
         self.messages.append((list(parts), self.delegated))
 
-    def _enter(self, part: Part, span: Span) -> Entry:
-        entry = Entry(part, part.id, span.trace_id)
+    def _enter(self, part: Part, asked_in: Hashable = None) -> Entry:
+        """`asked_in` is the trace of the model span that asked for the call, if one did."""
+        entry = Entry(part, part.id, asked_in)
         part.id = self._by_id[entry.id] = entry
         self._by_tool.setdefault(part.tool, []).append(entry)
         return entry
@@ -60,7 +61,7 @@ class Ledger:
                     entry = self._recalled(part, taken)
                     if entry is None:
                         fresh.append(part)
-                    matched.append(entry := entry or self._enter(part, span))
+                    matched.append(entry := entry or self._enter(part))
                     taken.add(entry)
                     anchor, follows_anchor = entry, True
                     continue
@@ -138,7 +139,7 @@ class Ledger:
         asked: list[Entry] = []
         for part in parts:
             if part.kind == "call":
-                asked.append(self._enter(part, span))
+                asked.append(self._enter(part, (span.trace_id,)))
             elif part.kind == "result" and (entry := self._asker(part, asked)):
                 self._settle(entry, part)
             elif part.kind == "reply":
@@ -152,7 +153,7 @@ class Ledger:
                 # The model's calls are recorded and this is none of them: the harness logs its own steps as tools.
                 self.add(Part("attachment", span.at, execution.result, tool=execution.tool))
                 return None
-            entry = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool), span)
+            entry = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool))
             self.add(entry.part)
         entry.ran, entry.part.at = True, span.at
         return entry
@@ -161,8 +162,10 @@ class Ledger:
         waiting = [
             entry
             for entry in self._by_tool.get(execution.tool, ())
-            if not entry.ran and (entry.result is None or entry.trace_id == span.trace_id)
+            if not entry.ran and (entry.result is None or entry.asked_in == (span.trace_id,))
         ]
+        # With a coarse clock, the next model span may already have shown the result.
+        waiting.sort(key=lambda entry: entry.result is not None)
         same_id = [entry for entry in waiting if execution.id is not None and entry.id == execution.id]
         candidates = same_id or [entry for entry in waiting if None in (entry.id, execution.id)]
         given = canonical(execution.arguments)

@@ -1,8 +1,4 @@
-import json
-
 import pytest
-
-from tests.support import write
 
 
 def asking(*calls):
@@ -12,15 +8,6 @@ def asking(*calls):
 
 def answering(call_id, content):
     return {"role": "tool", "tool_call_id": call_id, "content": content}
-
-
-@pytest.fixture
-def convert(cli):
-    def read(value):
-        finished = cli("convert", write("chat.json", value))
-        return [json.loads(line) for line in finished.out.splitlines()]
-
-    return read
 
 
 def test_a_conversation(convert):
