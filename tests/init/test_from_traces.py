@@ -41,7 +41,7 @@ def test_the_policy_passes_the_usual_and_fails_what_stands_out(cli):
         "visit-22": {"invalid-arguments"},
     }
     steps = data(".github/workflows/dockline.yml")["jobs"]["dockline"]["steps"]
-    assert steps[-1]["with"] == {"args": "check traces --policy=policy.yaml"}
+    assert steps[-1]["with"] == {"args": "check traces --policy policy.yaml"}
 
 
 def test_an_identitys_attribute_makes_ownership_and_needs_no_source(cli):
@@ -58,6 +58,14 @@ def test_several_paths_follow_one_flag_and_are_not_taken_for_the_folder(cli):
     assert "Traces read: 3;" in cli("init", "gate", "--traces", "a.json", "b.json", "more").out
     assert Path("gate/policy.yaml").is_file()
     assert "Traces read: 1;" in cli("init", ".", "--traces", "more").out
+
+
+def test_reading_flags_are_used_and_passed_on_to_check(cli):
+    write("a.json", {"kept": visit(1), "other": {"version": 1, "id": "none", "steps": []}})
+    started = cli("init", "--traces", "a.json", "--at", "kept")
+    assert "cancel_order" in policy().tools
+    for text in (started.out, Path(".github/workflows/dockline.yml").read_text()):
+        assert "check a.json --policy policy.yaml --at kept" in text
 
 
 def test_odd_calls_give_a_policy_that_loads(cli):

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dockline.cli import output
+from dockline.cli.check import At, Format
 from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.reference import json_schema
 from dockline.files.text import shown
-from dockline.model.problems import InputError
+from dockline.model.problems import InputError, unknown
+from dockline.readers.options import FORMATS, ReadOptions
 from dockline.reports.inert import log_line, option, shell_words
 
 if TYPE_CHECKING:
@@ -51,6 +53,8 @@ def init(
     agent_python: Annotated[str | None, _option("--agent-python", "MODULE:FUNCTION", _AGENT, "A function.")] = None,
     agent_url: Annotated[str | None, _option("--agent-url", "URL", _AGENT, "A running service.")] = None,
     model: Annotated[str | None, _option("--model", "NAME", _AGENT, "An OpenAI-compatible model.")] = None,
+    format_name: Format = None,
+    at: At = None,
 ) -> None:
     """Start a suite from an MCP server, or a policy from traces. No tool is called, and no file overwritten."""
     sources = _given({"--command": command, "--url": url, "--traces": traces, "--example": example or None})
@@ -64,8 +68,12 @@ def init(
         raise InputError("nothing to start from, so nothing was written")
     if (traces or example) and (idle := _given({"--env": env, "--header": header, "--tenant": tenant}) | agents):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --command and --url")
+    if not traces and (idle := _given({"--format": format_name, "--at": at})):
+        raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --traces")
+    if format_name is not None and format_name not in FORMATS:
+        raise InputError(f"--format: {unknown('format', format_name, FORMATS)}")
     if traces:
-        _from_traces(places or [], traces)
+        _from_traces(places or [], traces, ReadOptions(format=format_name, at=at))
     elif example:
         _from_example(_folder(places or []))
     else:
@@ -102,15 +110,16 @@ def _from_example(folder: Path) -> None:
     _say([f"wrote {shown(folder / place)}" for place in files], _run_words(folder))
 
 
-def _from_traces(places: list[str], traces: list[str]) -> None:
+def _from_traces(places: list[str], traces: list[str], options: ReadOptions) -> None:
     """An option takes one value, so the rest of `--traces *.json` arrives among the places."""
     from dockline.scaffold.draft import POLICY
     from dockline.scaffold.from_traces import draft_from_traces, holds_traces
 
     parents = {parent for path in traces for parent in Path(path).resolve().parents}
-    more = [place for place in places if Path(place).resolve() not in parents and holds_traces(Path(place))]
+    more = [place for place in places if Path(place).resolve() not in parents and holds_traces(Path(place), options)]
     folder, paths = _folder([place for place in places if place not in more]), [*traces, *more]
-    _finish(draft_from_traces(folder, paths), ["check", *paths, *option("--policy", shown(folder / POLICY))])
+    flags = [word for flag in (("--policy", shown(folder / POLICY)), *options.flags()) for word in option(*flag)]
+    _finish(draft_from_traces(folder, paths, options), ["check", *paths, *flags])
 
 
 def _finish(draft: "Draft", words: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from dockline.model.problems import InputError
 from dockline.model.schema_typos import declared_names
 from dockline.model.trace import Call
+from dockline.readers.options import ReadOptions
 from dockline.readers.recordings import find_files, read_all
 from dockline.scaffold import names, workflow
 from dockline.scaffold.draft import POLICY, Draft
@@ -23,26 +24,26 @@ _HEADER = (
 _UNREAD_SHOWN = 3
 
 
-def holds_traces(place: Path) -> bool:
+def holds_traces(place: Path, options: ReadOptions) -> bool:
     """Whether a word on the command line is more of them, and not the folder to write to."""
     if not place.is_dir():
         return place.exists() or place.suffix.lower() in (".json", ".jsonl", ".ndjson")
     try:
-        return any(recording.trace.steps for recording in read_all(find_files([str(place)])))
+        return any(recording.trace.steps for recording in read_all(find_files([str(place)]), options))
     except InputError:
         return False
 
 
-def draft_from_traces(folder: Path, paths: Sequence[str]) -> Draft:
+def draft_from_traces(folder: Path, paths: Sequence[str], options: ReadOptions) -> Draft:
     refuse_existing([folder / POLICY])
-    traces = [recording.trace for recording in read_all(find_files(paths))]
+    traces = [recording.trace for recording in read_all(find_files(paths), options)]
     unread = [trace.error for trace in traces if trace.error and not trace.steps]
     observed = Observed([trace for trace in traces if trace.steps])
     if not observed.calls:
         raise InputError(*unread[:_UNREAD_SHOWN], "the traces hold no tool call, so there is nothing to draft from")
     draft = Draft(folder)
     draft.add(POLICY, "policy", _policy(folder.resolve().name or "policy", observed), _HEADER)
-    draft.workflow = workflow.for_traces(draft, [None if path == "-" else Path(path) for path in paths])
+    draft.workflow = workflow.for_traces(draft, [None if path == "-" else Path(path) for path in paths], options)
     calls = sum(map(len, observed.calls.values()))
     draft.advice.append(f"Traces read: {len(observed.traces)}; calls: {calls}; tools: {len(observed.calls)}.")
     if unread:

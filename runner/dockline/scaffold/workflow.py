@@ -8,7 +8,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from dockline.matching.values import quote
-from dockline.reports.inert import shell_words
+from dockline.readers.options import ReadOptions
+from dockline.reports.inert import option, shell_words
 from dockline.scaffold.credentials import variables_in
 from dockline.scaffold.draft import POLICY, SUITE, Draft
 from dockline.scaffold.yaml_text import Noted, Verbatim, guess, render
@@ -37,7 +38,7 @@ def for_suite(draft: Draft, tools: Mapping[str, Any], agent: Mapping[str, Any]) 
     return _workflow([*_preparation(draft, tools, agent), Noted(gate, list(_missing(tools, agent)))])
 
 
-def for_traces(draft: Draft, paths: Sequence[Path | None]) -> str:
+def for_traces(draft: Draft, paths: Sequence[Path | None], options: ReadOptions) -> str:
     places = [draft.from_root(path) for path in paths if path is not None]
     inside = [f"./{place}" if place.startswith("-") else place for place in places if not place.startswith("..")]
     reason = (
@@ -45,7 +46,8 @@ def for_traces(draft: Draft, paths: Sequence[Path | None]) -> str:
         if inside
         else "the traces were not inside the repository; commit them to traces/, or record them in a step above."
     )
-    arguments = shell_words("check", *(inside or ["traces"]), f"--policy={draft.from_root(draft.folder / POLICY)}")
+    flags = [("--policy", draft.from_root(draft.folder / POLICY)), *options.flags()]
+    arguments = shell_words("check", *(inside or ["traces"]), *(word for flag in flags for word in option(*flag)))
     return _workflow([{"uses": _action(), "with": {"args": guess(_literal(arguments), reason)}}])
 
 
