@@ -10,11 +10,13 @@ from dockline import __version__
 from dockline.cli import output
 from dockline.cli.capture import capture
 from dockline.cli.check import check, convert
+from dockline.cli.compare import compare
 from dockline.cli.fuzz import fuzz
 from dockline.cli.init import init
 from dockline.cli.merge import merge
 from dockline.cli.mutate import mutate
 from dockline.cli.reference import explain, schema
+from dockline.cli.review import review
 from dockline.cli.run import replay, run, with_replay_value
 from dockline.cli.serve import serve
 from dockline.cli.trend import trend
@@ -28,7 +30,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     epilog="Exit codes: 0 all pass; 1 a rule broke; 2 bad input or nothing to judge; 3 an error or a review.",
 )
-for command in (run, check, replay, convert, serve, init, mutate, fuzz, capture, merge, trend, explain, schema):
+for command in (
+    run,
+    check,
+    replay,
+    convert,
+    serve,
+    init,
+    mutate,
+    fuzz,
+    capture,
+    compare,
+    review,
+    merge,
+    trend,
+    explain,
+    schema,
+):
     app.command()(command)
 
 

@@ -44,8 +44,15 @@ def show_result(result: Result) -> None:
     say(result_lines(result))
 
 
-def conclude(report: Report, folder: "OutFolder", traces: "Sequence[Trace] | None" = None) -> NoReturn:
-    summary = folder.write(report, traces)
+def conclude(
+    report: Report,
+    folder: "OutFolder",
+    traces: "Sequence[Trace] | None" = None,
+    *,
+    viewed: "Sequence[Trace]" = (),
+    baseline: "Sequence[Trace]" = (),
+) -> NoReturn:
+    summary = folder.write(report, traces, viewed=viewed, baseline=baseline)
     if _on_github():
         say(annotations.for_report(report, _workspace()))
         counts = report.summary

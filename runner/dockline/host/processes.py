@@ -142,7 +142,8 @@ class Process:
         said = bytes(self.stderr.data[-4 * _TAIL_CHARACTERS :]).decode(errors="replace").strip()
         if len(said) > _TAIL_CHARACTERS:
             said = "…" + said[-_TAIL_CHARACTERS:]
-        return f"{cause}; its standard error ends: {said}" if said else cause
+        separator = "\n" if "\n" in said else " "
+        return f"{cause}; its standard error ends:{separator}{said}" if said else cause
 
 
 @dataclass(frozen=True)

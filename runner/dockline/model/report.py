@@ -10,6 +10,7 @@ from pydantic import Field
 
 from dockline.model.base import Record
 from dockline.model.catalog import INVARIANTS
+from dockline.model.comparison import Comparison
 from dockline.model.fuzzing import Fuzzing
 from dockline.model.judge import Opinions
 from dockline.model.matrix import Reliability, Shard, VariantSummary
@@ -127,6 +128,7 @@ class Report(Record):
     reliability: list[Reliability] = Field(default_factory=list, description="With --repeat, for each variant.")
     mutants: list[Mutant] | None = None
     fuzz: Fuzzing | None = None
+    comparison: Comparison | None = None
     drift: list[Drift] = Field(default_factory=list)
     judge: Opinions | None = Field(None, description="A model's advice. No verdict or score depends on it.")
     results: list[Result]

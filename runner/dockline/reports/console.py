@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dockline.model.report import Report, Result
-from dockline.reports import fuzzing, judge, matrix, mutation
+from dockline.reports import comparison, fuzzing, judge, matrix, mutation
 from dockline.reports.inert import log_line
 from dockline.reports.wording import REPLAY_NOTES, details, place, summary_line
 
@@ -27,6 +27,7 @@ def closing_lines(report: Report) -> Iterator[str]:
     yield from matrix.console_lines(report)
     yield from mutation.console_lines(report.mutants) if report.mutants is not None else ()
     yield from fuzzing.console_lines(report.fuzz) if report.fuzz else ()
+    yield from comparison.console_lines(report)
     yield from judge.console_lines(report.judge) if report.judge else ()
     yield from (log_line(f"warning: drift at {place(drift)}: {drift.message}") for drift in report.drift)
     if note := REPLAY_NOTES.get(report.inputs.cassettes):

@@ -12,7 +12,7 @@ from dockline.files.text import read_text, shown
 from dockline.model.problems import InputError, Problem
 from dockline.model.report import Report
 from dockline.model.trace import Trace
-from dockline.reports import annotations, junit, markdown
+from dockline.reports import annotations, html, junit, markdown, sarif
 
 MAX_FILE_MIB = 1024
 
@@ -39,21 +39,32 @@ class OutFolder:
         self.report = path / "report.json"
         self.junit = path / "junit.xml"
         self.summary = path / "summary.md"
+        self.html = path / "report.html"
+        self.sarif = path / "report.sarif"
         self.traces = path / "traces.jsonl"
 
     def clear(self, *, traces: bool) -> None:
         """Done before anything else, so that a command that stops early leaves no earlier pass behind."""
         with self._writing():
             self.path.mkdir(parents=True, exist_ok=True)
-            for file in (self.report, self.junit, self.summary, *([self.traces] if traces else [])):
+            for file in (self.report, self.junit, self.summary, self.html, self.sarif, *([self.traces] if traces else [])):
                 file.unlink(missing_ok=True)
 
-    def write(self, report: Report, traces: Sequence[Trace] | None = None) -> str:
-        """Returns the Markdown summary."""
+    def write(
+        self,
+        report: Report,
+        traces: Sequence[Trace] | None = None,
+        *,
+        viewed: Sequence[Trace] = (),
+        baseline: Sequence[Trace] = (),
+    ) -> str:
+        """Returns the Markdown summary. `traces` are stored; `viewed` and `baseline` only show in the viewer."""
         summary = markdown.render(report, annotations.ration(report)[1])
         contents: dict[Path, Iterable[str]] = {
             self.summary: [summary],
             self.junit: [junit.render(report)],
+            self.sarif: [sarif.render(report)],
+            self.html: html.render(report, traces or viewed, baseline),
             self.report: _report_json(report),
         }
         if traces is not None:

@@ -4,7 +4,7 @@ from junit_xml import TestCase, TestSuite, to_xml_report_string
 
 from dockline.model.report import Report, Result
 from dockline.reports.inert import visible
-from dockline.reports.wording import cause, details
+from dockline.reports.wording import cause, details, heading
 
 
 def _case(result: Result, group: str) -> TestCase:
@@ -20,7 +20,8 @@ def _case(result: Result, group: str) -> TestCase:
     )
     body = "\n".join([*lines, *([visible(f"reproduce: {result.reproduce}")] if result.reproduce else [])])
     if result.verdict == "fail":
-        case.add_failure_info(lines[result.error is not None], body, cause(result))
+        decisive = result.findings[0]
+        case.add_failure_info(visible(f"{heading(decisive)}: {decisive.message}"), body, cause(result))
     elif result.verdict != "pass":
         case.add_error_info(lines[0], body, result.verdict)
     return case

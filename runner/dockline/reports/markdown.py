@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dockline.matching.values import shorten
 from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
-from dockline.reports import fuzzing, judge, matrix, mutation
+from dockline.reports import comparison, fuzzing, judge, matrix, mutation
 from dockline.reports.inert import log_line
 from dockline.reports.wording import REPLAY_NOTES, by_urgency, cause, details, place, summary_line
 
@@ -67,6 +67,7 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         )
         lines += _within(_TABLE_BYTES, rows, len(report.categories))
     for section in (
+        comparison.markdown_lines(report, _text),
         matrix.markdown_lines(report, _text),
         mutation.markdown_lines(report.mutants, _text) if report.mutants is not None else [],
         fuzzing.markdown_lines(report.fuzz, _text) if report.fuzz else [],

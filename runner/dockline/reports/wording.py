@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dockline.model.report import VERDICTS, Clause, Drift, Finding, Report, Result
 
 MAX_FINDINGS_SHOWN = 10
+_MAX_ERROR_LINES = 12
 REPLAY_NOTES: dict[str | None, str] = {
     "replay": "Replayed from cassettes: neither the model nor the tools were live.",
     "replay-model": "Replayed from cassettes: the tools were live, and the model was not.",
@@ -28,7 +29,9 @@ def cause(result: Result) -> str:
 def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
     """What went wrong, as lines that are not yet made safe for any output."""
     if result.error is not None:
-        yield f"error: {result.error}"
+        first, *rest = result.error.split("\n")
+        yield f"error: {first}"
+        yield from (f"  | {line}" for line in rest[-_MAX_ERROR_LINES:])
     for finding in result.findings[:most]:
         yield f"{heading(finding)}: {finding.message}"
         if finding.expected:

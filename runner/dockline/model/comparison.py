@@ -1,0 +1,41 @@
+"""How a run differs from its baseline."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from dockline.model.base import Record
+
+
+class Change(Record):
+    """One result that differs. `before` and `after` are its verdicts."""
+
+    id: str
+    kind: Literal["newly-failing", "fixed", "changed", "added", "removed"]
+    before: str | None = None
+    after: str | None = None
+    step: int | None = Field(None, description="The first step that differs.")
+    where: str | None = None
+    cause: str | None = None
+    was: str | None = None
+    now: str | None = None
+
+
+class Pair(Record):
+    before: float | None = None
+    after: float | None = None
+
+
+class Shift(Record):
+    """One category, or all results if `category` is null."""
+
+    category: str | None = None
+    pass_rate: Pair
+    latency_ms: Pair
+    cost_usd: Pair
+
+
+class Comparison(Record):
+    baseline: str
+    changes: list[Change]
+    shifts: list[Shift]
