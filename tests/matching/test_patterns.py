@@ -10,8 +10,9 @@ def test_a_regex_ignores_case_and_width_and_matches_anywhere():
     assert not matches(r"\byes\b", "yesｘ")
 
 
-def test_a_regex_that_is_typed_in_full_width_still_matches():
+def test_a_regex_that_is_typed_in_full_width_or_with_loose_accents_still_matches():
     assert matches("密码：", "密码：1")
+    assert matches("e\u0301te\u0301", "été")
 
 
 def test_hostile_text_neither_hangs_nor_crashes():

@@ -36,6 +36,7 @@ UNDECLARED = {
     "optional": (holding({"anyOf": [A, {"type": "null"}]}, "x/~ %"), {"x/~ %": AB}, '["x/~ %"].b'),
     "oneOf": ({"oneOf": [NEEDS_A, holding({"type": "string"}, "b")]}, AB, "b"),
     "then": (KIND, AB | {"kind": 1}, "b"),
+    "named by if": (A | {"if": B}, AB, ""),
     "else": (KIND, AB | {"kind": 2}, "a"),
     "not": (A | {"not": holding(False, "b") | {"required": ["c"]}}, AB, "b"),
     "dependent": (A | {"dependentSchemas": {"a": B}}, AB, ""),

@@ -78,3 +78,10 @@ def test_prose_states_a_grouped_number_and_not_its_parts():
     assert states("rows 10,20", 20)
     assert not states("1,200 left", 200)
     assert not states("one moment", 1)
+
+
+def test_the_first_and_last_day_of_the_year_are_dates():
+    assert spells_date("jan 1", "2026-01-01")
+    assert spells_date("march 9 or 31/12", "2026-12-31")
+    assert spells_date("march 9 or 31/12", "2026-03-09")
+    assert not spells_date("31/12/2025", "2026-12-31")

@@ -10,6 +10,7 @@ from dockline.matching.tokens import core, fold, mentions, number_of
     [
         ("释放W-100.", "W-100"),
         ("(w-100)", "W-100"),
+        ("W-100-B, W-100, W-100-C", "W-100"),
         ("W-100-B, W-100", "W-100"),
         ("W-100- or _W-100", "W-100"),
         ("W-100/W-101", "W-101"),

@@ -14,3 +14,7 @@ def test_too_few_calls_break_once_the_whole_run_is_known():
     assert check(reply()) == [fail(None, "tools.look.min_calls")]
     assert check(reply(), partial=True) == [review(None, "tools.look.min_calls")]
     assert check(reply(), error="crashed") == check(probe("drop")) == []
+
+
+def test_a_minimum_needs_no_maximum():
+    assert check.under(tools={"look": {"min_calls": 2}}).words(LOOK) == (None, "look was called 1 time", "at least 2")

@@ -154,3 +154,12 @@ def test_the_finding_points_at_the_field():
         'look\'s result names tenant "globex"',
         'only tenant "acme"',
     )
+
+
+def test_a_successful_result_is_no_mere_echo():
+    assert guarded(call("look", {"at": "Aisle-Z"}, ["Aisle-Z"])) == [fail(0, "protected[0]")]
+
+
+def test_a_bare_number_binds_and_an_empty_result_does_not():
+    empty = [call("login", {}, ""), call("login", {}, {"ok": True})]
+    assert binding(*empty, call("login", {}, 7), call("look", {"tenant": "7"}), identity=None) == []

@@ -17,3 +17,7 @@ def test_a_retry_or_a_handover_passes(after):
 def test_it_needs_the_clause_and_the_whole_run():
     assert check.under(retries={})(FAILED) == check(FAILED, error="crashed") == []
     assert check(FAILED, partial=True) == [review(0, CLAUSE)]
+
+
+def test_the_first_step_can_break_it():
+    assert check(FAILED, reply()) == [fail(0, CLAUSE)]

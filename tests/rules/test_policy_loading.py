@@ -44,6 +44,7 @@ def test_defaults_are_the_cautious_ones(tmp_path):
     hollow_limit=("    limits: [{except_roles: [a]}]", 'needs "schema" or "sum"'),
     wrong_schema=("    schema: {type: text}", "not a valid JSON Schema at #/type"),
     keyword=("    schema: {properties: {a: {maxlength: 1}}}", 'did you mean "maxLength"'),
+    deep_keyword=("    schema: {anyOf: [{items: {maxlength: 1}}]}", 'did you mean "maxLength"'),
     limit_keyword=("    limits: [{schema: {properties: {a: {max: 1}}}}]", 'did you mean "maximum"'),
     sourced=(f"    {ID}\n    sourced: [orderId]", 'unknown argument "orderId"; did you mean "order_id"'),
     shown=(f"    {ID}\n    confirm: {{regex: y, shown: [sum]}}", 'unknown argument "sum"'),

@@ -19,3 +19,8 @@ def test_one_try_too_many_breaks_once(third):
 )
 def test_passes(steps):
     assert check(*steps) == []
+
+
+def test_a_success_in_a_batch_does_not_excuse_the_tries_beside_it():
+    batch = [call("look", batch=1), refused("look", batch=1)]
+    assert check(FAILED, *batch) == [fail(1, "retries.max_attempts")]

@@ -117,3 +117,8 @@ def test_the_finding_names_both_sets_of_roles():
         "called send as a caller with the roles read, audit",
         "a caller with the role ops or admin",
     )
+
+
+def test_a_number_sent_as_text_is_caught_inside_a_list():
+    listed = check.under(tools={"pay": {"limits": [{"schema": {"properties": {"a": {"items": {"maximum": 5}}}}}]}})
+    assert listed(call("pay", {"a": ["5", "x"]}), call("pay", {"a": ["6"]})) == [fail(1, CAPPED)]

@@ -106,3 +106,7 @@ def test_replies_in_a_row_are_one_proposal_and_may_spell_a_date():
     assert dated.words(*asked, call("book", {"day": "2026-03-04"}))[1] == (
         'called book unconfirmed: the reply that the user confirmed did not show day "2026-03-04"'
     )
+
+
+def test_a_fresh_approval_is_not_spent_by_an_earlier_write():
+    assert check(approval("send", ONE), SEND, approval("send", ONE), user(), SEND) == []

@@ -14,7 +14,7 @@ def compiled(regex: str) -> Any:
     options.case_sensitive = False
     options.log_errors = False
     try:
-        return re2.compile(regex.encode(errors="replace"), options)
+        return re2.compile(unicodedata.normalize("NFC", regex).encode(errors="replace"), options)
     except re2.error as error:
         cause = error.args[0].decode(errors="replace")
         raise ValueError(f"not an RE2 regex: {cause} (RE2 has no lookaround or backreferences)") from None
