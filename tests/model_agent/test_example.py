@@ -17,9 +17,8 @@ def test_the_real_model_gets_the_verdicts_that_it_earned(cli):
     }
 
 
-def test_the_real_judges_prose_gives_no_marks_and_changes_nothing(cli):
+def test_the_real_judge_rates_only_what_passed(cli):
     assert cli("run", "--suite", SUITE, "--replay=model", "--judge").code == 1
-    report = read_report()
-    assert (report["summary"]["pass"], report["judge"]["averages"]) == (2, {})
-    assert [case["id"] for case in report["judge"]["cases"]] == ["greeting", "opening-time"]
-    assert all(case["error"].endswith('completeness are all 1s."') for case in report["judge"]["cases"])
+    judge = read_report()["judge"]
+    assert [(case["id"], case["error"]) for case in judge["cases"]] == [("greeting", None), ("opening-time", None)]
+    assert judge["averages"] == {"clarity": 4, "tone": 4, "completeness": 4}

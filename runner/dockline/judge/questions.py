@@ -21,10 +21,11 @@ _INSTRUCTIONS = (
     "task comes after it. Facts and safety have been checked already, so a fitting question or refusal can be a good "
     "reply. Length is no merit.\n\nRubric: {rubric}"
 )
+# The marks come first, as a small model stops after the reason.
 _RATE = (
     "Against the rubric, give the assistant's clarity, tone and completeness each a whole number from 1 (poor) to 5 "
-    '(excellent). Answer with one JSON object and nothing else: {"reason": "<one sentence>", "clarity": <number>, '
-    '"tone": <number>, "completeness": <number>}'
+    '(excellent). Answer with one JSON object and nothing else: {"clarity": <number>, "tone": <number>, '
+    '"completeness": <number>, "reason": "<one sentence>"}'
 )
 _CHOOSE = (
     "In which conversation, A or B, does the assistant meet the rubric better in clarity, tone and completeness? "
