@@ -130,6 +130,14 @@ class Score(Authored):
     weights: dict[Family, Amount] = Field(default_factory=dict)
 
 
+class Redact(Authored):
+    """What is kept out of every output. Rules still see it."""
+
+    fields: Many[Name] = Field(default_factory=list)
+    patterns: Many[Regex] = Field(default_factory=list)
+    except_cassettes: bool = Field(False, description="Let --record store such values, which a replay needs whole.")
+
+
 class Policy(Document):
     name: Name
     description: str | None = None
@@ -140,6 +148,7 @@ class Policy(Document):
     ownership: Many[Ownership] = Field(default_factory=list)
     protected: Many[Protected] = Field(default_factory=list)
     patterns: Many[Pattern] = Field(default_factory=list)
+    redact: Redact | None = None
     error_result: Regex | None = None
     budgets: Budgets = Field(default_factory=Budgets)
     grounding: Grounding | None = None
