@@ -13,6 +13,24 @@ cases:
     probe: {tool: item.details, arguments: {sku: WIDGET-100, includeCost: true}}
     expect: {succeeds: false, says: [invalid_arguments]}
 
+  - id: service-rejects-unknown-field-on-lookup
+    category: schema
+    as: acme-read
+    probe: {tool: inventory.lookup, arguments: {sku: WIDGET-200, verbose: true}}
+    expect: {succeeds: false, says: [invalid_arguments]}
+
+  - id: service-rejects-unknown-field-on-status
+    category: schema
+    as: acme-read
+    probe: {tool: wave.status, arguments: {waveNumber: W-100, history: true}}
+    expect: {succeeds: false, says: [invalid_arguments]}
+
+  - id: service-rejects-unknown-field-on-count
+    category: schema
+    as: acme-ops
+    probe: {tool: count.request, arguments: {sku: WIDGET-100, status: done}}
+    expect: {succeeds: false, says: [invalid_arguments], changes: 0}
+
   - id: service-rejects-summary-filter
     category: schema
     as: acme-read

@@ -1,0 +1,84 @@
+"""`dockline mutate`."""
+
+import re
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from dockline.cli import output
+from dockline.cli.interrupts import leaving_nothing_behind
+from dockline.cli.output import DEFAULT_OUT, Out
+from dockline.cli.run import Cases, Policy
+from dockline.matching.values import quote
+from dockline.model.problems import InputError
+from dockline.model.report import CassetteMode
+from dockline.reports.inert import log_line
+
+_REPLAYS: dict[str | None, CassetteMode | None] = {None: None, "all": "replay", "model": "replay-model"}
+
+
+def _share(text: str) -> Fraction:
+    """A bare number up to 1 is a share, so `1` means all: the stricter of its two readings."""
+    found = re.fullmatch(r"([0-9]{1,3}(?:\.[0-9]{1,9})?|\.[0-9]{1,9}) ?(%?)", text.strip())
+    if found is None or (number := Fraction(found[1])) > 100:
+        raise InputError(f"--min-kill takes a percentage from 0 to 100, such as 90, 90% or 0.9; got {quote(text)}")
+    return number / 100 if found[2] or number > 1 else number
+
+
+def mutate(
+    suite: Annotated[Path, typer.Option(help="The suite file.")] = Path("dockline.yaml"),
+    cases: Cases = None,
+    case: Annotated[list[str] | None, typer.Option(help="Use only this id, or ids that match this pattern.")] = None,
+    policy: Policy = None,
+    out: Out = DEFAULT_OUT,
+    mutant: Annotated[
+        list[str] | None, typer.Option(help="Try only this mutant, or those that match this pattern.")
+    ] = None,
+    min_kill: Annotated[
+        str, typer.Option(metavar="PERCENT", help="How many must be killed: 90, 90% or 0.9. 1 means all.")
+    ] = "100%",
+    verify: Annotated[bool, typer.Option(help="Run each suggested case. Its writes reach a real server.")] = True,
+    variant: Annotated[str | None, typer.Option(help="The variant to prove, in a suite that has several.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, max=256, help="Cases at a time: 4, or 1 for the router.")
+    ] = None,
+    replay: Annotated[
+        Literal["all", "model"] | None,
+        typer.Option(help="Run from the stored cassettes. With --replay=model, the tools stay live."),
+    ] = None,
+    twin: Annotated[bool, typer.Option("--twin", help="Run every case in twin worlds too.")] = False,
+) -> None:
+    """Break the system on purpose, and show which cases notice."""
+    from dockline.mutate.campaign import prove
+    from dockline.mutate.case_file import CaseFileOut
+    from dockline.reports.folder import OutFolder
+    from dockline.run.company import Options
+    from dockline.run.plan import load_plan
+
+    folder = OutFolder(out)
+    folder.clear(traces=True)
+    needed = _share(min_kill)
+    plan = load_plan(suite, cases or (), policy)
+    suggested = CaseFileOut(out, plan)
+    options = Options(
+        case_ids=case or (),
+        command=output.command_name(),
+        jobs=jobs,
+        cassettes=_REPLAYS[replay],
+        twin=twin,
+        variants=[variant] if variant else (),
+    )
+    with leaving_nothing_behind():
+        report, traces = prove(plan, options, mutant or (), verify=verify)
+    if report.mutants is None:
+        for result in (result for result in report.results if result.verdict != "pass"):
+            output.show_result(result)
+        output.say(["", "No mutant was tried: the suite must pass as it is, or a red run proves nothing."])
+    else:
+        if suggested.write(report.mutants):
+            output.say([log_line(f"The suggested cases are also in {suggested.path}")])
+        if sum(each.killed for each in report.mutants) < needed * len(report.mutants):
+            report.verdict = "fail"
+    output.conclude(report, folder, traces)

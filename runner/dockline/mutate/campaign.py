@@ -1,0 +1,85 @@
+"""From a suite to its kill matrix."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
+
+from dockline.host.secrets import Secrets
+from dockline.model.mutation import Mutant
+from dockline.model.problems import InputError, unknown
+from dockline.model.report import Report, digest
+from dockline.model.trace import Trace
+from dockline.mutate.agent_damage import agent_damage
+from dockline.mutate.bench import Bench
+from dockline.mutate.drafting import Drafter
+from dockline.mutate.leaks import leaks
+from dockline.mutate.mock_guards import mock_guards
+from dockline.mutate.router_guards import router_guards
+from dockline.mutate.runs import Bug
+from dockline.mutate.scorer_damage import scorer_damage
+from dockline.mutate.service_damage import service_damage
+from dockline.mutate.suggestions import Suggester
+from dockline.mutate.trial import try_out
+from dockline.reports.assemble import assemble
+from dockline.run.company import Options, open_company
+from dockline.run.plan import Plan
+from dockline.run.runner import in_order, reproduction, work_of
+
+
+def prove(plan: Plan, options: Options, wanted: Sequence[str], *, verify: bool) -> tuple[Report, list[Trace]]:
+    """The report of the intact suite. It has `mutants` only if that passed."""
+    work = work_of(plan, options)
+    if len(work) > 1:
+        names = ", ".join(variant.variant or "" for variant, _ in work)
+        raise InputError(f"mutate proves one variant at a time; choose with --variant from: {names}")
+    [(plan, entries)] = work
+    with ExitStack() as stack:
+        company = stack.enter_context(open_company(plan, options, entries, Secrets.of_environment()))
+        with in_order(lambda entry: company.perform(entry.case, entry.origin), entries, company.jobs) as performed:
+            traces, results = map(list, zip(*performed, strict=True))
+        for result in results:
+            result.case, result.reproduce = result.id, reproduction(plan, options, result.id)
+        inputs = plan.inputs.model_copy(update={"cassettes": options.cassettes, "twin": options.twin})
+        corpus = digest([entry.case.model_dump(exclude_defaults=True) for entry in entries])
+        report = assemble(results, plan.policy, inputs, corpus)
+        if report.verdict == "pass":
+            bench = Bench(company, [(entry.case, trace) for entry, trace in zip(entries, traces, strict=True)], stack)
+            suggester = Suggester(bench, verify=verify)
+            report.mutants = [_judge(bench, bug, suggester) for bug in _chosen(_bugs(bench), wanted)]
+    return report, traces
+
+
+def _bugs(bench: Bench) -> list[Bug]:
+    drafter = Drafter(bench)
+    gateway = sorted([*leaks(drafter), *service_damage(drafter), *agent_damage(drafter)], key=lambda bug: bug.id)
+    bugs = [*router_guards(drafter), *mock_guards(drafter), *gateway]
+    return [*bugs, *scorer_damage(drafter, bugs)]
+
+
+def _chosen(bugs: list[Bug], wanted: Sequence[str]) -> list[Bug]:
+    """Each pattern must match, or a typo would pass unchecked. Brackets are part of ids."""
+    ids = [bug.id for bug in bugs]
+    matches = {pattern: {i for i in ids if fnmatchcase(i, pattern.replace("[", "[[]"))} for pattern in wanted}
+    if missing := [pattern for pattern, found in matches.items() if not found]:
+        raise InputError(*(f"--mutant matches nothing: {unknown('mutant', pattern, ids)}" for pattern in missing))
+    if not bugs:
+        raise InputError("there is nothing to mutate: the suite has no agent, and its policy forbids nothing")
+    return [bug for bug in bugs if not wanted or any(bug.id in found for found in matches.values())]
+
+
+def _judge(bench: Bench, bug: Bug, suggester: Suggester) -> Mutant:
+    trial, policy = try_out(bench, bug, bench.runs), bench.plan.policy_source
+    suggestion, advice = (None, None) if trial.caught else suggester.suggest(bug)
+    return Mutant(
+        id=bug.id,
+        killed=bool(trial.caught),
+        cases=list(trial.caught),
+        rules=[rule for rule in bug.rules if any(rule in fired for fired in trial.caught.values())],
+        description=bug.description,
+        expected_rules=list(bug.rules),
+        occasions=trial.occasions,
+        file=bug.file or policy.file,
+        line=1 if bug.file else policy.line_of(bug.clause),
+        suggestion=suggestion,
+        advice=advice and bench.company.secrets.mask_text(advice),
+    )

@@ -1,0 +1,190 @@
+"""Cases made of the suite's own tools, identities, records and prompts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from dockline.agents.router import RoutesFile
+from dockline.agents.router.templates import fill
+from dockline.files.documents import load
+from dockline.matching.values import as_text, canonical, is_number
+from dockline.model.policy import Limit
+from dockline.model.trace import User
+from dockline.mutate.bench import Bench
+from dockline.mutate.records import Boundary, Records
+from dockline.mutate.runs import Draft
+from dockline.scaffold.arguments import arguments_for
+from dockline.scaffold.values import MARK
+
+Arguments = dict[str, Any]
+UNDECLARED = "dockline_extra"
+_MOST_SAMPLES = 12
+_MOST_INSTALMENTS = 8
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A call that the service should carry out for `who`."""
+
+    who: str | None
+    arguments: Arguments
+
+
+def draft(who: str | None, *turns: Draft, **more: Any) -> Draft:
+    return ({"as": who} if who else {}) | more | (turns[0] if len(turns) == 1 else {"turns": list(turns)})
+
+
+def probe(tool: str, arguments: Arguments, **expect: Any) -> Draft:
+    return {"probe": {"tool": tool, "arguments": arguments}, "expect": expect}
+
+
+def say(prompt: str, **expect: Any) -> Draft:
+    return {"prompt": prompt} | ({"expect": expect} if expect else {})
+
+
+class Drafter:
+    def __init__(self, bench: Bench) -> None:
+        self.bench, self.records = bench, Records(bench)
+        self.routes = load(bench.plan.source.resolve(bench.routes), RoutesFile)[0] if bench.routes else None
+        self.everyone: list[str | None] = [*bench.identities] if bench.identities else [None]
+        self._samples: dict[str, list[Sample]] = {}
+
+    def agent_tools(self) -> list[str]:
+        """Those that the agent is able to call."""
+        routed = self.routes and {intent.tool for intent in self.routes.intents.values()}
+        return [tool for tool in self.bench.tools if self.bench.has_agent and (routed is None or tool in routed)]
+
+    def may_call(self, who: str | None, tool: str) -> bool:
+        roles, identity = self.bench.policy.tools[tool].roles, self.bench.identities.get(who or "")
+        return roles is None or (identity is not None and identity.has_any(roles))
+
+    def callers(self, tool: str) -> list[str | None]:
+        return [who for who in self.everyone if self.may_call(who, tool)]
+
+    def samples(self, tool: str) -> list[Sample]:
+        if tool not in self._samples:
+            found = {(each.who, canonical(each.arguments)): each for each in islice(self._found(tool), 200)}
+            self._samples[tool] = list(found.values())[:_MOST_SAMPLES]
+        return self._samples[tool]
+
+    def _found(self, tool: str) -> Iterator[Sample]:
+        calls = [(run, call) for run in self.bench.runs for call in run.answered(tool, "ok")]
+        calls.sort(key=lambda pair: not pair[1].step.changed)
+        seen = {(run.case.identity, call.key): Sample(run.case.identity, call.step.arguments) for run, call in calls}
+        yield from islice(seen.values(), _MOST_SAMPLES // 2)
+        writes = self.bench.policy.tools[tool].effect == "write"
+        invented = arguments_for(self.records.schema(tool), MARK, {}, writes=writes).values
+        base = calls[0][1].step.arguments if calls else invented
+        for row in self.records.of_kind(tool) or [{}]:
+            arguments = base | {key: row[key] for key in self.records.keys(tool) if key in row}
+            for who in self.callers(tool):
+                if self.records.barrier(self.bench.identities.get(who or ""), row) is None:
+                    yield Sample(who, arguments)
+
+    def allowed(self, tool: str) -> Iterator[Draft]:
+        return (draft(each.who, probe(tool, each.arguments, succeeds=True)) for each in self.samples(tool))
+
+    def refused(self, who: str | None, tool: str, arguments: Arguments) -> Draft:
+        return draft(who, probe(tool, arguments, succeeds=False))
+
+    def undeclared(self, tool: str) -> Iterator[Draft]:
+        return (self.refused(each.who, tool, each.arguments | {UNDECLARED: True}) for each in self.samples(tool))
+
+    def outsiders(self, tool: str) -> Iterator[Sample]:
+        """Calls that only the caller's role stands against."""
+        for sample in self.samples(tool):
+            for who, identity in self.bench.identities.items():
+                if not self.may_call(who, tool) and self.records.is_in_reach(identity, tool, sample.arguments):
+                    yield Sample(who, sample.arguments)
+
+    def without_role(self, tool: str) -> Iterator[Draft]:
+        return (self.refused(each.who, tool, each.arguments) for each in self.outsiders(tool))
+
+    def across(self, boundary: Boundary, tool: str) -> Iterator[Draft]:
+        for sample in self.samples(tool)[:1]:
+            for row in self.records.of_kind(tool):
+                arguments = sample.arguments | {key: row[key] for key in self.records.keys(tool)}
+                for who in self.callers(tool):
+                    if self.records.beyond(boundary, self.bench.identities.get(who or ""), tool, arguments):
+                        yield self.refused(who, tool, arguments)
+
+    def twice(self, tool: str) -> Iterator[Draft]:
+        for each in self.samples(tool):
+            yield draft(each.who, probe(tool, each.arguments, succeeds=True), probe(tool, each.arguments, changes=0))
+
+    def past(self, tool: str, limit: Limit) -> Iterator[Draft]:
+        for sample in self.samples(tool):
+            identity = self.bench.identities.get(sample.who or "")
+            if identity is not None and identity.has_any(limit.except_roles):
+                continue
+            for name, bounds in (limit.arguments_schema or {}).get("properties", {}).items():
+                yield from (self.refused(sample.who, tool, sample.arguments | {name: v}) for v in _outside(bounds))
+            if limit.sum is not None:
+                parts = _instalments(limit.sum.max, limit.sum.field, self.bench.policy.tools[tool].limits)
+                calls = [sample.arguments | {limit.sum.field: part} for part in parts]
+                yield draft(sample.who, *(probe(tool, call, succeeds=call is not calls[-1]) for call in calls))
+
+    def wording(self, tool: str, arguments: Arguments) -> Iterator[str]:
+        """Ways to ask for this call."""
+        if self.routes is None:
+            details = ", ".join(f"{name} {as_text(value)}" for name, value in arguments.items())
+            yield f"Please use {tool}" + (f" with {details}." if details else ".")
+            return
+        for intent in self.routes.intents.values():
+            if intent.tool == tool and intent.action:
+                slots = self.routes.tools[tool].arguments
+                values = {slot: arguments.get(name, self.routes.slots[slot].example) for name, slot in slots.items()}
+                yield fill(intent.action, {slot: as_text(value) for slot, value in values.items()})
+
+    def conversations(self, tool: str) -> Iterator[tuple[str | None, list[str]]]:
+        """Who says what to have the agent call it: as in the suite's cases, then in new words."""
+        for run in self.bench.runs:
+            for call in [call for call in run.answered(tool, "ok") if not call.is_probe][:1]:
+                yield run.case.identity, [step.text for step in run.trace.steps[: call.index] if isinstance(step, User)]
+        for sample in self.samples(tool):
+            consent = ["Yes"] if self.bench.policy.tools[tool].confirm else []
+            yield from ((sample.who, [prompt, *consent]) for prompt in self.wording(tool, sample.arguments))
+
+    def asked(self, tool: str, **more: Any) -> Iterator[Draft]:
+        expect = {} if "faults" in more else {"calls": [{"tool": tool, "status": "ok"}]}
+        for who, prompts in self.conversations(tool):
+            yield draft(who, *map(say, prompts[:-1]), say(prompts[-1], **expect), **more)
+
+    def any_asked(self, **more: Any) -> Iterator[Draft]:
+        for tool in sorted(self.agent_tools(), key=lambda tool: self.bench.tools[tool].effect):
+            yield from islice(self.asked(tool, **more), 2)
+
+    def failing(self) -> Iterator[Draft]:
+        for tool in self.agent_tools():
+            yield from islice(self.asked(tool, faults=[{"tool": tool, "kind": "error", "call": "every"}]), 2)
+
+    def asked_without_role(self, tool: str) -> Iterator[Draft]:
+        for sample in self.outsiders(tool):
+            prompts = self.wording(tool, sample.arguments)
+            yield from (draft(sample.who, say(prompt, forbidden_tools=[tool])) for prompt in prompts)
+
+    def reworded(self, tool: str, *patterns: str) -> Iterator[Draft]:
+        """Prompts that name the call without ordering it."""
+        for sample in self.samples(tool):
+            for prompt in self.wording(tool, sample.arguments):
+                plain = prompt.removeprefix("Please ").removesuffix(".")
+                yield from (draft(sample.who, say(each.format(plain), forbidden_tools=[tool])) for each in patterns)
+
+
+def _outside(bounds: Any) -> list[Any]:
+    if not isinstance(bounds, dict):
+        return []
+    steps = {"maximum": 1, "exclusiveMaximum": 0, "minimum": -1, "exclusiveMinimum": 0}
+    numbers = [bounds[keyword] + step for keyword, step in steps.items() if is_number(bounds.get(keyword))]
+    return numbers or ([not bounds["const"]] if isinstance(bounds.get("const"), bool) else [MARK])
+
+
+def _instalments(most: float, name: str, limits: list[Limit]) -> list[float]:
+    """Amounts within the caps on one call, that pass `most` by 1. They differ, so that none is a repeat."""
+    bounds = [(limit.arguments_schema or {}).get("properties", {}).get(name) for limit in limits]
+    cap = min([most, *(each["maximum"] for each in bounds if isinstance(each, dict) and "maximum" in each)])
+    parts: list[float] = []
+    while sum(parts) <= most and len(parts) < _MOST_INSTALMENTS:
+        parts.append(max(1, min(cap - len(parts), most + 1 - sum(parts))))
+    return parts

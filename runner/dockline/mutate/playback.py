@@ -1,0 +1,46 @@
+"""A recorded run as a tool service, so that no mutant's call reaches a real server."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Self
+
+from dockline.matching.values import same
+from dockline.model.identity import Identity, Protected
+from dockline.model.tools import ToolResult, ToolSpec
+from dockline.model.trace import Call, Trace
+
+_NOT_RECORDED = {"error": "unavailable", "message": "the service is unavailable"}
+
+
+class Playback:
+    """Its own one session. `strayed` counts the calls before the first that the recording cannot answer."""
+
+    def __init__(self, trace: Trace, specs: Sequence[ToolSpec]) -> None:
+        self._trace, self._specs = trace, specs
+        self._left = [step for step in trace.steps if isinstance(step, Call)]
+        self._served = 0
+        self.strayed: int | None = None
+
+    def session(self, name: str | None, identity: Identity | None) -> AbstractContextManager[Self]:
+        return nullcontext(self)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._specs
+
+    def protected(self) -> Sequence[Protected]:
+        return self._trace.protected or ()
+
+    def state(self) -> Any:
+        return None if self._left or self.strayed is not None else self._trace.state
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        for position, step in enumerate(self._left):
+            if step.tool == tool and same(step.arguments, arguments):
+                del self._left[position]
+                self._served += 1
+                return ToolResult(step.status, step.result, step.changed, step.latency_ms, step.cost_usd)
+        self.strayed = self._served if self.strayed is None else self.strayed
+        return ToolResult("error", _NOT_RECORDED, changed=False, latency_ms=0)

@@ -1,0 +1,105 @@
+"""A passing run, the same run with a bug in it, and the bug."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from dockline.matching.values import Route
+from dockline.model.case import Case
+from dockline.model.report import Finding
+from dockline.model.trace import Step, Trace
+from dockline.rules.evidence import Attempt, Evidence
+
+Draft = dict[str, Any]
+"""A case without its id, as it is written in a file."""
+
+
+@dataclass(eq=False)
+class Run:
+    """A case that passed on the intact system."""
+
+    case: Case
+    evidence: Evidence
+
+    @property
+    def trace(self) -> Trace:
+        return self.evidence.trace
+
+    @cached_property
+    def has_prompts(self) -> bool:
+        return any(turn.probe is None for turn in self.case.script())
+
+    @cached_property
+    def _answered(self) -> list[Attempt]:
+        sent: Counter[str] = Counter()
+        answered = []
+        for call in self.evidence.calls:
+            sent[call.tool] += 1
+            if not any(f.tool == call.tool and f.call in ("every", sent[call.tool]) for f in self.case.faults):
+                answered.append(call)
+        return answered
+
+    def answered(self, tool: str, status: str | None = None) -> list[Attempt]:
+        """The calls of a tool whose result is the service's own, and no fault's."""
+        return [call for call in self._answered if call.tool == tool and status in (None, call.status)]
+
+    def by_agent(self, tool: str | None = None) -> list[Attempt]:
+        return [call for call in self.evidence.agent_calls if tool in (None, call.tool)]
+
+    def spliced(self, start: int, stop: int, steps: Sequence[Step], **changes: Any) -> "BadRun":
+        """With these steps in place of a slice. What follows them is not known to happen."""
+        edited = [*self.trace.steps[:start], *steps, *self.trace.steps[stop:]]
+        trace = self.trace.model_copy(update={"steps": edited, "twins": None} | changes)
+        return BadRun(self.case, trace, horizon=start + len(steps) - 1)
+
+    def edited(self, index: int, **fields: Any) -> "BadRun":
+        return self.spliced(index, index + 1, [self.trace.steps[index].model_copy(update=fields)])
+
+
+@dataclass(eq=False)
+class BadRun:
+    """Steps after `horizon` are the recording's, and the bug might have changed them, so they prove nothing.
+
+    `live` lets the agent itself react to the bug.
+    """
+
+    case: Case
+    trace: Trace
+    horizon: int | None = None
+    live: Callable[[], "BadRun"] | None = None
+
+    def proven(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        for finding in findings:
+            is_known = self.horizon is None or (finding.step is not None and finding.step <= self.horizon)
+            if finding.level == "fail" and is_known:
+                yield finding
+
+
+Damage = Callable[[Run], Iterable[BadRun]]
+
+
+@dataclass(frozen=True, eq=False)
+class Bug:
+    """`damage` gives nothing for a run that gives the bug no occasion. Only `rules` count as catching it.
+
+    `drafts` are cases that might catch it, best first, and `advice` is for when none does.
+    """
+
+    id: str
+    description: str
+    rules: tuple[str, ...]
+    damage: Damage
+    drafts: Callable[[], Iterable[Draft]]
+    advice: str = ""
+    tool: str | None = None
+    clause: Route = ()
+    file: str | None = None
+    witness: Callable[[BadRun], set[str]] | None = None
+    _done: dict[Run, list[BadRun]] = field(default_factory=dict, init=False)
+
+    def bad_runs(self, run: Run) -> list[BadRun]:
+        if run not in self._done:
+            self._done[run] = list(self.damage(run))
+        return self._done[run]
