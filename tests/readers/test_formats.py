@@ -35,6 +35,8 @@ def test_the_wrong_format_is_an_error(convert, writer):
         [{"kind": "response", "parts": [{"part_kind": "teleport"}]}],
         {"messages": [HELLO, {"role": "assistant", "content": "Done."}], "log": {"tool_calls": [{"name": "drop"}]}},
         {"messages": [HELLO], "history": [HELLO]},
+        samples.openai_chat(USES) | {"result": {"tool_calls": [{"name": "drop"}]}},
+        [{"role": "assistant", "content": "Done.", "usage": {"input_tokens": "n/a"}}],
         {"type": "result", "subtype": "success", "result": "Done.", "num_turns": 4, "session_id": "s"},
         {"schema_version": "ATIF-v2.0", "steps": []},
     ],
@@ -82,7 +84,7 @@ def test_a_sub_agents_calls_have_not_seen_its_report(convert):
 def test_claude_usage_counts_once_and_the_summary_completes_it(convert):
     lines = samples.claude_code(USES)
     for line in lines[1:4]:
-        line["message"]["usage"] = {"input_tokens": 3, "cache_read_input_tokens": 7, "output_tokens": 1}
+        line["message"]["usage"] = {"input_tokens": 3, "cache_read_input_tokens": "7", "output_tokens": 1}
     assert total(convert(lines)[0], "input_tokens") == 10
     lines.append({"type": "result", "subtype": "success", "total_cost_usd": 0.5, "usage": {"input_tokens": 25}})
     (trace,) = convert(lines)
@@ -219,3 +221,14 @@ def test_streamed_chunks(convert, chunks):
     (trace,) = convert("\n".join(map(json.dumps, chunks)))
     assert (outline(trace), trace["steps"][1]["arguments"]) == (["reply On it.", "call look"], {"n": 1})
     assert (trace["partial"], trace.get("error")) == (True, None)
+
+
+def test_a_graphs_output_that_repeats_its_input(convert):
+    messages = samples.langchain(USES)
+    assert convert({"input": messages[:1], "output": {"messages": messages}}) == convert(messages)
+
+
+def test_a_summary_of_earlier_messages_is_not_the_users(convert):
+    summary = {"type": "human", "content": "They said yes.", "additional_kwargs": {"lc_source": "summarization"}}
+    (trace,) = convert([summary])
+    assert (outline(trace), trace["partial"]) == ([], True)

@@ -132,3 +132,13 @@ def test_a_call_in_the_history_does_not_hide_its_repeat(convert):
     history = {"gen_ai.input.messages": json.dumps([GO, asking(LOOK), result, GO])}
     spans = [span("agent", 1, AGENT | history, end=9), span("again", 2, run(replace(LOOK, id=None)), parent="agent")]
     assert outline(convert(spans)[0]) == ["user Go.", "call look"] * 2
+
+
+def test_spans_that_only_share_an_id_are_both_read(convert):
+    assert outline(convert([span("a", 1, run(LOOK)), span("a", 1, run(COUNT))])[0]) == ["call look", "call count"]
+
+
+@pytest.mark.parametrize("start", ["Observation:", "For context:"])
+def test_what_a_framework_sends_in_the_users_name(convert, start):
+    (trace,) = convert([span("ask", 1, chat([GO, text("user", f"{start} yes")], DONE))])
+    assert [step["text"] for step in steps(trace, "user")] == ["Go."]

@@ -19,6 +19,8 @@ _HISTORIES = (
 )
 _REQUESTS = ("values", "channel_values", "request", "body", "responses_create_params")
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
+_ANSWERS = ("response", "responses", "output", "outputs", "completion", "result")
+_OUTSIDE = "this looks like a call, but is outside the messages that were read"
 _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
 
 
@@ -44,7 +46,7 @@ def _responses(node: Node) -> list[Node]:
     if is_response(node.value):
         return [node]
     held = node.first("response", "output").parsed()
-    held = held["body"] or held
+    held = held.first("body", "messages") or held
     return list(held) if any(is_response(item.value) or is_entry(item) for item in held) else []
 
 
@@ -59,6 +61,7 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
         raise UnreadableError(node.problem(f"holds both {names}; choose one with --at"))
     request = (histories[0].parent if histories else node.first(*_REQUESTS)) or node
     messages = [message for history in histories for message in history]
+    was_answered = bool(responses)
     transcript = Transcript()
     transcript.add(instructions(request))
     if not histories:
@@ -79,6 +82,9 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     # tau-bench records a run that crashed under info.error.
     if crash := node["info"]["error"].value or node["error"].value:
         transcript.add([problem(node, f"the run did not finish: {quote(crash, 300)}")])
+    answers = [node[key].parsed() for key in _ANSWERS if key in node.value and not is_response(node.value)]
+    if not was_answered and (hidden := next(filter(None, map(hidden_call, answers)), None)):
+        transcript.add([problem(hidden, _OUTSIDE)])
     own_id = node.first("id", "custom_id", "trace_id").label if histories else None
     return _finish(transcript, own_id or default_id, node, [node])
 
@@ -112,7 +118,7 @@ def _add_all(transcript: Transcript, entries: Sequence[Node], only: str | None) 
 
 def _finish(transcript: Transcript, trace_id: str, at: Node, read: Sequence[Node]) -> Reading:
     if not transcript.has_calls and (hidden := next(filter(None, map(hidden_call, read)), None)):
-        transcript.add([problem(hidden, "this looks like a call, but is outside the messages that were read")])
+        transcript.add([problem(hidden, _OUTSIDE)])
     return transcript.finish(trace_id, at)
 
 

@@ -1,14 +1,14 @@
 """Which records of a file make up which trace."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
+from itertools import count, islice
 
 from dockline.matching.values import quote
 from dockline.model.problems import Problem
 from dockline.readers import conversation
 from dockline.readers.fields import has_wildcard, select
 from dockline.readers.formats import atif, native, openai_responses
-from dockline.readers.identity import identify, nearest
+from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
 from dockline.readers.node import Node
 from dockline.readers.options import ReadOptions
@@ -51,7 +51,7 @@ class FileReader:
                 else:
                     yield UnreadableError(record, next(self._ids))
             elif reader := self._document_reader(record):
-                yield self._reading(reader, record)
+                yield read_record(reader, record, next(self._ids), self._options)
             elif self._options.allows("otel") and holds_spans(record):
                 for span in spans_in(record):
                     yield span if isinstance(span, Span) else UnreadableError(span, next(self._ids))
@@ -67,14 +67,14 @@ class FileReader:
             elif isinstance(record.value, list):
                 yield from _one_if_all_unknown(list(self._group(record, record)))
             else:
-                yield self._reading(self._read_whole, record)
+                yield read_record(self._read_whole, record, next(self._ids), self._options)
         for name, entries in sessions.items():
             default_id = next(self._ids)
             at = holder if holder and len(sessions) == 1 else entries[0]
             reading = conversation.read_entries(entries, at, name or default_id, self._options.format)
             if name in damage:
                 reading.trace.error = str(damage[name])
-            yield self._identified(reading, [holder] if holder else [], entries)
+            yield identified(reading, self._options, [holder] if holder else [], entries)
 
     def _document_reader(self, record: Node) -> Callable[[Node, str], Reading] | None:
         if isinstance(record.value, dict):
@@ -83,26 +83,14 @@ class FileReader:
                     return read
         return None
 
-    def _reading(self, read: Callable[[Node, str], Reading], record: Node) -> Reading | UnreadableError:
-        default_id = next(self._ids)
-        try:
-            return self._identified(read(record, default_id), [record])
-        except UnreadableError as error:
-            return type(error)(error.problem, error.trace_id or default_id)
-
     def _read_whole(self, record: Node, default_id: str) -> Reading:
         if conversation.is_whole(record):
             return conversation.read_whole(record, default_id, self._options.format)
         found = f"the keys {quote(list(record.value))}" if isinstance(record.value, dict) else quote(record.value, 60)
         wanted = f"the format {self._options.format}" if self._options.format else "any known format"
-        path = next(conversation.suggestions(record), None) if self._options.at is None else None
-        hint = f"try --at {path}" if path else "if one is inside, point to it with --at"
+        paths = list(islice(conversation.suggestions(record), 4 if self._options.at is None else 0))
+        hint = f"try --at {' or '.join(paths)}" if paths else "if one is inside, point to it with --at"
         raise _UnknownShapeError(record.problem(f"not a trace in {wanted}; found {found}; {hint}"))
-
-    def _identified(self, reading: Reading, *scopes: list[Node]) -> Reading:
-        if self._options.names_caller:
-            identify(reading, self._options, lambda path: next(filter(None, (nearest(s, path) for s in scopes)), []))
-        return reading
 
 
 def _one_if_all_unknown(found: list[Found]) -> list[Found]:

@@ -20,6 +20,25 @@ def nearest(nodes: Iterable[Node], path: str) -> list[Node]:
     return [value for node in nodes for value in next(filter(None, (select(n, path) for n in node.lineage())), [])]
 
 
+def read_record(
+    read: Callable[[Node, str], Reading], record: Node, default_id: str, options: ReadOptions
+) -> Reading | UnreadableError:
+    """One record as one trace, with its caller."""
+    try:
+        return identified(read(record, default_id), options, [record])
+    except UnreadableError as error:
+        return type(error)(error.problem, error.trace_id or default_id)
+    except RecursionError:
+        return UnreadableError(record.problem("nested too deeply"), default_id)
+
+
+def identified(reading: Reading, options: ReadOptions, *scopes: list[Node]) -> Reading:
+    """A named field is taken from the first of the scopes that has it."""
+    if options.names_caller:
+        identify(reading, options, lambda path: next(filter(None, (nearest(scope, path) for scope in scopes)), []))
+    return reading
+
+
 def identify(reading: Reading, options: ReadOptions, lookup: Lookup) -> None:
     """What the flags name replaces what the trace says. A caller who is not known in full is not known at all."""
     trace = reading.trace

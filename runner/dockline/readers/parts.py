@@ -32,6 +32,7 @@ _INPUT = ("input_tokens", "prompt_tokens", "request_tokens", "promptTokens", "in
 _OUTPUT = ("output_tokens", "completion_tokens", "response_tokens", "completionTokens", "outputTokens")
 # Anthropic counts these beside `input_tokens`, where the others count them within it.
 _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
+_NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _CALL_KEY = re.compile(r"(invalid_)?(tool|function)_?(call|use|invocation|result|response)s?|parts", re.IGNORECASE)
 
 
@@ -85,29 +86,26 @@ def call(at: Node, name: Node, given: Node, call_id: Node) -> Part:
 
 
 def amount(*values: Any) -> Any:
-    """The sum of those values that are measurements, or None."""
-    found = [value for value in values if is_number(value) and 0 <= value < 1e18]
+    """The sum of those values that are measurements, or None. Some exporters write numbers as text."""
+    numbers = (float(value) if isinstance(value, str) and _NUMERAL.fullmatch(value) else value for value in values)
+    found = [number for number in numbers if is_number(number) and 0 <= number < 1e18]
     return sum(found) if found else None
 
 
 def measured(*, tokens_in: Any = None, tokens_out: Any = None, cost: Any = None, latency: Any = None) -> Measures:
     given = {"input_tokens": tokens_in, "output_tokens": tokens_out, "cost_usd": cost, "latency_ms": latency}
-    return {
-        name: int(value) if name.endswith("tokens") else value
-        for name, value in given.items()
-        if amount(value) is not None
-    }
+    amounts = ((name, amount(value)) for name, value in given.items() if value is not None)
+    return {name: int(value) if name.endswith("tokens") else value for name, value in amounts if value is not None}
 
 
 def usage(at: Node) -> Parts:
     """A usage object, as most providers and frameworks spell it."""
-    if at and (
-        measures := measured(
-            tokens_in=amount(at.first(*_INPUT).value, *(at[key].value for key in _CACHED)),
-            tokens_out=at.first(*_OUTPUT).value,
-            cost=at.first("cost_usd", "cost", "total_cost").value,
-        )
-    ):
+    if not at:
+        return
+    inputs, output = [at.first(*_INPUT), *(at[key] for key in _CACHED)], at.first(*_OUTPUT)
+    yield from (unread(count, "a count") for count in (*inputs, output) if count and amount(count.value) is None)
+    tokens_in, cost = amount(*(count.value for count in inputs)), at.first("cost_usd", "cost", "total_cost").value
+    if measures := measured(tokens_in=tokens_in, tokens_out=output.value, cost=cost):
         yield Part("usage", at, measures=measures)
 
 

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dockline.files.text import files_under, shown
 from dockline.matching.values import Route
 from dockline.model.problems import InputError, Problem
 from dockline.model.trace import Trace
-from dockline.readers.grouping import FileReader
+from dockline.readers.formats import native
+from dockline.readers.identity import read_record
+from dockline.readers.node import Node
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.reading import EmptyError, Reading, UnreadableError
-from dockline.readers.records import MAX_FILE_MIB, records_in
-from dockline.readers.spans.decode import Span
-from dockline.readers.spans.sessions import Sessions
+from dockline.readers.records import MAX_FILE_MIB, Record, records_in
+
+if TYPE_CHECKING:
+    from dockline.readers.grouping import Found
+    from dockline.readers.spans.decode import Span
 
 __all__ = ["MAX_FILE_MIB", "STDIN", "STDIN_NAME", "Recording", "find_files", "read_all"]
 
@@ -100,22 +106,37 @@ def read_all(files: Sequence[Path | None], options: ReadOptions = BY_SHAPE) -> I
 
 
 def _recordings(files: Sequence[Path | None], options: ReadOptions) -> Iterator[Recording]:
-    sessions = Sessions(options)
+    spans: list[Span] = []
     for path in files:
         file, is_empty = name_of(path), True
         try:
-            for found in FileReader(file, options).read(records_in(path, file)):
+            for found in _read_records(records_in(path, file), file, options):
                 is_empty = False
-                if isinstance(found, Span):
-                    sessions.add(found)
-                else:
+                if isinstance(found, Reading | UnreadableError):
                     yield _recording(found)
+                else:
+                    spans.append(found)
         except RecursionError:
             yield _recording(UnreadableError(Problem("nested too deeply; the rest was not read", file)))
             continue
         if is_empty:
             yield _recording(EmptyError(Problem("holds no trace", file, 1)))
-    yield from map(_recording, sessions.readings())
+    if spans:
+        from dockline.readers.spans.sessions import read_sessions
+
+        yield from map(_recording, read_sessions(spans, options))
+
+
+def _read_records(records: Iterator[Record], file: str, options: ReadOptions) -> Iterator["Found"]:
+    """Native traces take a short path, which imports no other reader."""
+    is_plain = options.at is None and options.allows("dockline")
+    for number, record in enumerate(records):
+        if not (is_plain and isinstance(record, Node) and native.is_certain(record.value)):
+            from dockline.readers.grouping import FileReader
+
+            yield from FileReader(file, options, number).read(chain([record], records))
+            return
+        yield read_record(native.read, record, f"{file}#{number}", options)
 
 
 def _recording(found: Reading | UnreadableError) -> Recording:

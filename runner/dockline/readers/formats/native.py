@@ -16,6 +16,10 @@ def recognises(value: dict[str, Any]) -> bool:
     return "steps" in value and ("version" in value or "messages" not in value)
 
 
+def is_certain(value: Any) -> bool:
+    return isinstance(value, dict) and "version" in value and "steps" in value and "schema_version" not in value
+
+
 def read(node: Node, default_id: str) -> Reading:
     value = node.value
     if mistake := version_mistake(value):

@@ -64,8 +64,7 @@ def role_of(span: Span) -> Role | None:
 
 def measures_of(span: Span) -> Measures:
     def number(*keys: str) -> Any:
-        found = span.get(*keys)
-        return float(found.text) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", found.text) else found.value
+        return span.get(*keys).value
 
     parts = amount(
         number("gen_ai.usage.input_cost", "llm.cost.prompt"), number("gen_ai.usage.output_cost", "llm.cost.completion")

@@ -94,8 +94,9 @@ class Ledger:
     def _judge(self, part: Part, span: Span, *, is_users: bool, is_other_agent: bool) -> None:
         """Later in a trace, a prompt that answers nothing the agent said was written by a program or a model."""
         opening = self._opening.setdefault(span.trace_id, part.value)
-        if part.value.startswith("Observation:"):
-            part.kind = "attachment"
+        # smolagents hands results back as the user's messages, and ADK does so with other agents' work.
+        if part.value.startswith(("Observation:", "For context:")):
+            part.kind = "attachment" if part.value.startswith("Observation:") else "context"
         elif not is_users and part.value not in opening:
             part.kind = "context"
             # Unless it plainly is, it may have been the user's after all.

@@ -9,69 +9,64 @@ from dockline.readers.identity import identify, nearest
 from dockline.readers.node import Node
 from dockline.readers.options import NO_SESSIONS, ReadOptions
 from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.spans.conventions import role_of
 from dockline.readers.spans.decode import Span
+from dockline.readers.spans.timeline import tell
+from dockline.readers.transcript import Transcript
 
 SESSION_KEYS = ("gen_ai.conversation.id", "session.id")
 
 
-class Sessions:
-    def __init__(self, options: ReadOptions) -> None:
-        self._options = options
-        self._traces: dict[Hashable, dict[Hashable, Span]] = {}
+def read_sessions(spans: list[Span], options: ReadOptions) -> Iterator[Reading | UnreadableError]:
+    keys = [key for key in options.session_by or SESSION_KEYS if key != NO_SESSIONS]
+    sessions: dict[tuple[str | None, int], list[Span]] = {}
+    idle: dict[str, Node] = {}
+    for number, trace in enumerate(_traces(spans)):
+        if any(map(role_of, trace)):
+            # A sub-agent may have a conversation id of its own, so the earliest span decides.
+            name = next((found.label for key in keys for found in _attribute(trace, key) if found.label), None)
+            sessions.setdefault((name, 0 if name else number), []).extend(trace)
+        else:
+            idle.setdefault(trace[0].at.source.file, trace[0].at)
+    for (name, _), session in sessions.items():
+        yield _read(session, name, options)
+    # Beside an agent's traces, a service has others, such as health checks.
+    busy = {span.at.source.file for session in sessions.values() for span in session}
+    for file, at in idle.items():
+        if file not in busy:
+            yield UnreadableError(Problem("holds spans, but none of a model, a tool or an agent", file, at.line()))
 
-    def add(self, span: Span) -> None:
-        """A span that was exported twice counts once."""
-        trace = self._traces.setdefault(span.trace_id or (span.at.source.file,), {})
-        trace.setdefault((span.id, span.name, span.start) if span.id else span, span)
 
-    def readings(self) -> Iterator[Reading | UnreadableError]:
-        if not self._traces:
-            return
-        from dockline.readers.spans.conventions import role_of
+def _traces(spans: list[Span]) -> Iterator[list[Span]]:
+    """A span that was exported twice counts once. One that only shares its id with another does not."""
+    traces: dict[Hashable, dict[Hashable, Span]] = {}
+    for span in spans:
+        trace = traces.setdefault(span.trace_id or (span.at.source.file,), {})
+        known = trace.setdefault((span.id, span.start) if span.id else span, span)
+        if known is not span and _content(known) != _content(span):
+            trace[span] = span
+    return (sorted(trace.values(), key=lambda span: span.start or 0) for trace in traces.values())
 
-        sessions: dict[Hashable, list[Span]] = {}
-        names: dict[Hashable, str | None] = {}
-        idle: dict[str, Node] = {}
-        for key, trace in self._traces.items():
-            spans = sorted(trace.values(), key=lambda span: span.start or 0)
-            if any(map(role_of, spans)):
-                name = self._session_of(spans)
-                joined = ("session", name) if name else ("trace", key)
-                sessions.setdefault(joined, []).extend(spans)
-                names[joined] = name
-            else:
-                idle.setdefault(spans[0].at.source.file, spans[0].at)
-        for key, spans in sessions.items():
-            yield self._read(spans, names[key])
-        # Beside an agent's traces, a service has others, such as health checks.
-        busy = {span.at.source.file for spans in sessions.values() for span in spans}
-        for file, at in idle.items():
-            if file not in busy:
-                yield UnreadableError(Problem("holds spans, but none of a model, a tool or an agent", file, at.line()))
 
-    def _session_of(self, spans: list[Span]) -> str | None:
-        """A sub-agent may have a conversation id of its own, so the earliest span decides."""
-        keys = [key for key in self._options.session_by or SESSION_KEYS if key != NO_SESSIONS]
-        return next((found.label for key in keys for found in _attribute(spans, key) if found.label), None)
+def _content(span: Span) -> object:
+    return span.name, {key: node.value for key, node in span.attributes.items()}
 
-    def _read(self, spans: list[Span], name: str | None) -> Reading | UnreadableError:
-        from dockline.readers.spans.timeline import tell
-        from dockline.readers.transcript import Transcript
 
-        first = min(spans, key=lambda span: span.start or 0)
-        trace_id = name or first.trace_id or first.at.source.file
-        transcript = Transcript()
-        try:
-            tell(spans, transcript)
-        except RecursionError:
-            return UnreadableError(first.at.problem("a value in this trace is nested too deeply"), trace_id)
-        # Its other turns cannot be found.
-        transcript.partial |= name is None and bool(set(self._options.session_by) - {NO_SESSIONS})
-        reading = transcript.finish(trace_id, first.at)
-        reading.files = list(dict.fromkeys(span.at.source.file for span in spans))
-        if self._options.names_caller:
-            identify(reading, self._options, partial(_field, spans))
-        return reading
+def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading | UnreadableError:
+    first = min(spans, key=lambda span: span.start or 0)
+    trace_id = name or first.trace_id or first.at.source.file
+    transcript = Transcript()
+    try:
+        tell(spans, transcript)
+    except RecursionError:
+        return UnreadableError(first.at.problem("a value in this trace is nested too deeply"), trace_id)
+    # Its other turns cannot be found.
+    transcript.partial |= name is None and bool(set(options.session_by) - {NO_SESSIONS})
+    reading = transcript.finish(trace_id, first.at)
+    reading.files = list(dict.fromkeys(span.at.source.file for span in spans))
+    if options.names_caller:
+        identify(reading, options, partial(_field, spans))
+    return reading
 
 
 def _attribute(spans: list[Span], name: str) -> list[Node]:
