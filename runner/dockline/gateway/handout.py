@@ -12,7 +12,7 @@ from dockline.gateway.stage import Stage
 from dockline.host.secrets import Secrets
 from dockline.model.agent import AgentError, Provider
 from dockline.model.tools import Address, ToolResult, ToolSpec
-from dockline.model.trace import Decision
+from dockline.model.trace import Decision, Reply
 
 T = TypeVar("T")
 
@@ -34,8 +34,8 @@ class Handout:
     def specs(self) -> Sequence[ToolSpec]:
         return self._recorder.specs()
 
-    def record(self, decision: Decision) -> None:
-        self._recorder.record(decision)
+    def record(self, step: Decision | Reply) -> None:
+        self._recorder.record(step)
 
     def call(self, tool: str, arguments: Any) -> ToolResult:
         return self._recorder.call(tool, arguments)

@@ -59,7 +59,8 @@ def _fill(
     opinions.seed, opinions.eligible = config.seed, len(dialogues)
     panel = Panel(config, context, plan.suite.cassettes, record=report.inputs.cassettes == "record")
     opinions.model = panel.endpoint.model
-    rubrics = {entry.case.id: entry.case.rubric or config.rubric for entry in plan.entries}
+    of_cases = {entry.case.id: entry.case.rubric for entry in plan.entries}
+    rubrics = {result.id: of_cases[result.case or result.id] or config.rubric for result in report.results}
     matters = []
     for case_id in draw(dialogues, config.sample, config.seed):
         dialogue = dialogues[case_id]

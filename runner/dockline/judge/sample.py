@@ -1,18 +1,15 @@
 """Which cases are judged, and what the judge is shown of them."""
 
-import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dockline.files.documents import read_source
-from dockline.files.text import read_text, shown
+from dockline.files.text import shown
 from dockline.model.problems import InputError, Problem
 from dockline.model.report import Report, digest
 from dockline.model.trace import Reply, Trace, User
-from dockline.reports.folder import OutFolder
+from dockline.reports.folder import OutFolder, read_report, read_traces
 
-MAX_FILE_MIB = 256
 Dialogue = list[dict[str, str]]
 
 
@@ -49,20 +46,4 @@ def read_stored_run(path: Path) -> StoredRun:
     for file in (folder.report, folder.traces):
         if not file.is_file():
             raise InputError(Problem(f"holds no {file.name}; name the --out folder of a run", shown(folder.path)))
-    return StoredRun(shown(path), passing_dialogues(read_report(folder.report), _traces(folder.traces)))
-
-
-def read_report(path: Path) -> Report:
-    source = read_source(path, MAX_FILE_MIB)
-    if not isinstance(source.data, dict) or "results" not in source.data:
-        raise InputError(Problem("is not a report.json of Dockline", source.file, 1))
-    return source.validate(Report)
-
-
-def _traces(path: Path) -> Iterator[Trace]:
-    for number, line in enumerate(read_text(path, MAX_FILE_MIB).split("\n"), 1):
-        try:
-            if line.strip():
-                yield Trace.model_validate(json.loads(line))
-        except ValueError:
-            raise InputError(Problem("is not a trace as a run writes it", shown(path), number)) from None
+    return StoredRun(shown(path), passing_dialogues(read_report(folder.report), read_traces(folder.traces)))

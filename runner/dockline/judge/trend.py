@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dockline.files.text import files_under, shown
-from dockline.judge.sample import read_report
 from dockline.model.judge import Opinions, Rating, Trend, TrendPoint
 from dockline.model.problems import InputError, Problem, Problems
+from dockline.reports.folder import read_report
 
 
 def _by_name(path: Path) -> list[str | int]:

@@ -25,7 +25,8 @@ class Request:
 class AgentTools(Tools, Protocol):
     """What an agent gets for one case. Every call is recorded, also one whose arguments are no JSON object."""
 
-    def record(self, decision: Decision) -> None: ...
+    def record(self, step: Decision | Reply) -> None:
+        """A `Reply` here is text that the user saw before the turn's last one."""
 
     def call_together(self, calls: Sequence[tuple[str, Any]]) -> list[ToolResult]:
         """Calls that were issued at once, as (tool, arguments)."""

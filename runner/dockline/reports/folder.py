@@ -19,7 +19,10 @@ MAX_FILE_MIB = 1024
 
 def read_report(path: Path) -> Report:
     """Raises InputError."""
-    return read_source(path, MAX_FILE_MIB).validate(Report)
+    source = read_source(path, MAX_FILE_MIB)
+    if not isinstance(source.data, dict) or "results" not in source.data:
+        raise InputError(Problem("is not a report.json of Dockline", source.file, 1))
+    return source.validate(Report)
 
 
 def read_traces(path: Path) -> list[Trace]:
@@ -47,7 +50,8 @@ class OutFolder:
         """Done before anything else, so that a command that stops early leaves no earlier pass behind."""
         with self._writing():
             self.path.mkdir(parents=True, exist_ok=True)
-            for file in (self.report, self.junit, self.summary, self.html, self.sarif, *([self.traces] if traces else [])):
+            reports = [self.report, self.junit, self.summary, self.html, self.sarif]
+            for file in [*reports, self.traces] if traces else reports:
                 file.unlink(missing_ok=True)
 
     def write(

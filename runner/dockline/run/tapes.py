@@ -36,7 +36,7 @@ def tapes(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets], Tape]:
 
     def tape_for(case: Case, secrets: Secrets) -> Tape:
         if mode == "record":
-            return Recording(shelf, secrets)
+            return Recording(shelf, secrets, plan.policy.redact)
         # With live tools, a case of probes has nothing to replay.
         if mode == "replay-model" and all(turn.probe for turn in case.script()):
             return Tape()

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dockline.files.documents import Source, load
+from dockline.files.documents import Source
+from dockline.files.policies import load_policy
 from dockline.matching.values import Route
 from dockline.model import agent_config, tools_config
-from dockline.model.policy import Policy
 from dockline.model.problems import InputError, Mistake, Problems, unknown
 from dockline.model.suite import Suite
 from dockline.run.plan import Plan
@@ -55,7 +55,7 @@ def _plan_of(plan: Plan, name: str) -> Plan:
         return plan
     if not source.resolve(suite.policy).exists():
         source.refuse([Mistake(("policy",), f"no such file: {suite.policy}")])
-    policy, policy_source = load(source.resolve(suite.policy), Policy)
+    policy, policy_source = load_policy(source.resolve(suite.policy))
     return replace(plan, policy=policy, policy_source=policy_source)
 
 

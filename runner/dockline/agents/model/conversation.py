@@ -1,8 +1,6 @@
 """The loop of one case: ask the model, carry out its calls, and stop at its reply."""
 
 import threading
-from collections.abc import Callable
-from typing import Any
 
 from dockline.agents.model.completion import Completion, ToolCall, read_completion
 from dockline.agents.model.history import History
@@ -30,7 +28,6 @@ def _message_of(control: ToolCall) -> str:
 class ModelConversation:
     def __init__(self, config: AgentConfig, endpoint: Endpoint, client: ChatClient, tools: AgentTools) -> None:
         self._config, self._endpoint, self._client, self._tools = config, endpoint, client, tools
-        self._record: Callable[[Any], None] = tools.record
         self._menu = Menu(tools.specs())
         self._history = History(self._menu)
         self._ended = threading.Event()
@@ -92,7 +89,7 @@ class ModelConversation:
     def _decide(self, action: str, completion: Completion, latency_ms: float) -> None:
         """All that a request cost is on its decision, and none of it on the reply."""
         price, taken, given = self._config.price, completion.input_tokens, completion.output_tokens
-        self._record(
+        self._tools.record(
             Decision(
                 action=action,
                 reason=completion.flaw,
@@ -106,7 +103,7 @@ class ModelConversation:
     def _say(self, *texts: str) -> None:
         """Users see this text, so it is a reply at once, and counts even if the turn never ends."""
         if text := _joined(*texts):
-            self._record(Reply(text=text))
+            self._tools.record(Reply(text=text))
 
 
 def _joined(*texts: str) -> str:

@@ -13,8 +13,10 @@ from dockline.host.secrets import Secrets
 from dockline.matching.values import same
 from dockline.model.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse, StoredCall, StoredTool
 from dockline.model.identity import Identity, Protected
+from dockline.model.policy import Redact
 from dockline.model.tools import Service, Session, ToolResult, ToolSpec
 from dockline.model.trace import Call, Trace
+from dockline.reports.redaction import Redaction
 
 # A client tries again after these, and only the answer that it went on with belongs on a cassette.
 _TRANSIENT = (408, 409, 429, *range(500, 600))
@@ -45,7 +47,8 @@ class Watched:
 class Recording(Tape):
     holds_model_exchanges = True
 
-    def __init__(self, shelf: Shelf, secrets: Secrets) -> None:
+    def __init__(self, shelf: Shelf, secrets: Secrets, redacting: Redact | None) -> None:
+        self._redacting = None if redacting and redacting.except_cassettes else redacting
         self._shelf = shelf
         self._secrets = secrets
         self._exchanges: list[ModelExchange] = []
@@ -100,6 +103,12 @@ class Recording(Tape):
             state=trace.state,
             twins=trace.twins,
         )
+        if self._redacting and Redaction(self._redacting, self._secrets.mask(cassette.to_json())).finds_any:
+            trace.error = (
+                "the cassette would hold a value that the policy redacts, and a replay needs it whole; "
+                "if it is test data, set redact.except_cassettes"
+            )
+            return
         try:
             self._shelf.save(cassette, self._secrets)
         except CassetteError as error:
