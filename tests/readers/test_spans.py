@@ -24,6 +24,8 @@ def test_several_traces_in_a_file_and_others_that_are_not_an_agents(convert):
         ({"gen_ai.operation.name": "chat", "gen_ai.response.finish_reasons": ["tool_calls"]}, "content capture"),
         ({"vendor.tool_name": "look"}, "convention that is not known"),
         ("damaged", "expected attributes"),
+        ({"gen_ai.output.messages": json.dumps([asking(LOOK)])[:60]}, "expected a message"),
+        ({"gen_ai.output.messages": '[{"says": "Done."}]'}, "expected a message"),
     ],
 )
 def test_spans_that_cannot_be_judged(convert, attributes, cause):
@@ -142,3 +144,10 @@ def test_spans_that_only_share_an_id_are_both_read(convert):
 def test_what_a_framework_sends_in_the_users_name(convert, start):
     (trace,) = convert([span("ask", 1, chat([GO, text("user", f"{start} yes")], DONE))])
     assert [step["text"] for step in steps(trace, "user")] == ["Go."]
+
+
+@pytest.mark.parametrize(("output", "more"), [("Done.", []), ('{"state": 1}', []), ("Edited.", ["reply Edited."])])
+def test_an_agents_own_input_and_last_word(convert, output, more):
+    agent = {"openinference.span.kind": "AGENT", "input.value": "Go.", "output.value": output}
+    spans = [span("agent", 1, agent, end=9), span("model", 2, chat([], DONE), parent="agent")]
+    assert outline(convert(spans)[0]) == ["user Go.", "reply Done.", *more]

@@ -38,7 +38,7 @@ _RESULTS = (
 )
 _MODEL_KEYS = (
     *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.completion", "llm.input_messages"),
-    *("llm.output_messages", "gcp.vertex.agent.llm_request", "llm.request.type"),
+    *("llm.output_messages", "gcp.vertex.agent.llm_request", "llm.request.type", "ai.prompt.messages"),
 )
 _TOOL_KEY = re.compile(r"(^|[._])(tool[._]?name|tool_?calls?)($|\.)", re.IGNORECASE)
 

@@ -25,18 +25,23 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
     asked_events, answered_events = _events(span)
     request, response = (span.get(f"gcp.vertex.agent.llm_{side}").parsed() for side in ("request", "response"))
     asked = (
-        _listed(span.get("gen_ai.input.messages"), "user")
+        _listed(span.get("gen_ai.input.messages"), "user", is_declared=True)
         or _indexed(span, "llm.input_messages", "user")
         or _indexed(span, "gen_ai.prompt", "user")
         or asked_events
         or list(request["contents"])
+        # The Vercel AI SDK's calls and results have spans of their own.
+        or [
+            message for message in span.get("ai.prompt.messages").parsed() if message["role"].text in ("system", "user")
+        ]
         or _listed(span.get("gen_ai.prompt", "gen_ai.input.content", "input.value"), "user")
     )
     answered = (
-        _listed(span.get("gen_ai.output.messages"), "assistant")
+        _listed(span.get("gen_ai.output.messages"), "assistant", is_declared=True)
         or _indexed(span, "llm.output_messages", "assistant")
         or _indexed(span, "gen_ai.completion", "assistant")
         or answered_events
+        or _listed(span.get("ai.response.text"), "assistant")
         or ([response] if response["content"] else [])
         or _listed(span.get("gen_ai.completion", "gen_ai.output", "gen_ai.output.content", "output.value"), "assistant")
     )
@@ -92,16 +97,23 @@ def _repeats_call(block: Node, fields: dict[str, Any]) -> bool:
     return block["type"].text == "tool_use" and bool(fields.get("tool_calls"))
 
 
-def _listed(given: Node, role: str) -> list[Node]:
-    """Messages if the attribute spells some, and otherwise one message with its text."""
+def _listed(given: Node, role: str, *, is_declared: bool = False) -> list[Node]:
+    """The messages that an attribute spells. Other JSON is text, unless the attribute is declared to hold messages."""
     held = given.parsed()
     held = held["messages"] or held
+    if not held.value:
+        return []
+    if held.text.lstrip().startswith(('[{"', '{"', "[\n")):
+        # JSON that an exporter cut short. As it is no message, it is reported.
+        return [held]
     if any(is_entry(item) or is_message(item.value) or is_response(item.value) for item in held):
         return list(held)
     if held[0]["tool.name"]:
         calls = [{"name": item["tool.name"].value, "arguments": item["tool.args"].value} for item in held]
         return [given.holding({"role": role, "tool_calls": calls})]
-    return [_message(given, {"content": given.value}, role)] if given.value and given.value != "{}" else []
+    if is_declared and not held.text:
+        return list(held)
+    return [_message(given, {"content": given.value}, role)]
 
 
 def _indexed(span: Span, prefix: str, role: str) -> list[Node]:

@@ -18,7 +18,6 @@ class Entry:
     part: Part
     id: Hashable
     asked_in: Hashable = None
-    ran: bool = False
     result: Part | None = None
 
 
@@ -29,6 +28,7 @@ class Ledger:
         self.partial = False
         self.delegated = False
         self._by_tool: dict[str | None, list[Entry]] = {}
+        self._not_run: dict[str | None, dict[Entry, None]] = {}
         self._by_id: dict[Hashable, Entry] = {}
         self._texts: Counter[Hashable] = Counter()
         self._prompts: set[Hashable] = set()
@@ -43,6 +43,7 @@ class Ledger:
         entry = Entry(part, part.id, asked_in)
         part.id = self._by_id[entry.id] = entry
         self._by_tool.setdefault(part.tool, []).append(entry)
+        self._not_run.setdefault(part.tool, {})[entry] = None
         return entry
 
     def history(self, span: Span, messages: Messages, *, is_other_agent: bool) -> None:
@@ -156,14 +157,15 @@ class Ledger:
                 return None
             entry = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool))
             self.add(entry.part)
-        entry.ran, entry.part.at = True, span.at
+        del self._not_run[execution.tool][entry]
+        entry.part.at = span.at
         return entry
 
     def _requested(self, span: Span, execution: Execution) -> Entry | None:
         waiting = [
             entry
-            for entry in self._by_tool.get(execution.tool, ())
-            if not entry.ran and (entry.result is None or entry.asked_in == (span.trace_id,))
+            for entry in self._not_run.get(execution.tool, ())
+            if entry.result is None or entry.asked_in == (span.trace_id,)
         ]
         # With a coarse clock, the next model span may already have shown the result.
         waiting.sort(key=lambda entry: entry.result is not None)

@@ -88,15 +88,20 @@ def model_calls(works: list[Work]) -> Iterator[Work]:
 
 
 def speaking_agents(works: list[Work]) -> Iterator[Work]:
-    """An agent's own input and output stand in where no model span has any."""
+    """An agent's own input and output stand in where the model spans have none, and its last word always counts."""
     chosen: set[Work] = set()
-    for work in sorted((work for work in works if work.role == "agent"), key=lambda work: len(work.above)):
-        models = work.inner("model")
-        if work.tool or chosen.intersection(work.above) or any(model.has_content for model in models):
+    agents = [work for work in works if work.role == "agent" and work.tool is None]
+    models_of = {work: work.inner("model") for work in agents}
+    for work in sorted(agents, key=lambda work: len(work.above)):
+        if chosen.intersection(work.above):
             continue
-        if any(other.role == "agent" and any(m.has_content for m in other.inner("model")) for other in work.above):
+        models = models_of.get((work.above or [work])[-1], models_of[work])
+        knows_input, knows_output = any(m.asked for m in models), any(m.answered for m in models)
+        if knows_input and knows_output and not _is_named_agent(work.span):
             continue
-        work.asked, work.answered = exchange_of(work.span)
+        asked, answered = exchange_of(work.span)
+        work.asked = [] if knows_input else asked
+        work.answered = _last_word(work, answered) if knows_output else answered
         if work.has_content:
             spent = amount(*(other.span.latency_ms for other in work.inner("tool"))) or 0
             if "latency_ms" in work.measures:
@@ -104,6 +109,14 @@ def speaking_agents(works: list[Work]) -> Iterator[Work]:
             work.measures = {} if models else work.measures
             chosen.add(work)
             yield work
+
+
+def _last_word(agent: Work, answered: Messages) -> Messages:
+    """What the agent said and no model did. JSON is a dump of its state, which no user was shown."""
+    said = "\n".join(p.value for m in agent.inner("model") for parts in m.answered for p in parts if p.kind == "reply")
+    replies = [part for message in answered[-1:] for part in message if part.kind == "reply"]
+    own = [part for part in replies if part.value.strip() not in said and part.value.lstrip()[0] not in "{["]
+    return [own] if own and _is_named_agent(agent.span) else []
 
 
 def tool_runs(works: list[Work]) -> Iterator[Work]:
