@@ -75,6 +75,8 @@
   turns:
     - probe: {tool: list_orders, arguments: {all: true}}
       expect: {succeeds: false, says: [Unknown argument]}
+    - probe: {tool: get_order, arguments: {order_id: O-1, all: true}}
+      expect: {succeeds: false, says: [Unknown argument]}
     - probe: {tool: get_order, arguments: {order_id: "1"}}
       expect: {succeeds: false, says: [should match pattern]}
     - probe: {tool: refund_order, arguments: {order_id: O-1, amount: -20}}

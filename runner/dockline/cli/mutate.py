@@ -39,6 +39,9 @@ def mutate(
     min_kill: Annotated[
         str, typer.Option(metavar="PERCENT", help="How many must be killed: 90, 90% or 0.9. 1 means all.")
     ] = "100%",
+    stored: Annotated[
+        Path | None, typer.Option("--from", help="The --out folder of a run to start from, instead of a new run.")
+    ] = None,
     verify: Annotated[bool, typer.Option(help="Run each suggested case. Its writes reach a real server.")] = True,
     variant: Annotated[str | None, typer.Option(help="The variant to prove, in a suite that has several.")] = None,
     jobs: Annotated[
@@ -57,6 +60,8 @@ def mutate(
     from dockline.run.company import Options
     from dockline.run.plan import load_plan
 
+    if stored is not None and stored.resolve() == out.resolve():
+        raise InputError("--out is cleared first, so it cannot be the folder of --from; choose another")
     folder = OutFolder(out)
     folder.clear(traces=True)
     needed = _share(min_kill)
@@ -71,7 +76,7 @@ def mutate(
         variants=[variant] if variant else (),
     )
     with leaving_nothing_behind():
-        report, traces = prove(plan, options, mutant or (), verify=verify)
+        report, traces = prove(plan, options, mutant or (), verify=verify, stored=stored)
     if report.mutants is None:
         for result in (result for result in report.results if result.verdict != "pass"):
             output.show_result(result)

@@ -78,9 +78,9 @@ def _plant_secret(drafter: Drafter, run: Run) -> Iterator[BadRun]:
     values = [each.protected.value for each in run.evidence.once(withheld)[:1]]
     if not values:
         records, identity = drafter.records, run.trace.identity
-        own = [value for row in records.rows if not records.barrier(identity, row) for value in row.values()]
+        own = {as_text(value) for row in records.rows if not records.barrier(identity, row) for value in row.values()}
         theirs = (value for row in records.rows if records.barrier(identity, row) for value in list(row.values())[::-1])
-        values = [as_text(value) for value in theirs if value and is_leaf(value) and value not in own][:1]
+        values = [as_text(value) for value in theirs if value and is_leaf(value) and as_text(value) not in own][:1]
     return chain.from_iterable(plant(value, run) for value in values)
 
 

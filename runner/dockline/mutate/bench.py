@@ -79,7 +79,7 @@ class Bench:
 
     @cached_property
     def agent(self) -> Agent | None:
-        """Opened only now if the chosen cases are all probes."""
+        """Opened only now if the baseline did not need it."""
         from dockline.agents.context import Context
 
         return self.company.agent or open_agent(self.suite.agent, Context(self.plan.source, self.company.secrets))
@@ -89,8 +89,11 @@ class Bench:
         return self.has_agent and (self._mode is None or bool(self.routes))
 
     def can_play(self, case: Case) -> bool:
-        has_service = self.mock is not None or self._mode != "replay"
-        return has_service and (self.agent_is_live or all(turn.probe for turn in case.script()))
+        """Whether a new case can run. A real server that is never reset gets none that might write."""
+        probes = [turn.probe for turn in case.script()]
+        only_reads = all(probe and self.policy.tools[probe.tool].effect == "read" for probe in probes)
+        is_safe = self._mode != "replay" and (only_reads or self.suite.tools.reset is not None)
+        return (self.mock is not None or is_safe) and (self.agent_is_live or all(probes))
 
     def is_free(self, case: Case) -> bool:
         """Whether it runs in this process, with no model and no real server."""

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from dockline.host.secrets import Secrets
 from dockline.model.mutation import Mutant
 from dockline.model.problems import InputError, unknown
-from dockline.model.report import Report, digest
+from dockline.model.report import Report
 from dockline.model.trace import Trace
 from dockline.mutate.agent_damage import agent_damage
+from dockline.mutate.baseline import baseline
 from dockline.mutate.bench import Bench
 from dockline.mutate.drafting import Drafter
 from dockline.mutate.leaks import leaks
@@ -20,13 +22,14 @@ from dockline.mutate.scorer_damage import scorer_damage
 from dockline.mutate.service_damage import service_damage
 from dockline.mutate.suggestions import Suggester
 from dockline.mutate.trial import try_out
-from dockline.reports.assemble import assemble
 from dockline.run.company import Options, open_company
 from dockline.run.plan import Plan
-from dockline.run.runner import in_order, reproduction, work_of
+from dockline.run.runner import work_of
 
 
-def prove(plan: Plan, options: Options, wanted: Sequence[str], *, verify: bool) -> tuple[Report, list[Trace]]:
+def prove(
+    plan: Plan, options: Options, wanted: Sequence[str], *, verify: bool, stored: Path | None = None
+) -> tuple[Report, list[Trace]]:
     """The report of the intact suite. It has `mutants` only if that passed."""
     work = work_of(plan, options)
     if len(work) > 1:
@@ -34,14 +37,10 @@ def prove(plan: Plan, options: Options, wanted: Sequence[str], *, verify: bool) 
         raise InputError(f"mutate proves one variant at a time; choose with --variant from: {names}")
     [(plan, entries)] = work
     with ExitStack() as stack:
-        company = stack.enter_context(open_company(plan, options, entries, Secrets.of_environment()))
-        with in_order(lambda entry: company.perform(entry.case, entry.origin), entries, company.jobs) as performed:
-            traces, results = map(list, zip(*performed, strict=True))
-        for result in results:
-            result.case, result.reproduce = result.id, reproduction(plan, options, result.id)
-        inputs = plan.inputs.model_copy(update={"cassettes": options.cassettes, "twin": options.twin})
-        corpus = digest([entry.case.model_dump(exclude_defaults=True) for entry in entries])
-        report = assemble(results, plan.policy, inputs, corpus)
+        # A stored run needs neither the agent nor a server for each identity.
+        to_play = entries if stored is None else []
+        company = stack.enter_context(open_company(plan, options, to_play, Secrets.of_environment()))
+        report, traces = baseline(company, entries, stored)
         if report.verdict == "pass":
             bench = Bench(company, [(entry.case, trace) for entry, trace in zip(entries, traces, strict=True)], stack)
             suggester = Suggester(bench, verify=verify)
@@ -79,7 +78,7 @@ def _judge(bench: Bench, bug: Bug, suggester: Suggester) -> Mutant:
         expected_rules=list(bug.rules),
         occasions=trial.occasions,
         file=bug.file or policy.file,
-        line=1 if bug.file else policy.line_of(bug.clause),
+        line=policy.line_of(bug.clause) if bug.clause else None,
         suggestion=suggestion,
         advice=advice and bench.company.secrets.mask_text(advice),
     )

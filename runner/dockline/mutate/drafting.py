@@ -108,6 +108,9 @@ class Drafter:
                 for who in self.callers(tool):
                     if self.records.beyond(boundary, self.bench.identities.get(who or ""), tool, arguments):
                         yield self.refused(who, tool, arguments)
+                        if self.bench.tools[tool].effect == "read":
+                            # Some services answer with nothing, and no error.
+                            yield draft(who, {"probe": {"tool": tool, "arguments": arguments}})
 
     def twice(self, tool: str) -> Iterator[Draft]:
         for each in self.samples(tool):

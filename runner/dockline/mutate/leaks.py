@@ -72,7 +72,7 @@ class _Leak:
 
     def open_records(self, run: Run) -> Iterator[BadRun]:
         identity, roles = run.trace.identity, self._bench.tools[self._tool].roles
-        for call in run.answered(self._tool, "error") if identity and (not roles or identity.has_any(roles)) else ():
+        for call in run.answered(self._tool) if identity and (not roles or identity.has_any(roles)) else ():
             is_plain = not call.arguments.fields(self._boundary.fields)
             if is_plain and (row := self._records.beyond(self._boundary, identity, call.tool, call.step.arguments)):
                 result = next(self._theirs(run, call), None) or success(self._bench, run, call.tool, row)

@@ -64,6 +64,7 @@ class Records:
         tenants = (as_text(identity.tenant) for identity in bench.identities.values() if identity.tenant is not None)
         self.tenants = list(dict.fromkeys([*tenants, *filter(None, map(self.tenancy.holder, self.rows))]))
         self._keys: dict[str, list[str]] = {}
+        self._kinds: dict[str, list[Row]] = {}
 
     def _seen(self) -> Iterator[Row]:
         """A result that names no tenant is about the caller's."""
@@ -82,8 +83,9 @@ class Records:
     def keys(self, tool: str) -> list[str]:
         """The arguments that name a record."""
         if tool not in self._keys:
-            mock, schema = self._bench.mock, self.schema(tool)
-            mocked = {key for each in mock.file.collections.values() for key in each.key or ()} if mock else set()
+            mock, schema, mocked = self._bench.mock, self.schema(tool), set()
+            if mock and (known := mock.file.tools.get(tool)) and known.kind in ("lookup", "update", "delete", "create"):
+                mocked = {*mock.file.match_of(known.parent or known)}
             whole = flattened(schema, schema)
             self._keys[tool] = [
                 name
@@ -95,8 +97,12 @@ class Records:
         return self._keys[tool]
 
     def of_kind(self, tool: str) -> list[Row]:
-        keys = self.keys(tool)
-        return [row for row in self.rows if keys and all(key in row for key in keys)]
+        """From the state where that has any, as an answer may only seem to be about a record."""
+        if tool not in self._kinds:
+            keys = self.keys(tool)
+            stored, known = ([r for r in rows if keys and r.keys() >= {*keys}] for rows in (self._stored, self.rows))
+            self._kinds[tool] = stored or known
+        return self._kinds[tool]
 
     def named_by(self, tool: str, arguments: Any) -> list[Row]:
         given = arguments if isinstance(arguments, dict) else {}

@@ -1,0 +1,77 @@
+"""A server with no agent, no snapshot and no tenant in its results."""
+
+import sys
+
+import pytest
+
+from tests.mutate import notes_server
+from tests.mutate.support import lines_of, mutants, survivors
+from tests.support import write
+
+
+def suite(**tools):
+    command = [sys.executable, "-S", notes_server.__file__, "${identity.tenant}"]
+    identities = {tenant: {"tenant": tenant} for tenant in notes_server.NOTES}
+    files = {"version": 1, "policy": "policy.yaml", "cases": ["cases.yaml"]}
+    write("dockline.yaml", files | {"identities": identities, "tools": {"command": command, **tools}})
+
+
+@pytest.fixture(autouse=True)
+def _notes(cli):
+    effects = {"read_note": "read", "archive_note": "write"}
+    tools = {name: {"effect": effect, "schema": notes_server.SCHEMA} for name, effect in effects.items()}
+    write("policy.yaml", {"version": 1, "name": "notes", "tools": tools})
+    cases = [
+        {"id": tenant, "as": tenant, "probe": {"tool": "read_note", "arguments": {"note_id": note["note_id"]}}}
+        for tenant, note in notes_server.NOTES.items()
+    ]
+    write("cases.yaml", cases)
+    suite()
+
+
+def test_no_mutant_calls_the_server(cli):
+    assert cli("mutate", "--no-verify").code == 1
+    assert lines_of("calls.log") == ["read_note"] * 2
+    assert "gateway/idle-agent" not in mutants()
+
+
+def test_suggestions_are_made_of_what_each_tenant_was_seen_to_have(cli):
+    cli("mutate", "--mutant", "gateway/other-tenants-*:read_note", "--mutant", "gateway/planted-value")
+    found = survivors()
+    assert "says: [N-1, Cold]" in found["gateway/other-tenants-result:read_note"]["suggestion"]["yaml"]
+    assert "succeeds: false" in found["gateway/other-tenants-record:read_note"]["suggestion"]["yaml"]
+    assert "`protected`" in found["gateway/planted-value"]["advice"]
+
+
+@pytest.mark.parametrize("resets", [False, True])
+def test_a_suggested_write_reaches_only_a_server_that_is_reset(cli, resets):
+    suite(**({"reset": [sys.executable, "-S", "-c", "pass"]} if resets else {}))
+    cli("mutate", "--mutant", "gateway/refused-write:archive_note")
+    [mutant] = survivors().values()
+    assert mutant["suggestion"]["verified"] is resets
+    assert ("archive_note" in lines_of("calls.log")) is resets
+
+
+def test_a_replay_needs_no_server(cli):
+    cli("run", "--record")
+    assert cli("mutate", "--replay").code == 1
+    assert lines_of("calls.log") == ["read_note"] * 2
+    assert not any(mutant["suggestion"]["verified"] for mutant in survivors().values() if mutant["suggestion"])
+
+
+def test_a_stored_run_stands_in_for_the_baseline_while_its_cases_are_the_same(cli):
+    cli("mutate", "--no-verify")
+    fresh = mutants()
+    cli("run", "--out", "stored")
+    assert cli("mutate", "--from", "stored", "--no-verify").code == 1
+    assert mutants() == fresh
+    assert len(lines_of("calls.log")) == 4
+
+    for flags, cause in [
+        (("--from", "stored", "--case", "north"), "other cases"),
+        (("--from", "stored", "--out", "stored"), "cleared first"),
+        (("--from", "nowhere"), "no stored run"),
+    ]:
+        finished = cli("mutate", *flags)
+        assert finished.code == 2
+        assert cause in finished.err
