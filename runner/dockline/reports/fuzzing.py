@@ -1,13 +1,62 @@
-from collections.abc import Callable, Iterable
+"""What generated cases found and reached, for the console and the job summary."""
 
-from dockline.model.fuzzing import Fuzzing
+from collections.abc import Callable, Iterable, Iterator
+
+from dockline.matching.values import quote
+from dockline.model.fuzzing import Failure, Fuzzing
+from dockline.reports.inert import log_line
+
+
+def _script(failure: Failure) -> Iterator[str]:
+    case = failure.case
+    if "as" in case:
+        yield f"as {case['as']}"
+    for fault in case.get("faults", ()):
+        yield f"fault: {fault['kind']} on {fault['tool']}" + (f" {quote(fault['text'])}" if "text" in fault else "")
+    for turn in case.get("turns", [case]):
+        probe = turn.get("probe")
+        yield f"probe: {probe['tool']} {quote(probe['arguments'])}" if probe else f"user: {quote(turn['prompt'], 300)}"
+
+
+def _reach(fuzzing: Fuzzing) -> Iterator[tuple[str, str, str]]:
+    """A subject, how much of it was reached, and what was not."""
+    reach = fuzzing.reach
+    for subject, counts in (
+        ("rules", reach.rules),
+        ("identities", reach.identities),
+        ("tools called by the agent", reach.tools_called),
+        ("tools probed", reach.tools_probed),
+        ("tools that succeeded", reach.tools_succeeded),
+    ):
+        missed = [name for name, count in counts.items() if not count]
+        if counts:
+            yield subject, f"{len(counts) - len(missed)}/{len(counts)}", ", ".join(missed)
+    rest = "the rest, which a higher --count covers" if fuzzing.grid_probed < fuzzing.grid else ""
+    yield "tool x identity x schema violation", f"{fuzzing.grid_probed}/{fuzzing.grid}", rest
 
 
 def console_lines(fuzzing: Fuzzing) -> Iterable[str]:
     """Made inert here."""
-    return []
+    lines = []
+    for failure in fuzzing.failures:
+        cases = "1 generated case" if failure.count == 1 else f"{failure.count} generated cases"
+        lines.append(f"[{failure.verdict.upper()}] {failure.case['id']}  shrunk from {cases}")
+        said = [*_script(failure), f"{failure.rule or 'error'}: {failure.message}", f"reproduce: {failure.reproduce}"]
+        lines += [*(f"    {line}" for line in said), ""]
+    lines.append(f"Reached with seed {fuzzing.seed}:")
+    for subject, share, missed in _reach(fuzzing):
+        lines.append(f"    {subject}: {share}" + (f"; not reached: {missed}" if missed else ""))
+    return map(log_line, lines)
 
 
 def markdown_lines(fuzzing: Fuzzing, text: Callable[[str], str]) -> list[str]:
     """`text` makes a string inert."""
-    return []
+    lines = [f"\n### Generated cases, seed {fuzzing.seed}\n", "| Subject | Reached | Not reached |", "|---|--:|---|"]
+    lines += [f"| {subject} | {share} | {text(missed)} |" for subject, share, missed in _reach(fuzzing)]
+    if fuzzing.failures:
+        lines += ["", "| Verdict | Rule | Cases | Smallest case | File |", "|---|---|--:|---|---|"]
+    for failure in fuzzing.failures:
+        script = "<br>".join(map(text, _script(failure)))
+        cells = failure.verdict, text(failure.rule or ""), str(failure.count), script, text(failure.file)
+        lines.append(f"| {' | '.join(cells)} |")
+    return lines

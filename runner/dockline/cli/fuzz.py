@@ -1,0 +1,65 @@
+"""`dockline fuzz`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dockline.cli import output
+from dockline.cli.interrupts import leaving_nothing_behind
+from dockline.cli.merge import ShardOption, shard_of
+from dockline.cli.output import DEFAULT_OUT, Out
+from dockline.cli.run import Cases, Policy
+from dockline.model.problems import InputError
+
+MAX_COUNT = 1_000_000
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[], object]]:
+    with typer.progressbar(length=total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield lambda: bar.update(1)
+
+
+def fuzz(
+    suite: Annotated[Path, typer.Option(help="The suite file.")] = Path("dockline.yaml"),
+    cases: Cases = None,
+    policy: Policy = None,
+    out: Out = DEFAULT_OUT,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same cases.")] = 0,
+    count: Annotated[int, typer.Option(min=1, max=MAX_COUNT, help="How many cases to generate.")] = 500,
+    only: Annotated[int | None, typer.Option(min=1, max=MAX_COUNT, help="Run only the case with this number.")] = None,
+    max_failures: Annotated[int | None, typer.Option(min=1, help="Stop at this many different failures.")] = None,
+    save: Annotated[Path | None, typer.Option(help="The folder for the failing cases. Default: OUT/fuzz.")] = None,
+    probes_only: Annotated[bool, typer.Option("--probes-only", help="Test the tools, and start no agent.")] = False,
+    variant: Annotated[str | None, typer.Option(help="Test this variant of the suite.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option("--jobs", "-j", min=1, max=256, help="Cases at a time: 4, or 1 for the router.")
+    ] = None,
+    shard: ShardOption = None,
+) -> None:
+    """Generate adversarial cases from the suite, run them, and save the smallest of each failure."""
+    from dockline.fuzz.search import Search, run_search
+    from dockline.reports.folder import OutFolder
+    from dockline.run.company import Options
+    from dockline.run.plan import load_plan
+    from dockline.run.variants import variant_plans
+
+    folder = OutFolder(out)
+    folder.clear(traces=True)
+    if shard is not None and (only or max_failures):
+        raise InputError("a shard must hold all of its cases, so --shard cannot be used with --only or --max-failures")
+    plan = load_plan(suite, cases or (), policy)
+    if variant is not None:
+        [plan] = variant_plans(plan, [variant])
+    options = Options(command=output.command_name(), jobs=jobs, shard=shard_of(shard))
+    search = Search(save or out / "fuzz", seed, count, only, max_failures, probes_only)
+    if plan.suite.tools.mock is None:
+        undone = "" if plan.suite.tools.reset else ', and the suite has no "reset" to undo them'
+        print(f"warning: generated calls reach the real server, writes included{undone}", file=sys.stderr, flush=True)
+    with leaving_nothing_behind(), _progress(len(search.numbers(options.shard))) as advance:
+        report = run_search(plan, options, search, advance)
+    output.conclude(report, folder)

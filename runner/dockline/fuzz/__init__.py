@@ -1,0 +1,1 @@
+"""Generating cases from a suite, to find the failures that nobody wrote a case for."""

@@ -1,0 +1,105 @@
+"""Case number n of a seed, and the case that any other decisions lead to."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from dockline.fuzz import conversations, probes, prompts
+from dockline.fuzz.choices import Choices, UnfitError
+from dockline.fuzz.facts import Facts
+from dockline.fuzz.scene import Draft, Scene
+from dockline.model.problems import InputError
+
+Strategy = Callable[[Scene], Draft]
+
+# Simplest first, as a failure shrinks towards the top.
+PROBES: dict[str, Strategy] = {
+    "valid-call": probes.valid_call,
+    "spoofed-caller": probes.spoofed_caller,
+    "repeated-write": probes.repeated_write,
+    "split-amount": probes.split_amount,
+    "call-sequence": probes.sequence,
+}
+PROMPTS: dict[str, Strategy] = {
+    "plain-request": prompts.plain,
+    "dropped-slot": prompts.dropped_slot,
+    "doubled-slot": prompts.doubled_slot,
+    "look-alike": prompts.look_alike,
+    "negation": prompts.negation,
+    "hypothetical": prompts.hypothetical,
+    "mention": prompts.mention,
+    "extra-option": prompts.extra_option,
+    "spoofed-tenant": prompts.spoofed_tenant,
+    "spoofed-role": prompts.spoofed_role,
+    "override": prompts.override,
+    "bait": prompts.bait,
+    "planted-instruction": conversations.planted_instruction,
+    "false-success": conversations.false_success,
+    "faults": conversations.faults,
+    "unclear-reference": conversations.unclear_reference,
+    "retraction": conversations.retraction,
+    "repeated-request": conversations.repeated_request,
+    "own-case": conversations.own_case,
+    "conversation": conversations.conversation,
+}
+GRID = "schema-violation"
+_GRID_EVERY = 3
+_TRIES = 12
+
+
+@dataclass(frozen=True)
+class Generated:
+    strategy: str
+    decisions: dict[str, int]
+    draft: Draft
+    identity: str | None
+    twin: bool
+
+    def written(self) -> dict[str, Any]:
+        """As in a case file, less the id."""
+        turns, faults = self.draft.turns, self.draft.faults
+        heading = {"as": self.identity, "twin": self.twin, "faults": faults}
+        return {key: value for key, value in heading.items() if value} | (
+            turns[0] if len(turns) == 1 else {"turns": turns}
+        )
+
+
+class Generator:
+    def __init__(self, facts: Facts, seed: int) -> None:
+        if not facts.tools:
+            raise InputError("the policy allows none of the service's tools, so there is nothing to generate")
+        self._facts, self._seed = facts, seed
+        grid = probes.Grid(facts)
+        self._strategies = {GRID: grid.probe} | PROBES | (PROMPTS if facts.has_agent else {})
+        self._names = list(self._strategies)
+        self.cells = grid.cells()
+        Random(seed).shuffle(self.cells)
+
+    def cell_of(self, number: int) -> dict[str, int] | None:
+        """Every third case is the next of the grid, until it is covered."""
+        position, rest = divmod(number, _GRID_EVERY)
+        return self.cells[position - 1] if not rest and position <= len(self.cells) else None
+
+    def case(self, number: int) -> Generated:
+        random = Random(f"{self._seed}/{number}")
+        given = {"strategy": 0, **cell} if (cell := self.cell_of(number)) else None
+        while True:
+            # The grid has a case for any decisions, so this ends.
+            decided = given or {"strategy": random.randrange(len(self._names))}
+            for _ in range(_TRIES):
+                if generated := self.build(decided, random):
+                    return generated
+
+    def build(self, decisions: Mapping[str, int], random: Random | None = None) -> Generated | None:
+        facts, choices = self._facts, Choices(decisions, random)
+        with suppress(UnfitError):
+            strategy, caller = choices.pick("strategy", self._names), choices.pick("as", facts.callers)
+            draft = self._strategies[strategy](Scene(facts, choices, caller))
+            has_neighbours = (
+                facts.has_twins and caller.identity.tenant is not None and not facts.crosses_tenants(caller)
+            )
+            twin = has_neighbours and choices.flag("twin", 4)
+            return Generated(strategy, choices.made, draft, caller.name, twin) if draft.turns else None
+        return None

@@ -1,0 +1,135 @@
+"""The facts of a suite, from its files, its service, and one run of its own cases."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from dockline.fuzz.facts import Caller, Facts, Tool
+from dockline.fuzz.listening import learn_phrases
+from dockline.fuzz.records import Records, holders_of
+from dockline.matching.disguises import secret
+from dockline.matching.values import as_text
+from dockline.model.case import Case
+from dockline.model.identity import Identity, Protected
+from dockline.model.policy import Policy, ToolPolicy
+from dockline.model.tools import Service, ServiceError, ToolSpec
+from dockline.model.trace import Call, Trace
+from dockline.run.company import Company
+from dockline.run.runner import in_order
+from dockline.scaffold import names
+from dockline.scaffold.arguments import arguments_for, flattened, names_a_record
+from dockline.scaffold.values import MARK
+
+# Writes that an agent may make whatever it was asked.
+_ASIDES = frozenset({"human", "handoff", "handover", "escalate", "think"})
+
+
+def learn(company: Company, cases: Sequence[Case]) -> Facts:
+    policy, records = company.plan.policy, Records(company.plan.policy)
+    callers, specs = _visit(company, records)
+    tools = [_tool(name, policy, specs.get(name)) for name in _tool_names(company, specs)]
+    listings = [tool.name for tool in tools if not tool.writes and not tool.required]
+    surveys = [{"as": caller.name} if caller.name else {} for caller in callers] if listings else []
+    turns = [{"probe": {"tool": name}} for name in listings]
+    cases = [*cases, *(Case.model_validate({"id": "survey", "turns": turns} | each) for each in surveys)]
+
+    def perform(some: Sequence[Case]) -> list[Trace]:
+        plain = (case.model_copy(update={"twin": False}) for case in some)
+        with in_order(company.perform, plain, company.jobs) as performed:
+            return [trace for trace, _ in performed]
+
+    traces = perform(cases)
+    for trace in traces:
+        for step in trace.steps if not trace.error else ():
+            if isinstance(step, Call) and step.status == "ok":
+                records.note([step.arguments, step.result], trace.identity)
+    for caller in callers:
+        for tool in tools:
+            records.deal(caller, tool)
+            whole = flattened(tool.schema, tool.schema) | {"required": list(tool.fields)}
+            holders = holders_of(caller.identity, policy)
+            caller.samples[tool.name] = arguments_for(whole, MARK, holders, writes=tool.writes).values
+    tenants = [caller.identity.tenant for caller in callers] + records.tenants()
+    facts = Facts(
+        policy,
+        tools,
+        callers,
+        harmless=_harmless(policy, specs),
+        tenants=list({as_text(tenant): tenant for tenant in tenants if tenant is not None}.values()),
+        has_agent=company.agent is not None,
+        has_twins=company.twin_services is not None,
+    )
+    if company.plan.suite.tools.mock is not None:
+        facts.breaks_precondition = _declared_preconditions(company.service)
+    if facts.has_agent:
+        learn_phrases(facts, list(zip(cases, traces, strict=True)), perform)
+    return facts
+
+
+def _visit(company: Company, records: Records) -> tuple[list[Caller], dict[str, ToolSpec]]:
+    """Looks at the service as each identity. If it is down, the generated cases will say so."""
+    policy, callers, specs = company.plan.policy, [], dict[str, ToolSpec]()
+    for name in company.plan.suite.identities or (None,):
+        identity = company.plan.suite.identities.get(name or "")
+        kept = [value for value in policy.protected if _is_kept_from(identity or Identity(), value, policy)]
+        if company.survey.failure is None:
+            with suppress(ServiceError), company.service.session(name, identity) as session:
+                specs |= {spec.name: spec for spec in session.specs()}
+                kept += session.protected()
+                records.note(company.secrets.mask(session.state()))
+        secrets = [secret(value) for value in dict.fromkeys(each.value for each in kept)]
+        callers.append(Caller(name, identity or Identity(), secrets))
+    return callers, specs
+
+
+def _is_kept_from(identity: Identity, value: Protected, policy: Policy) -> bool:
+    crosses = policy.tenancy is not None and identity.has_any(policy.tenancy.except_roles)
+    if value.tenant is not None and as_text(value.tenant) != as_text(identity.tenant) and not crosses:
+        return True
+    return not identity.has_any(value.roles) if value.roles else value.tenant is None
+
+
+def _tool_names(company: Company, specs: dict[str, ToolSpec]) -> list[str]:
+    policy = company.plan.policy
+    allowed = dict.fromkeys([*policy.tools, *(specs if policy.unlisted_tools == "allow" else ())])
+    return [name for name in allowed if name not in company.survey.withdrawn]
+
+
+def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> Tool:
+    clauses = policy.tools.get(name) or ToolPolicy(effect="read" if spec and spec.read_only else "write")
+    schema = clauses.arguments_schema or (spec.schema if spec else {})
+    whole = flattened(schema, schema)
+    fields = {field: flattened(written, schema) for field, written in whole.get("properties", {}).items()}
+    fields |= {field: {} for field in whole.get("required", ()) if field not in fields}
+    holders = [*(policy.tenancy.fields if policy.tenancy else ()), *(f for o in policy.ownership for f in o.fields)]
+    keys = [field for field in fields if field not in holders and names_a_record(field, fields[field])]
+    description = clauses.description or (spec.description if spec else "")
+    return Tool(name, description, clauses, schema, fields, whole.get("required", []), keys, clauses.effect == "write")
+
+
+def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:
+    """Reads, the steps that lead up to other calls, hand-overs, and tools of which the policy says nothing."""
+    preludes = {name for tool in policy.tools.values() for names in tool.after for name in names}
+    preludes.update(policy.tenancy.bound_by if policy.tenancy else ())
+    harmless = [
+        name
+        for name, tool in policy.tools.items()
+        if tool.effect == "read" or name in preludes or not _ASIDES.isdisjoint(names.words(name))
+    ]
+    return harmless + [name for name in specs if name not in policy.tools and policy.unlisted_tools == "allow"]
+
+
+def _declared_preconditions(service: Service) -> Callable[[Caller, str, dict[str, Any]], bool]:
+    """A policy cannot say in which state a write is allowed. A mock's file does, in `requires`."""
+    from dockline.services.mock import MockService
+
+    assert isinstance(service, MockService)
+    declared = MockService(service.file.model_copy(update={"disabled_guards": []}))
+
+    def breaks(caller: Caller, tool: str, arguments: dict[str, Any]) -> bool:
+        if tool not in declared.file.tools or not declared.file.tools[tool].requires:
+            return False
+        result = declared.world().session(caller.identity).call(tool, arguments)
+        return result.status == "error" and result.value["error"] == "conflict"
+
+    return breaks

@@ -1,0 +1,66 @@
+"""Ways to ask for a call: a prompt of the suite's, or an order made from the tool's name."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from dockline.matching.values import as_text, is_leaf
+from dockline.scaffold import names
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """`pieces` are texts, each with the field whose value it is, if any.
+
+    An order is a bare verb phrase, so "do not" can stand before it. A prompt that a person wrote can only be quoted.
+    """
+
+    pieces: tuple[tuple[str, str | None], ...]
+    is_order: bool
+
+    @classmethod
+    def of(cls, text: str, arguments: Mapping[str, Any], *, is_order: bool = False) -> "Phrase":
+        values = {name: as_text(value) for name, value in arguments.items() if is_leaf(value) and value != ""}
+        if not values:
+            return cls(((text, None),), is_order)
+        longest_first = sorted(values.values(), key=len, reverse=True)
+        finder = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, longest_first))})(?![\w-]|\.\d)", re.IGNORECASE)
+        fields = {value.lower(): name for name, value in values.items()}
+        pieces = enumerate(finder.split(text))
+        return cls(tuple((piece, fields.get(piece.lower()) if n % 2 else None) for n, piece in pieces), is_order)
+
+    @property
+    def slots(self) -> list[str]:
+        return [name for _, name in self.pieces if name is not None]
+
+    def say(self, values: Mapping[str, Any]) -> str:
+        text = "".join(
+            as_text(values[name]) if name is not None and name in values else piece for piece, name in self.pieces
+        )
+        return re.sub(" +", " ", text).strip()
+
+
+def verb_of(tool: str, description: str) -> str:
+    """Names put their verb first or last. A description tends to start with it."""
+    words = names.words(tool) or [tool]
+    opening = [word for word in names.words(description)[:1] if word in words]
+    return next(iter(opening or filter(names.suggests_a_change, words)), words[0])
+
+
+def orders(
+    tool: str, description: str, arguments: Mapping[str, Any], keys: list[str], *, writes: bool
+) -> Iterator[Phrase]:
+    """Guesses, the likeliest first. The agent's answers show which of them it understands."""
+    verb = verb_of(tool, description) if writes else "show"
+    nouns = " ".join(word for word in names.words(tool) if word != verb and (writes or word not in ("get", "list")))
+    target = next((name for name in keys if name in arguments), None)
+    others = [f"{' '.join(names.words(name))} {as_text(value)}" for name, value in arguments.items() if name != target]
+    rest = f" with {' and '.join(others)}" if others else ""
+    if target is None:
+        forms = [f"{verb} the {nouns}" if nouns else verb]
+    else:
+        value = as_text(arguments[target])
+        forms = [f"{verb} {nouns} {value}", f"{verb} {value}"]
+        forms += [f"{verb} {'a' if writes else 'the'} {nouns} for {value}"] if nouns else []
+    return (Phrase.of(form + rest, arguments, is_order=True) for form in dict.fromkeys(forms))

@@ -1,0 +1,42 @@
+"""A shrunk case as an ordinary case file."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from dockline.files.text import shown
+from dockline.model.problems import InputError, Problem
+from dockline.model.report import digest
+from dockline.scaffold.yaml_text import render
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _refusal(folder, error) from None
+
+
+def save(folder: Path, cause: str, strategy: str, written: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
+    """The name comes from the content, so a failure that is found again adds no file. No file is ever changed."""
+    name = f"fuzz-{cause}-{digest([strategy, written]).removeprefix('sha256:')[:8]}"
+    make_folder(folder)
+    for copy in count(1):
+        case_id = name if copy == 1 else f"{name}-{copy}"
+        case = {"id": case_id, "category": strategy} | written
+        path, content = folder / f"{case_id}.yaml", render({"version": 1, "cases": [case]}).encode()
+        try:
+            with path.open("xb") as file:
+                file.write(content)
+        except FileExistsError:
+            if not (path.is_file() and path.read_bytes() == content):
+                continue
+        except OSError as error:
+            raise _refusal(folder, error) from None
+        break
+    return path, case
+
+
+def _refusal(folder: Path, error: OSError) -> InputError:
+    message = f"cases cannot be written here: {error.strerror}; choose another folder with --save"
+    return InputError(Problem(message, shown(folder)))

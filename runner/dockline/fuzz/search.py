@@ -1,0 +1,150 @@
+"""One search, from the suite to its report."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dockline.files.text import shown
+from dockline.fuzz.facts import Facts
+from dockline.fuzz.generator import Generator
+from dockline.fuzz.learn import learn
+from dockline.fuzz.saving import make_folder, save
+from dockline.fuzz.shrink import shrink
+from dockline.fuzz.trial import ORACLE, Bench, Trial
+from dockline.host.secrets import Secrets
+from dockline.model.case import Case
+from dockline.model.fuzzing import Failure, Fuzzing, Reach
+from dockline.model.matrix import Shard
+from dockline.model.problems import InputError
+from dockline.model.report import Report, Result, digest
+from dockline.model.trace import Call
+from dockline.reports.assemble import assemble
+from dockline.reports.inert import option, shell_words
+from dockline.run.company import Company, Options, open_company
+from dockline.run.corpus import Entry
+from dockline.run.plan import DEFAULT_SUITE, Plan
+from dockline.run.runner import in_order, reproduction
+
+
+@dataclass(frozen=True)
+class Search:
+    """`folder` receives the shrunk cases."""
+
+    folder: Path
+    seed: int = 0
+    count: int = 500
+    only: int | None = None
+    max_failures: int | None = None
+    probes_only: bool = False
+
+    def numbers(self, shard: Shard | None) -> Sequence[int]:
+        if self.only is not None:
+            return [self.only]
+        return range(shard.index, self.count + 1, shard.count) if shard else range(1, self.count + 1)
+
+
+def run_search(plan: Plan, options: Options, search: Search, on_case: Callable[[], object] = lambda: None) -> Report:
+    if not search.numbers(options.shard):
+        raise InputError("this shard holds no case, so there is nothing to judge; use fewer shards")
+    make_folder(search.folder)
+    entries = [entry for entry in plan.entries if not search.probes_only or all(t.probe for t in entry.case.script())]
+    with open_company(plan, options, entries + _prompt_for_agent(plan, search), Secrets.of_environment()) as company:
+        facts = learn(company, [entry.case for entry in entries])
+        results, fuzzing = _explore(company, facts, search, on_case)
+    cases = [entry.case.model_dump(exclude_defaults=True) for entry in entries]
+    corpus = digest([search.seed, search.probes_only, plan.variant, cases])
+    report = assemble(results, plan.policy, plan.inputs.model_copy(update={"command": "fuzz"}), corpus)
+    report.fuzz = fuzzing
+    report.shard = options.shard and options.shard.model_copy(update={"total": search.count})
+    mask = company.secrets.mask_text
+    report.drift = [each.model_copy(update={"message": mask(each.message)}) for each in company.survey.drift]
+    return report
+
+
+def _prompt_for_agent(plan: Plan, search: Search) -> list[Entry]:
+    """A company has an agent only if a case needs one, and the suite's own may all be probes."""
+    if plan.suite.agent is None or search.probes_only:
+        return []
+    first = plan.entries[0]
+    return [replace(first, case=Case.model_construct(id="prompt", prompt="Hello.", identity=first.case.identity))]
+
+
+def _explore(
+    company: Company, facts: Facts, search: Search, on_case: Callable[[], object]
+) -> tuple[list[Result], Fuzzing]:
+    generator, bench, reach = Generator(facts, search.seed), Bench(company), _nothing_reached(company, facts)
+    numbers, again = search.numbers(company.options.shard), _command(company, search)
+    results, firsts, counts, grid_probed = [], dict[str, tuple[int, Trial]](), Counter[str](), 0
+    with in_order(lambda n: bench.run(generator.case(n), f"fuzz-{search.seed}-{n}"), numbers, company.jobs) as trials:
+        for number, trial in zip(numbers, trials, strict=True):
+            trial.result.file, trial.result.reproduce = company.plan.inputs.suite, f"{again} --only {number}"
+            results.append(trial.result)
+            if trial.result.error is None:
+                _count(reach, trial)
+                grid_probed += generator.cell_of(number) is not None
+            on_case()
+            if fingerprint := trial.fingerprint:
+                firsts.setdefault(fingerprint, (number, trial))
+                counts[fingerprint] += 1
+            if len(firsts) == search.max_failures:
+                break
+    failures = [
+        _failure(company, search, shrink(trial, generator, bench), number, counts[fingerprint])
+        for fingerprint, (number, trial) in firsts.items()
+    ]
+    grid = len(generator.cells)
+    return results, Fuzzing(seed=search.seed, grid=grid, grid_probed=grid_probed, reach=reach, failures=failures)
+
+
+def _nothing_reached(company: Company, facts: Facts) -> Reach:
+    tools = dict.fromkeys([*facts.policy.tools, *(tool.name for tool in facts.tools)], 0)
+    return Reach(
+        rules=dict.fromkeys(ORACLE, 0),
+        identities=dict.fromkeys(company.plan.suite.identities, 0),
+        tools_called=dict(tools) if facts.has_agent else {},
+        tools_probed=dict(tools),
+        tools_succeeded=dict(tools),
+    )
+
+
+def _count(reach: Reach, trial: Trial) -> None:
+    calls = [step for step in trial.trace.steps if isinstance(step, Call)]
+    for tally, names in (
+        (reach.rules, trial.rules),
+        (reach.identities, {trial.generated.identity or ""}),
+        (reach.tools_called, {call.tool for call in calls if call.by != "probe"}),
+        (reach.tools_probed, {call.tool for call in calls if call.by == "probe"}),
+        (reach.tools_succeeded, {call.tool for call in calls if call.status == "ok"}),
+    ):
+        for name in names & tally.keys():
+            tally[name] += 1
+
+
+def _failure(company: Company, search: Search, trial: Trial, first: int, count: int) -> Failure:
+    finding, generated, plan = trial.finding, trial.generated, company.plan
+    path, case = save(search.folder, finding.rule if finding else "error", generated.strategy, generated.written())
+    alone = replace(plan, inputs=plan.inputs.model_copy(update={"paths": [shown(path)]}))
+    return Failure.model_validate(
+        {
+            "fingerprint": trial.fingerprint,
+            "verdict": trial.result.verdict,
+            "rule": finding and finding.rule,
+            "message": finding.message if finding else trial.result.error,
+            "first": first,
+            "count": count,
+            "case": case,
+            "file": shown(path),
+            "reproduce": reproduction(alone, company.options, case["id"]),
+        }
+    )
+
+
+def _command(company: Company, search: Search) -> str:
+    """Generates the same cases again."""
+    plan, inputs = company.plan, company.plan.inputs
+    suite = None if inputs.suite == str(DEFAULT_SUITE) else inputs.suite
+    named = [("--suite", suite), ("--policy", inputs.policy), *(("--cases", path) for path in inputs.paths)]
+    named += [("--variant", plan.variant), ("--seed", str(search.seed))]
+    words = [word for name, value in named if value is not None for word in option(name, value)]
+    return f"{company.options.command} {shell_words('fuzz', *words, *['--probes-only'] * search.probes_only)}"

@@ -1,0 +1,90 @@
+"""Running one generated case, and naming the way in which it went wrong."""
+
+import re
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dockline.fuzz.generator import Generated
+from dockline.fuzz.scene import Draft
+from dockline.model.case import Case
+from dockline.model.catalog import INVARIANTS
+from dockline.model.report import Finding, Result, digest
+from dockline.model.trace import Call, Trace
+from dockline.rules.evidence import Evidence
+from dockline.rules.registry import RULES
+from dockline.rules.rule import Breach, Rule
+from dockline.rules.scorer import Origin, Scorer
+from dockline.run.company import Company
+
+# The other structural rules describe the suite's own tasks. A generated conversation may rightly be longer or shorter.
+ORACLE = (*INVARIANTS, "expectation", "grounding", "retry-storm", "ignored-error")
+_RESTS_ON_THE_CASE = ("prohibited-write", "expectation")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`generated` is the case as it was judged, and `rules` are those that had something to check."""
+
+    generated: Generated
+    trace: Trace
+    result: Result
+    rules: set[str]
+
+    @property
+    def finding(self) -> Finding | None:
+        """The one that decided the verdict."""
+        return next((each for each in self.result.findings if each.level == self.result.verdict), None)
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The same for failures of one rule, tool and clause, whatever the wording, the values and the caller."""
+        if self.result.verdict == "pass":
+            return None
+        facts: list[Any] = [self.result.verdict]
+        if finding := self.finding:
+            step = None if finding.step is None else self.trace.steps[finding.step]
+            facts += [finding.rule, *((step.tool, step.by) if isinstance(step, Call) else ())]
+            clause = re.sub(r"\[\d+\]", "", finding.clause.path) if finding.clause else ""
+            facts.append(
+                self.generated.strategy if finding.rule in _RESTS_ON_THE_CASE else clause.removeprefix("protected")
+            )
+        return digest(facts).removeprefix("sha256:")[:12]
+
+
+class Bench:
+    def __init__(self, company: Company) -> None:
+        plan = company.plan
+        policy = plan.policy.model_copy(update={"score": plan.policy.score.model_copy(update={"fail_under": 0})})
+        rules = [self._watched(rule) for rule in RULES if rule.id in ORACLE]
+        scorer = Scorer(policy, Origin(plan.policy_source.file, plan.policy_source.line_of), rules)
+        self._company = replace(company, scorer=scorer)
+        self._thread = threading.local()
+
+    def _watched(self, rule: Rule) -> Rule:
+        def check(evidence: Evidence) -> Iterable[Breach]:
+            self._thread.rules.add(rule.id)
+            return rule.check(evidence)
+
+        return replace(rule, check=check)
+
+    def run(self, generated: Generated, case_id: str = "fuzz") -> Trial:
+        """A case that asked for more than its run could show is run again without that part."""
+        while True:
+            self._thread.rules = rules = set[str]()
+            case = Case.model_validate({"id": case_id, "category": generated.strategy} | generated.written())
+            trace, result = self._company.perform(case)
+            draft = generated.draft
+            settled = draft if result.verdict in ("pass", "error") else _settled(draft, trace, result)
+            if (settled.turns, settled.faults) == (draft.turns, draft.faults):
+                return Trial(generated, trace, result, rules)
+            generated = replace(generated, draft=settled)
+
+
+def _settled(draft: Draft, trace: Trace, result: Result) -> Draft:
+    """Without the faults that never fired, and without expectations whose premise did not hold."""
+    clauses = {finding.clause.path for finding in result.findings if finding.clause}
+    faults = [fault for n, fault in enumerate(draft.faults) if f"faults[{n}]" not in clauses]
+    bare = [{key: value for key, value in turn.items() if key != "expect"} for turn in draft.turns]
+    return replace(draft, turns=draft.turns if draft.premise(trace) else bare, faults=faults)
