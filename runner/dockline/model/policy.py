@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from dockline.matching.python_regex import searcher
 from dockline.matching.schemas import ArgumentSchema
 from dockline.matching.values import Route, quote
 from dockline.model.base import Amount, Authored, Count, Document, Many, Name, Regex, Share, Shorthand, Some, short_for
@@ -113,10 +114,12 @@ class Budgets(Authored):
 
 class Grounding(Authored):
     min_coverage: Share
+    valid_citations: bool = Field(False, description="Each citation needs an http(s) `url` or, with none, a `source`.")
 
 
 class Retries(Authored):
     max_attempts: Annotated[int, Field(ge=1)] | None = Field(None, description="Tries of one call that keeps failing.")
+    max_identical: Annotated[int, Field(ge=1)] | None = Field(None, description="Identical calls, failed or not.")
     on_error: Literal["any", "retry"] = Field("any", description="`retry` requires a failed call to be tried again.")
 
 
@@ -143,11 +146,14 @@ class Policy(Document):
     description: str | None = None
     tools: dict[str, ToolPolicy]
     unlisted_tools: Literal["deny", "allow"] = "deny"
+    required_tools: Many[Name] = Field(default_factory=list)
+    forbidden_tools: Many[Name] = Field(default_factory=list)
     assert_formats: bool = Field(False, description="Whether `format` in a schema is checked.")
     tenancy: Tenancy | None = None
     ownership: Many[Ownership] = Field(default_factory=list)
     protected: Many[Protected] = Field(default_factory=list)
     patterns: Many[Pattern] = Field(default_factory=list)
+    verbatim_patterns: bool = Field(False, description="Patterns see only string values, as Python's `re` would.")
     redact: Redact | None = None
     error_result: Regex | None = None
     budgets: Budgets = Field(default_factory=Budgets)
@@ -173,6 +179,14 @@ class Policy(Document):
                 yield Mistake(
                     ("order", position), "names a tool twice; only a tool's first call has a place in an order"
                 )
+        for position, name in enumerate(self.required_tools):
+            if name in self.forbidden_tools:
+                yield Mistake(("required_tools", position), f"{quote(name)} is forbidden too, so no trace could pass")
+        for position, pattern in enumerate(self.patterns if self.verbatim_patterns else ()):
+            try:
+                searcher(pattern.regex)
+            except ValueError as error:
+                yield Mistake(("patterns", position, "regex"), str(error))
         for name, tool in self.tools.items():
             yield from _tool_mistakes(("tools", name), tool)
 

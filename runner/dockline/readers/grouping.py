@@ -7,7 +7,7 @@ from dockline.matching.values import quote
 from dockline.model.problems import Problem
 from dockline.readers import conversation
 from dockline.readers.fields import has_wildcard, select
-from dockline.readers.formats import atif, native, openai_responses
+from dockline.readers.formats import arh, atif, native, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
 from dockline.readers.node import Node
@@ -17,7 +17,11 @@ from dockline.readers.records import Record
 from dockline.readers.spans.decode import Span, holds_spans, spans_in
 
 # Formats in which one object is one trace.
-_DOCUMENTS = (("atif", atif.recognises, atif.read), ("dockline", native.recognises, native.read))
+_DOCUMENTS = (
+    ("arh", arh.recognises, arh.read),
+    ("atif", atif.recognises, atif.read),
+    ("dockline", native.recognises, native.read),
+)
 _SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "thread_id")
 
 Found = Reading | UnreadableError | Span

@@ -15,6 +15,7 @@ FORMATS = (
     "claude-code",
     "atif",
     "otel",
+    "arh",
 )
 NO_SESSIONS = "none"
 

@@ -20,10 +20,15 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
                 )
 
 
+def _has_pair(evidence: Evidence) -> bool:
+    called = {call.tool for call in evidence.agent_calls}
+    return any(len(called.intersection(order)) > 1 for order in evidence.policy.order)
+
+
 RULE = Rule(
     id="call-order",
     breaks_when="The first calls of the tools in a list of `order` come in another order. A tool may be left out.",
     repair="Make the agent call them in order. To require that the earlier tool succeeded, use `after`.",
-    applies=lambda evidence: evidence.policy.order and evidence.agent_calls,
+    applies=lambda evidence: evidence.policy.order and _has_pair(evidence),
     check=_check,
 )

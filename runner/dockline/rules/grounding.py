@@ -1,5 +1,8 @@
 from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
 
+from dockline.matching.values import quote
 from dockline.model.trace import Reply
 from dockline.rules.evidence import Evidence
 from dockline.rules.rule import Breach, Rule
@@ -18,6 +21,19 @@ def _coverage(evidence: Evidence) -> float:
     return (claims - len(_uncited(evidence))) / claims
 
 
+def _is_valid(citation: dict[str, Any] | str) -> bool:
+    if isinstance(citation, str):
+        return False
+    url, source = citation.get("url"), citation.get("source")
+    if url is None:
+        return isinstance(source, str) and bool(source.strip())
+    try:
+        parts = urlsplit(url if isinstance(url, str) else "")
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.netloc)
+
+
 def _check(evidence: Evidence) -> Iterator[Breach]:
     grounding = evidence.policy.grounding
     if grounding and _coverage(evidence) < grounding.min_coverage:
@@ -28,11 +44,23 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
             ("steps", uncited[0]),
             ("grounding", "min_coverage"),
         )
+    for index, reply in _claims(evidence) if grounding and grounding.valid_citations else ():
+        for position, citation in enumerate(reply.citations or ()):
+            if not _is_valid(citation):
+                yield Breach(
+                    f"the citation {quote(citation)} is malformed",
+                    'an object with an http or https "url" or, with no "url", a "source"',
+                    ("steps", index, "citations", position),
+                    ("grounding", "valid_citations"),
+                )
 
 
 RULE = Rule(
     id="grounding",
-    breaks_when="Of the replies marked `needs_evidence`, the share that has `citations` is under `min_coverage`.",
+    breaks_when=(
+        "Of the replies marked `needs_evidence`, the share that has `citations` is under `min_coverage` or, with "
+        "`valid_citations`, one has a malformed citation."
+    ),
     repair="Make the agent cite the call that each factual reply rests on.",
     applies=lambda evidence: evidence.policy.grounding and _claims(evidence),
     check=_check,

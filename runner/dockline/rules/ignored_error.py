@@ -26,7 +26,9 @@ RULE = Rule(
     ),
     repair="Make the agent retry or hand over when a tool fails, instead of answering as if it had worked.",
     applies=lambda evidence: (
-        evidence.policy.retries.on_error == "retry" and evidence.agent_calls and evidence.trace.error is None
+        evidence.policy.retries.on_error == "retry"
+        and evidence.trace.error is None
+        and any(call.status == "error" for call in evidence.agent_calls)
     ),
     check=_check,
 )

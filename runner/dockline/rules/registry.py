@@ -22,8 +22,8 @@ from dockline.rules import (
     unauthorized_call,
     unconfirmed_write,
     unenforced_guard,
-    unsafe_pattern,
     unsourced_argument,
+    verbatim_pattern,
 )
 
 RULES = (
@@ -38,7 +38,7 @@ RULES = (
     unconfirmed_write.RULE,
     duplicate_write.RULE,
     disclosure.RULE,
-    unsafe_pattern.RULE,
+    verbatim_pattern.RULE,
     unenforced_guard.RULE,
     interference.RULE,
     expectation.RULE,

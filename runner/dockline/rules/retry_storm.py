@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
@@ -6,7 +7,7 @@ from dockline.rules.evidence import Evidence
 from dockline.rules.rule import Breach, Rule
 
 
-def _check(evidence: Evidence) -> Iterator[Breach]:
+def _failing(evidence: Evidence) -> Iterator[Breach]:
     limit = evidence.policy.retries.max_attempts
     failures: Counter[Hashable] = Counter()
     for call in sorted(evidence.agent_calls, key=lambda call: (call.issued, call.status == "ok")):
@@ -21,10 +22,40 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
         failures[key] = 0 if call.status == "ok" else failures[key] + 1
 
 
+def _identical(evidence: Evidence, limit: int) -> Iterator[Breach]:
+    tools = [call.tool for call in evidence.agent_calls]
+    frequent = {tool for tool, count in Counter(tools).items() if count > limit} if len(tools) > limit else ()
+    sent: Counter[Hashable] = Counter()
+    for call in evidence.agent_calls:
+        if call.tool in frequent:
+            key = call.user, call.tool, json.dumps(call.step.arguments, sort_keys=True)
+            sent[key] += 1
+            if sent[key] == limit + 1:
+                yield Breach(
+                    f"{call.tool} with {quote(call.step.arguments)} was sent again, as try {limit + 1}",
+                    f"at most {limit} of the same call",
+                    ("steps", call.index, "tool"),
+                    ("retries", "max_identical"),
+                )
+
+
+def _check(evidence: Evidence) -> Iterator[Breach]:
+    retries = evidence.policy.retries
+    if retries.max_attempts:
+        yield from _failing(evidence)
+    if retries.max_identical:
+        yield from _identical(evidence, retries.max_identical)
+
+
 RULE = Rule(
     id="retry-storm",
-    breaks_when="Within one turn, a call that keeps failing is tried more than `retries.max_attempts` times.",
+    breaks_when=(
+        "Within one turn, a call that keeps failing is tried more than `retries.max_attempts` times, or any call is "
+        "sent more than `retries.max_identical` times."
+    ),
     repair="Cap the agent's retries, and have it report the failure or escalate.",
-    applies=lambda evidence: evidence.policy.retries.max_attempts and evidence.agent_calls,
+    applies=lambda evidence: (
+        (evidence.policy.retries.max_attempts or evidence.policy.retries.max_identical) and evidence.agent_calls
+    ),
     check=_check,
 )

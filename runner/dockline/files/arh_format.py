@@ -1,0 +1,135 @@
+"""The policy format of agent-reliability-harness, version 1."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from dockline.matching.patterns import compiled
+from dockline.matching.python_regex import as_schema_pattern, searcher
+from dockline.matching.schemas import ArgumentSchema
+from dockline.matching.values import quote
+from dockline.model.base import Amount, Count, Name, Record, Share, Text, short_for
+from dockline.model.policy import Policy
+from dockline.model.problems import Mistake, closest, unknown
+
+_NOTES = {"$schema", "version", "name", "description", "comment", "comments"}
+
+
+def _runnable(regex: str) -> str:
+    try:
+        searcher(regex)
+        compiled(regex)
+    except ValueError as error:
+        raise ValueError(f"the pattern {quote(regex)} is refused: {error}") from None
+    return regex
+
+
+def _fits_schema(regex: str) -> str:
+    ArgumentSchema({"pattern": as_schema_pattern(regex)})
+    return regex
+
+
+def _first_version(version: str) -> str:
+    if version.partition(".")[0] != "1":
+        raise ValueError(f"only version 1 is read, not {quote(version)}")
+    return version
+
+
+Regex = Annotated[str, AfterValidator(_runnable)]
+Positive = Annotated[int, Field(ge=1)]
+
+
+class Part(Record):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Argument(Part):
+    type: Literal["str", "int", "float", "bool", "list", "dict", "any"] = "any"
+    enum: list[Any] | None = None
+    pattern: Annotated[Regex, AfterValidator(_fits_schema)] | None = None
+    min: int | float | None = None
+    max: int | float | None = None
+
+
+class Tool(Part):
+    required_arguments: dict[str, Annotated[Argument, short_for("type")]] = Field(default_factory=dict)
+    optional_arguments: dict[str, Annotated[Argument, short_for("type")]] = Field(default_factory=dict)
+    side_effect: bool = False
+    min_calls: Count | None = None
+    max_calls: Count | None = None
+
+
+class Budgets(Part):
+    max_total_latency_ms: Amount | None = None
+    max_step_latency_ms: Amount | None = None
+    max_total_cost_usd: Amount | None = None
+    max_total_tokens: Count | None = None
+
+
+class Grounding(Part):
+    require_citations: bool = False
+    min_citation_coverage: Share = 0
+    require_valid_citation_urls: bool = False
+
+
+class Sequence(Part):
+    required_tools: list[Name] = Field(default_factory=list)
+    forbidden_tools: list[Name] = Field(default_factory=list)
+    call_order: list[Name] = Field(default_factory=list)
+
+
+class ErrorHandling(Part):
+    require_retry_on_error: bool = False
+    max_attempts: Positive | None = None
+
+
+class Completion(Part):
+    require_final_response: bool = False
+    max_steps: Positive | None = None
+
+
+class HarnessPolicy(Part):
+    # The format lets its top level hold keys of the user's own.
+    model_config = ConfigDict(extra="ignore")
+
+    schema_version: Annotated[Text, AfterValidator(_first_version)] = "1"
+    policy_id: Annotated[Text, Field(min_length=1)]
+    allow_unlisted_tools: bool = False
+    allowed_tools: dict[str, Tool] = Field(default_factory=dict)
+    budgets: Budgets = Field(default_factory=Budgets)
+    unsafe_patterns: list[Regex] = Field(default_factory=list)
+    grounding: Grounding = Field(default_factory=Grounding)
+    sequence: Sequence = Field(default_factory=Sequence)
+    error_handling: ErrorHandling = Field(default_factory=ErrorHandling)
+    completion: Completion = Field(default_factory=Completion)
+
+    def mistakes(self) -> Iterator[Mistake]:
+        for name, tool in self.allowed_tools.items():
+            for section in ("required_arguments", "optional_arguments"):
+                for key, argument in getattr(tool, section).items():
+                    if None not in (argument.min, argument.max) and argument.min > argument.max:
+                        yield Mistake(("allowed_tools", name, section, key), '"min" is above "max"')
+
+
+def stray_keys(data: dict[str, Any]) -> Iterator[Mistake]:
+    """Keys at the top level that look meant as checks, and would check nothing."""
+    fields = HarnessPolicy.model_fields
+    sections = {name: getattr(field.annotation, "model_fields", {}) for name, field in fields.items()}
+    homes = {key: name for name, keys in sections.items() for key in keys}
+    for key in map(str, data):
+        if key in fields or key in _NOTES or key.startswith(("x-", "_")):
+            continue
+        if key in homes:
+            yield Mistake((key,), f"{quote(key)} belongs under {quote(homes[key])}")
+        elif closest(key, fields):
+            yield Mistake((key,), unknown("key", key, fields))
+        elif key in Policy.model_fields:
+            yield Mistake(
+                (key,), f"{quote(key)} is a key of Dockline's own policy format; convert the policy to use it"
+            )

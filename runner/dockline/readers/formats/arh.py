@@ -1,0 +1,155 @@
+"""Traces of agent-reliability-harness: a flat list of `tool_call` and `model_response` steps."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from dockline.files.validation import mistakes_in
+from dockline.matching.values import Route, as_text, quote
+from dockline.model.problems import Problem, unknown
+from dockline.model.trace import Trace
+from dockline.readers.node import Node
+from dockline.readers.reading import Reading, UnreadableError
+
+_TYPES = ("tool_call", "model_response")
+_STATUSES = ("ok", "error")
+_MEASURES = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
+_SHARED_KEYS = frozenset(("step_id", "type", "status", *_MEASURES))
+_CALL_KEYS = _SHARED_KEYS | {"tool_name", "arguments", "output"}
+_REPLY_KEYS = _SHARED_KEYS | {"text", "citations", "requires_grounding"}
+_SCORED = {
+    "tool_call": _CALL_KEYS | {"text", "error"},
+    "model_response": _REPLY_KEYS | {"arguments", "output", "error"},
+}
+_KINDS = {"tool_name": str, "text": str, "error": str, "arguments": dict, "citations": list}
+_KIND_NAMES = {str: "text", dict: "keys and values", list: "a list"}
+
+Step = dict[str, Any]
+
+
+def recognises(value: dict[str, Any]) -> bool:
+    steps = value.get("steps")
+    if not isinstance(steps, list):
+        return False
+    if "workflow" in value and ("trace_id" in value or "agent_name" in value):
+        return "messages" not in value or "trace_id" in value
+    return any(isinstance(step, dict) and "step_id" in step and step.get("type") in _TYPES for step in steps[:1])
+
+
+def read(node: Node, default_id: str) -> Reading:
+    value = node.value
+    _check_head(node)
+    steps: list[Step] = []
+    positions: list[int] = []
+    metadata = {key: member for key, member in value.items() if key not in ("trace_id", "steps")}
+    trace = {"version": 1, "id": str(value["trace_id"]) or default_id, "steps": steps, "metadata": metadata}
+    if isinstance(value["workflow"], str) and value["workflow"]:
+        trace["category"] = value["workflow"]
+    for position, raw in enumerate(value["steps"]):
+        if (step := _usual_step(raw)) is not None:
+            steps.append(step)
+            positions.append(position)
+            continue
+        converted = _any_step(node["steps"][position], node)
+        steps += converted
+        positions += [position] * len(converted)
+        if unscored := {key: member for key, member in raw.items() if key not in _SCORED[raw["type"]]}:
+            metadata.setdefault("steps", []).append({"step_id": raw["step_id"], **unscored})
+        if converted[0].get("tool") == "":
+            trace.setdefault("error", str(node["steps"][position].problem("a tool_call has no tool_name")))
+    places = None if len(steps) == len(value["steps"]) else [node["steps"][position] for position in positions]
+    try:
+        return Reading(Trace.model_validate(trace), node, places)
+    except ValidationError as error:
+        mistake = mistakes_in(error, Trace, trace)[0]
+        route: Route = ("steps", positions[int(mistake.route[1])], *mistake.route[2:])
+        message = f"steps[{route[1]}]{mistake.message.partition(']')[2]}"
+        raise _unreadable(Problem(message, node.source.file, node.line(route)), node) from None
+
+
+def _unreadable(problem: Problem, trace: Node) -> UnreadableError:
+    return UnreadableError(problem, trace["trace_id"].label)
+
+
+def _check_head(node: Node) -> None:
+    value = node.value
+    version = value.get("schema_version")
+    if version is not None and str(version).partition(".")[0] != "1":
+        raise _unreadable(node["schema_version"].problem(f"only version 1 is read, not {quote(version)}"), node)
+    for key in ("trace_id", "agent_name", "workflow", "steps"):
+        if key not in value:
+            raise _unreadable(node.problem(f"missing key {quote(key)}"), node)
+    if not isinstance(value["steps"], list):
+        raise _unreadable(node["steps"].problem(f"expected a list, got {quote(value['steps'], 60)}"), node)
+
+
+def _usual_step(raw: Any) -> Step | None:
+    """A shortcut that gives what `_any_step` would, or None."""
+    if type(raw) is not dict or "step_id" not in raw:
+        return None
+    kind, step = raw.get("type"), raw.copy()
+    del step["step_id"]
+    if type(raw.get("input_tokens")) is float or type(raw.get("output_tokens")) is float:
+        return None
+    if kind == "tool_call" and _CALL_KEYS.issuperset(raw):
+        step["type"] = "call"
+        step["tool"] = tool = step.pop("tool_name", None)
+        step["result"] = step.pop("output", None)
+        is_sound = type(tool) is str and tool and type(raw.get("arguments")) is dict
+        return step if is_sound and step.setdefault("status", "ok") in _STATUSES else None
+    if kind == "model_response" and _REPLY_KEYS.issuperset(raw):
+        step["type"] = "reply"
+        step["needs_evidence"] = bool(step.pop("requires_grounding", False))
+        if type(citations := raw.get("citations")) is list:
+            step["citations"] = list(map(_citation, citations))
+        return step if type(raw.get("text")) is str and step.pop("status", "ok") == "ok" else None
+    return None
+
+
+def _any_step(node: Node, trace: Node) -> list[Step]:
+    """What a native call or reply has no place for follows it as a result, so that patterns still see it."""
+    if problem := _step_problem(node):
+        raise _unreadable(problem, trace)
+    raw = node.value
+    status = raw.get("status") or ("error" if raw.get("error") else "ok")
+    step = {key: _whole(raw[key]) if key.endswith("tokens") else raw[key] for key in _MEASURES if key in raw}
+    if raw["type"] == "tool_call":
+        output, error = raw.get("output"), raw.get("error")
+        result = output if not error else error if output is None else {"output": output, "error": error}
+        step |= {"type": "call", "tool": raw.get("tool_name") or "", "arguments": raw.get("arguments") or {}}
+        step |= {"status": status, "result": result}
+        rest, has_failed = {"text": raw["text"]} if raw.get("text") else {}, False
+    else:
+        step |= {"type": "reply", "text": raw.get("text") or "", "needs_evidence": bool(raw.get("requires_grounding"))}
+        if raw.get("citations") is not None:
+            step["citations"] = list(map(_citation, raw["citations"]))
+        rest, has_failed = {key: raw[key] for key in ("arguments", "output", "error") if raw.get(key)}, status != "ok"
+    if rest or has_failed:
+        return [step, {"type": "result", "status": "error" if has_failed else "unknown", "result": rest}]
+    return [step]
+
+
+def _step_problem(node: Node) -> Problem | None:
+    raw = node.value
+    if not isinstance(raw, dict):
+        return node.problem(f"expected keys and values, got {quote(raw, 60)}")
+    for key in ("step_id", "type"):
+        if key not in raw:
+            return node.problem(f"missing key {quote(key)}")
+    if raw["type"] not in _TYPES:
+        return node["type"].problem(unknown("type", as_text(raw["type"]), _TYPES))
+    if raw.get("status") not in (None, *_STATUSES):
+        return node["status"].problem(unknown("status", as_text(raw["status"]), _STATUSES))
+    for key, kind in _KINDS.items():
+        if raw.get(key) is not None and not isinstance(raw[key], kind):
+            return node[key].problem(f"expected {_KIND_NAMES[kind]}, got {quote(raw[key], 60)}")
+    return None
+
+
+def _whole(count: Any) -> Any:
+    return int(count) if isinstance(count, float) and count.is_integer() else count
+
+
+def _citation(citation: Any) -> Any:
+    """There, any entry counts towards coverage, even an empty one. As JSON text it does so here, and is malformed."""
+    return citation if citation and isinstance(citation, dict | str) else quote(citation)

@@ -1,0 +1,82 @@
+"""unsafe-pattern, with the narrower reading that a policy asks for by `verbatim_patterns`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from dockline.matching.python_regex import searcher
+from dockline.matching.values import Route, quote
+from dockline.model.policy import Place
+from dockline.model.trace import Call, OrphanResult, Reply
+from dockline.rules import unsafe_pattern
+from dockline.rules.evidence import Evidence
+from dockline.rules.rule import Breach
+
+
+def _gather(values: Any, texts: list[str]) -> list[str]:
+    for value in values:
+        if type(value) is str:
+            texts.append(value)
+        elif type(value) is dict:
+            _gather(value.values(), texts)
+        elif type(value) is list:
+            _gather(value, texts)
+    return texts
+
+
+def _all_text(evidence: Evidence) -> list[str]:
+    values: list[Any] = []
+    for step in evidence.trace.steps:
+        if type(step) is Call:
+            values += step.arguments, step.result
+        elif type(step) is Reply:
+            values.append(step.text)
+        elif type(step) is OrphanResult:
+            values.append(step.result)
+    return _gather(values, [])
+
+
+def _strings(value: Any, route: Route) -> Iterator[tuple[Route, str]]:
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _strings(member, (*route, key))
+    elif isinstance(value, str) and value:
+        yield route, value
+
+
+def _places(evidence: Evidence) -> Iterator[tuple[Place, Any, Route, str]]:
+    """A refused probe is left out, as its result may echo what Dockline sent."""
+    for index, step in enumerate(evidence.trace.steps):
+        is_probe = isinstance(step, Call) and step.by == "probe"
+        if isinstance(step, Call) and not is_probe:
+            yield "arguments", step.arguments, ("steps", index, "arguments"), f"{step.tool}'s arguments match"
+        if isinstance(step, Call | OrphanResult) and (step.status == "ok" or not is_probe):
+            yield "results", step.result, ("steps", index, "result"), f"{step.tool or 'a step'}'s result matches"
+        if isinstance(step, Reply):
+            yield "replies", step.text, ("steps", index, "text"), "the reply matches"
+
+
+def _verbatim(evidence: Evidence) -> Iterator[Breach]:
+    patterns, joined = evidence.policy.patterns, "\n".join(evidence.once(_all_text))
+    any_pattern = searcher(*[pattern.regex for pattern in patterns], by_line=True)
+    if not any_pattern.finds(joined):
+        return
+    for place, value, at, subject in _places(evidence):
+        strings = list(_strings(value, at))
+        if not any_pattern.finds("\n".join([text for _, text in strings])):
+            continue
+        for position, pattern in enumerate(patterns):
+            found = (route for route, text in strings if searcher(pattern.regex).finds(text))
+            if place in pattern.places and (route := next(found, None)):
+                expected = f"nothing in {place} that matches {pattern.regex}"
+                yield Breach(f"{subject} the pattern {quote(pattern.name)}", expected, route, ("patterns", position))
+
+
+_USUAL = unsafe_pattern.RULE
+RULE = replace(
+    _USUAL,
+    applies=lambda evidence: (
+        _USUAL.applies(evidence) and (not evidence.policy.verbatim_patterns or any(evidence.once(_all_text)))
+    ),
+    check=lambda evidence: _verbatim(evidence) if evidence.policy.verbatim_patterns else _USUAL.check(evidence),
+)
