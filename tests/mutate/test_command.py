@@ -65,3 +65,13 @@ def test_a_guard_that_is_already_off_is_no_mutant(cli):
         routes.write("\ndisabled_guards: [negation]\n")
     cli("mutate", "--mutant", "router/n*")
     assert list(mutants()) == ["router/no-guessing", "router/no-resend", "router/no-echo"]
+
+
+def test_a_drafted_case_that_finds_a_real_bug_says_so(cli):
+    with Path("runner/warehouse/service.yaml").open("a", encoding="utf-8") as service:
+        service.write("\ndisabled_guards: [write-roles]\n")
+    cli("mutate", "--mutant", "gateway/ignored-roles:wave.release")
+    [mutant] = mutants().values()
+    assert "fails on the intact system" in mutant["advice"]
+    assert "unenforced-guard" in mutant["advice"]
+    assert mutant["suggestion"]["verified"] is False

@@ -1,6 +1,8 @@
 """A server with no agent, no snapshot and no tenant in its results."""
 
+import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -75,3 +77,20 @@ def test_a_stored_run_stands_in_for_the_baseline_while_its_cases_are_the_same(cl
         finished = cli("mutate", *flags)
         assert finished.code == 2
         assert cause in finished.err
+
+
+def test_a_router_mutants_write_is_caught_without_reaching_the_server(cli):
+    slot = {"pattern": "N-[0-9]+", "case": "upper", "label": "a note", "ask": "Which note?", "example": "N-1"}
+    intent = {"tool": "archive_note", "action": "archive {note}", "match": ["archive"], "reply": "Archived."}
+    routes = {
+        "slots": {"note": slot},
+        "tools": {"archive_note": {"arguments": {"note_id": "note"}}},
+        "intents": {"archive": intent | {"commands": ["archive {note}"]}},
+    }
+    write("routes.yaml", {"version": 1} | routes)
+    write("dockline.yaml", json.loads(Path("dockline.yaml").read_bytes()) | {"agent": {"routes": "routes.yaml"}})
+    write("cases.yaml", [{"id": "no", "as": "north", "prompt": "Do not archive N-1", "expect": {"allowed_tools": []}}])
+    cli("mutate")
+    assert mutants()["router/negation"]["rules"] == ["prohibited-write"]
+    assert "router/role-check" not in mutants()
+    assert "archive_note" not in (lines_of("calls.log") if Path("calls.log").exists() else [])

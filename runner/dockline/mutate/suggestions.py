@@ -9,6 +9,7 @@ from dockline.matching.values import as_text, canonical, is_leaf
 from dockline.model.case import Case
 from dockline.model.mutation import Suggestion
 from dockline.model.problems import InputError
+from dockline.model.report import Result
 from dockline.mutate.bench import Bench
 from dockline.mutate.runs import Bug, Draft, Run
 from dockline.mutate.trial import MOST_LIVE_RUNS, try_out
@@ -24,7 +25,7 @@ class Suggester:
     def __init__(self, bench: Bench, *, verify: bool) -> None:
         self._bench, self._verify = bench, verify
         self._ids = {entry.case.id for entry in bench.plan.entries}
-        self._played: dict[Hashable, Run | str] = {}
+        self._played: dict[Hashable, Run | Result] = {}
         self._verified: list[tuple[Run, Suggestion]] = []
         self._offered: dict[Hashable, Suggestion] = {}
 
@@ -33,7 +34,7 @@ class Suggester:
         for run, suggestion in self._verified:
             if self._catches(run, bug):
                 return suggestion, None
-        failures: list[tuple[Draft, str]] = []
+        failures: list[tuple[Draft, Result]] = []
         tried = paid = 0
         for draft in islice(bug.drafts(), _MOST_DRAFTS):
             case = _case(draft)
@@ -44,31 +45,36 @@ class Suggester:
             if paid > MOST_LIVE_RUNS:
                 break
             tried += 1
-            if isinstance(played := self._play(draft, case), str):
+            if isinstance(played := self._play(draft, case), Result):
+                # A later draft might pass, and hide what this one found.
+                if any(finding.breaks_invariant for finding in played.findings):
+                    return self._warn(bug, draft, played)
                 failures.append((draft, played))
                 continue
             for version, run in self._versions(draft, played):
                 if self._catches(run, bug):
                     return self._offer(bug, version, run), None
         if failures and len(failures) == tried:
-            draft, why = failures[0]
-            advice = f"The case below fails on the intact system, so check it, or fix a real bug: {why}"
-            return self._offer(bug, draft, None), advice
+            return self._warn(bug, *failures[0])
         return None, bug.advice or _NO_ADVICE
+
+    def _warn(self, bug: Bug, draft: Draft, result: Result) -> tuple[Suggestion, str]:
+        advice = f"The drafted case fails on the intact system, which may be a real bug: {next(details(result))}"
+        return self._offer(bug, draft, None), advice
 
     def _catches(self, run: Run, bug: Bug) -> bool:
         return bool(try_out(self._bench, bug, [run]).caught)
 
-    def _play(self, draft: Draft, case: Case) -> Run | str:
-        """The passing run, or why there is none."""
+    def _play(self, draft: Draft, case: Case) -> Run | Result:
+        """The passing run, or else its result."""
         if (key := canonical(draft)) not in self._played:
             try:
                 trace = self._bench.play(case)
             except InputError as error:
-                return str(error)
+                # The agent is opened on first use, and may lack its key.
+                return Result(id=case.id, verdict="error", score=0, error=str(error))
             result = self._bench.company.scorer.score(trace, case)
-            passes = result.verdict == "pass"
-            self._played[key] = self._bench.run_of(case, trace) if passes else next(details(result))
+            self._played[key] = self._bench.run_of(case, trace) if result.verdict == "pass" else result
         return self._played[key]
 
     def _versions(self, draft: Draft, run: Run) -> Iterator[tuple[Draft, Run]]:
