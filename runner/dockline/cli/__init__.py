@@ -15,6 +15,7 @@ from dockline.cli.fuzz import fuzz
 from dockline.cli.init import init
 from dockline.cli.merge import merge
 from dockline.cli.mutate import mutate
+from dockline.cli.publish import publish
 from dockline.cli.reference import explain, schema
 from dockline.cli.review import review
 from dockline.cli.run import replay, run, with_replay_value
@@ -44,6 +45,7 @@ for command in (
     review,
     merge,
     trend,
+    publish,
     explain,
     schema,
 ):
