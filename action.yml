@@ -26,6 +26,18 @@ inputs:
   network:
     description: The container's network, such as `none`, `bridge` or `host`.
     default: none
+  base:
+    description: The commit that the policy and the cases are compared with. `auto`, `none`, or a branch, tag or commit.
+    default: auto
+  base-token:
+    description: Fetches the base if the checkout lacks it, and is used for nothing else.
+    default: ${{ github.token }}
+  token:
+    description: With a token, every annotation is posted in a check run, and a pull request gets one updated comment.
+    default: ""
+  name:
+    description: Tells this gate's comment and check run from others. By default, the workflow, job, command and suite.
+    default: ""
 
 outputs:
   verdict:
@@ -47,6 +59,18 @@ outputs:
 runs:
   using: composite
   steps:
+    - id: base
+      name: Export the base
+      shell: bash
+      env:
+        DOCKLINE_INPUT_SUITE: ${{ inputs.suite }}
+        DOCKLINE_INPUT_ARGS: ${{ inputs.args }}
+        DOCKLINE_INPUT_BASE: ${{ inputs.base }}
+        DOCKLINE_INPUT_BASE_TOKEN: ${{ inputs.base-token }}
+        DOCKLINE_EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        DOCKLINE_EVENT_HEAD: ${{ github.event.pull_request.head.sha }}
+      run: exec bash "$GITHUB_ACTION_PATH/action/base.sh"
+
     - id: dockline
       name: Dockline
       shell: bash
@@ -58,4 +82,23 @@ runs:
         DOCKLINE_INPUT_IMAGE: ${{ inputs.image }}
         DOCKLINE_INPUT_ENV: ${{ inputs.env }}
         DOCKLINE_INPUT_NETWORK: ${{ inputs.network }}
-      run: exec bash "$GITHUB_ACTION_PATH/action/main.sh"
+        DOCKLINE_BASE_FOLDER: ${{ steps.base.outputs.folder }}
+        DOCKLINE_BASE_CAUSE: ${{ steps.base.outputs.cause }}
+      # Unlike GitHub's runner, act exports every input to every step.
+      run: exec env -u INPUT_TOKEN -u INPUT_BASE-TOKEN -u INPUT_BASE_TOKEN bash "$GITHUB_ACTION_PATH/action/main.sh"
+
+    - id: publish
+      name: Publish the report
+      if: ${{ always() && inputs.token != '' }}
+      shell: bash
+      env:
+        DOCKLINE_INPUT_SUITE: ${{ inputs.suite }}
+        DOCKLINE_INPUT_ARGS: ${{ inputs.args }}
+        DOCKLINE_INPUT_OUT: ${{ inputs.out }}
+        DOCKLINE_INPUT_NAME: ${{ inputs.name }}
+        DOCKLINE_INPUT_TOKEN: ${{ inputs.token }}
+        DOCKLINE_JOB_INDEX: ${{ strategy.job-index }}
+        DOCKLINE_GATE_VERDICT: ${{ steps.dockline.outputs.verdict }}
+        DOCKLINE_GATE_REPORT: ${{ steps.dockline.outputs.report }}
+        DOCKLINE_BUILT_IMAGE: ${{ steps.dockline.outputs.built-image }}
+      run: exec bash "$GITHUB_ACTION_PATH/action/publish.sh"

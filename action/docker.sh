@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # main.sh sets action_root, out and scratch.
+# shellcheck shell=bash disable=SC2154,SC2034 # The step sets action_root, base, out and scratch, and reads built_image.
 # `runtime: docker`.
 
 # Adds `--env NAME` to `options` for each name. Docker takes the value from its own environment.
@@ -38,7 +38,7 @@ build_image() {
 }
 
 run_in_docker() {
-  local image=$DOCKLINE_INPUT_IMAGE network=${DOCKLINE_INPUT_NETWORK:-none} options typed_image reports
+  local image=$DOCKLINE_INPUT_IMAGE network=${DOCKLINE_INPUT_NETWORK:-none} options typed_image reports target=/out
   [[ $network =~ ^[A-Za-z0-9][A-Za-z0-9_.:-]*$ ]] || refuse 'the input "network" is not the name of a network'
   [[ $image =~ ^([A-Za-z0-9][A-Za-z0-9_./:@-]*)?$ ]] || refuse 'the input "image" is not the name of an image'
   options=(--rm --network "$network")
@@ -49,16 +49,20 @@ run_in_docker() {
   if [[ -z $image ]]; then
     build_image
     image=$(<"$scratch/image")
+    built_image=$image
     typed_image="\"\$(docker build -q $(quoted "$(build_context)"))\""
   fi
   local typed="docker run ${options[*]} --user \"\$(id -u):\$(id -g)\" -v \"\$PWD:/work\" $typed_image"
 
   # The folder for the reports has its own mount, since it may lie outside the workspace.
   reports=$(CDPATH="" cd -- "$out" && pwd -P)
+  # Commands print the paths of the cases that they save there, and those should hold outside the container too.
+  [[ $1 =~ ^(run|check)$ || $reports != "$(pwd -P)"/* ]] || target=${reports#"$(pwd -P)"/}
+  [[ -z $base ]] || options+=(--volume "$base:/base:ro" --env DOCKLINE_BASE=/base)
   attend docker run "${options[@]}" --user "$(id -u):$(id -g)" --cap-drop ALL --security-opt no-new-privileges \
     --volume "$PWD:/work" --workdir /work --volume "$reports:/out" --volume "$scratch:/github" \
     --env GITHUB_ACTIONS=true --env GITHUB_WORKSPACE=/work \
     --env GITHUB_OUTPUT=/github/outputs --env GITHUB_STEP_SUMMARY=/github/summary \
     --env "DOCKLINE_COMMAND=${DOCKLINE_COMMAND:-$typed}" \
-    "$image" "$1" --out /out "${@:2}"
+    "$image" "$1" --out "$target" "${@:2}"
 }

@@ -18,14 +18,14 @@ nothing_is_mounted() {
 }
 
 lacks_a_place_for_reports() {
-  case $1 in run | check) ;; *) return 1 ;; esac
+  case $1 in run | check | mutate | fuzz | merge | compare) ;; *) return 1 ;; esac
   for word; do
     case $word in --out | --out=* | --help) return 1 ;; esac
   done
   if [ -e dockline-out ]; then [ ! -w dockline-out ]; else [ ! -w . ]; fi
 }
 
-if nothing_is_mounted; then
+if [ "$1" != publish ] && nothing_is_mounted; then
   cd "$(mktemp -d)"
   cp -R /opt/example/. .
   case $1 in

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # main.sh sets action_root, out and scratch.
+# shellcheck shell=bash disable=SC2154 # The step sets action_root, base, out and scratch.
 # `runtime: host`: Dockline gets a venv of its own, and the job's PATH and Python stay as they are.
 
 # The version that the image has comes first. GitHub's runners keep several Pythons in their tool cache.
@@ -31,16 +31,21 @@ install_dockline() {
     attend "${pip[@]}" --no-index --no-deps --no-build-isolation "$action_root"
 }
 
-run_on_host() {
-  local venv job_python
-  [[ -z $DOCKLINE_INPUT_IMAGE ]] || refuse 'the input "image" is for "runtime: docker"'
-  # Later steps of the job find it ready.
+# Sets `venv`. Later steps of the job find it ready.
+prepare_venv() {
   venv=${RUNNER_TEMP:-$scratch}/dockline-venv-$(cksum <<<"$action_root" | cut -d' ' -f1)
   if [[ ! -e $venv/.complete ]]; then
     make_venv "$venv"
     install_dockline "$venv" || refuse "Dockline could not be installed; see the log of this step"
     touch "$venv/.complete"
   fi
+}
+
+run_on_host() {
+  local venv job_python
+  [[ -z $DOCKLINE_INPUT_IMAGE ]] || refuse 'the input "image" is for "runtime: docker"'
+  prepare_venv
+  [[ -z $base ]] || export DOCKLINE_BASE=$base
   job_python=${DOCKLINE_PYTHON:-$(type -P python || type -P python3 || true)}
   [[ -z $job_python ]] || export DOCKLINE_PYTHON=$job_python
   # -I keeps the workspace and the job's PYTHONPATH out of Dockline's imports. Agents still get that variable.

@@ -1,42 +1,20 @@
 #!/usr/bin/env bash
-# The action's one step. It keeps to bash 3.2, which macOS has.
+# The gate: the step between base.sh and publish.sh. It runs the repository's code, so it is given no token.
 set -eo pipefail
 
-suite=${DOCKLINE_INPUT_SUITE:-dockline.yaml}
-out=${DOCKLINE_INPUT_OUT:-dockline-out}
-runtime=${DOCKLINE_INPUT_RUNTIME:-docker}
-action_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-scratch="" child="" cause=""
-
-# shellcheck source=action/words.sh
-source "$action_root/action/words.sh"
+# shellcheck source=action/step.sh
+source "$(dirname "${BASH_SOURCE[0]}")/step.sh"
 # shellcheck source=action/docker.sh
 source "$action_root/action/docker.sh"
 # shellcheck source=action/host.sh
 source "$action_root/action/host.sh"
 
-# Causes never repeat an input: it could be a secret, or read as a workflow command.
-refuse() {
-  cause=$1
-  exit 2
-}
-
-# In the background, since bash hears of a cancelled job only while it waits.
-attend() {
-  "$@" &
-  child=$!
-  wait "$child"
-}
-
-cancel() {
-  trap '' INT TERM
-  cause="the step was cancelled"
-  [[ -z $child ]] || { kill -TERM "$child" 2>/dev/null && wait "$child"; } || true
-  exit "$1"
-}
+runtime=${DOCKLINE_INPUT_RUNTIME:-docker}
+base=$DOCKLINE_BASE_FOLDER built_image="" out_is_read=""
+unset DOCKLINE_BASE
 
 remove_reports() {
-  rm -f -- "$out/report.json" "$out/junit.xml" "$out/summary.md"
+  [[ -n $out_is_read ]] || rm -f -- "$out"/{report.json,report.html,report.sarif,junit.xml,summary.md}
 }
 
 told() {
@@ -64,39 +42,46 @@ conclude() {
     ;;
   esac
   printf '%s\n' "verdict=$verdict" "passed=$passed" "failed=$failed" "total=$total" "report=${report//[$'\r\n']/}" \
-    >>"${GITHUB_OUTPUT:-/dev/null}"
+    "built-image=$built_image" >>"${GITHUB_OUTPUT:-/dev/null}"
+  [[ -z $base ]] || rm -rf "$base"
   [[ -z $scratch ]] || rm -rf "$scratch"
   exit "$status"
 }
 
-# Sets `subcommand` and `words` from the inputs. An absolute path in the workspace becomes a relative one, which
-# means the same in the container and on a developer's machine.
+spare_reports_that_are_read() {
+  local word
+  [[ $subcommand =~ ^(compare|merge)$ ]] || return 0
+  for word in "${words[@]}"; do
+    if [[ $word -ef $out || $word -ef $out/report.json ]]; then
+      out_is_read=1
+      refuse 'the command would overwrite a report that it reads; name another folder with the input "out"'
+    fi
+  done
+}
+
+# An absolute path in the workspace becomes a relative one, which means the same in the container and on a
+# developer's machine.
 read_arguments() {
   local position
-  split_words "$DOCKLINE_INPUT_ARGS" || refuse 'the input "args" has a quote that is never closed, or ends in a backslash'
-  subcommand=run
-  if [[ ${#words[@]} -gt 0 && ${words[0]} != -* ]]; then
-    subcommand=${words[0]}
-    words=("${words[@]:1}")
+  read_command || refuse 'the input "args" has a quote that is never closed, or ends in a backslash'
+  spare_reports_that_are_read
+  ! has_option --out || refuse 'name the folder for the reports with the input "out", not in "args"'
+  if [[ $subcommand =~ ^(run|mutate|fuzz)$ && ${suite#"$PWD"/} != dockline.yaml ]]; then
+    words=(--suite "$suite" "${words[@]}")
   fi
-  [[ ${suite#"$PWD"/} == dockline.yaml ]] || words=(--suite "$suite" "${words[@]}")
   for position in "${!words[@]}"; do
-    [[ ${words[position]%%=*} != --out ]] || refuse 'name the folder for the reports with the input "out", not in "args"'
     words[position]=${words[position]#"$PWD"/}
   done
 }
 
-trap conclude EXIT
-trap 'cancel 130' INT
-trap 'cancel 143' TERM
-
-cd "${GITHUB_WORKSPACE:-.}"
-{ mkdir -p -- "$out" && remove_reports; } 2>/dev/null || refuse 'reports cannot be written to the folder of the input "out"'
-scratch=$(mktemp -d "${RUNNER_TEMP:-/tmp}/dockline.XXXXXX")
-touch "$scratch/outputs" "$scratch/summary"
+begin conclude
 read_arguments
+{ mkdir -p -- "$out" && remove_reports; } 2>/dev/null || refuse 'reports cannot be written to the folder of the input "out"'
+make_scratch
+touch "$scratch/outputs" "$scratch/summary"
 # Other commands may be reading the traces of an earlier step.
 [[ $subcommand != run ]] || rm -f -- "$out/traces.jsonl"
+[[ -z $DOCKLINE_BASE_CAUSE ]] || refuse "$DOCKLINE_BASE_CAUSE"
 
 case $runtime in
 docker) run_in_docker "$subcommand" "${words[@]}" ;;

@@ -23,6 +23,11 @@ jobs:
           persist-credentials: false
       - id: dockline
         uses: ./ # zizmor: ignore[self-repository] not every runner knows `$/` yet
+      - name: Prove that the cases notice a broken guard
+        uses: ./ # zizmor: ignore[self-repository] not every runner knows `$/` yet
+        with:
+          args: mutate
+          out: dockline-out/mutate
       - if: ${{ !cancelled() && steps.dockline.outputs.report != '' }}
         uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:

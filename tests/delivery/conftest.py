@@ -1,12 +1,25 @@
 import os
 import shutil
+import sys
 
 import pytest
 
 from dockline.scaffold.example import example_files
 from dockline.scaffold.writing import write_new
-from tests.delivery.support import run
-from tests.support import ROOT
+from tests.delivery.stand_in import STAND_IN
+from tests.delivery.support import Step, run
+from tests.support import ROOT, write
+
+
+@pytest.fixture
+def step(tmp_path, monkeypatch):
+    """The action, with the stand-in for `docker`, in a workspace that holds the reports of an earlier pass."""
+    write(tmp_path / "bin/docker", f"    #!{sys.executable} -S{STAND_IN}").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("CALLS", str(write(tmp_path / "temp/calls", "")))
+    for name in ("report.json", "report.html", "report.sarif", "junit.xml", "summary.md", "traces.jsonl"):
+        write(tmp_path / "work space/dockline-out" / name, "an earlier pass")
+    return Step(tmp_path / "work space", tmp_path / "temp")
 
 
 @pytest.fixture

@@ -10,12 +10,15 @@ from tests.delivery.support import (
     PLANTED_FILE,
     PLANTED_ID,
     Step,
+    commit,
+    git,
     last_reply,
     plant_failure,
     reproduction,
     run,
     with_agent,
 )
+from tests.publish.github import EVENT, TOKEN, serving_github
 from tests.support import ROOT, read_report, write
 
 pytestmark = pytest.mark.container
@@ -24,7 +27,8 @@ PARTS = [line[1:].split("/")[0] for line in (ROOT / ".dockerignore").read_text()
 # act contacts a public address whenever it starts, so it gets a network with nothing but loopback.
 ACT = """ip link set lo up && exec act pull_request -P ubuntu-latest=-self-hosted --no-cache-server \
     --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1 --action-offline-mode \
-    --container-daemon-socket - -s GITHUB_TOKEN=dummy --action-cache-path "$0" """
+    --container-daemon-socket - -s GITHUB_TOKEN=dummy --env GITHUB_API_URL=http://127.0.0.1:9 \
+    --action-cache-path "$0" --eventpath "$1" """
 
 
 def vendor_action(repository):
@@ -54,9 +58,12 @@ def act(image, repository, tmp_path):
         jobs = {"gate": {"runs-on": "ubuntu-latest", "steps": steps}}
         write(repository / ".github/workflows/gate.yml", {"on": "pull_request", "jobs": jobs})
         vendor_action(repository)
-        run("git", "init", cwd=repository, expect=0)
+        git(repository, "init")
+        git(repository, "remote", "add", "origin", "http://127.0.0.1:9/o/r")
+        commit(repository, {})
         offline = {"ACT_DISABLE_VERSION_CHECK": "1", "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
-        finished = run("unshare", "-n", "sh", "-c", ACT, tmp_path / "act", cwd=repository, env=offline)
+        event = write(tmp_path / "event.json", EVENT)
+        finished = run("unshare", "-n", "sh", "-c", ACT, tmp_path / "act", event, cwd=repository, env=offline)
         assert (tmp_path / "outputs.json").exists(), finished.stdout + finished.stderr
         return finished, json.loads((tmp_path / "outputs.json").read_text()), tmp_path / "kept"
 
@@ -64,8 +71,10 @@ def act(image, repository, tmp_path):
 
 
 def test_under_act_a_passing_repository_goes_green_on_an_image_that_the_action_builds(act):
-    finished, outputs, reports = act()
+    # Nothing listens at the API's address.
+    finished, outputs, reports = act(token="${{ github.token }}")
     assert finished.returncode == 0, finished.stdout
+    assert "the check run could not be posted: no answer" in finished.stdout
     total = str(read_report(reports)["summary"]["total"])
     report = "dockline-out/report.json"
     assert outputs == {"verdict": "pass", "passed": total, "failed": "0", "total": total, "report": report}
@@ -98,6 +107,28 @@ def test_the_annotation_is_on_the_case_and_its_command_reproduces_it_in_another_
     run("sh", "-c", reproduction(finished.stdout), cwd=clone, expect=1)
     (failed,) = [result for result in read_report(tmp_path / "reports")["results"] if result["verdict"] == "fail"]
     assert [result["findings"] for result in read_report(clone / "dockline-out")["results"]] == [failed["findings"]]
+
+
+def test_the_container_reads_the_base_and_another_one_publishes(image, repository, tmp_path):
+    with_agent(repository, "print('hello')")
+    git(repository, "init")
+    event = {"pull_request": EVENT["pull_request"] | {"base": {"sha": commit(repository, {})}}}
+    agent = """
+        import os
+
+        base = os.environ["DOCKLINE_BASE"]
+        print(open(f"{base}/agent.py").read(), os.access(base, os.W_OK))
+    """
+    with_agent(repository, agent)
+    write(repository / "cases/more.yaml", [{"id": "more", "as": "acme-ops", "prompt": "Hi", "expect": {"says": "x"}}])
+    step = Step(repository, tmp_path / "temp", event_name="pull_request", event=event)
+    with serving_github() as github:
+        variables = github.variables | {"DOCKLINE_BUILT_IMAGE": image}
+        finished = step.run(variables, image=image, token=TOKEN, args="--case more", expect=1)
+    assert last_reply(repository) == "print('hello') False"
+    assert "could not publish" not in finished.stdout
+    assert [each["path"] for each in github.checks[0]["annotations"]] == ["cases/more.yaml"]
+    assert "❌ failed" in github.comments[0]["body"]
 
 
 def test_a_job_that_forgot_its_checkout_is_an_error(image, tmp_path):

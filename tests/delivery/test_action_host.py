@@ -3,11 +3,32 @@
 import os
 import sys
 
-from tests.delivery.support import PLANTED_FILE, PLANTED_ID, Step, last_reply, plant_failure, run, with_agent
+import pytest
+
+from tests.delivery.support import (
+    PLANTED_FILE,
+    PLANTED_ID,
+    Step,
+    commit,
+    git,
+    last_reply,
+    plant_failure,
+    run,
+    with_agent,
+)
+from tests.publish.github import EVENT, TOKEN, serving_github
 from tests.support import write
 
 
-def test_dockline_runs_in_its_own_venv_and_a_python_agent_in_the_jobs(package_index, repository, tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def temp(tmp_path_factory):
+    """One RUNNER_TEMP, so that the tests share an installation."""
+    return tmp_path_factory.mktemp("temp")
+
+
+def test_dockline_runs_in_its_own_venv_and_a_python_agent_in_the_jobs(
+    package_index, repository, tmp_path, temp, monkeypatch
+):
     job = tmp_path / "job"
     run(sys.executable, "-m", "venv", "--without-pip", job, expect=0)
     files_of_job = set(job.rglob("*"))
@@ -18,7 +39,7 @@ def test_dockline_runs_in_its_own_venv_and_a_python_agent_in_the_jobs(package_in
         write(shadow, "raise SystemExit(0)")
     variables = {"PATH": path, "PYTHONPATH": str(tmp_path / "modules")}
     variables |= {name: str(write(tmp_path / name, "")) for name in ("GITHUB_ENV", "GITHUB_PATH")}
-    step = Step(repository, tmp_path / "temp")
+    step = Step(repository, temp)
 
     plant_failure(repository)
     finished = step.run(variables, runtime="host", expect=1)
@@ -33,3 +54,32 @@ def test_dockline_runs_in_its_own_venv_and_a_python_agent_in_the_jobs(package_in
     assert last_reply(repository).split("|") == [str(job), path, variables["PYTHONPATH"]]
     assert set(job.rglob("*")) == files_of_job
     assert (tmp_path / "GITHUB_ENV").read_text() == (tmp_path / "GITHUB_PATH").read_text() == ""
+
+
+def test_a_token_keeps_one_comment_true_and_never_reaches_the_agent(package_index, repository, temp):
+    agent = f"""
+        import os
+
+        print({TOKEN!r} in str(os.environ), os.listdir(os.environ["DOCKLINE_BASE"]))
+    """
+    with_agent(repository, "print('hello')")
+    git(repository, "init")
+    event = {"pull_request": EVENT["pull_request"] | {"base": {"sha": commit(repository, {"in-the-base": ""})}}}
+    with_agent(repository, agent)
+    write(repository / "dockline.py", "raise SystemExit(0)")
+    step = Step(repository, temp, event_name="pull_request", event=event)
+    inputs = {"runtime": "host", "token": TOKEN, "args": f"--case {PLANTED_ID}"}
+    with serving_github() as github:
+        assert "::warning" not in step.run(github.variables, expect=0, **inputs).stdout
+        assert last_reply(repository).startswith("False [")
+        assert "in-the-base" in last_reply(repository)
+        assert "✅ passed" in github.comments[0]["body"]
+
+        step.run(github.variables, expect=2, base="no-such-branch", **inputs)
+        (comment,) = github.comments
+        assert "could not run" in comment["body"]
+        assert [check["conclusion"] for check in github.checks] == ["success", "failure"]
+
+        github.may_write = ()
+        assert step.run(github.variables, expect=0, **inputs).stdout.count("::warning") == 1
+        assert step.outputs["verdict"] == "pass"

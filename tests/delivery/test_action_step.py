@@ -5,62 +5,11 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 
 import pytest
 
-from tests.delivery.support import ACTION, Step
+from tests.delivery.stand_in import NOTHING_JUDGED, assert_nothing_judged, calls, values_of
 from tests.support import ROOT, write
-
-STAND_IN = """
-    import json, os, signal, sys
-    from pathlib import Path
-
-    arguments = sys.argv[1:]
-    with open(os.environ["CALLS"], "a") as calls:
-        print(json.dumps(arguments), file=calls)
-    if arguments[0] == "build":
-        Path(arguments[2]).write_text("sha256:built")
-        sys.exit(int(os.environ.get("BUILD_EXIT", 0)))
-    mounts = dict(word.split(":")[::-1] for flag, word in zip(arguments, arguments[1:]) if flag == "--volume")
-    if verdict := os.environ.get("SAYS", "pass"):
-        Path(mounts["/out"], "report.json").write_text(verdict)
-        Path(mounts["/github"], "summary").write_text(f"It is a {verdict}")
-        outputs = f"verdict={verdict}\\npassed=2\\nfailed=1\\ntotal=4\\nreport=/out/report.json\\n"
-        Path(mounts["/github"], "outputs").write_text(outputs)
-    if os.environ.get("HANGS"):
-        signal.signal(signal.SIGTERM, lambda *_: (os.write(1, b"stopped"), os._exit(143)))
-        print("started", flush=True)
-        signal.pause()
-    sys.exit(int(os.environ.get("EXIT", 0)))
-"""
-NOTHING_JUDGED = {"verdict": "error", "passed": "0", "failed": "0", "total": "0", "report": ""}
-
-
-@pytest.fixture
-def step(tmp_path, monkeypatch):
-    write(tmp_path / "bin/docker", f"    #!{sys.executable} -S{STAND_IN}").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    monkeypatch.setenv("CALLS", str(write(tmp_path / "temp/calls", "")))
-    for name in ("report.json", "junit.xml", "summary.md", "traces.jsonl"):
-        write(tmp_path / "work space/dockline-out" / name, "an earlier pass")
-    return Step(tmp_path / "work space", tmp_path / "temp")
-
-
-def calls(step):
-    return [json.loads(line) for line in (step.temp / "calls").read_text().splitlines()]
-
-
-def values_of(flag, call):
-    return [call[position + 1] for position, word in enumerate(call) if word == flag]
-
-
-def assert_nothing_judged(step, finished, cause):
-    assert finished.returncode > 1
-    assert step.outputs == NOTHING_JUDGED
-    assert cause in step.summary
-    assert cause in finished.stdout.partition("::error title=Dockline could not run::")[2]
-    assert {path.name for path in (step.workspace / "dockline-out").iterdir()} <= {"traces.jsonl"}
 
 
 def test_by_default_it_builds_its_own_checkout_and_runs_it_offline_as_the_caller(step):
@@ -70,7 +19,7 @@ def test_by_default_it_builds_its_own_checkout_and_runs_it_offline_as_the_caller
     assert container[-4:] == ["sha256:built", "run", "--out", "/out"]
     assert values_of("--network", container) == ["none"]
     assert values_of("--user", container) == [f"{os.getuid()}:{os.getgid()}"]
-    assert step.outputs.keys() == ACTION["outputs"].keys()
+    assert all(step.outputs.values())
 
 
 @pytest.mark.parametrize(("verdict", "code"), [("pass", 0), ("fail", 1), ("review", 3), ("error", 3)])
@@ -124,7 +73,7 @@ def test_a_folder_that_cannot_hold_reports_is_an_error(step):
 )
 def test_a_runner_without_the_runtime_is_told_what_to_do(step, tmp_path, runtime, cause):
     write(tmp_path / "bare/python3", "#!/bin/sh\nexit 1\n").chmod(0o755)
-    for name in ("bash", "cksum", "cut", "dirname", "mkdir", "mktemp", "rm", "sed", "tail", "touch"):
+    for name in ("bash", "cksum", "cut", "dirname", "env", "mkdir", "mktemp", "rm", "sed", "tail", "touch"):
         (tmp_path / "bare" / name).symlink_to(shutil.which(name))
     finished = step.run({"PATH": str(tmp_path / "bare"), "RUNNER_TOOL_CACHE": ""}, runtime=runtime)
     assert_nothing_judged(step, finished, cause)
@@ -141,6 +90,28 @@ def test_another_command_keeps_the_traces_that_it_reads(step):
     step.run(args="check dockline-out/traces.jsonl --policy p.json", expect=0)
     assert calls(step)[-1][-6:] == ["check", "--out", "/out", "dockline-out/traces.jsonl", "--policy", "p.json"]
     assert (step.workspace / "dockline-out/traces.jsonl").exists()
+
+
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [
+        ("mutate", "mutate --out reports --suite a.yaml"),
+        ("fuzz --seed 3", "fuzz --out reports --suite a.yaml --seed 3"),
+        ("merge parts", "merge --out reports parts"),
+        ("compare old new", "compare --out reports old new"),
+        ("check traces", "check --out /out traces"),
+    ],
+)
+def test_the_suite_goes_only_to_commands_that_take_one(step, args, expected):
+    step.run(args=args, suite="a.yaml", image="given:1", out="reports", expect=0)
+    assert " ".join(calls(step)[-1]).endswith(f"given:1 {expected}")
+
+
+@pytest.mark.parametrize("args", ["compare old ./dockline-out/", "merge dockline-out/report.json --out other"])
+def test_a_report_that_the_command_would_read_is_not_removed(step, args):
+    assert "a report that it reads" in step.run(args=args, expect=2).stdout
+    assert step.outputs == NOTHING_JUDGED
+    assert (step.workspace / "dockline-out/report.json").exists()
 
 
 def test_variables_are_passed_by_name_only(step):

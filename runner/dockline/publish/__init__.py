@@ -1,0 +1,1 @@
+"""Posts a finished report to GitHub. It runs nothing, and reads no suite."""

@@ -1,0 +1,108 @@
+"""Requests to GitHub, within its rate limits. The token goes to the API's own origin and nowhere else."""
+
+import time
+from time import sleep
+from typing import Any
+
+import httpx2
+
+from dockline import __version__
+from dockline.matching.values import shorten
+
+REQUEST_SECONDS = 20.0
+TOTAL_SECONDS = 300
+_LONGEST_WAIT = 60
+_ATTEMPTS = 3
+# GitHub allows about 80 writes a minute, and asks for a second between them when there are many.
+_UNPACED_WRITES = 15
+
+
+class ApiError(Exception):
+    """GitHub did not do what was asked."""
+
+
+class Api:
+    def __init__(self, url: str, token: str) -> None:
+        self.url = url
+        self._writes = 0
+        self._is_rate_limited = False
+        self._deadline = time.monotonic() + TOTAL_SECONDS
+        self._client = httpx2.Client(
+            headers={
+                "Authorization": f"Bearer {token}",
+                "Accept": "application/vnd.github+json",
+                "X-GitHub-Api-Version": "2022-11-28",
+                "User-Agent": f"dockline/{__version__}",
+            },
+            timeout=REQUEST_SECONDS,
+            follow_redirects=False,
+            trust_env=httpx2.URL(url).host not in ("localhost", "127.0.0.1", "::1"),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def send(self, method: str, url: str, body: Any = None, *, repeatable: bool = False) -> Any:
+        """The JSON answer. A request that may have arrived is sent again only if that can do no harm."""
+        if method != "GET":
+            self._writes += 1
+            if self._writes > _UNPACED_WRITES:
+                sleep(1)
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            if self._is_rate_limited:
+                raise ApiError("the token's rate limit is used up")
+            if time.monotonic() > self._deadline:
+                raise ApiError(f"GitHub took more than {TOTAL_SECONDS} seconds in all")
+            try:
+                response = self._client.request(method, url, json=body)
+            except httpx2.HTTPError as error:
+                failure, wait = f"no answer ({type(error).__name__})", 1 if repeatable else None
+            else:
+                if response.is_success:
+                    return _json(response)
+                failure, wait = _refusal(response), 1 if repeatable and response.is_server_error else None
+                if moved := response.next_request:
+                    if _origin(moved.url) != _origin(httpx2.URL(self.url)):
+                        raise ApiError("a redirect to another server was not followed")
+                    url, wait = str(moved.url), 0
+                elif (wait_asked := _rate_limit_wait(response)) is not None:
+                    self._is_rate_limited = wait_asked > _LONGEST_WAIT or not attempts_left
+                    wait = None if self._is_rate_limited else wait_asked
+            if wait is None or not attempts_left:
+                break
+            sleep(wait)
+        raise ApiError(failure)
+
+    def get(self, url: str) -> Any:
+        return self.send("GET", url, repeatable=True)
+
+
+def _origin(url: httpx2.URL) -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
+
+
+def _json(response: httpx2.Response) -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        raise ApiError(f"HTTP {response.status_code}, with an answer that is not JSON") from None
+
+
+def _refusal(response: httpx2.Response) -> str:
+    try:
+        said = str(response.json()["message"])
+    except (ValueError, LookupError, TypeError):
+        said = response.reason_phrase
+    return f"HTTP {response.status_code}, {shorten(said, 200)}"
+
+
+def _rate_limit_wait(response: httpx2.Response) -> int | None:
+    """A 403 is also the answer to a token that lacks a permission."""
+    if response.status_code not in (403, 429):
+        return None
+    if (seconds := response.headers.get("retry-after", "")).isdecimal():
+        return int(seconds)
+    reset = response.headers.get("x-ratelimit-reset", "")
+    if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        return max(1, int(reset) - int(time.time()))
+    return _LONGEST_WAIT if response.status_code == 429 or "rate limit" in response.text.lower() else None

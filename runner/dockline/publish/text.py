@@ -1,0 +1,42 @@
+"""The summary as a comment or a check run can hold it."""
+
+import html
+import re
+
+from dockline.matching.values import shorten
+from dockline.model.problems import Problem
+from dockline.model.report import Report
+from dockline.publish.job import Job
+from dockline.reports import markdown
+from dockline.reports.inert import visible
+
+# A check's summary takes 65,535 bytes, a message 64 KB, and a comment no less. This leaves room for a marker.
+MAX_BYTES = 63_000
+# GitHub finds mentions and issue numbers after it has rendered the Markdown, so a backslash does not stop them.
+_REFERENCE = re.compile(r"(<pre>.*?</pre>)|@|(?<!&)#(?=\d)|\bGH-(?=\d)", re.DOTALL | re.IGNORECASE)
+_NO_REPORT = Problem("The gate left no report, so nothing counts as passed. The job's log has the cause.")
+
+
+def summary(report: Report | None, job: Job) -> str:
+    body = _inert(markdown.render(report, []) if report else markdown.render_problems([_NO_REPORT]))
+    about = [f"<code>{html.escape(_inert(label(job)), quote=False)}</code>", f"commit {job.commit}"]
+    if job.log_url:
+        about.append(f'<a href="{html.escape(job.log_url)}">log and job summary</a>')
+    # At the top, where markup that a cut leaves open cannot hide it.
+    head = f"<p>{' · '.join(about)}</p>\n\n"
+    if len((head + body).encode()) <= MAX_BYTES:
+        return head + body
+    return within_limit(f"{head}This is cut short. The job summary has more.\n\n{body}").rpartition("\n")[0]
+
+
+def label(job: Job) -> str:
+    return shorten(visible(job.name), 200)
+
+
+def within_limit(text: str) -> str:
+    return text.encode()[:MAX_BYTES].decode(errors="ignore")
+
+
+def _inert(text: str) -> str:
+    """Preformatted text notifies nobody, and holds commands that must survive copying."""
+    return _REFERENCE.sub(lambda found: found[1] or f"{found[0]}\N{ZERO WIDTH SPACE}", text)
