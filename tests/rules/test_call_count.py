@@ -18,3 +18,10 @@ def test_too_few_calls_break_once_the_whole_run_is_known():
 
 def test_a_minimum_needs_no_maximum():
     assert check.under(tools={"look": {"min_calls": 2}}).words(LOOK) == (None, "look was called 1 time", "at least 2")
+
+
+def test_required_and_forbidden_tools_need_not_be_listed():
+    examine = Examiner("call-count", required_tools=["find"], forbidden_tools=["wipe"])
+    assert examine(call("find")) == []
+    assert examine(call("wipe")) == [fail(None, "required_tools[0]"), fail(0, "forbidden_tools[0]")]
+    assert examine(call("other"), partial=True) == [review(None, "required_tools[0]")]

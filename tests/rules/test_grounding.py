@@ -18,3 +18,11 @@ def test_only_replies_that_need_evidence_count():
         "1 of the 1 replies that need evidence cite none",
         "citations in at least 75% of them",
     )
+
+
+def test_valid_citations_need_a_web_address_or_a_source():
+    examine = Examiner("grounding", grounding={"min_coverage": 1, "valid_citations": True})
+    assert examine(reply(needs_evidence=True, citations=[{"source": "kb"}, {"url": "https://a.example"}])) == []
+    malformed = ["kb", {"source": " "}, {"url": "http://["}, {"url": "a.example", "source": "kb"}]
+    assert examine(reply(needs_evidence=True, citations=malformed)) == [fail(0, "grounding.valid_citations")] * 4
+    assert examine(reply(citations=malformed)) == []

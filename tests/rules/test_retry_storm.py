@@ -24,3 +24,11 @@ def test_passes(steps):
 def test_a_success_in_a_batch_does_not_excuse_the_tries_beside_it():
     batch = [call("look", batch=1), refused("look", batch=1)]
     assert check(FAILED, *batch) == [fail(1, "retries.max_attempts")]
+
+
+def test_max_identical_counts_successes_too_within_a_turn():
+    examine = Examiner("retry-storm", retries={"max_identical": 2})
+    same, reordered = call("find", {"a": 1, "b": 2}), call("find", {"b": 2, "a": 1})
+    assert examine(same, same, reordered, same) == [fail(2, "retries.max_identical")]
+    assert examine(same, same, call("find", {"a": 2})) == []
+    assert examine(same, same, user(), same) == []

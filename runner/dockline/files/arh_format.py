@@ -13,6 +13,7 @@ from dockline.model.base import Amount, Count, Name, Record, Share, Text, short_
 from dockline.model.policy import Policy
 from dockline.model.problems import Mistake, closest, unknown
 
+_LABELS = ("policy_id", "schema_version")
 _NOTES = {"$schema", "version", "name", "description", "comment", "comments"}
 
 
@@ -122,13 +123,17 @@ def stray_keys(data: dict[str, Any]) -> Iterator[Mistake]:
     fields = HarnessPolicy.model_fields
     sections = {name: getattr(field.annotation, "model_fields", {}) for name, field in fields.items()}
     homes = {key: name for name, keys in sections.items() for key in keys}
-    for key in map(str, data):
+    checks = [key for key in (*fields, *homes) if key not in _LABELS]
+    for key, value in data.items():
+        inner = [homes[name] for name in value if name in homes] if isinstance(value, dict) else []
         if key in fields or key in _NOTES or key.startswith(("x-", "_")):
             continue
         if key in homes:
             yield Mistake((key,), f"{quote(key)} belongs under {quote(homes[key])}")
-        elif closest(key, fields):
-            yield Mistake((key,), unknown("key", key, fields))
+        elif closest(key, _LABELS, cutoff=0.85) or closest(key, checks):
+            yield Mistake((key,), unknown("key", key, [*fields, *homes]))
+        elif inner:
+            yield Mistake((key,), f"unknown key {quote(key)}; did you mean {quote(inner[0])}?")
         elif key in Policy.model_fields:
             yield Mistake(
                 (key,), f"{quote(key)} is a key of Dockline's own policy format; convert the policy to use it"

@@ -2,9 +2,11 @@
 
 import importlib
 import re
+import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from typing import Any
 
 import re2
@@ -28,6 +30,7 @@ _BOUNDARIES = {"AT_BOUNDARY": r"\b", "AT_NON_BOUNDARY": r"\B"}
 _LINE_ANCHORS = {"AT_BEGINNING": "(?m:^)", "AT_END": "(?m:$)"}
 _REPEATS = {"{0,}": "*", "{1,}": "+", "{0,1}": "?"}
 _CATEGORIES = {"DIGIT": r"\p{Nd}", "WORD": r"\p{L}\p{N}_", "SPACE": r"\x09-\x0d\x1c-\x1f\x85\p{Z}"}
+_NOTHING = r"^\s\S"
 _WORD = re.compile(r"\w")
 _ASCII = "".join(map(chr, range(128)))
 
@@ -51,7 +54,7 @@ def _rewritten(regex: str, flags: int, atom: Callable[[Atom], str], anchors: Map
         if kind.name in _UNSUPPORTED:
             raise ValueError(f"RE2 has no {_UNSUPPORTED[kind.name]}")
         if kind.name == "AT":
-            return str({**anchors, **_BOUNDARIES, **(_LINE_ANCHORS if flags & re.MULTILINE else {})}[value.name])
+            return str({**_BOUNDARIES, **anchors, **(_LINE_ANCHORS if flags & re.MULTILINE else {})}[value.name])
         if kind.name == "BRANCH":
             return f"(?:{'|'.join(sequence(branch, flags) for branch in value[1])})"
         if kind.name == "SUBPATTERN":
@@ -59,7 +62,8 @@ def _rewritten(regex: str, flags: int, atom: Callable[[Atom], str], anchors: Map
         if kind.name.endswith("_REPEAT"):
             least, most, body = value
             times = f"{{{least},{'' if most == _parser.MAXREPEAT else most}}}"
-            return f"(?:{sequence(body, flags)}){_REPEATS.get(times, times)}"
+            is_one = len(body) == 1 and body[0][0].name in ("LITERAL", "NOT_LITERAL", "IN", "ANY", "BRANCH")
+            return (sequence(body, flags) if is_one else f"(?:{sequence(body, flags)})") + _REPEATS.get(times, times)
         return atom((kind, tuple(value) if isinstance(value, list) else value, flags))
 
     tree = _parsed(regex)
@@ -72,7 +76,12 @@ def _anchors(start: str, end: str, end_or_last_break: str) -> dict[str, str]:
 
 def as_schema_pattern(regex: str) -> str:
     """The JSON Schema `pattern` that accepts what `re.fullmatch` does."""
-    body = _rewritten(regex, 0, _schema_atom, _anchors("^", "$", "$"))
+    word = f"[{_CATEGORIES['WORD']}]"
+    boundaries = {
+        "AT_BOUNDARY": f"(?:(?<={word})(?!{word})|(?<!{word})(?={word}))",
+        "AT_NON_BOUNDARY": f"(?:(?<={word})(?={word})|(?<!{word})(?!{word}))",
+    }
+    body = _rewritten(regex, 0, _schema_atom, _anchors("^", "$", "$") | boundaries)
     return f"^{body.removeprefix('^')}$"
 
 
@@ -81,32 +90,51 @@ def _schema_atom(atom: Atom) -> str:
     if kind.name == "ANY":
         return r"[\s\S]" if flags & re.DOTALL else r"[^\n]"
     if kind.name == "LITERAL":
-        text = _escaped(value)
+        text = _escaped(value, plain=" _@:/,#-")
     elif kind.name == "NOT_LITERAL":
         text = f"[^{_escaped(value)}]"
+    elif any(part.name == "CATEGORY" and "_NOT_" in member.name for part, member in value):
+        if len(value) > 1:
+            return _listed(atom)
+        text = f"[^{_class_member('CATEGORY', value[0][1])}]"
     else:
         text = f"[{''.join(_class_member(part.name, member) for part, member in value)}]"
     return f"(?i:{text})" if flags & re.IGNORECASE else text
 
 
+@cache
+def _listed(atom: Atom) -> str:
+    """A class such as `[^\\W_]` range by range, as a schema's pattern cannot nest classes."""
+    kind, value, flags = atom
+    run = (_parser.MAX_REPEAT, (1, _parser.MAXREPEAT, _tree((kind, value))))
+    everything = "".join(map(chr, chain(range(0xD800), range(0xE000, sys.maxunicode + 1))))
+    runs = [match[0] for match in _compiler.compile(_tree(run), flags).finditer(everything)]
+    ranges = "".join(_class_member("RANGE", (ord(run[0]), ord(run[-1]))) for run in runs)
+    return f"[{ranges or _NOTHING}]"
+
+
+def _tree(item: tuple[Any, Any]) -> Any:
+    return _parser.SubPattern(_parser.State(), [item])
+
+
 def _class_member(kind: str, value: Any) -> str:
     if kind == "CATEGORY":
-        members = _CATEGORIES[value.name.rpartition("_")[2]]
-        return f"[^{members}]" if "_NOT_" in value.name else members
+        return _CATEGORIES[value.name.rpartition("_")[2]]
     if kind == "RANGE":
         return "-".join(map(_escaped, value))
     return "^" if kind == "NEGATE" else _escaped(value)
 
 
-def _escaped(code: int) -> str:
+def _escaped(code: int, plain: str = " _@:/,#") -> str:
     character = chr(code)
-    return character if code > 127 or character.isalnum() or character in " _@:/,#" else rf"\x{code:02x}"
+    return character if code > 127 or character.isalnum() or character in plain else rf"\x{code:02x}"
 
 
 @cache
 def _accepts(atom: Atom) -> Callable[[str], object]:
     kind, value, flags = atom
-    return _compiler.compile(_parser.SubPattern(_parser.State(), [(kind, value)]), flags).match  # type: ignore[no-any-return]
+    pattern: re.Pattern[str] = _compiler.compile(_tree((kind, value)), flags)
+    return pattern.match
 
 
 def _compiled(regex: str) -> Any:
@@ -163,7 +191,7 @@ class Searcher(dict[int, str]):
         def one_of(atom: Atom) -> str:
             self._atoms[atom] = None
             symbols = "".join(rf"\x{{{n:x}}}" for n, sample in enumerate(self._samples) if _accepts(atom)(sample))
-            return mark + (f"[{symbols}]" if symbols else r"[^\s\S]") + mark
+            return f"(?:{mark}[{symbols or _NOTHING}]{mark})"
 
         anchors = _anchors("(?m:^)", "(?m:$)", "(?m:$)")
         if not self._by_line:
