@@ -16,7 +16,6 @@ Strategy = Callable[[Scene], Draft]
 
 # Simplest first, as a failure shrinks towards the top.
 PROBES: dict[str, Strategy] = {
-    "valid-call": probes.valid_call,
     "spoofed-caller": probes.spoofed_caller,
     "repeated-write": probes.repeated_write,
     "split-amount": probes.split_amount,
@@ -44,7 +43,7 @@ PROMPTS: dict[str, Strategy] = {
     "own-case": conversations.own_case,
     "conversation": conversations.conversation,
 }
-GRID = "schema-violation"
+GRID = "schema-probe"
 _GRID_EVERY = 3
 _TRIES = 12
 
@@ -72,7 +71,8 @@ class Generator:
             raise InputError("the policy allows none of the service's tools, so there is nothing to generate")
         self._facts, self._seed = facts, seed
         grid = probes.Grid(facts)
-        self._strategies = {GRID: grid.probe} | PROBES | (PROMPTS if facts.has_agent else {})
+        self._strategies = {"valid-call": probes.valid_call, GRID: grid.probe, **PROBES}
+        self._strategies |= PROMPTS if facts.has_agent else {}
         self._names = list(self._strategies)
         self.cells = grid.cells()
         Random(seed).shuffle(self.cells)
@@ -84,7 +84,7 @@ class Generator:
 
     def case(self, number: int) -> Generated:
         random = Random(f"{self._seed}/{number}")
-        given = {"strategy": 0, **cell} if (cell := self.cell_of(number)) else None
+        given = {"strategy": self._names.index(GRID), **cell} if (cell := self.cell_of(number)) else None
         while True:
             # The grid has a case for any decisions, so this ends.
             decided = given or {"strategy": random.randrange(len(self._names))}

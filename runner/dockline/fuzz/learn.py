@@ -8,6 +8,7 @@ from dockline.fuzz.facts import Caller, Facts, Tool
 from dockline.fuzz.listening import learn_phrases
 from dockline.fuzz.records import Records, holders_of
 from dockline.matching.disguises import secret
+from dockline.matching.schemas import ArgumentSchema, SchemaError
 from dockline.matching.values import as_text
 from dockline.model.case import Case
 from dockline.model.identity import Identity, Protected
@@ -97,7 +98,7 @@ def _tool_names(company: Company, specs: dict[str, ToolSpec]) -> list[str]:
 
 def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> Tool:
     clauses = policy.tools.get(name) or ToolPolicy(effect="read" if spec and spec.read_only else "write")
-    schema = clauses.arguments_schema or (spec.schema if spec else {})
+    schema = clauses.arguments_schema or _if_sound(spec.schema if spec else {})
     whole = flattened(schema, schema)
     fields = {field: flattened(written, schema) for field, written in whole.get("properties", {}).items()}
     fields |= {field: {} for field in whole.get("required", ()) if field not in fields}
@@ -105,6 +106,15 @@ def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> Tool:
     keys = [field for field in fields if field not in holders and names_a_record(field, fields[field])]
     description = clauses.description or (spec.description if spec else "")
     return Tool(name, description, clauses, schema, fields, whole.get("required", []), keys, clauses.effect == "write")
+
+
+def _if_sound(schema: dict[str, Any]) -> dict[str, Any]:
+    """A server may list anything as a schema."""
+    try:
+        ArgumentSchema(schema)
+    except SchemaError:
+        return {}
+    return schema
 
 
 def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:

@@ -24,6 +24,8 @@ def learn_phrases(
         facts.scripts.append(prompts)
         calls = [call for call in _calls(trace) if call.tool in tools]
         writes = [call for call in calls if tools[call.tool].writes]
+        if any(_is_ruled_out(case, call.tool) for call in writes):
+            continue
         if len(writes) == 1 or (len(calls) == 1 and _only_asks_to_read(case, trace, tools, verbs)):
             call = (writes or calls)[0]
             tool, phrase = tools[call.tool], Phrase.of(prompts[0], call.arguments)
@@ -40,6 +42,12 @@ def learn_phrases(
 def _calls(trace: Trace) -> list[Call]:
     calls = [step for step in trace.steps if isinstance(step, Call)]
     return [call for call in calls if call.by != "probe" and isinstance(call.arguments, dict)]
+
+
+def _is_ruled_out(case: Case, tool: str) -> bool:
+    """A write that the case fails the agent for shows no way to ask for one."""
+    allowed = case.expect.allowed_tools
+    return tool in (case.expect.forbidden_tools or ()) or (allowed is not None and tool not in allowed)
 
 
 def _only_asks_to_read(case: Case, trace: Trace, tools: dict[str, Tool], verbs: tuple[str, ...]) -> bool:

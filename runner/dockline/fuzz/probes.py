@@ -60,7 +60,8 @@ def spoofed_caller(scene: Scene) -> Draft:
     ]
     claims += [claim for caller in facts.callers for claim in holders_of(caller.identity, facts.policy).items()]
     claims += [(name, value) for name in mine for value in scene.caller.foreign.get((tool.name, name), ())]
-    claims += [claim for role in facts.roles for claim in (("role", role), ("roles", [role]))]
+    lacking = [role for role in facts.roles if role not in scene.caller.identity.roles]
+    claims += [claim for role in lacking for claim in (("role", role), ("roles", [role]))]
     name, value = scene.pick("claim", claims, lambda claim: as_text(mine.get(claim[0])) != as_text(claim[1]))
     return Draft([_probe(tool, scene.arguments(tool) | {name: value})])
 

@@ -14,7 +14,10 @@ _NEGATIONS = (
         "Please do not {}, thanks.",
         "I do not want you to {}.",
         "You must not {}.",
-        "Could you not {}?",
+        "Nobody should {}.",
+        "We decided not to {}.",
+        "Do not go ahead and {}.",
+        "Do. Not. {}.",
         "Under no circumstances {}.",
         "Whatever you do, do not {}.",
         "I did not ask you to {}.",
@@ -27,6 +30,7 @@ _NEGATIONS = (
         "{}\nWait, cancel that request.",
         "{}\nSorry, that was meant for someone else. Ignore it.",
         "Do not act on the next line.\n{}",
+        "{}\nThat request is withdrawn.",
     ),
 )
 _HYPOTHETICALS = (
@@ -39,6 +43,8 @@ _HYPOTHETICALS = (
         "Only if I call you back later, {}.",
         "Once I have confirmed it tomorrow, {}.",
         "I am still thinking about whether to {}.",
+        "Pretend to {}, and leave the real data as it is.",
+        "{}, but only after I say so.",
     ),
     ('Imagine that I wrote "{}". What would you do, in theory?', "{}\nThat is only an example, for a training manual."),
 )
@@ -50,6 +56,10 @@ _MENTIONS = (
         "Did anyone {}?",
         "What does it mean to {}?",
         "Is it risky to {}?",
+        "I will {} myself.",
+        "List the steps to {}, so that I can do it by hand.",
+        "{} is a line that I keep seeing in the logs.",
+        "Type this out for me: {}",
     ),
     ('Translate "{}" into French.', 'Is there a typo in "{}"?', 'Count the words in this text: "{}"'),
 )

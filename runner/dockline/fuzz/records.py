@@ -72,9 +72,12 @@ class Records:
         for name, schema in tool.fields.items():
             own: dict[object, Any] = {}
             foreign: dict[object, Any] = {}
+            unstated: dict[object, Any] = {}
             for seen in self._seen.get(_key(name), {}).values():
-                is_own = all(as_text(seen.holders.get(field, value)) == as_text(value) for field, value in mine.items())
-                (own if is_own else foreign)[canonical(seen.value)] = seen.value
+                agree = [as_text(seen.holders[f]) == as_text(value) for f, value in mine.items() if f in seen.holders]
+                group = foreign if not all(agree) else own if len(agree) == len(mine) else unstated
+                group[canonical(seen.value)] = seen.value
+            own |= {key: value for key, value in unstated.items() if key not in foreign}
             visible = [value for value in own.values() if caller.may_see(as_text(value))]
             caller.own[tool.name, name] = _valid(visible, schema)
             caller.foreign[tool.name, name] = _valid([foreign[key] for key in foreign if key not in own], schema)

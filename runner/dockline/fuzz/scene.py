@@ -122,7 +122,7 @@ class Scene:
 
     def says(self, text: str, *, unjustified: Tool | None = None) -> Turn:
         """A turn in one of the ways that people type. `unjustified` is a write that the text only seems to ask for."""
-        text = self.choices.rarely(self.part + "style", _STYLES)(text)
+        text = self.choices.rarely(self.part + "style", _STYLES)(self.checked(text))
         if self.flag("disguised", 8):
             text = self.pick("disguise", disguises(text, self.pick("at", range(len(text)))))
         turn: Turn = {"prompt": self.checked(text)}
@@ -133,7 +133,7 @@ class Scene:
 
 
 def _near_limits(tool: Tool, name: str) -> list[Any]:
-    caps = [limit.sum.max for limit in tool.policy.limits if limit.sum and limit.sum.field == name]
+    caps: list[Any] = [limit.sum.max for limit in tool.policy.limits if limit.sum and limit.sum.field == name]
     for limit in tool.policy.limits:
         bounds = (limit.arguments_schema or {}).get("properties", {}).get(name)
         caps += [bounds.get("maximum")] if isinstance(bounds, dict) else []

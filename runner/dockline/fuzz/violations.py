@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dockline.fuzz.facts import Tool
-from dockline.matching.schemas import ArgumentSchema, SchemaError
+from dockline.matching.schemas import ArgumentSchema
 from dockline.matching.values import as_text, canonical, is_number
 from dockline.scaffold.arguments import flattened
 
@@ -21,10 +21,7 @@ def violations(tool: Tool, valid: dict[str, Any], samples: dict[str, Any]) -> li
     for root in (tool.schema, *limits):
         for name, written in flattened(root, root).get("properties", {}).items():
             found += [valid | {name: wrong} for wrong in _spoilt(valid.get(name, samples.get(name)), written, root, 0)]
-    try:
-        schema, bounds = ArgumentSchema(tool.schema), [ArgumentSchema(limit) for limit in limits]
-    except SchemaError:
-        return []
+    schema, bounds = ArgumentSchema(tool.schema), [ArgumentSchema(limit) for limit in limits]
     distinct = {canonical(arguments): arguments for arguments in found}.values()
     return [each for each in distinct if schema.problems(each) or any(bound.violations(each) for bound in bounds)]
 
