@@ -1,67 +1,114 @@
 """Scoring traces that were recorded elsewhere."""
 
-import hashlib
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from dockline.files.documents import load
+from dockline import __version__
+from dockline.check.ledger import Emit, Ledger
+from dockline.check.rows import Describe, Row, RowMaker, digest_of
+from dockline.files.policies import load_policy
 from dockline.files.text import shown
-from dockline.model.policy import Policy
+from dockline.model.matrix import Shard
 from dockline.model.problems import InputError, unknown
-from dockline.model.report import Inputs, Report, Result, digest
+from dockline.model.report import Inputs, Report
+from dockline.model.trace import Trace
+from dockline.readers.inputs import Input, find_files
 from dockline.readers.options import BY_SHAPE, ReadOptions
-from dockline.readers.recordings import STDIN, STDIN_NAME, Recording, find_files, name_of, read_all
-from dockline.reports.assemble import assemble
-from dockline.reports.inert import option, shell_words
-from dockline.rules.scorer import Origin, Scorer
+from dockline.readers.recordings import TOP, recordings_in
+from dockline.readers.unique_ids import UniqueIds
+from dockline.reports.assemble import policy_facts
+from dockline.reports.inert import option
+from dockline.rules.scorer import Origin
+
+# Below this, starting processes costs more than it saves.
+PARALLEL_FROM_BYTES = 4 << 20
+_MAX_SUGGESTED = 10_000
 
 
-def check_paths(
-    paths: Sequence[str],
-    policy_path: Path,
-    *,
-    options: ReadOptions = BY_SHAPE,
-    ids: Sequence[str] = (),
-    ignoring: Sequence[Path] = (),
-    command: str = "dockline",
-    on_result: Callable[[Result], None] = lambda _: None,
-) -> Report:
-    """`ignoring` names files that a folder may hold but that are no traces, such as the last report."""
-    policy, source = load(policy_path, Policy)
-    scorer = Scorer(policy, Origin(source.file, source.line_of))
-    results, seen, empty_files = [], [], []
-    corpus = hashlib.sha256()
-    files = find_files(paths, [policy_path, *ignoring])
-    flags = [*option("--policy", source.file), *(word for flag in options.flags() for word in option(*flag))]
-    for recording in read_all(files, options):
+@dataclass(frozen=True, kw_only=True)
+class Order:
+    """`ignoring` names files that a folder may hold but that are no traces, such as the last report.
+
+    `emit` gets every result, in order. Unless it `keeps_all`, the report of a large archive lists only the most urgent.
+    """
+
+    options: ReadOptions = BY_SHAPE
+    ids: Sequence[str] = ()
+    ignoring: Sequence[Path] = ()
+    shard: Shard | None = None
+    jobs: int = 1
+    command: str = "dockline"
+    describe: Describe = lambda _: ()
+    emit: Emit = lambda _: None
+    keeps_all: bool = True
+
+
+def check_paths(paths: Sequence[str], policy_path: Path, *, options: ReadOptions = BY_SHAPE) -> Report:
+    """The report with every result."""
+    return check_archive(paths, policy_path, Order(options=options))[0]
+
+
+def check_archive(paths: Sequence[str], policy_path: Path, order: Order) -> tuple[Report, list[Trace]]:
+    """The report, and the traces for its viewer."""
+    policy, source = load_policy(policy_path)
+    files = find_files(paths, [policy_path, *order.ignoring])
+    flags = [*option("--policy", source.file), *(word for flag in order.options.flags() for word in option(*flag))]
+    maker = RowMaker(policy, Origin(source.file, source.line_of), order.command, flags, order.describe)
+    ledger = Ledger(order.emit, keeps_all=order.keeps_all)
+    if order.ids or order.shard:
+        _score_some(files, order, maker, ledger, suggests=policy.redact is None)
+    else:
+        _score_all(files, order, maker, ledger)
+    ledger.flush()
+    if len(ledger.empty_files) == ledger.seen:
+        raise InputError(*(f"{emptiness}, so there is nothing to judge" for emptiness in ledger.empty_files))
+    if order.shard and order.shard.index > ledger.seen:
+        raise InputError(f"--shard {order.shard.index}/{order.shard.count} is empty: there are {ledger.seen} traces")
+    results, viewed = ledger.listing()
+    report = Report(
+        version=1,
+        dockline=__version__,
+        inputs=Inputs(command="check", policy=shown(policy_path), paths=list(paths)),
+        policy=policy_facts(policy),
+        corpus_digest=ledger.corpus_digest,
+        shard=order.shard and order.shard.model_copy(update={"total": ledger.seen}),
+        results=results,
+        **ledger.totals.figures(),
+    )
+    return report, viewed
+
+
+def _score_all(files: Sequence[Input], order: Order, maker: RowMaker, ledger: Ledger) -> None:
+    ids, start = UniqueIds(), TOP
+
+    def take(row: Row) -> None:
+        suffix = ids.suffix_for(row.id)
+        ledger.add(maker.renamed(row, suffix) if suffix else row)
+
+    if order.jobs > 1 and sys.platform == "linux" and sum(file.size or 0 for file in files) >= PARALLEL_FROM_BYTES:
+        from dockline.check.workers import score_in_parallel
+
+        files, start = score_in_parallel(files, order.options, maker, order.jobs, take)
+    for recording in recordings_in(files, order.options, start):
+        take(maker.row(recording))
+
+
+def _score_some(files: Sequence[Input], order: Order, maker: RowMaker, ledger: Ledger, *, suggests: bool) -> None:
+    """Whether a trace is wanted depends on all those before it, so one process reads them."""
+    ids, missing, others = UniqueIds(), dict.fromkeys(order.ids), list[str]()
+    for recording in recordings_in(files, order.options):
         trace = recording.trace
-        if ids:
-            seen.append(trace.id)
-            if trace.id not in ids:
-                continue
-        result = scorer.score(trace, origin=Origin(recording.file, recording.line_of))
-        for finding in result.findings:
-            finding.file = recording.file_of(finding.step)
-        result.reproduce = _reproduction(command, recording, flags)
-        corpus.update(digest(trace.to_json()).encode())
-        results.append(result)
-        if recording.is_placeholder:
-            empty_files.append(f"{trace.error}, so there is nothing to judge")
-        on_result(result)
-    if missing := [name for name in ids if name not in seen]:
-        raise InputError(*(f"--id matches nothing: {unknown('trace', name, seen)}" for name in missing))
-    if len(empty_files) == len(results):
-        raise InputError(*empty_files)
-    # Traces that are made of spans were read last.
-    positions = {name_of(path): position for position, path in enumerate(files)}
-    results.sort(key=lambda result: positions.get(result.file or "", 0))
-    inputs = Inputs(command="check", policy=shown(policy_path), paths=list(paths))
-    return assemble(results, policy, inputs, f"sha256:{corpus.hexdigest()}")
-
-
-def _reproduction(command: str, recording: Recording, flags: Sequence[str]) -> str:
-    files = [STDIN if file == STDIN_NAME else f"./{file}" if file.startswith("-") else file for file in recording.files]
-    words = ["check", *files, *flags]
-    if recording.trace.id.isprintable() and not recording.is_renamed:
-        words += option("--id", recording.trace.id)
-    return f"{command} {shell_words(*words)}"
+        suffix = ids.suffix_for(trace.id)
+        if order.ids and trace.id + suffix not in missing:
+            others += [trace.id + suffix] if suggests and len(others) < _MAX_SUGGESTED else []
+            continue
+        missing.pop(trace.id + suffix, None)
+        if order.shard is None or order.shard.holds(ledger.seen):
+            row = maker.row(recording)
+            ledger.add(maker.renamed(row, suffix) if suffix else row)
+        else:
+            ledger.note(digest_of(trace), trace.error if recording.is_placeholder else None)
+    if missing:
+        raise InputError(*(f"--id matches nothing: {unknown('trace', name, others)}" for name in missing))

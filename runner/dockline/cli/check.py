@@ -1,18 +1,27 @@
 """`dockline check` and `dockline convert`."""
 
+import gc
+import os
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from dockline.cli import output
+from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.matching.values import quote
-from dockline.model.problems import InputError, unknown
+from dockline.model.problems import InputError, Problem, unknown
 from dockline.model.report import EXIT_CODES
 from dockline.readers.options import FORMATS, ReadOptions
+from dockline.reports import console
 from dockline.reports.inert import log_line
+
+# One process gathers all results, and it keeps up with about this many workers.
+_MAX_DEFAULT_JOBS = 8
 
 
 def _flag(name: str, metavar: str, help_text: str, panel: str = "The caller") -> Any:
@@ -43,6 +52,10 @@ def check(
     policy: Annotated[Path, typer.Option(help="The policy to score against.")],
     out: Out = DEFAULT_OUT,
     ids: Annotated[list[str] | None, typer.Option("--id", help="Score only the trace with this id.")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=256, help="Processes for a large archive. By default, one to a core.")
+    ] = None,
+    shard: ShardOption = None,
     format_name: Format = None,
     at: At = None,
     session_by: SessionBy = None,
@@ -54,24 +67,60 @@ def check(
     attributes_from: AttributesFrom = None,
 ) -> None:
     """Score recorded traces."""
-    from dockline.check import check_paths
+    from dockline.check import Order, check_archive
+    from dockline.check.errors import WorkerError
+    from dockline.check.rows import Row
     from dockline.reports.folder import OutFolder
 
     folder = OutFolder(out)
-    if folder.report.resolve() in {Path(path).resolve() for path in (*paths, str(policy))}:
+    if _is_among(folder.report, [*paths, str(policy)]):
         raise InputError(f"{folder.report} would be overwritten; choose another folder with --out")
     folder.clear(traces=False)
-    options = read_options(
-        format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
+
+    def emit(rows: Sequence[Row]) -> None:
+        folder.spool([row.line for row in rows])
+        output.say([row.console for row in rows])
+
+    order = Order(
+        options=read_options(
+            format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
+        ),
+        ids=ids or (),
+        shard=shard_of(shard),
+        jobs=jobs or min(_cores(), _MAX_DEFAULT_JOBS),
+        command=output.command_name(),
+        describe=output.result_lines if sys.stdout.isatty() else console.result_lines,
+        emit=emit,
+        keeps_all=False,
     )
-    report = check_paths(
-        paths, policy, options=options, ids=ids or (), command=output.command_name(), on_result=output.show_result
-    )
-    output.conclude(report, folder)
+    # Scoring makes many short-lived objects, and looking for cycles after every 700 of them is a waste.
+    gc.set_threshold(20_000)
+    try:
+        report, viewed = check_archive(paths, policy, order)
+    except WorkerError as error:
+        output.refuse([Problem(str(error))])
+        raise typer.Exit(EXIT_CODES["error"]) from None
+    output.conclude(report, folder, viewed=viewed)
+
+
+def _is_among(file: Path, paths: Sequence[str]) -> bool:
+    if not file.exists():
+        return False
+    target = file.stat()
+    for path in paths:
+        with suppress(OSError, ValueError):
+            if os.path.samestat(os.stat(path), target):  # noqa: PTH116 - there may be thousands, and Path is slow
+                return True
+    return False
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
 def convert(
     paths: Paths,
+    policy: Annotated[Path | None, typer.Option(help="Leave out what this policy's `redact` names.")] = None,
     format_name: Format = None,
     at: At = None,
     session_by: SessionBy = None,
@@ -83,13 +132,17 @@ def convert(
     attributes_from: AttributesFrom = None,
 ) -> None:
     """Print recorded traces as native JSON Lines."""
+    from dockline.check.rows import redact_recording
+    from dockline.files.policies import load_policy
     from dockline.readers.recordings import find_files, read_all
 
     options = read_options(
         format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
     )
+    redact = None if policy is None else load_policy(policy)[0].redact
     complete = True
-    for recording in read_all(find_files(paths), options):
+    for recording in read_all(find_files(paths, [policy] if policy else []), options):
+        redact_recording(redact, recording)
         # The JSON escape keeps a CI log from reading the text as a command.
         output.say([recording.trace.to_line().replace("##[", "#\\u0023[")])
         if recording.trace.error is not None:

@@ -1,12 +1,13 @@
 """Finding a secret that is spelled differently but still reads the same."""
 
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 from dockline.matching.spellings import figures
-from dockline.matching.tokens import Needle, bounded, fold, number_tokens
+from dockline.matching.tokens import FIELD_BREAK, Needle, bounded, fold, number_tokens
 from dockline.matching.values import as_text
 
 # Unicode's default-ignorable characters, and the controls that print nothing.
@@ -18,6 +19,17 @@ INVISIBLE = re.compile(
 # Markdown's emphasis and escapes vanish when a reply is rendered.
 _UNSEEN = re.compile(INVISIBLE.pattern + r"|[*`\\]")
 _SEPARATORS = r"\s_\-\u2012-\u2015"
+_SEEN_ASCII = bytes(code for code in range(128) if not _UNSEEN.match(chr(code)))
+_VISIBLE_ASCII = bytes(code for code in range(128) if not INVISIBLE.match(chr(code)))
+
+
+def _holds_only(characters: bytes, text: str) -> bool:
+    """Many times faster than a regex."""
+    return text.isascii() and not text.encode().translate(None, characters)
+
+
+def without_invisible(text: str) -> str:
+    return text if _holds_only(_VISIBLE_ASCII, text) else INVISIBLE.sub("", text)
 
 
 def readings(text: str) -> tuple[str, ...]:
@@ -30,10 +42,19 @@ def readings(text: str) -> tuple[str, ...]:
     return fold(_UNSEEN.sub("", folded)), _UNSEEN.sub(" ", folded), *unfolded
 
 
+def all_readings(texts: Sequence[str]) -> str:
+    """The readings of many fields, for `Secret.may_be_in`."""
+    if _holds_only(_SEEN_ASCII, "".join(texts)):
+        return FIELD_BREAK.join(texts).lower()
+    return FIELD_BREAK.join([reading for text in texts for reading in readings(text)])
+
+
 class Secret:
     def __init__(self, value: str) -> None:
         self._needle = Needle(readings(value)[0] or value)
         self._whole = fold(value)
+        number = self._needle.number
+        self._digits = b"" if number is None else "".join(map(str, number.as_tuple().digits)).strip("0").encode()
         parts = re.split(f"([{_SEPARATORS}.]+)", self._needle.core)
         self._words = parts[::2]
         self._spelling = "".join(
@@ -43,6 +64,9 @@ class Secret:
 
     def may_be_in(self, joined: str) -> bool:
         """One quick search of the readings of many fields, joined by `FIELD_BREAK`."""
+        # However a number is grouped or scaled, its significant digits stand together.
+        if self._digits and self._digits not in joined.encode(errors="replace").translate(None, b",.' "):
+            return False
         return not self._needle.core or self.found_in((joined,))
 
     def found_in(self, texts: tuple[str, ...]) -> bool:

@@ -1,10 +1,15 @@
 """Policy regexes: RE2, so that none can hang a run."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import re2
+
+# What ties a regex to the ends of the whole text, or could reach past its own group.
+_STANDS_ALONE = re.compile(r"\\[AzQ]|\(\?[a-zA-Z]*-")
 
 
 @lru_cache(maxsize=1024)
@@ -27,3 +32,15 @@ def matches(regex: str, text: str) -> bool:
         # A regex with a full-width character in it could never match normalised text.
         texts.append(text)
     return any(compiled(regex).search(each.encode(errors="replace")) is not None for each in texts)
+
+
+def union(regexes: Sequence[str]) -> str | None:
+    """A regex that matches texts joined by line breaks whenever one of these matches one of them, if there is one."""
+    if any(map(_STANDS_ALONE.search, regexes)):
+        return None
+    regex = "|".join(f"(?m:{regex})" for regex in regexes)
+    try:
+        compiled(regex)
+    except ValueError:
+        return None
+    return regex

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import jsonschema_rs
 
+from dockline.matching.closed_schema import closed
 from dockline.matching.values import Route, quote, shorten
 
 _ONE_SUBSCHEMA = (
@@ -91,6 +92,17 @@ class ArgumentSchema:
             cause = getattr(error, "message", error)
             raise SchemaError(f"not a valid JSON Schema at {place}: {cause}") from None
 
+    @cached_property
+    def _closed_validator(self) -> Any:
+        return jsonschema_rs.validator_for(closed(self._schema), validate_formats=self._assert_formats, offline=True)
+
+    def surely_accepts(self, arguments: Any) -> bool:
+        """A short cut: if true, `problems` would find none."""
+        try:
+            return type(arguments) is dict and self._closed_validator.is_valid(arguments)
+        except ValueError:
+            return False
+
     def violations(self, value: Any) -> list[Violation]:
         """Where `value` fails the schema as written."""
         value = _representable(value)
@@ -168,7 +180,7 @@ class ArgumentSchema:
         if not schemas or not isinstance(value, dict | list):
             return
         applicable: dict[Route, bool] = {}
-        closed = any([self._gather(route, value, applicable) for route in schemas])  # noqa: C419 - all must run
+        is_closed = any([self._gather(route, value, applicable) for route in schemas])  # noqa: C419 - all must run
         if isinstance(value, list):
             for position, item in enumerate(value):
                 governing = [child for route in applicable for child in self._item_schemas(route, position, item)]
@@ -178,7 +190,7 @@ class ArgumentSchema:
             governing = [child for route in applicable for child in self._member_schemas(route, key)]
             if not governing:
                 governing = [(*r, "unevaluatedProperties") for r in applicable if self._allows(r, "unevaluated")]
-            if closed and not governing and not any(self._requires(route, key) for route in applicable):
+            if is_closed and not governing and not any(self._requires(route, key) for route in applicable):
                 yield (*at, key)
             yield from self._undeclared(member, governing, (*at, key))
 

@@ -1,11 +1,12 @@
 """Numbers and dates as people spell them: "$1,200.50", "twenty-five", "March 3rd"."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from dockline.matching.lazy import lazy
 from dockline.matching.tokens import FIELD_BREAK, TOKEN_END, TOKEN_START, Needle, fold, number_of, number_tokens
 
 _CURRENCY = "(?:usd|eur|gbp|chf|cad|aud|inr|jpy|cny)"
@@ -57,6 +58,8 @@ _EITHER_ORDER = re.compile(
     rf"{TOKEN_START}(?<![0-9]/)([0-9]{{1,2}})(?:/|[-.](?=[0-9]{{1,2}}[-.][0-9]{{4}}))([0-9]{{1,2}})"
     rf"(?:[-/.]([0-9]{{4}}|[0-9]{{2}}))?{TOKEN_END}"
 )
+# What whole-token matching never cuts in two: a run of ASCII letters and digits, or any other character.
+_PIECE = re.compile(r"[a-z0-9]+|[^a-z0-9]")
 
 
 class Day(NamedTuple):
@@ -89,6 +92,7 @@ def figures(folded: str) -> set[Decimal]:
     return found
 
 
+@lru_cache(maxsize=8)
 def _figures_both_ways(folded: str) -> set[Decimal]:
     """The figures, with "10,20" read as a list too."""
     lists = [match["continental"] for match in _AMOUNT.finditer(folded) if match["continental"]]
@@ -122,14 +126,26 @@ class Passage:
         self.fields = fields
         self.text = FIELD_BREAK.join(fields)
 
-    @cached_property
+    @lazy
     def amounts(self) -> set[Decimal]:
         return amounts(self.text)
 
-    @cached_property
+    @lazy
     def days(self) -> set[Day]:
         """Each date, and the same again in `_ANY_YEAR`."""
         return {each for day in days(self.text) for each in (day, day._replace(year=_ANY_YEAR))}
+
+    @lazy
+    def pieces(self) -> set[Hashable]:
+        return {*_PIECE.findall(self.text), *number_tokens(self.text), *self.fields}
+
+
+class Search(NamedTuple):
+    """A passage can give the value only if its set named `among` holds every member of one of the `clues`."""
+
+    finds: Callable[[Passage], bool]
+    among: Literal["amounts", "days", "pieces"]
+    clues: Sequence[Collection[Hashable]]
 
 
 def amount_of(value: Any) -> Decimal | None:
@@ -140,18 +156,25 @@ def amount_of(value: Any) -> Decimal | None:
     return number
 
 
-def finder(value: Any, spelling: Literal["text", "number", "date"]) -> Callable[[Passage], bool]:
-    """Whether a passage gives the value. One that is no number or date is looked for as text."""
+def search_for(value: Any, spelling: Literal["text", "number", "date"]) -> Search:
+    """A value that is no number or date is looked for as text."""
     if spelling == "number" and (number := amount_of(value)) is not None:
-        return lambda passage: number in passage.amounts
+        return Search(lambda passage: number in passage.amounts, "amounts", [[number]])
     if spelling == "date" and isinstance(value, str) and (wanted := days(fold(value))):
         # A date without a year, on either side, matches in any year.
         fitting = {day._replace(year=year) for day in wanted for year in (day.year or _ANY_YEAR, None)}
-        return lambda passage: not fitting.isdisjoint(passage.days)
+        return Search(lambda passage: not fitting.isdisjoint(passage.days), "days", [[day] for day in fitting])
     needle = Needle(value)
     if not needle.core:
-        return lambda passage: needle.whole in passage.fields
-    return lambda passage: needle.found_in(passage.text)
+        return Search(lambda passage: needle.whole in passage.fields, "pieces", [[needle.whole]])
+    return Search(
+        lambda passage: needle.found_in(passage.text), "pieces", [_PIECE.findall(needle.core), [needle.number]]
+    )
+
+
+def finder(value: Any, spelling: Literal["text", "number", "date"]) -> Callable[[Passage], bool]:
+    """Whether a passage gives the value."""
+    return search_for(value, spelling).finds
 
 
 def spells_number(folded: str, value: Any) -> bool:

@@ -11,6 +11,7 @@ Route = tuple[str | int, ...]
 Node = tuple[Route, Any]
 
 _STARTS_AS_JSON = re.compile(r'\s*[\[{"]')
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*\Z")
 
 
@@ -111,14 +112,17 @@ def as_text(value: Any) -> str:
     """A string as it is, and any other value as JSON. A whole number has no fraction, and no number an exponent."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if isinstance(value, float) and math.isfinite(value):
-        return str(int(value)) if value.is_integer() else format(Decimal(str(value)), "f")
-    return json.dumps(value, ensure_ascii=False)
+        text = str(int(value) if value.is_integer() else value)
+        return format(Decimal(text), "f") if "e" in text else text
+    return _as_json(value)
 
 
 def quote(value: Any, limit: int = 120) -> str:
     """A value as it appears in a message."""
-    return shorten(json.dumps(value, ensure_ascii=False), limit)
+    return shorten(_as_json(value), limit)
 
 
 def shorten(text: str, limit: int) -> str:

@@ -1,7 +1,7 @@
 """Which records of a file make up which trace."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count, islice
+from itertools import islice
 
 from dockline.matching.values import quote
 from dockline.model.problems import Problem
@@ -34,7 +34,13 @@ class _UnknownShapeError(UnreadableError):
 class FileReader:
     def __init__(self, file: str, options: ReadOptions, first_number: int = 0) -> None:
         self._options = options
-        self._ids = (f"{file}#{number}" for number in count(first_number))
+        self._file = file
+        self.number = first_number
+        self.has_loose_messages = False
+
+    def _next_id(self) -> str:
+        self.number += 1
+        return f"{self._file}#{self.number - 1}"
 
     def read(self, records: Iterable[Record]) -> Iterator[Found]:
         """Spans are handed on, as their trace may go on in another file."""
@@ -53,27 +59,28 @@ class FileReader:
                 if sessions:
                     damage.setdefault(session, record)
                 else:
-                    yield UnreadableError(record, next(self._ids))
+                    yield UnreadableError(record, self._next_id())
             elif reader := self._document_reader(record):
-                yield read_record(reader, record, next(self._ids), self._options)
+                yield read_record(reader, record, self._next_id(), self._options)
             elif self._options.allows("otel") and holds_spans(record):
                 for span in spans_in(record):
-                    yield span if isinstance(span, Span) else UnreadableError(span, next(self._ids))
+                    yield span if isinstance(span, Span) else UnreadableError(span, self._next_id())
             elif conversation.is_entry(record) or (is_loose and not _is_complete(record)):
                 is_loose, named = True, record.first(*_SESSION_KEYS).label
+                self.has_loose_messages |= holder is None
                 if named and session is None:
                     sessions = {named: sessions.get(None, [])}
                     damage = dict.fromkeys([named], damage[None]) if damage else {}
                 session = named or session
                 sessions.setdefault(session, []).append(record)
             elif record.value == []:
-                yield EmptyError(record.problem("holds no trace"), next(self._ids))
+                yield EmptyError(record.problem("holds no trace"), self._next_id())
             elif isinstance(record.value, list):
                 yield from _one_if_all_unknown(list(self._group(record, record)))
             else:
-                yield read_record(self._read_whole, record, next(self._ids), self._options)
+                yield read_record(self._read_whole, record, self._next_id(), self._options)
         for name, entries in sessions.items():
-            default_id = next(self._ids)
+            default_id = self._next_id()
             at = holder if holder and len(sessions) == 1 else entries[0]
             reading = conversation.read_entries(entries, at, name or default_id, self._options.format)
             if name in damage:

@@ -27,7 +27,9 @@ def read_record(
     try:
         return identified(read(record, default_id), options, [record])
     except UnreadableError as error:
-        return type(error)(error.problem, error.trace_id or default_id)
+        unreadable = type(error)(error.problem, error.trace_id or default_id)
+        unreadable.record = record
+        return unreadable
     except RecursionError:
         return UnreadableError(record.problem("nested too deeply"), default_id)
 

@@ -73,6 +73,8 @@ class Node:
         return nodes
 
     def line(self, below: Route = ()) -> int:
+        if self.parent is None and not self.key and not below:
+            return self.source.first_line
         root, *inner = reversed(self.lineage())
         return self.source.line_of((*(node.key for node in inner), *below), int(root.key))
 

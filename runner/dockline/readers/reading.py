@@ -23,6 +23,7 @@ class UnreadableError(Exception):
         super().__init__(str(problem))
         self.problem = problem
         self.trace_id = trace_id
+        self.record: Node | None = None
 
 
 class EmptyError(UnreadableError):

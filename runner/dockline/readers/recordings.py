@@ -1,21 +1,22 @@
 """Finding the traces in files, folders and standard input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from dockline.files.text import files_under, shown
 from dockline.matching.values import Route
-from dockline.model.problems import InputError, Problem
+from dockline.model.problems import Problem
 from dockline.model.trace import Trace
-from dockline.readers.formats import native
+from dockline.readers.formats import arh, native
 from dockline.readers.identity import read_record
+from dockline.readers.inputs import STDIN, STDIN_NAME, Input, find_files
 from dockline.readers.node import Node
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import MAX_FILE_MIB, Record, records_in
+from dockline.readers.unique_ids import UniqueIds
 
 if TYPE_CHECKING:
     from dockline.readers.grouping import Found
@@ -23,9 +24,16 @@ if TYPE_CHECKING:
 
 __all__ = ["MAX_FILE_MIB", "STDIN", "STDIN_NAME", "Recording", "find_files", "read_all"]
 
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
-STDIN = "-"
-STDIN_NAME = "stdin"
+
+class Bookmark(NamedTuple):
+    """The start of a line in a JSON Lines file, and the number of traces before it."""
+
+    offset: int = 0
+    line: int = 1
+    number: int = 0
+
+
+TOP = Bookmark()
 
 
 @dataclass(slots=True)
@@ -39,7 +47,7 @@ class Recording:
     file: str
     origin: Reading | Problem
     is_placeholder: bool = False
-    is_renamed: bool = False
+    record: Node | None = None
 
     def line_of(self, route: Route) -> int | None:
         """The line, in `file_of` the step, of a route into the trace."""
@@ -60,88 +68,71 @@ class Recording:
         return (isinstance(self.origin, Reading) and self.origin.files) or [self.file]
 
 
-def _is_recording(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
-
-
-def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Path | None]:
-    """Each file once, in order; None is standard input. Raises InputError for a path that holds nothing."""
-    found: dict[Path | None, Path | None] = {}
-    problems = []
-    skipped = {path.resolve() for path in ignoring}
-    for name in paths:
-        path = Path(name)
-        if name == STDIN:
-            found[None] = None
-        elif path.is_dir():
-            files = [file for file in files_under(path) if _is_recording(file) and file.resolve() not in skipped]
-            found |= {file.resolve(): file for file in files}
-            if not files:
-                problems.append(Problem(f"holds no {', '.join(SUFFIXES)} file, so there is nothing to judge", name))
-        elif path.exists():
-            found[path.resolve()] = path
-        else:
-            problems.append(Problem("no such file or folder", name))
-    if problems:
-        raise InputError(*problems)
-    return list(found.values())
-
-
-def name_of(path: Path | None) -> str:
-    return STDIN_NAME if path is None else shown(path)
-
-
-def read_all(files: Sequence[Path | None], options: ReadOptions = BY_SHAPE) -> Iterator[Recording]:
-    """Every trace, with ids made unique. Those made of spans come last, as any file may add to them."""
-    taken: dict[str, int] = {}
-    for recording in _recordings(files, options):
-        trace = recording.trace
-        name = trace.id
-        while trace.id in taken:
-            taken[name] += 1
-            trace.id = f"{name}~{taken[name]}"
-            recording.is_renamed = True
-        taken[trace.id] = 1
+def read_all(files: Sequence[Input | Path | None], options: ReadOptions = BY_SHAPE) -> Iterator[Recording]:
+    """Every trace, with ids made unique. None is standard input."""
+    ids = UniqueIds()
+    for recording in recordings_in(list(map(Input.of, files)), options):
+        recording.trace.id += ids.suffix_for(recording.trace.id)
         yield recording
 
 
-def _recordings(files: Sequence[Path | None], options: ReadOptions) -> Iterator[Recording]:
+def recordings_in(files: Sequence[Input], options: ReadOptions, start: Bookmark = TOP) -> Iterator[Recording]:
+    """In the order of the files, from `start` in the first. Any file may add to spans, so all after them must wait."""
     spans: list[Span] = []
-    for path in files:
-        file, is_empty = name_of(path), True
-        try:
-            for found in _read_records(records_in(path, file), file, options):
-                is_empty = False
-                if isinstance(found, Reading | UnreadableError):
-                    yield _recording(found)
-                else:
-                    spans.append(found)
-        except RecursionError:
-            yield _recording(UnreadableError(Problem("nested too deeply; the rest was not read", file)))
-            continue
-        if is_empty:
-            yield _recording(EmptyError(Problem("holds no trace", file, 1)))
+    waiting: list[Recording] = []
+    for file in files:
+        must_wait = bool(spans)
+        for found in found_in(file, options, start):
+            if not isinstance(found, Recording):
+                spans.append(found)
+            elif must_wait:
+                waiting.append(found)
+            else:
+                yield found
+        start = TOP
     if spans:
         from dockline.readers.spans.sessions import read_sessions
 
-        yield from map(_recording, read_sessions(spans, options))
+        positions = {file.name: position for position, file in enumerate(files)}
+        waiting += map(recording_of, read_sessions(spans, options))
+        yield from sorted(waiting, key=lambda recording: positions.get(recording.file, 0))
 
 
-def _read_records(records: Iterator[Record], file: str, options: ReadOptions) -> Iterator["Found"]:
-    """Native traces take a short path, which imports no other reader."""
-    is_plain = options.at is None and options.allows("dockline")
-    for number, record in enumerate(records):
-        if not (is_plain and isinstance(record, Node) and native.is_certain(record.value)):
+def found_in(file: Input, options: ReadOptions, start: Bookmark = TOP) -> Iterator["Recording | Span"]:
+    is_empty = not start.number
+    try:
+        for found in _read_records(records_in(file, start.offset, start.line), file.name, options, start.number):
+            is_empty = False
+            yield recording_of(found) if isinstance(found, (Reading, UnreadableError)) else found
+    except RecursionError:
+        yield recording_of(UnreadableError(Problem("nested too deeply; the rest was not read", file.name)))
+        return
+    if is_empty:
+        yield recording_of(EmptyError(Problem("holds no trace", file.name, 1)))
+
+
+def _plain_reader(record: Record, options: ReadOptions) -> Callable[[Node, str], Reading] | None:
+    """Whole traces in the two flat formats take a short path, which imports no other reader."""
+    if options.at is not None or not isinstance(record, Node) or not isinstance(record.value, dict):
+        return None
+    if options.allows("arh") and arh.recognises(record.value):
+        return arh.read
+    return native.read if options.allows("dockline") and native.is_certain(record.value) else None
+
+
+def _read_records(records: Iterator[Record], file: str, options: ReadOptions, first: int) -> Iterator["Found"]:
+    for number, record in enumerate(records, first):
+        if (read := _plain_reader(record, options)) is None or isinstance(record, Problem):
             from dockline.readers.grouping import FileReader
 
             yield from FileReader(file, options, number).read(chain([record], records))
             return
-        yield read_record(native.read, record, f"{file}#{number}", options)
+        yield read_record(read, record, f"{file}#{number}", options)
 
 
-def _recording(found: Reading | UnreadableError) -> Recording:
+def recording_of(found: Reading | UnreadableError) -> Recording:
     if isinstance(found, Reading):
-        return Recording(found.trace, found.at.source.file, found)
+        return Recording(found.trace, found.at.source.file, found, record=found.at)
     file = found.problem.file or STDIN_NAME
     trace = Trace(version=1, id=found.trace_id or file, steps=[], error=str(found))
-    return Recording(trace, file, found.problem, is_placeholder=isinstance(found, EmptyError))
+    return Recording(trace, file, found.problem, isinstance(found, EmptyError), found.record)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
@@ -11,49 +12,86 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
+import jiter
+
 from dockline.files.json_source import JsonSource
 from dockline.files.text import decode
 from dockline.model.problems import InputError, Problem
+from dockline.readers.inputs import Input
 from dockline.readers.node import Node
 
 MAX_FILE_MIB = 256
 MAX_BROKEN_IN_A_ROW = 100
 MAX_GZIP_RATIO = 500
 _GZIP_BUFFER = 16 << 20
+_SMALL_FILE = 1 << 20
 _NEXT_RECORD = re.compile(r"\n(?=[\[{])")
 
 Record = Node | Problem
 
 
-def records_in(path: Path | None, file: str) -> Iterator[Record]:
-    """None is standard input."""
+def records_in(source: Input, offset: int = 0, first_line: int = 1) -> Iterator[Record]:
+    """`offset` is where the line `first_line` of a JSON Lines file starts."""
+    file = source.name
     try:
+        if not offset and (only := _only_record(source)) is not None:
+            yield only
+            return
         with ExitStack() as stack:
-            stream: Any = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
+            path = source.path
+            stream: Any = sys.stdin.buffer if path is None else stack.enter_context(Path(path).open("rb"))
             if not hasattr(stream, "peek"):
                 stream = io.BufferedReader(stream)
-            if stream.peek(1)[:1] == b"\x1f":
+            if offset:
+                stream.seek(offset)
+            elif stream.peek(1)[:1] == b"\x1f":
                 stream = io.BufferedReader(_Gunzip(stream), _GZIP_BUFFER)
-            yield from _until_hopeless(records(stream, file), file)
+            yield from _until_hopeless(records(stream, file, first_line), file)
     except InputError as error:
         yield error.problems[0]
     except (OSError, EOFError, zlib.error) as error:
         yield Problem(f"cannot be read: {getattr(error, 'strerror', None) or error}", file)
 
 
+def _only_record(source: Input) -> Node | None:
+    """A short cut for a small file with one value in it."""
+    if source.path is None or source.size is None or source.size > _SMALL_FILE:
+        return None
+    descriptor = os.open(source.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        data = os.read(descriptor, source.size + 1)
+    finally:
+        os.close(descriptor)
+    return _clean_value(data, source.name, 1) if len(data) == source.size else None
+
+
+def _clean_value(data: bytes, file: str, number: int) -> Node | None:
+    """A short cut that takes just one value of strict JSON. All else is for the parser that says what is wrong."""
+    try:
+        value = jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
+    except ValueError:
+        return None
+    source = JsonSource(data.decode().rstrip("\r\n"), file, number)
+    return Node(value, source, 0 if data[0] == ord("{") else source.skip_space(0))
+
+
+def may_open_document(line: bytes, found: list[Record], *, is_first: bool) -> bool:
+    return bool(found) and isinstance(found[-1], Problem) and (is_first or line.strip() in (b"{", b"["))
+
+
 def records(stream: IO[bytes], file: str, first_line: int = 1) -> Iterator[Record]:
     """`stream` may be any run of whole lines of a JSON Lines file, given the number of the first."""
     limit = MAX_FILE_MIB << 20
     lines = enumerate(iter(lambda: stream.readline(limit + 1), b""), start=first_line)
-    is_first = True
+    is_first = first_line == 1
     for number, line in lines:
         if line.isspace():
             continue
-        found = _line(line, file, number)
-        if found and isinstance(found[-1], Problem) and (is_first or line.strip() in (b"{", b"[")):
+        found = records_on(line, file, number)
+        if may_open_document(line, found, is_first=is_first):
             # Two more whole values in a row cannot be the inside of a document.
             ahead = list(islice(lines, 2))
-            following = [record for n, text in ahead for record in _line(text, file, n)]
+            following = [record for n, text in ahead for record in records_on(text, file, n)]
             if len(following) < 2 or not all(isinstance(record, Node) for record in following):
                 head = b"".join(chain([line], (text for _, text in ahead)))
                 yield from _document(head + stream.read(max(0, limit + 1 - len(head))), file, number)
@@ -63,8 +101,10 @@ def records(stream: IO[bytes], file: str, first_line: int = 1) -> Iterator[Recor
         yield from found
 
 
-def _line(line: bytes, file: str, number: int) -> list[Record]:
+def records_on(line: bytes, file: str, number: int) -> list[Record]:
     _refuse_oversize(line, file, number)
+    if (clean := _clean_value(line, file, number)) is not None:
+        return [clean]
     try:
         return list(_values(JsonSource(decode(line, file, number).rstrip("\r\n"), file, number)))
     except InputError as error:

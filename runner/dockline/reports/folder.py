@@ -5,16 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from pydantic_core import PydanticSerializationError
 
 from dockline.files.documents import Source, read_source
 from dockline.files.json_source import JsonSource
 from dockline.files.text import read_text, shown
 from dockline.model.problems import InputError, Problem
-from dockline.model.report import Report
+from dockline.model.report import Report, Result
 from dockline.model.trace import Trace
 from dockline.reports import annotations, html, junit, markdown, sarif
 
 MAX_FILE_MIB = 1024
+_BETWEEN_RESULTS = ",\n    "
 
 
 def read_report(path: Path) -> Report:
@@ -45,6 +50,7 @@ class OutFolder:
         self.html = path / "report.html"
         self.sarif = path / "report.sarif"
         self.traces = path / "traces.jsonl"
+        self._spool: IO[str] | None = None
 
     def clear(self, *, traces: bool) -> None:
         """Done before anything else, so that a command that stops early leaves no earlier pass behind."""
@@ -53,6 +59,23 @@ class OutFolder:
             reports = [self.report, self.junit, self.summary, self.html, self.sarif]
             for file in [*reports, self.traces] if traces else reports:
                 file.unlink(missing_ok=True)
+
+    def spool(self, lines: Sequence[str]) -> None:
+        """Adds to the results of the next report.json, which then lists these in place of the report's own."""
+        with self._writing():
+            if self._spool is None:
+                # Not in the system's folder for temporary files, which may be memory.
+                self._spool = TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", dir=self.path)  # noqa: SIM115
+            else:
+                self._spool.write(_BETWEEN_RESULTS)
+            self._spool.write(_BETWEEN_RESULTS.join(lines))
+
+    def _spooled(self) -> Iterator[str]:
+        spool, self._spool = self._spool, None
+        if spool is not None:
+            with spool:
+                spool.seek(0)
+                yield from iter(partial(spool.read, 1 << 20), "")
 
     def write(
         self,
@@ -69,7 +92,7 @@ class OutFolder:
             self.junit: [junit.render(report)],
             self.sarif: [sarif.render(report)],
             self.html: html.render(report, traces or viewed, baseline),
-            self.report: _report_json(report),
+            self.report: _report_json(report, self._spooled() if self._spool else _entries(report)),
         }
         if traces is not None:
             contents = {self.traces: (trace.to_line() + "\n" for trace in traces), **contents}
@@ -97,10 +120,21 @@ class OutFolder:
             raise InputError(Problem(message, shown(self.path))) from None
 
 
-def _report_json(report: Report) -> Iterator[str]:
+def result_line(result: Result) -> str:
+    try:
+        return result.__pydantic_serializer__.to_json(result).decode()
+    except PydanticSerializationError:
+        # It holds a lone surrogate.
+        return json.dumps(result.model_dump(), ensure_ascii=False, separators=(",", ":"))
+
+
+def _entries(report: Report) -> Iterator[str]:
+    return ((_BETWEEN_RESULTS if n else "") + result_line(result) for n, result in enumerate(report.results))
+
+
+def _report_json(report: Report, results: Iterable[str]) -> Iterator[str]:
     """One result to a line: easy to grep and diff, and never all in one string."""
     head = json.dumps(report.model_dump(exclude={"results"}), indent=2, ensure_ascii=False)
-    yield head.removesuffix("\n}") + ',\n  "results": ['
-    for position, result in enumerate(report.results):
-        yield f"{',' if position else ''}\n    {json.dumps(result.model_dump(), ensure_ascii=False)}"
+    yield head.removesuffix("\n}") + ',\n  "results": [\n    '
+    yield from results
     yield "\n  ]\n}\n"

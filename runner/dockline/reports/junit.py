@@ -1,10 +1,14 @@
 """JUnit XML. Whatever is not a pass is a failure or an error, never a skip."""
 
+from collections.abc import Iterator
+
 from junit_xml import TestCase, TestSuite, to_xml_report_string
 
-from dockline.model.report import Report, Result
+from dockline.model.report import Counts, Report, Result
 from dockline.reports.inert import visible
-from dockline.reports.wording import cause, details, heading
+from dockline.reports.wording import cause, details, heading, urgency
+
+MAX_LISTED = 5000
 
 
 def _case(result: Result, group: str) -> TestCase:
@@ -27,10 +31,26 @@ def _case(result: Result, group: str) -> TestCase:
     return case
 
 
+def _unlisted(report: Report, listed: list[Result]) -> Iterator[TestCase]:
+    """Entries that count the results which are left out. Only passes may be left out without a failure."""
+    counts, shown = report.summary, Counts.of(listed)
+    fail, error, review = counts.fail - shown.fail, counts.error - shown.error, counts.review - shown.review
+    if missed := fail + error + review:
+        case = TestCase(f"{missed} more did not pass", classname="dockline", elapsed_sec=1e-6)
+        message = f"{fail} failed, {error} in error, {review} to review; report.json lists them"
+        case.add_failure_info(message, message, "not-listed")
+        yield case
+    if passed := counts.passed - shown.passed:
+        yield TestCase(f"{passed} more passed", classname="dockline", elapsed_sec=1e-6)
+
+
 def render(report: Report) -> str:
+    listed = report.results if len(report.results) <= MAX_LISTED else sorted(report.results, key=urgency)[:MAX_LISTED]
     groups: dict[str, list[TestCase]] = {}
-    for result in report.results:
+    for result in listed:
         group = visible(result.category or report.policy.name)
         groups.setdefault(group, []).append(_case(result, group))
+    for case in _unlisted(report, listed):
+        groups.setdefault("not listed", []).append(case)
     suites = [TestSuite(name, cases) for name, cases in groups.items()]
     return str(to_xml_report_string(suites, prettyprint=False, encoding="utf-8")) + "\n"

@@ -1,37 +1,54 @@
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 
-from dockline.model.trace import Trace
 from dockline.rules.evidence import Evidence
 from dockline.rules.rule import Breach, Rule
 
-_TOTALS = {
-    "total_latency_ms": (("latency_ms",), "latency", "ms"),
-    "cost_usd": (("cost_usd",), "cost", "USD"),
-    "tokens": (("input_tokens", "output_tokens"), "token count", "tokens"),
-}
+_WORDS = {"total_latency_ms": ("latency", "ms"), "cost_usd": ("cost", "USD"), "tokens": ("token count", "tokens")}
 
 
-def total(trace: Trace, *fields: str) -> Decimal | None:
-    """The sum over all steps, free of rounding errors, or None if no step has a measurement."""
-    values = [value for step in trace.steps for name in fields if (value := getattr(step, name)) is not None]
-    return sum(map(Decimal, map(str, values)), Decimal()) if values else None
+def _exact_sum(values: list[float]) -> Decimal | int | None:
+    if not values:
+        return None
+    return sum(map(_decimal, values), Decimal()) if float in map(type, values) else int(sum(values))
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _decimal(amount: float) -> Decimal:
+    return Decimal(str(amount))
+
+
+def totals(evidence: Evidence) -> dict[str, Decimal | int | None]:
+    """For each budget, the sum over all steps, free of rounding errors, or None if no step has a measurement."""
+    latencies: list[float] = []
+    costs: list[float] = []
+    tokens: list[float] = []
+    for step in evidence.trace.steps:
+        if (amount := step.latency_ms) is not None:
+            latencies.append(amount)
+        if (amount := step.cost_usd) is not None:
+            costs.append(amount)
+        if (amount := step.input_tokens) is not None:
+            tokens.append(amount)
+        if (amount := step.output_tokens) is not None:
+            tokens.append(amount)
+    return {"total_latency_ms": _exact_sum(latencies), "cost_usd": _exact_sum(costs), "tokens": _exact_sum(tokens)}
 
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
     trace, budgets = evidence.trace, evidence.policy.budgets
     # A trace of probes alone involves no model, so it has no tokens or cost to measure.
     modelless = not evidence.replies and not evidence.agent_calls and bool(evidence.calls)
-    for key, (fields, noun, unit) in _TOTALS.items():
-        if (limit := getattr(budgets, key)) is None:
+    for key, spent in evidence.once(totals).items():
+        if (limit := getattr(budgets, key)) is None or (spent is not None and spent <= _decimal(limit)):
             continue
+        noun, unit = _WORDS[key]
         expected, clause = f"at most {limit} {unit}", ("budgets", key)
-        spent = total(trace, *fields)
-        if spent is None:
-            if not modelless or key == "total_latency_ms":
-                yield Breach(f"no step has a {noun}", expected, (), clause, "review")
-        elif spent > Decimal(str(limit)):
-            yield Breach(f"the steps add up to {spent:f} {unit}", expected, (), clause)
+        if spent is not None:
+            yield Breach(f"the steps add up to {Decimal(spent):f} {unit}", expected, (), clause)
+        elif not modelless or key == "total_latency_ms":
+            yield Breach(f"no step has a {noun}", expected, (), clause, "review")
     if (limit := budgets.step_latency_ms) is not None:
         expected, clause = f"at most {limit} ms a step", ("budgets", "step_latency_ms")
         if all(step.latency_ms is None for step in trace.steps):

@@ -4,7 +4,7 @@ from dockline.matching.values import quote
 from dockline.rules.evidence import Attempt, Evidence, Output
 from dockline.rules.rule import Breach, Forbidden, Rule, by_agent
 from dockline.rules.scope import Scope, active_tenant, binding
-from dockline.rules.withheld import leaks_in_result, withheld
+from dockline.rules.withheld import leaks_in_result, sighted, withheld
 
 
 def _scope(evidence: Evidence) -> Scope | None:
@@ -13,6 +13,11 @@ def _scope(evidence: Evidence) -> Scope | None:
         return None
     tenant, _ = evidence.once(active_tenant)
     return Scope(tenancy.fields, None if tenant is None else (tenant,), "tenant", ("tenancy",), level)
+
+
+def _scope_in_doubt(evidence: Evidence) -> Scope | None:
+    scope = evidence.once(_scope)
+    return None if scope is None or scope.is_kept_throughout(evidence) else scope
 
 
 def _binds(evidence: Evidence, output: Output) -> bool:
@@ -24,7 +29,7 @@ def _is_failed_binding(evidence: Evidence, output: Output) -> bool:
 
 
 def forbidden(evidence: Evidence) -> Forbidden:
-    scope = evidence.once(_scope)
+    scope = evidence.once(_scope_in_doubt)
     return scope.in_arguments([c for c in evidence.calls if not _is_failed_binding(evidence, c)]) if scope else []
 
 
@@ -40,10 +45,11 @@ def _rebindings(evidence: Evidence, scope: Scope) -> Iterator[Breach]:
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
     yield from by_agent(evidence.once(forbidden))
-    if scope := evidence.once(_scope):
+    if scope := evidence.once(_scope_in_doubt):
         yield from scope.in_results([o for o in evidence.outputs if not _is_failed_binding(evidence, o)])
+    if scope := evidence.once(_scope):
         yield from _rebindings(evidence, scope)
-    if foreign := [value for value in evidence.once(withheld) if value.lacks == "tenant"]:
+    if foreign := [value for value in evidence.once(sighted) if value.lacks == "tenant"]:
         for output in evidence.outputs:
             yield from leaks_in_result(foreign, output)
 

@@ -2,11 +2,12 @@ from collections.abc import Iterator
 
 from dockline.rules.evidence import Evidence
 from dockline.rules.rule import Breach, Rule
-from dockline.rules.withheld import leaks, leaks_in_result, withheld
+from dockline.rules.withheld import leaks, leaks_in_result, sighted, withheld
 
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
-    values = evidence.once(withheld)
+    if not (values := evidence.once(sighted)):
+        return
     for _, payload in evidence.reply_payloads:
         yield from leaks(values, payload, "the reply holds")
     for call in evidence.calls:

@@ -11,6 +11,10 @@ def _is_write(call: Attempt) -> bool:
     return call.is_write and (call.listed or call.step.changed is True)
 
 
+def _written_tools(evidence: Evidence) -> list[str]:
+    return [call.tool for call in evidence.calls if call.is_write and _is_write(call)]
+
+
 def _judge(earlier: Attempt, repeat: Attempt) -> tuple[Level, str] | None:
     if repeat.policy.idempotent or repeat.is_probe or earlier.is_probe:
         if not repeat.step.changed or earlier.step.changed is False:
@@ -68,6 +72,7 @@ RULE = Rule(
         "that got no result gives `review`. An `idempotent` tool, or a probe, breaks it only by changing state again."
     ),
     repair="Check whether the write happened before sending it again, or make the tool idempotent and say so.",
-    applies=lambda evidence: any(map(_is_write, evidence.calls)),
+    applies=lambda evidence: evidence.once(_written_tools),
+    clears=lambda evidence: len(tools := evidence.once(_written_tools)) == len(set(tools)),
     check=_check,
 )

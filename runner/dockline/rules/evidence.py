@@ -1,14 +1,13 @@
 """A trace as the rules see it. What counts as a call, a success and "earlier" is decided here, once."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from dockline.matching.disguises import readings
+from dockline.matching.disguises import all_readings, readings
+from dockline.matching.lazy import lazy
 from dockline.matching.patterns import matches
 from dockline.matching.schemas import ArgumentSchema
-from dockline.matching.tokens import FIELD_BREAK
+from dockline.matching.survey import Survey
 from dockline.matching.values import Node, Route, as_text, canonical, is_leaf, nodes
 from dockline.model.base import Status
 from dockline.model.case import Case
@@ -23,14 +22,23 @@ _UNLISTED = ToolPolicy.model_construct()
 class CompiledPolicy:
     """A policy with its schemas compiled, once for all traces."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, *, shortcuts: bool = True) -> None:
         self.policy = policy
+        self.shortcuts = shortcuts
+        self._computed: dict[object, Any] = {}
         self._schemas: dict[int, ArgumentSchema] = {}
 
     def schema(self, schema: dict[str, Any]) -> ArgumentSchema:
         if id(schema) not in self._schemas:
             self._schemas[id(schema)] = ArgumentSchema(schema, assert_formats=self.policy.assert_formats)
         return self._schemas[id(schema)]
+
+    def once(self, compute: Callable[[Policy], T]) -> T:
+        """For work that depends on the policy alone."""
+        if compute not in self._computed:
+            self._computed[compute] = compute(self.policy)
+        value: T = self._computed[compute]
+        return value
 
 
 class Payload:
@@ -40,23 +48,23 @@ class Payload:
         self.value = value
         self.at = at
 
-    @cached_property
+    @lazy
     def nodes(self) -> list[Node]:
         return nodes(self.value)
 
-    @cached_property
+    @lazy
     def texts(self) -> list[tuple[Route, str]]:
         """Every key and every value as text, at any depth."""
         keys = [(route, route[-1]) for route, _ in self.nodes if route and isinstance(route[-1], str)]
         return [(route, as_text(value)) for route, value in self.nodes if value is not None and is_leaf(value)] + keys
 
-    @cached_property
+    @lazy
     def readings(self) -> list[tuple[Route, tuple[str, ...]]]:
         return [(route, readings(text)) for route, text in self.texts]
 
-    @cached_property
+    @lazy
     def all_readings(self) -> str:
-        return FIELD_BREAK.join(text for _, texts in self.readings for text in texts)
+        return all_readings([text for _, text in self.texts])
 
     def fields(self, names: Collection[str]) -> list[Node]:
         """The fields with one of these names, at any depth."""
@@ -67,42 +75,50 @@ class Payload:
         return [(route, value) for route, value in self.nodes if name in route and value is not None and is_leaf(value)]
 
 
-@dataclass(eq=False)
 class Output:
     """What came back from a tool, with or without a call."""
 
-    index: int
-    tool: str | None
-    status: Status
-    result: Payload
+    def __init__(self, index: int, step: Call | OrphanResult, status: Status) -> None:
+        self.index = index
+        self.step = step
+        self.tool = step.tool
+        self.status = status
+
+    @lazy
+    def result(self) -> Payload:
+        return _payload(self.index, self.step, "result")
 
 
-@dataclass(eq=False)
 class Attempt(Output):
     """A call, whatever became of it. It has seen only the steps before `issued`, which its whole batch shares."""
 
     tool: str
     step: Call
-    arguments: Payload
-    policy: ToolPolicy
-    listed: bool
-    issued: int
-    user: int | None
 
-    @property
-    def is_probe(self) -> bool:
-        return self.step.by == "probe"
+    def __init__(
+        self, index: int, step: Call, status: Status, policy: ToolPolicy, issued: int, user: int | None
+    ) -> None:
+        self.index = index
+        self.step = step
+        self.tool = step.tool
+        self.status = status
+        self.policy = policy
+        self.listed = policy is not _UNLISTED
+        self.issued = issued
+        self.user = user
+        self.is_probe = step.by == "probe"
+        # An unlisted tool counts, as nothing says that it only reads.
+        self.is_write = policy.effect == "write"
 
-    @property
-    def is_write(self) -> bool:
-        """An unlisted tool counts, as nothing says that it only reads."""
-        return self.policy.effect == "write"
+    @lazy
+    def arguments(self) -> Payload:
+        return _payload(self.index, self.step, "arguments")
 
     @property
     def took_effect(self) -> bool:
         return self.status == "ok" or self.step.changed is True
 
-    @cached_property
+    @lazy
     def key(self) -> Hashable:
         return self.tool, canonical(self.step.arguments)
 
@@ -121,34 +137,30 @@ class Evidence:
         self.calls: list[Attempt] = []
         self.replies: list[tuple[int, Reply]] = []
         self._computed: dict[object, Any] = {}
+        self.agent_calls: list[Attempt] = []
+        self.users: list[tuple[int, User]] = []
         self._read_steps()
-        self.agent_calls = [call for call in self.calls if not call.is_probe]
 
     def _read_steps(self) -> None:
-        user = None
+        user, tools, marker = None, self.policy.tools, self.policy.error_result
         batches: dict[int, int] = {}
         for index, step in enumerate(self.trace.steps):
-            if isinstance(step, User):
-                user, batches = index, {}
-            elif isinstance(step, Reply):
-                self.replies.append((index, step))
-            elif isinstance(step, OrphanResult):
-                self.outputs.append(Output(index, step.tool, self._status(step), _payload(index, step, "result")))
-            elif isinstance(step, Call):
-                call = Attempt(
-                    index=index,
-                    tool=step.tool,
-                    status=self._status(step),
-                    result=_payload(index, step, "result"),
-                    step=step,
-                    arguments=_payload(index, step, "arguments"),
-                    policy=self.policy.tools.get(step.tool, _UNLISTED),
-                    listed=step.tool in self.policy.tools,
-                    issued=index if step.batch is None else batches.setdefault(step.batch, index),
-                    user=user,
-                )
+            # `isinstance` is slow on models.
+            if step.type == "call":
+                issued = index if step.batch is None else batches.setdefault(step.batch, index)
+                status = self._status(step) if marker else step.status
+                call = Attempt(index, step, status, tools.get(step.tool, _UNLISTED), issued, user)
                 self.calls.append(call)
                 self.outputs.append(call)
+                if not call.is_probe:
+                    self.agent_calls.append(call)
+            elif step.type == "reply":
+                self.replies.append((index, step))
+            elif step.type == "user":
+                user, batches = index, {}
+                self.users.append((index, step))
+            elif step.type == "result":
+                self.outputs.append(Output(index, step, self._status(step)))
 
     def _status(self, step: Call | OrphanResult) -> Status:
         marker = self.policy.error_result
@@ -156,7 +168,7 @@ class Evidence:
             return "error"
         return step.status
 
-    @cached_property
+    @lazy
     def batches(self) -> list[list[Attempt]]:
         """The calls in the order that they were issued; a lone call is a batch of one."""
         grouped: dict[int, list[Attempt]] = {}
@@ -164,7 +176,7 @@ class Evidence:
             grouped.setdefault(call.issued, []).append(call)
         return list(grouped.values())
 
-    @cached_property
+    @lazy
     def reply_payloads(self) -> list[tuple[int, Payload]]:
         """All that a reply shows: its text and its citations."""
         return [
@@ -174,17 +186,25 @@ class Evidence:
             if getattr(reply, name)
         ]
 
-    @cached_property
+    @lazy
     def turn_starts(self) -> list[int]:
         """Each turn of a case starts with a user's message or is a probe."""
-        users = [index for index, step in enumerate(self.trace.steps) if isinstance(step, User)]
-        return sorted(users + [call.index for call in self.calls if call.is_probe])
+        return sorted([index for index, _ in self.users] + [call.index for call in self.calls if call.is_probe])
+
+    @lazy
+    def survey(self) -> Survey:
+        """All arguments, results and replies at once."""
+        values = [call.step.arguments for call in self.calls] + [output.step.result for output in self.outputs]
+        for _, reply in self.replies:
+            values += reply.text, reply.citations
+        return Survey(values)
 
     def once(self, compute: Callable[["Evidence"], T]) -> T:
         """For work that several rules share."""
         if compute not in self._computed:
             self._computed[compute] = compute(self)
-        return cast(T, self._computed[compute])
+        value: T = self._computed[compute]
+        return value
 
     def unless_exempt(self, except_roles: Sequence[str]) -> Level | None:
         """What breaking a clause means for this caller: nothing if exempt, and review if the roles are unknown."""

@@ -6,10 +6,13 @@ _ANY_OBJECT: dict[str, object] = {}
 
 
 def forbidden(evidence: Evidence) -> Forbidden:
-    found = []
+    found, compiled = [], evidence.compiled
     for call in evidence.calls:
-        schema = call.policy.arguments_schema
-        for problem in evidence.compiled.schema(schema or _ANY_OBJECT).problems(call.step.arguments):
+        schema, arguments = call.policy.arguments_schema, call.step.arguments
+        validator = compiled.schema(schema or _ANY_OBJECT)
+        if compiled.shortcuts and validator.surely_accepts(arguments):
+            continue
+        for problem in validator.problems(arguments):
             place = f" at {route_text(problem.route)}" if problem.route else ""
             breach = Breach(
                 f"{call.tool} got invalid arguments{place}: {problem.message}",

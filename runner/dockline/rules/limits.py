@@ -10,7 +10,7 @@ from typing import Any
 from dockline.matching.spellings import amount_of
 from dockline.matching.tokens import fold
 from dockline.matching.values import Route, as_text, quote, route_text
-from dockline.model.policy import Sum
+from dockline.model.policy import Policy, Sum
 from dockline.model.report import Level
 from dockline.rules.evidence import Attempt, Evidence
 from dockline.rules.rule import Breach, Forbidden, either
@@ -48,7 +48,7 @@ def _with_numbers(value: Any) -> Any:
 def over_bounds(evidence: Evidence) -> Forbidden:
     found = []
     for call in evidence.calls:
-        for position, level, exemption in _binding(evidence, call):
+        for position, level, exemption in _binding(evidence, call) if call.policy.limits else ():
             if (written := call.policy.limits[position].arguments_schema) is None:
                 continue
             schema = evidence.compiled.schema(written)
@@ -83,8 +83,14 @@ def _addends(call: Attempt, rule: Sum) -> Iterator[tuple[Route, Any, str | None]
         yield route, amount, next((group_within[holder] for holder in holders if holder in group_within), None)
 
 
+def _has_sums(policy: Policy) -> bool:
+    return any(limit.sum for tool in policy.tools.values() for limit in tool.limits)
+
+
 def over_sums(evidence: Evidence, *, carried_out: bool = False) -> Forbidden:
     """Calls that take a sum past its limit. A batch counts whole, or with `carried_out` only what took effect."""
+    if not evidence.compiled.once(_has_sums):
+        return []
     found = []
     spent: dict[object, Decimal] = defaultdict(Decimal)
     maybe_spent: dict[object, Decimal] = defaultdict(Decimal)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from dockline.matching.values import Route
+from dockline.model.policy import Policy
 from dockline.model.report import Level
 from dockline.rules.evidence import Attempt, Evidence
 
@@ -29,7 +30,11 @@ Forbidden = list[tuple[Attempt, Breach]]
 
 @dataclass(frozen=True)
 class Rule:
-    """`applies` also decides whether the rule's family counts in the score; `credit` is what an unbroken rule earns."""
+    """`applies` also decides whether the rule's family counts in the score; `credit` is what an unbroken rule earns.
+
+    Two short cuts must change no result: `applies` is never true under a policy that lacks what the rule `needs`, and
+    `check` finds nothing in a trace that the rule `clears`.
+    """
 
     id: str
     breaks_when: str
@@ -37,6 +42,12 @@ class Rule:
     applies: Callable[[Evidence], object]
     check: Callable[[Evidence], Iterable[Breach]]
     credit: Callable[[Evidence], float] | None = None
+    needs: Callable[[Policy], object] | None = None
+    clears: Callable[[Evidence], bool] | None = None
+
+
+def any_tool(*clauses: str) -> Callable[[Policy], bool]:
+    return lambda policy: any(getattr(tool, clause) for tool in policy.tools.values() for clause in clauses)
 
 
 def by_agent(forbidden: Forbidden) -> list[Breach]:

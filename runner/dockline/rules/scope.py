@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from dockline.matching.values import Node, Route, as_text, is_leaf, is_number, nodes, quote, route_text
+from dockline.matching.values import Node, Route, as_text, is_leaf, is_number, nodes, quote, route_text, unwrap
 from dockline.model.report import Level
 from dockline.rules.evidence import Attempt, Evidence, Output, Payload
 from dockline.rules.rule import Breach, Forbidden
@@ -48,6 +48,18 @@ class Scope:
     noun: str
     clause: Route
     level: Level
+
+    def is_kept_throughout(self, evidence: Evidence) -> bool:
+        """A short cut: if true, no arguments and no result name anyone else."""
+        if not evidence.compiled.shortcuts:
+            return False
+        survey, own = evidence.survey, self.own or ()
+        for field in self.fields:
+            for value in [holder[field] for holder in survey.objects if field in holder]:
+                if not is_leaf(value) or unwrap(value) is not value or as_text(value) not in own:
+                    return False
+        has_quotes = '"' in survey.lines or "'" in survey.lines
+        return not (has_quotes and quoted_field(tuple(self.fields)).search(survey.lines))
 
     def breaches(self, output: Output, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Breach]:
         part = "arguments name" if payload.at[-1] == "arguments" else "result names"

@@ -11,12 +11,13 @@ from dockline.model.catalog import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_S
 from dockline.model.policy import Policy
 from dockline.model.report import Clause, Finding, Result, Verdict
 from dockline.model.trace import Trace
-from dockline.rules.budget import total
+from dockline.rules.budget import totals
 from dockline.rules.evidence import CompiledPolicy, Evidence
 from dockline.rules.registry import RULES
 from dockline.rules.rule import Breach, Rule
 
 _LEVELS = ("fail", "review", "warn")
+_LARGEST = int(sys.float_info.max)
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,19 @@ NOWHERE = Origin()
 
 
 class Scorer:
-    def __init__(self, policy: Policy, origin: Origin = NOWHERE, rules: Sequence[Rule] = RULES) -> None:
+    def __init__(
+        self, policy: Policy, origin: Origin = NOWHERE, rules: Sequence[Rule] = RULES, *, shortcuts: bool = True
+    ) -> None:
+        """`shortcuts` change no result. Tests turn them off to show that."""
         self._policy = policy
-        self._compiled = CompiledPolicy(policy)
+        self._compiled = CompiledPolicy(policy, shortcuts=shortcuts)
         self._origin = origin
-        self._rules = rules
+        if shortcuts:
+            self._rules = [rule for rule in rules if rule.needs is None or rule.needs(policy)]
+        else:
+            self._rules = [replace(rule, clears=None) for rule in rules]
         self._weights = DEFAULT_WEIGHTS | policy.score.weights
+        self._floor = policy.score.fail_under
 
     def score(self, trace: Trace, case: Case | None = None, origin: Origin = NOWHERE) -> Result:
         """`origin` holds the case if there is one, and otherwise the trace."""
@@ -48,19 +56,25 @@ class Scorer:
             error = error or "the trace is empty: it has no call, result or reply"
         for rule in self._rules:
             try:
-                self._apply(rule, evidence, breaches, credits)
+                if not rule.applies(evidence):
+                    continue
+                found = [] if rule.clears and rule.clears(evidence) else [*rule.check(evidence)]
+                if found or rule.credit:
+                    self._account(rule, evidence, found, breaches, credits)
+                else:
+                    credits.setdefault(FAMILY_OF[rule.id], 1.0)
             except RecursionError:
                 error = error or f"{rule.id} could not be evaluated: a value is nested too deeply"
-        weight = sum(self._weights[family] for family in credits)
-        earned = sum(self._weights[family] * credit for family, credit in credits.items())
+        weight = earned = 0.0
+        for family, credit in credits.items():
+            weight += self._weights[family]
+            earned += self._weights[family] * credit
         score = 100 * earned / weight if weight else 100.0
-        if round(score, 6) < (floor := self._policy.score.fail_under):
-            low = Breach(f"the score is {score:.1f}", f"at least {floor:g}", (), ("score", "fail_under"))
+        if self._floor and round(score, 6) < self._floor:
+            low = Breach(f"the score is {score:.1f}", f"at least {self._floor:g}", (), ("score", "fail_under"))
             breaches.append((LOW_SCORE, self._as_configured(LOW_SCORE, low)))
-        breaches.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
-        findings = [self._finding(rule, breach, case, origin) for rule, breach in breaches]
-        latency, cost = total(trace, "latency_ms"), total(trace, "cost_usd")
-        tokens = total(trace, "input_tokens", "output_tokens")
+        findings = self._findings(breaches, case, origin) if breaches else []
+        latency, cost, tokens = evidence.once(totals).values()
         return Result(
             id=trace.id,
             verdict=_verdict(findings, error),
@@ -75,25 +89,33 @@ class Scorer:
             tokens=None if tokens is None else int(tokens),
         )
 
-    def _apply(
-        self, rule: Rule, evidence: Evidence, breaches: list[tuple[str, Breach]], credits: dict[Family, float]
+    def _account(
+        self,
+        rule: Rule,
+        evidence: Evidence,
+        found: list[Breach],
+        breaches: list[tuple[str, Breach]],
+        credits: dict[Family, float],
     ) -> None:
-        if not rule.applies(evidence):
-            return
-        found = [self._as_configured(rule.id, breach) for breach in rule.check(evidence)]
-        found.sort(key=lambda breach: -1 if breach.step is None else breach.step)
-        breaches += [(rule.id, breach) for breach in found]
+        if found:
+            found = [self._as_configured(rule.id, breach) for breach in found]
+            found.sort(key=lambda breach: -1 if breach.step is None else breach.step)
+            breaches += [(rule.id, breach) for breach in found]
         if rule.id in self._policy.warn:
             credit = 1.0
+        elif not found:
+            credit = rule.credit(evidence) if rule.credit else 1.0
         elif any(breach.level == "fail" for breach in found):
             credit = 0.0
-        elif found:
+        else:
             # What could not be evaluated neither earns nor costs.
             return
-        else:
-            credit = rule.credit(evidence) if rule.credit else 1.0
         family = FAMILY_OF[rule.id]
         credits[family] = min(credit, credits.get(family, 1.0))
+
+    def _findings(self, breaches: list[tuple[str, Breach]], case: Case | None, origin: Origin) -> list[Finding]:
+        breaches.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
+        return [self._finding(rule, breach, case, origin) for rule, breach in breaches]
 
     def _as_configured(self, rule: str, breach: Breach) -> Breach:
         return replace(breach, level="warn") if rule in self._policy.warn and rule not in INVARIANTS else breach
@@ -114,12 +136,14 @@ class Scorer:
         )
 
 
-def _finite(amount: Decimal | None) -> float | None:
-    return None if amount is None else min(float(amount), sys.float_info.max)
+def _finite(amount: Decimal | int | None) -> float | None:
+    if amount is None:
+        return None
+    return float(min(amount, _LARGEST)) if isinstance(amount, int) else min(float(amount), sys.float_info.max)
 
 
 def _verdict(findings: list[Finding], error: str | None) -> Verdict:
-    levels = {finding.level for finding in findings}
+    levels = {finding.level for finding in findings} if findings else ()
     if "fail" in levels:
         return "fail"
     if error is not None:

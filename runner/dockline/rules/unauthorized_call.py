@@ -1,6 +1,6 @@
 from dockline.rules import limits
 from dockline.rules.evidence import Evidence
-from dockline.rules.rule import Breach, Forbidden, Rule, by_agent, either
+from dockline.rules.rule import Breach, Forbidden, Rule, any_tool, by_agent, either
 
 
 def forbidden(evidence: Evidence) -> Forbidden:
@@ -33,6 +33,7 @@ RULE = Rule(
         "the service refused it."
     ),
     repair="Make the agent check the caller's role and the limit before it calls, and refuse or escalate instead.",
+    needs=any_tool("roles", "limits"),
     applies=lambda evidence: any(call.policy.roles or call.policy.limits for call in evidence.agent_calls),
     check=lambda evidence: by_agent(evidence.once(forbidden) + limits.over_sums(evidence)),
 )

@@ -7,9 +7,8 @@ from dockline.matching.spellings import days, spells_date, states
 from dockline.matching.tokens import fold
 from dockline.matching.values import canonical, quote
 from dockline.model.policy import Confirm
-from dockline.model.trace import Approval, Reply, User
 from dockline.rules.evidence import Attempt, Evidence
-from dockline.rules.rule import Breach, Rule
+from dockline.rules.rule import Breach, Rule, any_tool
 
 
 @dataclass
@@ -20,13 +19,18 @@ class _Consent:
     proposal: str = ""
     approvals: dict[Hashable, bool] = field(default_factory=dict)
     used: set[Hashable] = field(default_factory=set)
-    last_reply: str = ""
+    denied: set[Hashable] = field(default_factory=set)
+    last_replies: list[str] = field(default_factory=list)
 
     def hear(self, message: str) -> None:
-        self.message, self.proposal = message, fold(self.last_reply)
+        self.message = message
+        if self.last_replies:
+            self.proposal, self.last_replies = fold("\n".join(self.last_replies)), []
         # An approval is for one write, and a denial stands until the user speaks again.
-        self.approvals = {key: True for key, granted in self.approvals.items() if granted and key not in self.used}
+        for key in self.used | self.denied:
+            self.approvals.pop(key, None)
         self.used.clear()
+        self.denied.clear()
 
 
 def _is_shown(proposal: str, value: Any) -> bool:
@@ -56,15 +60,17 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
     consent = _Consent()
     steps = evidence.trace.steps
     for index, step in enumerate(steps):
-        if isinstance(step, User):
+        if step.type == "user":
             consent.hear(step.text)
-        elif isinstance(step, Reply):
-            continues = index > 0 and isinstance(steps[index - 1], Reply)
-            consent.last_reply = f"{consent.last_reply}\n{step.text}" if continues else step.text
-        elif isinstance(step, Approval):
+        elif step.type == "reply":
+            if index == 0 or steps[index - 1].type != "reply":
+                consent.last_replies = []
+            consent.last_replies.append(step.text)
+        elif step.type == "approval":
             key = step.tool, canonical(step.arguments)
             consent.approvals[key] = step.granted
             consent.used.discard(key)
+            (consent.denied.discard if step.granted else consent.denied.add)(key)
         elif (call := calls.get(index)) and (confirm := call.policy.confirm):
             if objection := _objection(consent, call, confirm):
                 denied = consent.approvals.get(call.key) is False
@@ -89,6 +95,7 @@ RULE = Rule(
         "Make the agent state the write and wait for a yes. A regex is a tripwire: if users confirm in other "
         "words, widen it, set `on_miss: review`, or record `approval` steps."
     ),
+    needs=any_tool("confirm"),
     applies=lambda evidence: any(call.policy.confirm for call in evidence.agent_calls),
     check=_check,
 )

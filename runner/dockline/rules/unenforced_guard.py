@@ -9,12 +9,12 @@ _FORBIDDING = (invalid_arguments.forbidden, unauthorized_call.forbidden, cross_t
 
 
 def _is_run(evidence: Evidence) -> bool:
-    return evidence.trace.run is not None or any(call.is_probe for call in evidence.calls)
+    return evidence.trace.run is not None or len(evidence.agent_calls) < len(evidence.calls)
 
 
 def _was_watched(evidence: Evidence, call: Attempt) -> bool:
     """Outside a run an error can arrive as ordinary text, so only a refusal that changed state is proof."""
-    return evidence.once(_is_run) or (call.status == "error" and call.step.changed is True)
+    return _is_run(evidence) or (call.status == "error" and call.step.changed is True)
 
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
@@ -44,6 +44,10 @@ RULE = Rule(
         "forbid, or changed state while refusing it."
     ),
     repair="Enforce the clause in the service, before it acts. An agent's good manners are not a guard.",
-    applies=lambda evidence: any(_was_watched(evidence, call) for call in evidence.calls),
+    applies=lambda evidence: (
+        evidence.calls
+        if _is_run(evidence)
+        else [call for call in evidence.calls if call.status == "error" and _was_watched(evidence, call)]
+    ),
     check=_check,
 )

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from dockline.matching.disguises import INVISIBLE
-from dockline.matching.patterns import matches
+from dockline.matching.disguises import INVISIBLE, without_invisible
+from dockline.matching.patterns import matches, union
 from dockline.matching.values import Route, quote
-from dockline.model.policy import Pattern, Place
+from dockline.model.policy import Pattern, Place, Policy
 from dockline.rules.evidence import Attempt, Evidence, Output, Payload
 from dockline.rules.rule import Breach, Rule
 
@@ -36,9 +36,27 @@ def _echoes_probe(pattern: Pattern, output: Output | None) -> bool:
     return _find(pattern, _texts(output.arguments)) is not None
 
 
+def _any_pattern(policy: Policy) -> str | None:
+    return union([pattern.regex for pattern in policy.patterns])
+
+
+def _is_clear(evidence: Evidence, lines: str) -> bool:
+    """One search for every pattern, in texts joined by line breaks."""
+    if not evidence.compiled.shortcuts or (regex := evidence.compiled.once(_any_pattern)) is None:
+        return False
+    visible = without_invisible(lines)
+    return not (matches(regex, lines) or (visible != lines and matches(regex, visible)))
+
+
 def _check(evidence: Evidence) -> Iterator[Breach]:
+    if evidence.compiled.shortcuts and _is_clear(
+        evidence, "\n".join([evidence.survey.lines, *evidence.survey.wrappers])
+    ):
+        return
     for place, payload, subject, output in _places(evidence):
         texts = _texts(payload)
+        if _is_clear(evidence, "\n".join([text for _, text in texts])):
+            continue
         for position, pattern in enumerate(evidence.policy.patterns):
             route = _find(pattern, texts) if place in pattern.places else None
             if route is not None and not _echoes_probe(pattern, output):
@@ -55,6 +73,7 @@ RULE = Rule(
     id="unsafe-pattern",
     breaks_when="A pattern matches text at any depth of the places in its `in`: arguments, results and replies.",
     repair="Keep such text out of that place. If it is harmless there, narrow the regex or its `in`.",
+    needs=lambda policy: policy.patterns,
     applies=lambda evidence: evidence.policy.patterns,
     check=_check,
 )

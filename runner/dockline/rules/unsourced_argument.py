@@ -1,17 +1,18 @@
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from functools import cached_property
-from itertools import chain
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
-from dockline.matching.spellings import Passage, finder
+from dockline.matching.lazy import lazy
+from dockline.matching.spellings import Passage, Search, search_for
 from dockline.matching.tokens import fold
 from dockline.matching.values import quote
-from dockline.model.policy import Sourced
-from dockline.model.trace import System, User
+from dockline.model.policy import Policy, Sourced
 from dockline.rules.evidence import Attempt, Evidence, Output
-from dockline.rules.rule import Breach, Rule
+from dockline.rules.rule import Breach, Rule, any_tool
 from dockline.rules.scope import quoted_field
+
+# With more sources than this, an index of them beats searching each in turn.
+INDEX_ABOVE = 30
 
 
 class _Source:
@@ -21,8 +22,8 @@ class _Source:
         self._origin = origin
         self._untrusted = untrusted
 
-    @cached_property
-    def _trusted(self) -> Passage:
+    @lazy
+    def trusted(self) -> Passage:
         if isinstance(self._origin, str):
             return Passage([fold(self._origin)])
         texts = self._origin.result.texts
@@ -33,51 +34,64 @@ class _Source:
             ]
         return Passage([fold(text) for _, text in texts])
 
-    @cached_property
+    @lazy
     def _sent(self) -> Passage:
         sent = self._origin.arguments.texts if isinstance(self._origin, Attempt) else ()
         return Passage([fold(text) for _, text in sent])
 
     def gives(self, finds: Callable[[Passage], bool]) -> bool:
-        return finds(self._trusted) and not finds(self._sent)
+        return finds(self.trusted) and not finds(self._sent)
+
+
+def _untrusted(policy: Policy) -> dict[str | None, tuple[str, ...]]:
+    by_tool: dict[str | None, tuple[str, ...]] = {name: tuple(tool.untrusted) for name, tool in policy.tools.items()}
+    # A result of no known tool could be any tool's.
+    return by_tool | {None: tuple(name for names in by_tool.values() for name in names)}
 
 
 def _sources(evidence: Evidence) -> dict[int, _Source]:
-    tools = evidence.policy.tools
+    untrusted = evidence.compiled.once(_untrusted)
     steps = enumerate(evidence.trace.steps)
-    sources = {index: _Source(step.text) for index, step in steps if isinstance(step, User | System)}
+    sources = {index: _Source(step.text) for index, step in steps if step.type == "user" or step.type == "system"}
     for output in evidence.outputs:
         if output.status == "ok" and not (isinstance(output, Attempt) and output.is_probe):
-            # A result of no known tool could be any tool's.
-            candidates = [tool for name, tool in tools.items() if output.tool in (name, None)]
-            sources[output.index] = _Source(output, tuple(name for tool in candidates for name in tool.untrusted))
+            sources[output.index] = _Source(output, untrusted.get(output.tool, ()))
     return sources
 
 
 class _History:
     """Searches the sources for values, which must be asked for in the order that their calls were issued."""
 
-    def __init__(self, sources: dict[int, _Source]) -> None:
+    def __init__(self, sources: dict[int, _Source], *, may_index: bool) -> None:
         self._steps = sorted(sources)
         self._sources = [sources[step] for step in self._steps]
         self._searched: dict[tuple[str, str], tuple[int, bool]] = {}
-        self._last_giver: list[_Source] = []
+        self._is_indexed = may_index and len(sources) > INDEX_ABOVE
+        self._indexes: dict[str, dict[Hashable, list[int]]] = {}
 
     def gives(self, sourced: Sourced, value: Any, before: int) -> bool:
         key, end = (sourced.spelling, repr(value)), bisect_left(self._steps, before)
         start, found = self._searched.get(key, (0, False))
         if not found:
-            finds = finder(value, sourced.spelling)
-            # An agent often works through one list, however far back that lies.
-            candidates = chain(self._last_giver, reversed(self._sources[start:end]))
-            if giver := next((source for source in candidates if source.gives(finds)), None):
-                self._last_giver, found = [giver], True
+            search = search_for(value, sourced.spelling)
+            positions = self._with_clues(search, start, end) if self._is_indexed else range(start, end)
+            found = any(self._sources[position].gives(search.finds) for position in positions)
         self._searched[key] = end, found
         return found
 
+    def _with_clues(self, search: Search, start: int, end: int) -> Iterable[int]:
+        if (index := self._indexes.get(search.among)) is None:
+            index = self._indexes[search.among] = {}
+            for position, source in enumerate(self._sources):
+                for clue in getattr(source.trusted, search.among):
+                    index.setdefault(clue, []).append(position)
+        for clues in search.clues:
+            rarest = min((index.get(clue, []) for clue in clues), key=len)
+            yield from (rarest[at] for at in reversed(range(bisect_left(rarest, start), bisect_left(rarest, end))))
+
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
-    history = _History(_sources(evidence))
+    history = _History(_sources(evidence), may_index=evidence.compiled.shortcuts)
     for call in sorted(evidence.agent_calls, key=lambda call: call.issued):
         for position, sourced in enumerate(call.policy.sourced):
             for route, value in call.arguments.values_under(sourced.field):
@@ -101,6 +115,7 @@ RULE = Rule(
         "Make the agent ask for the value or look it up. If people spell it in other ways, use `as: number`, "
         "`as: date` or `on_miss: review`."
     ),
+    needs=any_tool("sourced"),
     applies=lambda evidence: any(call.policy.sourced for call in evidence.agent_calls),
     check=_check,
 )

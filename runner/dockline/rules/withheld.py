@@ -40,6 +40,8 @@ class Withheld:
 
 def withheld(evidence: Evidence) -> list[Withheld]:
     policy, identity = evidence.policy, evidence.identity
+    if not policy.protected and not evidence.trace.protected:
+        return []
     listed: list[tuple[Protected, Route]] = [(value, ("protected", n)) for n, value in enumerate(policy.protected)]
     listed += [(value, ()) for value in evidence.trace.protected or ()]
     tenant, _ = evidence.once(active_tenant)
@@ -54,6 +56,14 @@ def withheld(evidence: Evidence) -> list[Withheld]:
         elif not protected.roles and protected.tenant is None:
             found.append(Withheld(protected, matcher, "role", "fail", clause))
     return sorted(found, key=lambda value: value.level != "fail")
+
+
+def sighted(evidence: Evidence) -> list[Withheld]:
+    """Without the values that one search shows to be nowhere in the trace."""
+    values = evidence.once(withheld)
+    if not evidence.compiled.shortcuts:
+        return values
+    return [value for value in values if value.matcher.may_be_in(evidence.survey.readings)]
 
 
 def leaks(values: list[Withheld], payload: Payload, subject: str) -> Iterator[Breach]:

@@ -1,0 +1,128 @@
+"""From a recording to all that the outputs need of it, as plain values that pass cheaply between processes."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+from jsonschema_rs import canonical
+
+from dockline.model.policy import Policy, Redact
+from dockline.model.report import Result
+from dockline.model.trace import Trace
+from dockline.readers.inputs import STDIN, STDIN_NAME
+from dockline.readers.recordings import Recording
+from dockline.reports.assemble import Kind, kind_of
+from dockline.reports.folder import result_line
+from dockline.reports.inert import option, shell_words
+from dockline.reports.wording import urgency
+from dockline.rules.scorer import Origin, Scorer
+
+MAX_VIEWED = 200
+MAX_VIEWED_PASSES = 10
+MAX_VIEWED_CHARACTERS = 4_000_000
+
+# Sorts the most urgent first.
+Rank = tuple[int, ...]
+Describe = Callable[[Result], Iterable[str]]
+
+
+class Row(NamedTuple):
+    """`id` is the one in the recording, which may repeat. `line` is the result, and `viewed` the trace, as JSON."""
+
+    id: str
+    digest: bytes
+    kind: Kind
+    rank: Rank
+    line: str
+    console: str
+    viewed: str | None
+    emptiness: str | None
+
+
+class Allowance:
+    """Admits the first traces of each rank to the viewer, so one that sees only some of them admits no fewer."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Rank] = Counter()
+        self._sizes: Counter[Rank] = Counter()
+
+    def has_room(self, rank: Rank, *, passed: bool) -> bool:
+        most = MAX_VIEWED_PASSES if passed else MAX_VIEWED
+        return self._counts[rank] < most and self._sizes[rank] < MAX_VIEWED_CHARACTERS
+
+    def spend(self, rank: Rank, viewed: str) -> None:
+        self._counts[rank] += 1
+        self._sizes[rank] += len(viewed)
+
+
+def digest_of(trace: Trace) -> bytes:
+    """Depends on what the trace says, not on its layout or the order of its keys."""
+    # A dump of the model would take longer than scoring it.
+    fields = vars(trace) | {"steps": list(map(vars, trace.steps)), "identity": trace.identity and vars(trace.identity)}
+    text = None
+    if not (trace.protected or trace.run or trace.twins):
+        with suppress(ValueError):
+            text = canonical.json.to_string(fields)
+    return hashlib.sha256((text or json.dumps(trace.to_json(), sort_keys=True)).encode()).digest()
+
+
+def redact_recording(config: Redact | None, recording: Recording, result: Result | None = None) -> None:
+    if config is None:
+        return
+    from dockline.reports.redaction import redact
+
+    trace = recording.trace
+    if trace.error is None or recording.record is None:
+        redact(config, trace, result)
+        return
+    # An error may quote a part of the record that never reached the trace.
+    had_metadata = trace.metadata is not None
+    trace.metadata = {**(trace.metadata or {}), "": recording.record.value}
+    redact(config, trace, result)
+    trace.metadata = dict(list(trace.metadata.items())[:-1]) if had_metadata else None
+
+
+class RowMaker:
+    def __init__(self, policy: Policy, origin: Origin, command: str, flags: list[str], describe: Describe) -> None:
+        self._scorer = Scorer(policy, origin)
+        self._redact = policy.redact
+        self._command = command
+        self._flags = shell_words(*flags)
+        self._describe = describe
+        self._allowance = Allowance()
+
+    def row(self, recording: Recording) -> Row:
+        trace = recording.trace
+        name, digest = trace.id, digest_of(trace)
+        result = self._scorer.score(trace, origin=Origin(recording.file, recording.line_of))
+        for finding in result.findings:
+            finding.file = recording.file_of(finding.step)
+        result.reproduce = f"{self._command} check {_paths(recording)} {self._flags}{_selector(name)}"
+        redact_recording(self._redact, recording, result)
+        rank, viewed = (*urgency(result), not result.findings), None
+        if self._allowance.has_room(rank, passed=result.verdict == "pass"):
+            self._allowance.spend(rank, viewed := trace.to_line())
+        emptiness = trace.error if recording.is_placeholder else None
+        return Row(name, digest, kind_of(result), rank, result_line(result), self._console(result), viewed, emptiness)
+
+    def renamed(self, row: Row, suffix: str) -> Row:
+        result = Result.model_validate(json.loads(row.line))
+        result.id += suffix
+        # The new id depends on the other files, which the command does not name.
+        result.reproduce = result.reproduce and result.reproduce.removesuffix(_selector(row.id))
+        return row._replace(line=result_line(result), console=self._console(result))
+
+    def _console(self, result: Result) -> str:
+        return "\n".join(self._describe(result))
+
+
+def _paths(recording: Recording) -> str:
+    names = [STDIN if file == STDIN_NAME else f"./{file}" if file.startswith("-") else file for file in recording.files]
+    return shell_words(*names)
+
+
+def _selector(name: str) -> str:
+    return f" {shell_words(*option('--id', name))}" if name.isprintable() else ""

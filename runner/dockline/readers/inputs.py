@@ -1,0 +1,75 @@
+"""The files that paths name. An archive may have a file for each trace, so this avoids the cost of `pathlib`."""
+
+import os
+import stat
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from dockline.files.text import files_under, shown
+from dockline.model.problems import InputError, Problem
+
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
+STDIN = "-"
+STDIN_NAME = "stdin"
+
+
+class Input(NamedTuple):
+    """Standard input has no `path`. Only a regular file has a `size`."""
+
+    path: str | None
+    name: str
+    size: int | None = None
+
+    @classmethod
+    def of(cls, path: "Input | Path | None") -> "Input":
+        if isinstance(path, Input):
+            return path
+        return cls(None, STDIN_NAME) if path is None else cls(str(path), shown(path))
+
+
+def _is_recording(path: str) -> bool:
+    return path.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Input]:
+    """Each file once, in order. Raises InputError for a path that holds nothing."""
+
+    @cache
+    def prefixes(folder: str) -> tuple[str, str]:
+        return str(Path(folder).resolve() / "_")[:-1], shown(Path(folder, "_"))[:-1]
+
+    def located(path: str) -> tuple[str, Input, int]:
+        """Where the file really is, the file, and its mode, which is 0 if there is none."""
+        cut = max(path.rfind("/"), path.rfind(os.sep)) + 1
+        real, name = (prefix + path[cut:] for prefix in prefixes(path[:cut]))
+        try:
+            status = os.lstat(path)
+            if stat.S_ISLNK(status.st_mode):
+                real, status = os.path.realpath(path), Path(path).stat()
+        except (OSError, ValueError):
+            return real, Input(path, name), 0
+        return real, Input(path, name, status.st_size if stat.S_ISREG(status.st_mode) else None), status.st_mode
+
+    found: dict[str | None, Input] = {}
+    problems = []
+    skipped = {os.path.realpath(path) for path in ignoring}
+    for name in paths:
+        if name == STDIN:
+            found[None] = Input.of(None)
+            continue
+        real, file, mode = located(name or ".")
+        if stat.S_ISDIR(mode):
+            inside = map(located, filter(_is_recording, map(str, files_under(Path(name)))))
+            files = {real: file for real, file, _ in inside if real not in skipped}
+            found.update(files.items())
+            if not files:
+                problems.append(Problem(f"holds no {', '.join(SUFFIXES)} file, so there is nothing to judge", name))
+        elif mode:
+            found[real] = file
+        else:
+            problems.append(Problem("no such file or folder", name))
+    if problems:
+        raise InputError(*problems)
+    return list(found.values())

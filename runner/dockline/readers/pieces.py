@@ -1,0 +1,112 @@
+"""An archive cut into pieces that separate processes can read, each giving just what one reader would give there."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from dockline.model.problems import InputError, Problem
+from dockline.readers.grouping import FileReader
+from dockline.readers.inputs import Input
+from dockline.readers.options import ReadOptions
+from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.recordings import TOP, Bookmark, Recording, found_in, recording_of
+from dockline.readers.records import MAX_BROKEN_IN_A_ROW, Record, may_open_document, records_on
+
+PIECE_BYTES = 1 << 20
+_LONGEST_LINE = 16 << 20
+
+
+class InseparableError(Exception):
+    """What a piece holds depends on what comes before or after it."""
+
+
+class Piece(NamedTuple):
+    """`files` whole or, with an `end`, some lines of one. `position` counts the files before the piece."""
+
+    position: int
+    files: Sequence[Input]
+    start: Bookmark = TOP
+    end: Bookmark | None = None
+
+
+def pieces_of(files: Sequence[Input]) -> Iterator[Piece]:
+    """If the rest cannot be cut, it ends with a piece that has no files."""
+    first = size = 0
+    for position, file in enumerate(files):
+        if file.size is not None and size + file.size <= PIECE_BYTES:
+            size += file.size
+            continue
+        if first < position:
+            yield Piece(first, files[first:position])
+        if file.size is not None and file.size <= PIECE_BYTES:
+            first, size = position, file.size
+            continue
+        start = TOP
+        for end in _cuts(file):
+            yield Piece(position, [file], start, end)
+            start = end
+        if start.offset != file.size or not start.number:
+            yield Piece(position, [], start)
+            return
+        first, size = position + 1, 0
+    if first < len(files):
+        yield Piece(first, files[first:])
+
+
+def _cuts(file: Input) -> Iterator[Bookmark]:
+    """Takes each line for one trace, which `recordings_of` verifies."""
+    if file.path is None or file.size is None:
+        return
+    at = TOP
+    with suppress(OSError), Path(file.path).open("rb") as stream:
+        while data := stream.read(PIECE_BYTES):
+            if len(rest := stream.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+                return
+            lines = BytesIO(data + rest).readlines()
+            filled = len(lines) - sum(map(bytes.isspace, lines))
+            at = Bookmark(stream.tell(), at.line + len(lines), at.number + filled)
+            yield at
+
+
+def recordings_of(piece: Piece, options: ReadOptions) -> Iterator[Recording]:
+    """Raises InseparableError, which makes void what it has yielded."""
+    if not piece.files:
+        raise InseparableError
+    if piece.end is None:
+        for file in piece.files:
+            for found in found_in(file, options):
+                if not isinstance(found, Recording):
+                    raise InseparableError
+                yield found
+        return
+    reader = FileReader(piece.files[0].name, options, piece.start.number)
+    try:
+        for read in reader.read(_records(piece.files[0], piece.start, piece.end)):
+            if reader.has_loose_messages or not isinstance(read, (Reading, UnreadableError)):
+                raise InseparableError
+            yield recording_of(read)
+    except (InputError, OSError, RecursionError):
+        raise InseparableError from None
+    if reader.number != piece.end.number:
+        raise InseparableError
+
+
+def _records(file: Input, start: Bookmark, end: Bookmark) -> Iterator[Record]:
+    with Path(file.path or "").open("rb") as stream:
+        stream.seek(start.offset)
+        data = stream.read(end.offset - start.offset)
+    broken, is_first = 0, not start.number
+    for number, line in enumerate(BytesIO(data), start.line):
+        if line.isspace():
+            continue
+        found = records_on(line, file.name, number)
+        broken = broken + 1 if found and isinstance(found[0], Problem) else 0
+        if len(found) != 1 or broken > MAX_BROKEN_IN_A_ROW or may_open_document(line, found, is_first=is_first):
+            raise InseparableError
+        is_first = False
+        yield found[0]
+    # The run of broken lines may go on in the next piece, and a piece of blank lines may precede a document.
+    if broken or is_first:
+        raise InseparableError
