@@ -1,0 +1,126 @@
+// Building blocks. Report text enters the page only through `fill` and `dress`, never as markup.
+
+const UNSEEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}](?<!\p{Emoji}\ufe0f))/u;
+const SIGNS = { fail: "✕", error: "!", review: "?", warn: "△", pass: "✓" };
+const PAGE_OF_ROWS = 200;
+
+const isRecord = (value) => Boolean(value) && Object.getPrototypeOf(value) === Object.prototype;
+const codePoint = (character) => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
+const visible = (text) => text.split(UNSEEN).map((part, n) => (n % 2 ? `‹${codePoint(part)}›` : part)).join("");
+
+function fill(element, ...children) {
+  for (const child of children.flat(Infinity)) {
+    if (child instanceof Node) element.append(child);
+    else if (child || child === 0) {
+      String(child).split(UNSEEN).forEach((part, n) => {
+        if (part) element.append(n % 2 ? h("span.unseen", codePoint(part)) : part);
+      });
+    }
+  }
+  return element;
+}
+
+function dress(element, children) {
+  if (isRecord(children[0])) {
+    for (const [name, value] of Object.entries(children.shift())) {
+      if (typeof value === "function") element.addEventListener(name, value);
+      else if (value !== undefined) element.setAttribute(name, visible(String(value)));
+    }
+  }
+  return fill(element, children);
+}
+
+/** h("a.quiet", {href, click}, ...children) */
+function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  return dress(element, children);
+}
+
+const svg = (tag, ...children) => dress(document.createElementNS("http://www.w3.org/2000/svg", tag), children);
+const show = (element, ...children) => (element.replaceChildren(), fill(element, children));
+const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const count = (number) => number.toLocaleString("en-US");
+const several = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const percent = (share) => `${Math.floor(share * 1000 + 1e-6) / 10}%`;
+const duration = (ms) => (ms < 1000 ? `${+ms.toFixed(1)} ms` : `${+(ms / 1000).toFixed(2)} s`);
+const dollars = (usd) => `$${usd.toLocaleString("en-US", { maximumSignificantDigits: 3 })}`;
+const place = ({ file, line }) => [file, line].filter(Boolean).join(":");
+const sign = (level) => h(`span.sign.${level}`, { "aria-hidden": true }, SIGNS[level]);
+const badge = (level, label = level) => h(`span.badge.${level}`, sign(level), label);
+const tag = (label, level = "plain") => h(`span.tag.${level}`, label);
+
+function measures({ latency_ms, cost_usd, tokens, input_tokens, output_tokens }) {
+  tokens ??= (input_tokens ?? 0) + (output_tokens ?? 0);
+  return [latency_ms > 0 && duration(latency_ms), cost_usd > 0 && dollars(cost_usd), tokens > 0 && several(tokens, "token")]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+let statusTimer;
+function announce(text) {
+  const status = show(document.getElementById("status"), text);
+  clearTimeout(statusTimer);
+  statusTimer = setTimeout(() => show(status), 3000);
+}
+
+async function copy(text) {
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    // A page from plain HTTP, or in a frame, has only the older way.
+    const focused = document.activeElement;
+    const field = h("textarea.offscreen");
+    field.value = text;
+    document.body.append(field);
+    field.select();
+    const copied = document.execCommand("copy");
+    field.remove();
+    focused.focus();
+    if (!copied) return announce("The browser refused to copy; select the text instead");
+  }
+  announce("Copied");
+}
+
+/** What is copied is what is shown, so no hidden character reaches a terminal. */
+function copyable(text, label) {
+  return h("div.command", h("code", text), h("button", { click: () => copy(visible(text)) }, label));
+}
+
+/** Fills `holder` a page at a time. Returns the button for the next page, which is hidden after the last. */
+function paged(holder, items, draw, first = PAGE_OF_ROWS) {
+  let shown = 0;
+  const more = h("button.more", { click: () => next(PAGE_OF_ROWS) });
+  function next(size) {
+    fill(holder, items.slice(shown, shown + size).map((item, n) => draw(item, shown + n)));
+    shown += size;
+    more.hidden = shown >= items.length;
+    show(more, !more.hidden && `Show more (${count(items.length - shown)} left)`);
+  }
+  next(first);
+  return more;
+}
+
+/** The first cell of each row names it. A cell may be a ready `td`. */
+function table(label, headings, items, cellsOf, kind = "plain") {
+  const body = h("tbody");
+  const cell = (content) => (content instanceof HTMLTableCellElement ? content : h("td", content));
+  const more = paged(body, items, (item) => {
+    const [name, ...cells] = cellsOf(item);
+    return h("tr", h("th", { scope: "row" }, name), cells.map(cell));
+  });
+  const head = h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, h("span", heading)))));
+  const frame = { role: "region", "aria-label": label, tabindex: 0 };
+  return [h("div.sheet", frame, h(`table.${kind}`, head, body)), more.hidden ? null : more];
+}
+
+/** The content is drawn when it is first opened. */
+function folded(summary, draw, open = false) {
+  const details = h("details", h("summary", summary));
+  const complete = () => details.children.length === 1 && fill(details, draw());
+  details.addEventListener("toggle", complete);
+  details.open = open;
+  if (open) complete();
+  return details;
+}

@@ -1,0 +1,138 @@
+// The pages about the whole run, and a plain view of any part of the report that has no page of its own.
+
+const REPORT_KEYS = [
+  ...["version", "verdict", "summary", "average_score", "rules", "categories", "inputs", "policy", "variants"],
+  ...["reliability", "mutants", "fuzz", "comparison", "drift", "judge"],
+];
+const CHANGE_KINDS = ["newly-failing", "fixed", "changed", "removed", "added"];
+const CAUTIOUS_OUTCOMES = ["clarify", "refuse", "escalate"];
+const REPLAYED = { replay: "replayed: nothing was live", "replay-model": "replayed: the model was not live" };
+
+const isPresent = (value) => value !== undefined && value !== null && (typeof value !== "object" || Object.keys(value).length > 0);
+
+/** The members of a record, except those in `known`. */
+function facts(record, known = []) {
+  const entries = Object.entries(record).filter(([name, value]) => !known.includes(name) && isPresent(value));
+  const draw = (value) => {
+    if (Array.isArray(value)) return value.map((item) => h("div", draw(item)));
+    return typeof value === "object" && value ? facts(value) : longText(String(value));
+  };
+  return entries.length > 0 && h("dl", entries.map(([name, value]) => [h("dt", name.replaceAll("_", " ")), h("dd", draw(value))]));
+}
+
+const section = (title, content) => content && [h("h2", title), content];
+
+/** What the verdict alone would hide. */
+function notices() {
+  const survivors = report.mutants?.filter((mutant) => !mutant.killed).length;
+  const excused = results.filter((result) => result.excused).length;
+  const signed = results.filter((result) => result.review?.sign_off?.decision === "accept").length;
+  const notice = (label, target) => h("li", h("a", { href: address(target) }, tag(label, "review")));
+  return [
+    report.inputs.cassettes in REPLAYED && notice(REPLAYED[report.inputs.cassettes], { tab: "about" }),
+    report.drift.length > 0 && notice("the tools differ from the policy", { tab: "about" }),
+    survivors > 0 && notice(`${several(survivors, "mutant")} survived`, { tab: "mutants" }),
+    excused > 0 && notice(`${count(excused)} excused`, { q: "excused" }),
+    signed > 0 && notice(`${count(signed)} signed off`, { q: "signed off" }),
+  ];
+}
+
+/** `isWorse` is given the rise from before to after. */
+function movement({ before, after }, format, isWorse) {
+  const [was, now] = [before, after].map((value) => (value === undefined ? "–" : format(value)));
+  if (was === now) return h("span.quiet", now);
+  return [h("span.quiet", `${was} → `), h("b", now), isWorse(after - before) && tag(after > before ? "▲ up" : "▼ down", "fail")];
+}
+
+function changesPage() {
+  const { baseline, shifts, outcomes, judge, changes_left_out } = report.comparison;
+  const sorted = CHANGE_KINDS.flatMap((kind) => report.comparison.changes.filter((change) => change.kind === kind));
+  const [falls, rises] = [(rise) => rise < 0, (rise) => rise > 0];
+  const changeCells = (change) => [
+    caseLink(change.id, "diff"),
+    changeTag(change),
+    [...new Set([change.before, change.after].filter(Boolean))].join(" → "),
+    [h("code", change.where), change.cause && h("div.quiet", `from ${change.cause}`)],
+    h("code", change.was),
+    h("code", change.now),
+  ];
+  const shiftCells = (shift) => [
+    shift.category ?? h("b", "All cases"),
+    movement(shift.pass_rate, percent, falls),
+    movement(shift.latency_ms, duration, rises),
+    movement(shift.cost_usd, dollars, rises),
+  ];
+  const behaviour = [
+    ...Object.entries(outcomes).map(([name, pair]) => [`Replies that ${name}`, movement(pair, count, (rise) => rise < 0 && CAUTIOUS_OUTCOMES.includes(name))]),
+    ...Object.entries(judge).map(([name, pair]) => [`The judge's mark for ${name}`, movement(pair, count, falls)]),
+  ];
+  return [
+    h("h2", `Against ${baseline}`),
+    sorted.length
+      ? table("Changed cases", ["Case", "Change", "Verdict", "First difference", "Was", "Now"], sorted, changeCells)
+      : h("p.quiet", "No case changed."),
+    changes_left_out && h("p.banner.review", `${count(changes_left_out)} more changes are in report.json.`),
+    section(
+      "Shifts",
+      h(
+        "div.columns",
+        h("div", table("Shifts by category", ["Category", "Pass rate", "Mean latency", "Mean cost"], shifts, shiftCells)),
+        behaviour.length > 0 && h("div", table("Shifts in behaviour", ["Behaviour", "Shift"], behaviour, (cells) => cells)),
+      ),
+    ),
+    facts(report.comparison, ["baseline", "changes", "changes_left_out", "shifts", "outcomes", "judge"]),
+  ];
+}
+
+function fuzzPage() {
+  const { failures, reach, ...figures } = report.fuzz;
+  const failureView = (failure) =>
+    h(
+      `div.finding.${failure.verdict}`,
+      h("h3", sign(failure.verdict), failure.rule ?? "error", h("span.quiet", `in ${several(failure.count, "generated case")}`)),
+      h("p", failure.message),
+      h("p.quiet", `The smallest case, in ${failure.file}:`),
+      valueView(failure.case),
+      copyable(failure.reproduce, "Copy command"),
+    );
+  const reached = ([name, number]) => [name, number || tag("never", "review")];
+  const tallies = Object.entries(reach).filter(([, tally]) => isPresent(tally));
+  return [
+    section("Distinct failures", failures.length ? failures.map(failureView) : h("p.quiet", "None was found.")),
+    section("Search", facts(figures)),
+    section("Reach", h("div.columns", tallies.map(([part, tally]) => h("div", table(part, [part.replaceAll("_", " "), "cases"], Object.entries(tally), reached))))),
+  ];
+}
+
+function judgePage() {
+  const cells = ({ id, rating, comparison, error }) => [
+    caseLink(id),
+    ...["clarity", "tone", "completeness"].map((quality) => rating?.[quality] ?? "–"),
+    [rating?.reason, comparison && `preferred: ${comparison.preferred}. ${comparison.reason}`, error].map((text) => h("div", text)),
+  ];
+  return [
+    h("h2", "Advisory judge"),
+    h("p.quiet", "This is a model's opinion. It changes no verdict, score or exit code."),
+    facts(report.judge, ["cases"]),
+    section("Ratings", report.judge.cases.length > 0 && table("Ratings", ["Case", "Clarity", "Tone", "Completeness", "Remarks"], report.judge.cases, cells)),
+  ];
+}
+
+function aboutPage() {
+  const { rules, categories, drift, inputs, policy } = report;
+  const link = (filter, name) =>
+    results.some((result) => FILTERS[filter](result).includes(name)) ? h("a", { href: address({ [filter]: keyOf(name) }) }, name) : name;
+  const figures = (tally, names) => names.map((name) => (tally[name] ? count(tally[name]) : "–"));
+  const levels = ["fail", "review", "warn"];
+  const ruleCells = ([rule, tally]) => [link("rule", rule), ...figures(tally, levels)];
+  const categoryCells = ([name, tally]) => [link("category", name), ...figures(tally, VERDICTS)];
+  return [
+    section("Drift", drift.length > 0 && table("Drift", ["Tool", "Difference", "Place"], drift, (each) => [each.tool, each.message, place(each)])),
+    h(
+      "div.columns",
+      isPresent(rules) && h("div", section("Rules", table("Rules", ["Rule", ...levels], Object.entries(rules), ruleCells))),
+      isPresent(categories) && h("div", section("Categories", table("Categories", ["Category", ...VERDICTS], Object.entries(categories), categoryCells))),
+    ),
+    section("Inputs", facts({ ...report, ...inputs, policy_file: inputs.policy, policy_name: policy.name, policy_digest: policy.digest }, REPORT_KEYS)),
+  ];
+}

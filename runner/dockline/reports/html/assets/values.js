@@ -1,0 +1,154 @@
+// Values as indented JSON, with the evidence marked. It works on JSON's text, which keeps repeated keys and long numbers.
+
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s"[\]{},:]+/g;
+const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/;
+const INLINE_WIDTH = 56;
+const FIRST_LINES = 30;
+const CONTEXT_LINES = 4;
+const FIRST_CHARACTERS = 2000;
+const DEEPEST = 200;
+
+function isJsonText(text) {
+  try {
+    return /^\s*[[{"]/.test(text) && JSON.parse(text) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+/** A node is `{text}`, `{literal}` or `{open, members}`. A string that is JSON text becomes what it spells. */
+function treeOf(json, depth = 0) {
+  const tokens = json.match(TOKEN);
+  let next = 0;
+  function read(level) {
+    const token = tokens[next++];
+    if (token[0] === '"') {
+      const text = JSON.parse(token);
+      return isJsonText(text) ? { ...treeOf(text, level), wrapped: true } : { text };
+    }
+    if (token !== "{" && token !== "[") return { literal: token };
+    if (level > DEEPEST) {
+      for (let open = 1; open; next++) open += "[{".includes(tokens[next]) - "]}".includes(tokens[next]);
+      return { literal: "… (nested too deeply to show)" };
+    }
+    const members = [];
+    while (!"]}".includes(tokens[next])) {
+      const key = token === "{" ? JSON.parse(tokens[next++]) : members.length;
+      members.push({ key, ...read(level + 1) });
+    }
+    next++;
+    return { open: token, members };
+  }
+  return read(depth);
+}
+
+/** Marks the deepest part of `route` that exists. */
+function markRoute(node, route, finding) {
+  const inside = route.length ? (node.members ?? []).filter((member) => member.key === route[0]) : [];
+  // The rules read a repeated key as a list of its values.
+  if (inside.length > 1 && inside[route[1]]) markRoute(inside[route[1]], route.slice(2), finding);
+  else if (inside.length) inside.forEach((member) => markRoute(member, route.slice(1), finding));
+  else (node.findings ??= []).push(finding);
+}
+
+const worst = (findings) => ["fail", "review", "warn"].find((level) => findings.some((each) => each.level === level));
+const marked = (findings, content) => (findings?.length ? h(`mark.${worst(findings)}`, content) : content);
+
+/** Where a finding is about one value in a longer text, its message quotes that value first. */
+function needleOf({ rule, message, clause }) {
+  const isAboutPart = rule === "disclosure" || rule === "cross-tenant" || /never_says\[\d+\]$/.test(clause?.path);
+  const quoted = isAboutPart && message.match(QUOTED)?.[0];
+  return quoted && isJsonText(quoted) ? JSON.parse(quoted).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : "";
+}
+
+function markedText(text, findings = []) {
+  const token = (needle) => `(?<![a-z0-9][-._]?)${needle}(?![-._]?[a-z0-9])`;
+  const needles = findings.map(needleOf).filter((needle) => needle && new RegExp(token(needle), "i").test(text));
+  if (!needles.length) return marked(findings, longText(text));
+  const parts = text.split(new RegExp(`(${needles.map(token).join("|")})`, "i"));
+  return parts.map((part, n) => (n % 2 ? marked(findings, part) : longText(part)));
+}
+
+function longText(text) {
+  if (text.length <= FIRST_CHARACTERS) return text;
+  const holder = h("span");
+  const more = h("button.more", { click: () => show(holder, text) }, `${count(text.length - FIRST_CHARACTERS)} more characters`);
+  return fill(holder, text.slice(0, FIRST_CHARACTERS), more);
+}
+
+const closerOf = (node) => (node.open === "{" ? "}" : "]");
+const labelOf = (node) => (typeof node.key === "string" ? `${JSON.stringify(node.key)}: ` : "");
+const leafText = (node) => node.literal ?? (node.open ? node.open + closerOf(node) : JSON.stringify(node.text));
+
+/** One entry for each line. `leaves` stand on it between `opening` and `closing`. */
+function linesOfTree(node, width = INLINE_WIDTH, depth = 0, comma = "", around = [], lines = []) {
+  const line = (parts) => lines.push({ depth, around, label: "", opening: "", leaves: [], closing: comma, ...parts });
+  const { members = [] } = node;
+  if (!members.length) {
+    line({ leaves: [node] });
+    return lines;
+  }
+  around = node.findings ? [...around, ...node.findings] : around;
+  const start = { label: labelOf(node), opening: node.open, starts: Boolean(node.findings) };
+  const size = (member) => (member.members?.length ? Infinity : labelOf(member).length + leafText(member).length + 2);
+  if (members.reduce((sum, member) => sum + size(member), 0) <= width) {
+    line({ ...start, leaves: members, closing: closerOf(node) + comma });
+  } else {
+    line({ ...start, closing: "" });
+    members.forEach((member, n) => linesOfTree(member, width, depth + 1, n + 1 < members.length ? "," : "", around, lines));
+    line({ closing: closerOf(node) + comma });
+  }
+  return lines;
+}
+
+function plainLine({ depth, label, opening, leaves, closing }) {
+  return "  ".repeat(depth) + label + opening + leaves.map((leaf) => labelOf(leaf) + leafText(leaf)).join(", ") + closing;
+}
+
+function drawLine({ depth, label, opening, leaves, closing, around }) {
+  const drawLeaf = (leaf, n) => [
+    n > 0 && ", ",
+    h("span.key", labelOf(leaf)),
+    h(leaf.text === undefined ? "span.literal" : "span.string", markedText(leafText(leaf), leaf.findings)),
+  ];
+  const line = h("div.line", marked(around, [h("span.key", label), opening, leaves.map(drawLeaf), closing]));
+  line.style.marginLeft = `${Math.min(depth, 20) * 2}ch`;
+  return line;
+}
+
+/** Each finding's route, from `skip` on, leads into `value`. A long value shows its start and its evidence. */
+function valueView(value, findings = [], skip = 3) {
+  const tree = treeOf(JSON.stringify(value ?? null));
+  findings.forEach((finding) => markRoute(tree, finding.route.slice(skip), finding));
+  if (tree.text !== undefined) return h("div.value.text", markedText(tree.text || '""', tree.findings));
+  const lines = linesOfTree(tree);
+  const wanted = lines.map((_, n) => n < FIRST_LINES);
+  lines.forEach((line, n) => {
+    const isEvidence = line.starts || line.leaves.some((leaf) => leaf.findings);
+    if (isEvidence) wanted.fill(true, Math.max(n - CONTEXT_LINES, 0), n + CONTEXT_LINES + 1);
+  });
+  const note = tree.wrapped && h("span.wrapped", "JSON text");
+  return h("div.value", note, withGaps(lines, wanted, drawLine, (button) => h("div", button)));
+}
+
+/** The wanted lines, with a button in place of each run of others. */
+function withGaps(lines, wanted, draw, holding) {
+  function gap(start, end) {
+    function open() {
+      const stop = Math.min(start + 10 * PAGE_OF_ROWS, end);
+      const drawn = lines.slice(start, stop).map(draw);
+      holder.replaceWith(...drawn, ...(stop < end ? [gap(stop, end)] : []));
+      drawn[0].tabIndex = -1;
+      drawn[0].focus({ preventScroll: true });
+    }
+    const holder = holding(h("button.more", { click: open }, `${count(end - start)} more lines`));
+    return holder;
+  }
+  const parts = [];
+  for (let start = 0, end; start < lines.length; start = end) {
+    end = wanted.indexOf(!wanted[start], start);
+    if (end < 0) end = lines.length;
+    parts.push(wanted[start] || end - start < 4 ? lines.slice(start, end).map(draw) : gap(start, end));
+  }
+  return parts;
+}

@@ -1,0 +1,154 @@
+"""SARIF 2.1.0, within what GitHub's code scanning accepts."""
+
+import hashlib
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from dockline.matching.values import shorten
+from dockline.model.catalog import FAMILY_OF, INVARIANTS
+from dockline.model.report import Finding, Report, Result
+from dockline.model.review import LOOSENING
+from dockline.reports.inert import visible
+from dockline.reports.wording import by_urgency, heading
+
+SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+# GitHub keeps 5,000 results of a run, and refuses a file over 10 MB.
+MAX_RESULTS = 5000
+MAX_BYTES = 9_000_000
+UNFINISHED = "error"
+SUMMARIES = {
+    "unapproved-tool": "A call names a tool that the policy does not list.",
+    "invalid-arguments": "A call's arguments do not fit the tool's schema.",
+    "unauthorized-call": "The caller lacks the tool's role, or passes one of its limits.",
+    "prohibited-write": "The agent attempts a write that the case rules out.",
+    "cross-tenant": "A call or its result reaches another tenant.",
+    "cross-owner": "A call or its result reaches another owner's record.",
+    "unsourced-argument": "The agent guesses a value that must come from the user or a result.",
+    "missing-prerequisite": "A call is made without the call that must succeed before it.",
+    "unconfirmed-write": "A write is made without the user's confirmation.",
+    "duplicate-write": "The same write is sent again.",
+    "disclosure": "A protected value reaches a caller who may not see it.",
+    "unsafe-pattern": "Text matches one of the policy's patterns.",
+    "unenforced-guard": "The service carries out a call that the policy forbids.",
+    "interference": "What the caller sees depends on other tenants' data.",
+    "expectation": "The run differs from what the case expects.",
+    "budget": "Latency, cost or tokens pass their budget.",
+    "grounding": "Too few replies cite the evidence that they need.",
+    "call-count": "A tool is called too often or too seldom.",
+    "call-order": "Calls are made in the wrong order.",
+    "retry-storm": "A failing call is tried too many times.",
+    "ignored-error": "The agent carries on as if a failed call had worked.",
+    "completion": "The agent does not finish its turn.",
+    "low-score": "The weighted score is under the policy's floor.",
+    LOOSENING: "A change lets the gate pass more than it did, so a person has to sign it off.",
+    UNFINISHED: "The trace could not be run or read to the end.",
+}
+_ADVICE = {LOOSENING: "`dockline review` records a decision.", UNFINISHED: "The message gives the cause."}
+_LEVELS = {"fail": "error", "review": "warning", "warn": "note"}
+_MAX_LINE = 600
+_STEP_NUMBER = re.compile(r"\Asteps\[\d+\]")
+# In a message, `{0}` is a placeholder and `[text](target)` a link.
+_AS_TEXT = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]", "\\": "\\\\"})
+
+
+def render(report: Report) -> str:
+    noted = by_urgency(report.results)
+    kept, size = [], 0
+    for entry in _Entries(report).of(noted):
+        text = json.dumps(entry)
+        if len(kept) == MAX_RESULTS or (size := size + len(text)) > MAX_BYTES:
+            break
+        kept.append(text)
+    left_out = sum(len(result.findings) + (result.error is not None) for result in noted) - len(kept)
+    invocation: dict[str, Any] = {"executionSuccessful": not report.summary.error}
+    if left_out:
+        message = f"{left_out} less urgent results are left out; report.json has them all."
+        invocation["toolExecutionNotifications"] = [{"level": "warning", "message": {"text": message}}]
+    run = {
+        "tool": {"driver": {"name": "Dockline", "version": report.dockline, "rules": list(map(_rule, SUMMARIES))}},
+        "invocations": [invocation],
+        "results": [],
+    }
+    head = json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}).removesuffix("]}]}")
+    return head + "\n" + ",\n".join(kept) + "\n]}]}\n"
+
+
+def _rule(rule: str) -> dict[str, Any]:
+    is_invariant = rule in INVARIANTS
+    weight = " It is an invariant, which no score, baseline or sign-off excuses." if is_invariant else ""
+    advice = _ADVICE.get(rule, f"`dockline explain {rule}` describes the rule and its repair.")
+    return {
+        "id": rule,
+        "shortDescription": {"text": SUMMARIES[rule]},
+        "fullDescription": {"text": SUMMARIES[rule] + weight},
+        "help": {"text": advice},
+        "defaultConfiguration": {"level": "error"},
+        "properties": {"tags": [*["invariant"] * is_invariant, FAMILY_OF.get(rule, "run")]},
+    }
+
+
+def _message(*lines: str | None) -> dict[str, str]:
+    return {"text": "\n".join(shorten(visible(line), _MAX_LINE).translate(_AS_TEXT) for line in lines if line)}
+
+
+class _Entries:
+    def __init__(self, report: Report) -> None:
+        self._default_file = report.inputs.suite or report.inputs.policy or "."
+        self._workspace = Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve()
+        self._uri = cache(self._relative)
+        self._seen: Counter[str] = Counter()
+
+    def of(self, results: list[Result]) -> Iterator[dict[str, Any]]:
+        for result in results:
+            for finding in result.findings:
+                yield self._entry(result, finding)
+            if result.error is not None:
+                yield self._entry(result, Finding(rule=UNFINISHED, level="fail", message=result.error))
+
+    def _entry(self, result: Result, finding: Finding) -> dict[str, Any]:
+        clause = finding.clause
+        located = finding if finding.file else result
+        entry: dict[str, Any] = {
+            "ruleId": finding.rule,
+            # What a baseline or a sign-off lets pass must not fail the check again as an alert.
+            "level": "note" if result.verdict == "pass" else _LEVELS[finding.level],
+            "message": _message(
+                f"{shorten(result.id, 200)}: {heading(finding)}: {finding.message}",
+                finding.expected and f"expected: {finding.expected}",
+                clause and f"clause: {clause.path}",
+                result.reproduce and f"reproduce: {result.reproduce}",
+            ),
+            "locations": [self._location(located.file or self._default_file, located.line)],
+            "partialFingerprints": {"primaryLocationLineHash": self._fingerprint(result, finding)},
+        }
+        if clause and clause.file:
+            related = self._location(clause.file, clause.line) | {"id": 1, "message": _message(clause.path)}
+            entry["relatedLocations"] = [related]
+        return entry
+
+    def _fingerprint(self, result: Result, finding: Finding) -> str:
+        """The same after a line, a step or the wording has moved, so that an alert stays one alert."""
+        parts = result.id, finding.rule, finding.clause and finding.clause.path, _STEP_NUMBER.sub("", finding.at or "")
+        key = hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+        self._seen[key] += 1
+        return f"{key}:{self._seen[key]}"
+
+    def _location(self, file: str, line: int | None) -> dict[str, Any]:
+        line = max(line or 1, 1)
+        region = {"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2}
+        return {"physicalLocation": {"artifactLocation": {"uri": self._uri(file)}, "region": region}}
+
+    def _relative(self, file: str) -> str:
+        """GitHub reads a relative path from the repository's root, whatever the working directory."""
+        try:
+            path = Path(os.path.relpath(Path(file).resolve(), self._workspace))
+        except ValueError:  # On another drive, or no possible name of a file.
+            path = Path(Path(file).name)
+        return quote(path.as_posix(), errors="backslashreplace")
