@@ -28,7 +28,7 @@ PARTS = [line[1:].split("/")[0] for line in (ROOT / ".dockerignore").read_text()
 ACT = """ip link set lo up && exec act pull_request -P ubuntu-latest=-self-hosted --no-cache-server \
     --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1 --action-offline-mode \
     --container-daemon-socket - -s GITHUB_TOKEN=dummy --env GITHUB_API_URL=http://127.0.0.1:9 \
-    --action-cache-path "$0" --eventpath "$1" """
+    --env GITHUB_REPOSITORY=o/r --action-cache-path "$0" --eventpath "$1" """
 
 
 def vendor_action(repository):
@@ -59,7 +59,6 @@ def act(image, repository, tmp_path):
         write(repository / ".github/workflows/gate.yml", {"on": "pull_request", "jobs": jobs})
         vendor_action(repository)
         git(repository, "init")
-        git(repository, "remote", "add", "origin", "http://127.0.0.1:9/o/r")
         commit(repository, {})
         offline = {"ACT_DISABLE_VERSION_CHECK": "1", "DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
         event = write(tmp_path / "event.json", EVENT)

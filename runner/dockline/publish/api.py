@@ -6,7 +6,6 @@ from typing import Any
 
 import httpx2
 
-from dockline import __version__
 from dockline.matching.values import shorten
 
 REQUEST_SECONDS = 20.0
@@ -32,7 +31,7 @@ class Api:
                 "Authorization": f"Bearer {token}",
                 "Accept": "application/vnd.github+json",
                 "X-GitHub-Api-Version": "2022-11-28",
-                "User-Agent": f"dockline/{__version__}",
+                "User-Agent": "dockline",
             },
             timeout=REQUEST_SECONDS,
             follow_redirects=False,

@@ -77,7 +77,8 @@ def _annotations(report: Report, workspace: Path) -> Iterator[dict[str, Any]]:
         level = "failure" if result.verdict in ("fail", "error") else "warning"
         ending = [f"reproduce: {result.reproduce}"] if result.reproduce else []
         lines = [*details(result, _MAX_FINDINGS), *differences.get(result.id, ()), *ending]
-        yield annotation(level, f"{cause(result)}: {result.id}", (result.findings or [result])[0], lines)
+        located = result.findings[0] if result.findings else result
+        yield annotation(level, f"{cause(result)}: {result.id}", located, lines)
     for survivor in mutation.warnings(report.mutants or []):
         yield annotation("warning", "mutate", survivor, [survivor.message])
     for drift in report.drift:
