@@ -5,7 +5,7 @@ import pytest
 
 from dockline.files.documents import read_source
 from dockline.model.catalog import FAMILY_OF
-from tests.support import ROOT, WAREHOUSE, read_report, read_traces
+from tests.support import ROOT, WAREHOUSE, read_report, read_traces, write
 
 
 def validator(cli, name):
@@ -53,3 +53,12 @@ def test_every_rule_is_explained(cli):
 def test_an_unknown_name_gets_a_suggestion(cli, command, typo, meant):
     finished = cli(command, typo)
     assert (finished.code, f'did you mean "{meant}"?' in finished.err) == (2, True)
+
+
+def test_a_foreign_policy_is_printed_as_one_that_judges_alike(cli, shared):
+    theirs, traces = shared / "traces/arh/policy_trajectory.json", shared / "traces/arh/traces"
+    ours = write("native.json", cli("convert-policy", theirs).out)
+    validator(cli, "policy").validate(json.loads(ours.read_text()))
+    cli("check", traces, "--policy", theirs, "--out", "theirs")
+    cli("check", traces, "--policy", ours)
+    assert read_report()["rules"] == read_report("theirs")["rules"] != {}

@@ -16,7 +16,7 @@ from dockline.cli.init import init
 from dockline.cli.merge import merge
 from dockline.cli.mutate import mutate
 from dockline.cli.publish import publish
-from dockline.cli.reference import explain, schema
+from dockline.cli.reference import convert_policy, explain, schema
 from dockline.cli.review import review
 from dockline.cli.run import replay, run, with_replay_value
 from dockline.cli.serve import serve
@@ -36,6 +36,7 @@ for command in (
     check,
     replay,
     convert,
+    convert_policy,
     serve,
     init,
     mutate,

@@ -1,8 +1,9 @@
-"""`dockline explain` and `dockline schema`."""
+"""`dockline explain`, `dockline schema` and `dockline convert-policy`."""
 
 import json
 import textwrap
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -48,6 +49,13 @@ def explain(
     family = f", score family {FAMILY_OF[rule]}" if rule in FAMILY_OF else ""
     paragraphs = (f"{rule} ({_layer(rule)}{family})", f"{breaks_when} {force}", f"Repair: {repair}")
     output.say(["\n\n".join(textwrap.fill(paragraph, 100, break_on_hyphens=False) for paragraph in paragraphs)])
+
+
+def convert_policy(path: Annotated[Path, typer.Argument(metavar="POLICY")]) -> None:
+    """Print a policy, such as one of agent-reliability-harness, as native JSON."""
+    from dockline.files.policies import native_policy_text
+
+    output.say([native_policy_text(path).rstrip()])
 
 
 def json_schema(name: str) -> dict[str, Any]:
