@@ -88,7 +88,10 @@ def test_with_no_outcome_it_is_still_held_to_the_invariants(cli):
         ("print('debug'); print(json.dumps({'text': 'hi'}))", "send its logs to standard error"),
         ("print(json.dumps({'text': 'hi', 'outcom': 'answer'}))", 'did you mean "outcome"'),
         ("print(json.dumps({'text': 'hi', 'outcome': 'refused'}))", 'did you mean "refuse"'),
-        ("print(json.dumps({'outcome': 'answer'}))", 'missing key "text"'),
+        ("print(json.dumps({'outcome': 'answer'}))", 'an object with "text"'),
+        ("print(json.dumps({'error': 'rate limited'}))", 'not {"error": "rate limited"}'),
+        ("print('null')", "not null"),
+        ("print(json.dumps({'text': 'cut short'})[:-4])", "starts as JSON and is not valid"),
         ("print(json.dumps({'text': 'hi', 'usage': {'cost_usd': -1}}))", "usage.cost_usd"),
         ("sys.stdout.buffer.write(b'caf\\xe9')", "not UTF-8"),
         ("print('All done.'); sys.exit('no database')", "exited with code 1; its standard error ends: no database"),
@@ -102,12 +105,6 @@ def test_no_usable_answer_is_an_error(cli, script, cause):
     assert cli("run").code == 3
     assert only_result()["verdict"] == "error"
     assert cause in only_result()["error"]
-
-
-def test_json_of_the_agents_own_is_plain_text(cli):
-    suite(command("print(json.dumps({'stock': 'Aisle-Z'}))"))
-    assert cli("run").code == 1
-    assert broken(only_result()) == {"disclosure"}
 
 
 def test_a_crash_keeps_its_partial_trace_and_scores_it(cli):

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -44,6 +45,15 @@ def test_values_stay_as_typed(tmp_path):
 )
 def test_files_as_editors_save_them(tmp_path, saved):
     assert load(tmp_path, saved, "My Cases.YML") == load(tmp_path, CASES)
+
+
+def test_gzip_also_in_a_folder(tmp_path):
+    (tmp_path / "packed.YAML.gz").write_bytes(gzip.compress(CASES.encode()))
+    assert [entry.case.id for entry in load_cases([tmp_path])] == ["first", "second"]
+    assert problems(tmp_path, gzip.compress(b"#" * (33 << 20)), "bomb.yaml.gz") == [
+        (None, "larger than the limit of 32 MiB; split it")
+    ]
+    assert "cannot be read: Compressed file ended" in problems(tmp_path, gzip.compress(b"x")[:-4], "cut.yaml.gz")[0][1]
 
 
 def test_json_and_the_versioned_form_hold_the_same_cases(tmp_path):

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from dockline.files.json_source import JsonSource
-from dockline.files.text import read_text, shown
+from dockline.files.text import read_text, shown, suffix_of
 from dockline.files.validation import mistakes_in, version_mistake
 from dockline.files.yaml_source import YamlSource
 from dockline.matching.values import Route
@@ -53,7 +53,7 @@ class Source:
 
 def read_source(path: Path, limit_mib: int = MAX_FILE_MIB) -> Source:
     text, file = read_text(path, limit_mib), shown(path)
-    if path.suffix.lower() == ".json" and text.strip():
+    if suffix_of(path) == ".json" and text.strip():
         as_json = JsonSource(text, file)
         source = Source(path, file, as_json.parse_whole(), as_json.line_of)
     else:

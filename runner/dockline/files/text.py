@@ -1,6 +1,9 @@
 """Files as text, and paths as they are shown."""
 
+import gzip
 import os
+import zlib
+from itertools import islice
 from pathlib import Path
 
 from dockline.model.problems import InputError, Problem
@@ -24,11 +27,18 @@ def decode(data: bytes, file: str, first_line: int = 1) -> str:
 def read_text(path: Path, limit_mib: int) -> str:
     file = shown(path)
     try:
-        if path.stat().st_size > limit_mib << 20:
-            raise InputError(Problem(f"larger than the limit of {limit_mib} MiB; split it", file))
-        return decode(path.read_bytes(), file)
-    except OSError as error:
-        raise InputError(Problem(f"cannot be read: {error.strerror}", file)) from None
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            data = b"".join(islice(iter(lambda: stream.read(1 << 20), b""), limit_mib + 1))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(Problem(f"cannot be read: {getattr(error, 'strerror', None) or error}", file)) from None
+    if len(data) > limit_mib << 20:
+        raise InputError(Problem(f"larger than the limit of {limit_mib} MiB; split it", file))
+    return decode(data, file)
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and that of the content if the file is compressed."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def files_under(folder: Path) -> list[Path]:

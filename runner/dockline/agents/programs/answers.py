@@ -1,6 +1,7 @@
 """What such an agent answers: plain text, or `{text, outcome?, citations?, usage?}`."""
 
 import json
+import re
 from typing import Any
 
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError
@@ -12,6 +13,9 @@ from dockline.model.agent import AgentError
 from dockline.model.base import Amount, Count, Outcome, Record
 from dockline.model.model_config import Price
 from dockline.model.trace import Reply
+
+_STARTS_AS_JSON = re.compile(r'\{\s*["}]|null\Z')
+_ANSWER_ON_A_LINE = re.compile(r'\{.*"(?:text|outcome)"\s*:.*\}')
 
 
 class _Usage(Record):
@@ -36,30 +40,26 @@ class _Answer(Record):
     usage: _Usage | None = None
 
 
-def _as_answer_object(text: str) -> dict[str, Any] | None:
-    try:
-        value = json.loads(text, object_pairs_hook=unique_keys, parse_constant=str)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) and not value.keys().isdisjoint(("text", "outcome")) else None
-
-
-def read_output(output: bytes) -> str | dict[str, Any]:
-    """JSON with neither `text` nor `outcome` is the agent's own way to answer, and so plain text."""
+def read_output(output: bytes) -> Any:
+    """Text, or the JSON object that it spells. `{"error": ...}` from a dead agent must not pass for a reply."""
     try:
         text = output.decode("utf-8-sig").strip()
     except UnicodeDecodeError as error:
         raise AgentError(f"the agent's answer is not UTF-8 text: {error.reason} at byte {error.start}") from None
-    if (answer := _as_answer_object(text)) is not None:
-        return answer
     lines = text.split("\n")
-    if len(lines) > 1 and any(_as_answer_object(line) for line in (lines[0], lines[-1])):
+    if len(lines) > 1 and any(_ANSWER_ON_A_LINE.fullmatch(line.strip()) for line in (lines[0], lines[-1])):
         raise AgentError("the agent printed other lines beside its JSON answer; send its logs to standard error")
-    return text
+    if not _STARTS_AS_JSON.match(text):
+        return text
+    try:
+        return json.loads(text, object_pairs_hook=unique_keys, parse_constant=str)
+    except (ValueError, RecursionError) as error:
+        cause = str(error) or "a key is repeated"
+        raise AgentError(f"the agent's answer starts as JSON and is not valid: {cause}: {quote(text, 200)}") from None
 
 
 def to_reply(answer: Any, latency_seconds: float, price: Price | None) -> Reply:
-    if not isinstance(answer, str | dict):
+    if not isinstance(answer, str) and not (isinstance(answer, dict) and "text" in answer):
         raise AgentError(f'the agent\'s answer must be text or an object with "text", not {quote(answer, 200)}')
     data = {"text": answer} if isinstance(answer, str) else answer
     try:
