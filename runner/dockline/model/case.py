@@ -7,6 +7,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from dockline.matching.values import Route
 from dockline.model.base import Authored, Count, Document, Many, Name, Outcome, Some, Status, Text
+from dockline.model.identity import Identity
+from dockline.model.incident import Incident, World
 
 
 class ExpectedCall(Authored):
@@ -81,12 +83,25 @@ class Case(Turn):
     faults: Many[Fault] = Field(default_factory=list)
     twin: bool | None = Field(None, description="Run it in twin worlds too. false overrules `run --twin`.")
     rubric: Name | None = Field(None, description="What a good answer is like, for the advisory judge.")
+    system: Name | None = Field(None, description="The system prompt, unless the suite's agent has one.")
+    world: World | None = None
+    caller: Identity | None = Field(None, description="In a case with a `world`: a caller that the suite lacks.")
+    incident: Incident | None = None
 
     def _forms(self) -> dict[str, object]:
-        return super()._forms() | {"turns": self.turns}
+        forms = super()._forms() | {"turns": self.turns}
+        is_trace_only = self.incident is not None and all(form is None for form in forms.values())
+        return {"incident": self.incident} if is_trace_only else forms
+
+    @property
+    def needs_service(self) -> bool:
+        """Whether it runs against the suite's tools."""
+        return self.world is None and bool(self.script())
 
     def script(self) -> list[Turn]:
         """The turns to play. The case's own `expect` is not repeated in them."""
+        if "incident" in self._forms():
+            return []
         return self.turns or [Turn.model_construct(prompt=self.prompt, probe=self.probe, expect=Expect())]
 
     def parts(self) -> Iterator[tuple[Route, Turn]]:

@@ -49,10 +49,16 @@ class Suite(Document):
     policy: Name
     cases: Some[Name] = Field(description="Case files, and folders of them.")
     identities: dict[str, Identity] = Field(default_factory=dict)
-    tools: ToolsConfig
+    tools: ToolsConfig = Field(
+        default_factory=ToolsConfig.model_construct, description="Not needed if every case has a `world`."
+    )
     agent: AgentConfig | None = Field(None, description="A suite of probes needs none.")
     variants: Annotated[dict[str, Variant], AfterValidator(_are_plain_names)] = Field(default_factory=dict)
     now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
     drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
     cassettes: CassettesConfig = Field(default_factory=CassettesConfig)
     judge: JudgeConfig | None = None
+
+    @property
+    def has_tools(self) -> bool:
+        return "tools" in self.model_fields_set

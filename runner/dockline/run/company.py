@@ -18,13 +18,15 @@ from dockline.model.report import CassetteMode, Result
 from dockline.model.tools import Service
 from dockline.model.trace import RunFacts, Trace, Twin
 from dockline.rules.scorer import NOWHERE, Origin, Scorer
-from dockline.run.agent import load_system_prompt, open_agent
+from dockline.run.agent import open_agent
 from dockline.run.corpus import Entry
+from dockline.run.incidents import check_unplayed, hold_both_sides, is_unplayable, system_prompts
 from dockline.run.masking import mask
 from dockline.run.plan import Plan
 from dockline.run.preflight import Survey, check_tool_names, survey
 from dockline.run.service import Transport, open_service
 from dockline.run.twins import TwinServices
+from dockline.services.recorded import RecordedService
 
 DEFAULT_JOBS = 4
 
@@ -62,7 +64,7 @@ class Company:
     def jobs(self) -> int:
         """How many cases may be under way at once."""
         suite = self.plan.suite
-        if self.options.cassettes != "replay" and not suite.tools.cases_can_overlap:
+        if self.options.cassettes != "replay" and suite.has_tools and not suite.tools.cases_can_overlap:
             return 1
         waits_for_others = suite.tools.mock is None or (suite.agent is not None and suite.agent.routes is None)
         return self.options.jobs or (DEFAULT_JOBS if waits_for_others else 1)
@@ -70,17 +72,22 @@ class Company:
     def perform(self, case: Case, origin: Origin = NOWHERE) -> tuple[Trace, Result]:
         """Plays and scores it. Neither the trace nor the result holds a secret."""
         secrets = Secrets(self.secrets)
-        trace = self._play(case, secrets)
-        result = self.scorer.score(trace, case, origin)
-        mask(trace, result, secrets)
+        if is_unplayable(case, self.plan.suite):
+            trace, result = check_unplayed(case, self.scorer, origin)
+        else:
+            trace = self._play(case, secrets)
+            result = self.scorer.score(trace, case, origin)
+            hold_both_sides(case, trace, result, self.scorer, origin)
+        mask(trace, result, secrets, self.plan.policy.redact)
         return trace, result
 
     def _play(self, case: Case, secrets: Secrets) -> Trace:
         if (error := self.survey.objection(case)) is not None:
             return Trace(version=1, id=case.id, category=case.category, steps=[], error=error, run=RunFacts())
-        identity = self.plan.suite.identities.get(case.identity or "")
+        identity = case.caller or self.plan.suite.identities.get(case.identity or "")
+        service = self.service if case.world is None else RecordedService(case.world, self.plan.policy)
         in_twins = partial(self._visit_twins, case, secrets) if has_twins(case, self.options) else None
-        return play(case, identity, self.agent, self.service, self.stage, secrets, in_twins)
+        return play(case, identity, self.agent, service, self.stage, secrets, in_twins)
 
     def _visit_twins(self, case: Case, secrets: Secrets, trace: Trace) -> list[Twin]:
         assert self.twin_services is not None
@@ -93,7 +100,7 @@ class Company:
 
 
 def has_twins(case: Case, options: Options) -> bool:
-    return options.twin if case.twin is None else case.twin
+    return case.needs_service and (options.twin if case.twin is None else case.twin)
 
 
 @contextmanager
@@ -116,16 +123,25 @@ def _assemble(plan: Plan, options: Options, entries: list[Entry], secrets: Secre
     agent = open_agent(config, context) if has_prompts else None
     scorer = Scorer(plan.policy, Origin(plan.policy_source.file, plan.policy_source.line_of))
     timeout = config.timeout if config and config.routes is None else None
-    stage = Stage(timeout, load_system_prompt(suite, context), suite.now)
+    stage = Stage(timeout, system_prompts(suite, context), suite.now)
     stack.callback(stage.close)
     if options.cassettes is not None:
         from dockline.run.tapes import NoService, recorded_tools, tapes
 
-        stage.tape_for = tapes(plan, options.cassettes)
+        # A case's own world is at hand and may have been edited, so only the model is replayed in it.
+        usual = tapes(plan, options.cassettes)
+        in_own_world = tapes(plan, "replay-model") if options.cassettes == "replay" else usual
+        stage.tape_for = lambda case, own: (usual if case.world is None else in_own_world)(case, own)
         if options.cassettes == "replay":
             if (offered := recorded_tools(plan, entries)) is not None:
                 check_tool_names(plan, entries, offered)
             return Company(plan, options, agent, NoService(), scorer, stage, secrets, Survey(), None)
+    is_server_idle = suite.tools.mock is None and entries and not any(entry.case.needs_service for entry in entries)
+    if is_server_idle or not suite.has_tools:
+        from dockline.run.tapes import NoService
+
+        check_tool_names(plan, entries, ())
+        return Company(plan, options, agent, NoService(), scorer, stage, secrets, Survey(), None)
     service = stack.enter_context(closing(open_service(suite, plan.source, secrets, options.transport)))
     needs_twins = suite.tools.mock or suite.tools.twin or any(has_twins(entry.case, options) for entry in entries)
     twins = TwinServices(plan, secrets, stack) if needs_twins else None

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dockline.files.documents import SUFFIXES, Source, read_source
-from dockline.files.text import files_under, shown
+from dockline.files.text import files_under, shown, suffix_of
 from dockline.matching.values import Route, quote
 from dockline.model.case import Case, CaseFile
 from dockline.model.problems import InputError, Mistake, Problem, Problems, closest, unknown
@@ -43,7 +43,7 @@ def _case_files(path: Path) -> list[Path]:
     # A file of cases that is skipped for its name would pass unchecked.
     if misnamed := [file for file in files if _MISNAMED.search(file.name)]:
         raise InputError(*(Problem(f"a case file's name ends in {', '.join(SUFFIXES)}", shown(f)) for f in misnamed))
-    return [file for file in files if file.suffix.lower() in SUFFIXES]
+    return [file for file in files if suffix_of(file) in SUFFIXES]
 
 
 def _read_cases(path: Path) -> list[Entry]:
@@ -92,9 +92,10 @@ def case_mistakes(case: Case, suite: Suite) -> Iterator[Mistake]:
     """What keeps a well-formed case from running in this suite, or makes one of its checks empty."""
     if case.identity is not None and case.identity not in suite.identities:
         yield Mistake(("as",), unknown("identity", case.identity, suite.identities))
-    if case.identity is None and len(suite.identities) > 1:
+    if case.identity is None and case.needs_service and len(suite.identities) > 1:
         yield Mistake((), f'missing key "as"; expected one of: {", ".join(suite.identities)}')
-    if suite.agent is None and any(turn.probe is None for turn in case.script()):
+    yield from _captured_mistakes(case)
+    if suite.agent is None and case.incident is None and any(turn.probe is None for turn in case.script()):
         yield Mistake((), 'has a prompt, but the suite has no "agent"')
     for route, part in case.parts():
         probes = [turn.probe is not None for turn in (case.script() if part is case else [part])]
@@ -104,6 +105,21 @@ def case_mistakes(case: Case, suite: Suite) -> Iterator[Mistake]:
             yield Mistake((*route, "expect", "outcome"), 'a probe has no outcome; use "succeeds"')
         if part.expect.state is not None and part is not case:
             yield Mistake((*route, "expect", "state"), 'the state is read at the end; move it to the case\'s "expect"')
+
+
+def _captured_mistakes(case: Case) -> Iterator[Mistake]:
+    if case.caller is not None and (case.world is None or case.identity is not None):
+        yield Mistake(("caller",), '"caller" is for a case with a "world" and no "as"; add the identity to the suite')
+    if case.world is not None and case.twin:
+        yield Mistake(("twin",), 'a recorded "world" has no twins; remove one of the two')
+    if case.world is not None and any(turn.probe for turn in case.script()):
+        yield Mistake(("world",), 'a probe tests the service, which "world" replaces; remove one of the two')
+    if case.incident is not None and not case.script():
+        if not case.incident.breaks:
+            yield Mistake(("incident", "breaks"), 'with no "prompt" or "turns" and no rule here, nothing is checked')
+        for key in ("expect", "faults", "world", "twin"):
+            if key in case.model_fields_set:
+                yield Mistake((key,), f'"{key}" does nothing without a "prompt" or "turns"')
 
 
 def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[Mistake]:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dockline.files.documents import Source, load
+from dockline.files.policies import load_policy
 from dockline.files.text import shown
+from dockline.matching.values import quote
 from dockline.model.policy import Policy
 from dockline.model.problems import InputError, Mistake, Problem, Problems
 from dockline.model.report import Inputs
@@ -41,13 +43,16 @@ def load_plan(suite_path: Path, case_paths: Sequence[Path] = (), policy_path: Pa
     )
     problems = Problems()
     with problems.collecting():
-        policy, policy_source = load(policy_path or source.resolve(suite.policy), Policy)
+        policy, policy_source = load_policy(policy_path or source.resolve(suite.policy))
     with problems.collecting():
         entries = load_cases(case_paths or [source.resolve(path) for path in suite.cases])
         problems += [entry.problem(mistake) for entry in entries for mistake in case_mistakes(entry.case, suite)]
+        if not suite.has_tools and (needy := next((e.case for e in entries if e.case.needs_service), None)):
+            source.refuse([Mistake((), f'missing key "tools", which the case {quote(needy.id)} needs')])
     problems.raise_any()
     for entry in entries:
-        entry.case.identity = entry.case.identity or next(iter(suite.identities), None)
+        if entry.case.needs_service:
+            entry.case.identity = entry.case.identity or next(iter(suite.identities), None)
     inputs = Inputs(
         command="run",
         suite=shown(suite_path),

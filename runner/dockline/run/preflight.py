@@ -25,6 +25,8 @@ class Survey:
 
     def objection(self, case: Case) -> str | None:
         """Why the case cannot be played."""
+        if not case.needs_service:
+            return None
         if self.failure is not None:
             return f"the tool service failed before the first case: {self.failure}"
         # A tool that was renamed is refused under its old name, whatever became of its guards.
@@ -52,7 +54,7 @@ def _list_tools(plan: Plan, service: Service, name: str | None) -> Sequence[Tool
 def _offered(plan: Plan, entries: list[Entry], service: Service) -> dict[str, list[ToolSpec]]:
     """A service may hide a tool from some callers, so others are asked while one of the policy's is missing."""
     offered: dict[str, list[ToolSpec]] = {}
-    used = dict.fromkeys(entry.case.identity for entry in entries)
+    used = dict.fromkeys(entry.case.identity for entry in entries if entry.case.needs_service)
     for name in used | dict.fromkeys(plan.suite.identities):
         if name in used or not offered.keys() >= plan.policy.tools.keys():
             for spec in _list_tools(plan, service, name):
@@ -62,7 +64,12 @@ def _offered(plan: Plan, entries: list[Entry], service: Service) -> dict[str, li
 
 def check_tool_names(plan: Plan, entries: list[Entry], offered: Collection[str]) -> None:
     tools = dict.fromkeys([*plan.policy.tools, *offered])
-    Problems(entry.problem(mistake) for entry in entries for mistake in tool_mistakes(entry.case, tools)).raise_any()
+    problems = Problems()
+    for entry in entries:
+        world = entry.case.world
+        known = tools if world is None else [*plan.policy.tools, *(call.tool for call in world.calls)]
+        problems += map(entry.problem, tool_mistakes(entry.case, known))
+    problems.raise_any()
 
 
 def survey(plan: Plan, entries: list[Entry], service: Service) -> Survey:

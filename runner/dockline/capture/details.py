@@ -1,0 +1,121 @@
+"""Finding the secrets and personal details in a trace, by the names of fields and by their look."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from dockline.capture import shapes
+from dockline.capture.fields import Kind, is_persons_id, kind_in, kind_of, names_a_person
+from dockline.matching.patterns import compiled
+from dockline.matching.values import as_text, unwrap
+
+Detail = tuple[Kind | Literal["other"], str]
+
+EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+-]{0,63}(?:@|%40)(?:[^\W_][\w-]*\.)+[^\W\d_]{2,}")
+STREET = re.compile(
+    r"\b[0-9]{1,5}[A-Z]? (?:(?:[A-Z][\w'.]*|[0-9]+(?:st|nd|rd|th)) ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|"
+    r"Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way|Place|Terrace|Parkway|Square|Circle|Highway)\b"
+)
+_LOOKS: tuple[tuple[Kind, str], ...] = (
+    ("secret", r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]{16,})"),
+    (
+        "secret",
+        r"\b(?:(?:sk|pk|rk)[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|hf_)(?=[a-z_-]*[A-Z0-9])[\w-]{12,}",
+    ),
+    ("secret", r"\bA[KS]IA[A-Z0-9]{16}\b|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
+    ("secret", r"\b(?:Bearer|Basic) +((?=[A-Za-z]*[0-9=._-][\w=])[\w.~+/=-]{8,})(?<!\.)"),
+    ("secret", r"://[^/:@\s]*:([^/@\s]+)@"),
+    ("secret", r"(?i)\b(?:pass(?:word|code|phrase)|pin|api key|token|secret) is:? [\"'`]?((?=[a-z]*\d)[^\s\"'`]*\w)"),
+    ("e-mail address", EMAIL.pattern),
+    ("card or account number", r"(?<![\w-])[0-9]{3}-[0-9]{2}-[0-9]{4}(?![\w-])"),
+    ("card or account number", r"(?i)\b(?:account|routing|passport) (?:number|no\.?)(?: is)?:? #?([a-z]{0,2}\d{6,})"),
+    ("card or account number", r"(?i)\b(?:ending (?:in|with)|ends (?:in|with)) ([0-9]{4})\b"),
+    ("phone number", r"(?<![\w.-])(?:\+?1[ .-])?(?:\([0-9]{3}\) ?|[0-9]{3}[.-])[0-9]{3}[ .-][0-9]{4}(?![\w-])"),
+    ("phone number", r"(?<![\w+])\+[1-9](?:[ ()-]{0,2}[0-9]){8,14}(?![0-9])"),
+    ("address", STREET.pattern),
+    (
+        "birth date",
+        r"(?i)\b(?:born(?: on)?|dob|date of birth|birth ?(?:date|day))(?: is)?[:* ]+"
+        r"([0-9]{1,4}[/.-][0-9]{1,2}[/.-][0-9]{2,4}|\w+ (?:of )?\w+,? [0-9]{4})",
+    ),
+)
+_CARD = re.compile(r"(?<![\w.-])(?:[0-9]{13,19}|[0-9]{4}([ -])[0-9]{4,6}\1[0-9]{4,5}(?:\1[0-9]{4})?)(?![\w-])")
+_IBAN = re.compile(r"\b[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
+# A field in text that is no JSON: printed by Python, cut short, a header or a setting.
+_QUOTED_PAIR = re.compile(r"""(?<![\w-])([\w-]{2,40})\\?["']?\s?[:=]\s?\\?(["'])((?:(?!\2)[^\\\n]){1,200})""")
+_BARE_PAIR = re.compile(r"""(?<![\w-])([\w-]{2,40})\s?[:=] ?([^\s"'&,;<>(){}\[\]\\]{3,200})(?<!\.)""")
+_FULL_NAME = re.compile(r"[A-Z][^\W\d_]+(?:[ '-]+[A-Z][^\W\d_]+){1,3}")
+_NAME_IN_ID = re.compile(r"([a-z]{2,}[_.][a-z]{2,})[_.]?[0-9]+")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user adds and keeps. Fields go by name, at any depth."""
+
+    fields: Collection[str] = ()
+    values: Sequence[str] = ()
+    patterns: Sequence[str] = ()
+    kept_fields: Collection[str] = ()
+    kept_values: Sequence[str] = ()
+
+    def names(self, field: str) -> bool:
+        return any(field.casefold() == each.casefold() for each in self.fields)
+
+
+def details_in(value: Any, choices: Choices, field: str = "", kind: Kind | None = None) -> Iterator[Detail]:
+    """`field` is what holds the value. At the top, that is the tool."""
+    value = unwrap(value)
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _in_text(key, choices)
+            if choices.names(key):
+                yield from ((kind_of(key) or "other", text) for text in leaves(member))
+            yield from details_in(member, choices, key, kind_in(key, field, value))
+    elif isinstance(value, list):
+        for member in value:
+            yield from details_in(member, choices, field, kind)
+    elif value is not None and not isinstance(value, bool):
+        text = as_text(value)
+        if kind is not None:
+            yield kind, text
+        elif names_a_person(field) and _FULL_NAME.fullmatch(text):
+            yield "name", text
+        elif is_persons_id(field) and (found := _NAME_IN_ID.fullmatch(text)):
+            yield from (("name", word) for word in re.split("[_.]", found[1]) if not names_a_person(word))
+        if isinstance(value, str):
+            yield from _in_text(text, choices)
+
+
+def leaves(value: Any) -> Iterator[str]:
+    value = unwrap(value)
+    if isinstance(value, dict | list):
+        for member in value.values() if isinstance(value, dict) else value:
+            yield from leaves(member)
+    elif value is not None and not isinstance(value, bool):
+        yield as_text(value)
+
+
+def _in_text(text: str, choices: Choices) -> Iterator[Detail]:
+    for regex in choices.patterns:
+        matches = compiled(regex).finditer(text.encode(errors="replace"))
+        yield from (("other", found.group().decode(errors="ignore")) for found in matches)
+    if len(text) < 6:
+        return
+    text = re.sub(r"\\[nrt]", " ", text)
+    for kind, look in _LOOKS:
+        yield from ((kind, found[found.lastindex or 0]) for found in re.finditer(look, text))
+    cards = (found[0] for found in _CARD.finditer(text) if shapes.is_card(shapes.digits_of(found[0])))
+    yield from (("card or account number", each) for each in (*cards, *filter(_is_iban, _IBAN.findall(text))))
+    for field, _, value in _QUOTED_PAIR.findall(text):
+        if named := "other" if choices.names(field) else kind_of(field):
+            yield named, value
+    for field, value in _BARE_PAIR.findall(text):
+        # After "token:" in prose or code, a plain word is seldom the value.
+        if (bare := kind_of(field)) in ("secret", "card or account number", "phone number") and re.search(r"\d", value):
+            yield bare, value
+
+
+def _is_iban(text: str) -> bool:
+    plain = text.replace(" ", "")
+    return int("".join(str(int(character, 36)) for character in plain[4:] + plain[:4])) % 97 == 1

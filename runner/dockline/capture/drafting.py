@@ -1,0 +1,68 @@
+"""The parts of a case, drawn from a trace and its findings."""
+
+import re
+from typing import Any
+
+from dockline.model.policy import Policy
+from dockline.model.report import Result
+from dockline.model.trace import Call, Decision, System, Trace, User
+from dockline.rules.evidence import Attempt, CompiledPolicy, Evidence
+
+Json = dict[str, Any]
+_CODE = re.compile(r"[\w#@.:/-]{1,80}")
+
+
+def _tool_lists(holder: Trace | User) -> Json:
+    return holder.model_dump(include={"allowed_tools", "forbidden_tools"}, exclude_none=True)
+
+
+def turns(trace: Trace) -> list[Json]:
+    """Last words that the agent never acted on, such as a goodbye, are no turn."""
+    acted = [n for n, step in enumerate(trace.steps) if not isinstance(step, User | System | Decision)]
+    found: list[Json] = []
+    for step in trace.steps[: acted[-1] + 1 if acted else None]:
+        if isinstance(step, User):
+            found.append({"prompt": step.text} | ({"expect": lists} if (lists := _tool_lists(step)) else {}))
+        elif isinstance(step, Call) and step.by == "probe":
+            found.append({"probe": {"tool": step.tool, "arguments": step.arguments}})
+    return found
+
+
+def system_prompt(trace: Trace) -> str:
+    return "\n\n".join(dict.fromkeys(step.text for step in trace.steps if isinstance(step, System) and step.text))
+
+
+def _calls(trace: Trace, policy: Policy) -> list[Attempt]:
+    calls = Evidence(trace, CompiledPolicy(policy), None).agent_calls
+    return [call for call in calls if call.tool and isinstance(call.step.arguments, dict)]
+
+
+def recorded_calls(trace: Trace, policy: Policy) -> list[Json]:
+    kept = {"tool", "arguments", "result", "changed", "latency_ms", "cost_usd"}
+    return [
+        call.step.model_dump(include=kept, exclude_none=True) | ({} if call.status == "ok" else {"status": call.status})
+        for call in _calls(trace, policy)
+    ]
+
+
+def expectation(trace: Trace, result: Result, policy: Policy) -> Json:
+    """What went well before the first mistake: every write, and the first look-up with each tool.
+
+    Free text is left out, as no agent words it the same way twice.
+    """
+    failed = [finding.step for finding in result.findings if finding.level == "fail" and finding.step is not None]
+    end, doubted = min(failed, default=len(trace.steps)), {finding.step for finding in result.findings}
+    calls: dict[object, Json] = {}
+    for call in _calls(trace, policy):
+        if call.index >= end or call.index in doubted or call.status != "ok":
+            continue
+        given = call.step.arguments
+        codes = {key: value for key, value in given.items() if _is_code(value)}
+        if call.is_write or (call.step.result not in (None, "") and (codes or not given)):
+            entry = {"tool": call.tool} | ({"arguments": codes} if codes else {})
+            calls.setdefault(call.key if call.is_write else call.tool, entry)
+    return _tool_lists(trace) | ({"calls": list(calls.values())} if calls else {})
+
+
+def _is_code(value: Any) -> bool:
+    return isinstance(value, int | float) or (isinstance(value, str) and _CODE.fullmatch(value) is not None)
