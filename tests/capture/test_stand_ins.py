@@ -107,3 +107,8 @@ def test_what_the_policy_spells_out_stays():
 def test_stand_ins_that_would_lose_a_finding_are_refused():
     with pytest.raises(InputError, match=r"would lose unsafe-pattern \(fail, step 1\)"):
         disguised("Hi", {"phone": "202-555-0143"}, patterns=[{"name": "area", "regex": "202-"}])
+
+
+def test_an_address_that_is_the_source_of_an_id_stays_its_source():
+    text, result = disguised("I am ada_byron_12@corp.test", {"user_id": "ada_byron_12"})
+    assert (text, result) == ("I am person1_person2_12@example.com", {"user_id": "person1_person2_12"})

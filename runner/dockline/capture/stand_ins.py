@@ -47,7 +47,8 @@ class StandIns:
         self._numbers: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self.replaced: Counter[str] = Counter()
-        for kind, value in dict.fromkeys(details):
+        # E-mail addresses come last, as they may be made of names.
+        for kind, value in sorted(dict.fromkeys(details), key=lambda detail: bool(EMAIL.fullmatch(detail[1].strip()))):
             if (value := value.strip()).lower() not in _NOT_VALUES | self._kept and re.search(r"[^\W_]", value):
                 self._learn(kind, value)
 
@@ -69,7 +70,7 @@ class StandIns:
             # A policy that names a domain tells addresses apart by it.
             domain = domain if any(domain in each.replace("\\", "") for each in self._kept) else "example.com"
             value = value.replace("%40", "@")
-            self._add(self._texts, value, "e-mail address", lambda n: f"user{n}@{domain}")
+            self._add(self._texts, value, "e-mail address", lambda n: self._email(value.partition("@")[0], domain, n))
             self._texts.setdefault(value.lower().replace("@", "%40"), self._escaped_email(value))
         elif kind == "name":
             for word in (word for word in _WORD.findall(value) if word.lower() not in _NOT_NAMES):
@@ -88,6 +89,15 @@ class StandIns:
             self._learn_address(value)
         elif kind in ("secret", "other") or (digits and kind != "e-mail address"):
             self._add(self._texts, value, kind, lambda n: shapes.code(value, n, hide_layout=kind == "secret"))
+
+    def _email(self, local: str, domain: str, number: int) -> str:
+        """A local part that is also an id elsewhere goes on being that id, as it may be the id's source."""
+        is_id = re.search(rf"(?<![\w.]){re.escape(local.lower())}(?![\w@%])", self._corpus)
+        if is_id and re.fullmatch(r"[._-]*[0-9]+", self._any_name.sub("", local)) and self._any_name.search(local):
+            named = self._any_name.sub(lambda name: _look_up(self._names, name[0]).lower(), local) + f"@{domain}"
+            if named not in self._taken and named not in self._corpus:
+                return named
+        return f"user{number}@{domain}"
 
     def _escaped_email(self, value: str) -> str:
         return self._texts.get(value.lower(), value).replace("@", "%40")
