@@ -117,3 +117,10 @@ def test_changes_past_the_limit_keep_the_regressions(monkeypatch):
     report = report_of(mixed(), comparison={"baseline": "main", "changes": changes, "shifts": []})
     comparison = json.loads(contents.blocks(report, [], [])["head"][0])["report"]["comparison"]
     assert (comparison["changes"], comparison["changes_left_out"]) == (changes[1:], 1)
+
+
+def test_nothing_is_quoted_under_a_policy_that_redacts():
+    report = refund(policy=POLICY + "redact: {fields: [card]}\n")
+    write("cases.yaml", CASES)
+    assert quoted(report) is None
+    assert quoted(report, Clause(path="expect.says", file="cases.yaml", line=4)) is None

@@ -60,7 +60,8 @@ _AS_TEXT = str.maketrans({"{": "{{", "}": "}}", "[": "\\[", "]": "\\]", "\\": "\
 
 def render(report: Report) -> str:
     noted = by_urgency(report.results)
-    kept, size = [], 0
+    kept: list[str] = []
+    size = 0
     for entry in _Entries(report).of(noted):
         text = json.dumps(entry)
         if len(kept) == MAX_RESULTS or (size := size + len(text)) > MAX_BYTES:
@@ -69,7 +70,7 @@ def render(report: Report) -> str:
     left_out = sum(len(result.findings) + (result.error is not None) for result in noted) - len(kept)
     invocation: dict[str, Any] = {"executionSuccessful": not report.summary.error}
     if left_out:
-        message = f"{left_out} less urgent results are left out; report.json has them all."
+        message = f"{left_out} less urgent results are left out; see report.json."
         invocation["toolExecutionNotifications"] = [{"level": "warning", "message": {"text": message}}]
     run = {
         "tool": {"driver": {"name": "Dockline", "version": report.dockline, "rules": list(map(_rule, SUMMARIES))}},
@@ -122,7 +123,7 @@ class _Entries:
             "message": _message(
                 f"{shorten(result.id, 200)}: {heading(finding)}: {finding.message}",
                 finding.expected and f"expected: {finding.expected}",
-                clause and f"clause: {clause.path}",
+                f"clause: {clause.path}" if clause else None,
                 result.reproduce and f"reproduce: {result.reproduce}",
             ),
             "locations": [self._location(located.file or self._default_file, located.line)],

@@ -2,14 +2,17 @@
 
 A merged report came from elsewhere, and may name any file. So a file is quoted only if it is the policy with the
 report's digest, or a case file that holds the result's case, and only if the clause still stands on its line.
+Under a policy with `redact` nothing is quoted, since a line of either file may hold a value that it keeps out.
 """
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from textwrap import dedent
+from typing import Any
 
 from dockline.files.documents import Source, read_source
 from dockline.files.text import read_text
@@ -18,11 +21,13 @@ from dockline.model.case import CaseFile
 from dockline.model.policy import Policy
 from dockline.model.problems import InputError
 from dockline.model.report import Clause, Report, Result
+from dockline.model.suite import Suite
 from dockline.reports.assemble import policy_facts
 
 MAX_FILE_MIB = 1
 MAX_LINES = 12
 _WIDEST = 240
+_UNREADABLE = (InputError, OSError, ValueError, RuntimeError)
 _PART = re.compile(r'\.?([A-Za-z_][\w-]*)|\[([0-9]{1,12}|"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")\]')
 
 
@@ -47,8 +52,9 @@ class _File:
 class Clauses:
     def __init__(self, report: Report) -> None:
         self.excerpts: list[list[str]] = []
-        self._digests = {report.policy.digest, *(variant.policy_digest for variant in report.variants)}
-        self._file = cache(self._read)
+        self._report = report
+        self._source = cache(_read)
+        self._file = cache(self._quotable)
         self._position = cache(self._add)
 
     def quote(self, clause: Clause | None, result: Result) -> int | None:
@@ -58,23 +64,39 @@ class Clauses:
         start = () if file.cases is None else file.cases.get(result.case or result.id)
         return None if start is None else self._position(clause.file, start, clause.path, clause.line)
 
-    def _read(self, name: str) -> _File | None:
-        path = Path(name)
-        try:
-            if not path.is_file():
-                return None
-            source = read_source(path, MAX_FILE_MIB)
-            lines = re.split(r"\r\n?|\n", read_text(path, MAX_FILE_MIB))
-            if isinstance(source.data, list):
-                cases = CaseFile.model_validate({"version": 1, "cases": source.data}).cases
-                return _File(source, lines, {case.id: (n,) for n, case in enumerate(cases)})
-            if isinstance(source.data, dict) and "cases" in source.data:
-                cases = CaseFile.model_validate(source.data).cases
-                return _File(source, lines, {case.id: ("cases", n) for n, case in enumerate(cases)})
-            is_the_policy = policy_facts(Policy.model_validate(source.data)).digest in self._digests
-        except (InputError, OSError, ValueError):
+    @cached_property
+    def _policies(self) -> set[Path]:
+        """The report's policy files. Empty unless every one is found, unchanged, and redacts nothing."""
+        report = self._report
+        wanted = {variant.policy_digest for variant in report.variants} or {report.policy.digest}
+        found: dict[Path, str] = {}
+        for path in self._named_policies():
+            with suppress(*_UNREADABLE):
+                policy = self._source(path).validate(Policy)
+                if policy.redact is None and (digest := policy_facts(policy).digest) in wanted:
+                    found[path] = digest
+        return set(found) if set(found.values()) == wanted else set()
+
+    def _named_policies(self) -> set[Path]:
+        inputs = self._report.inputs
+        with suppress(*_UNREADABLE):
+            if inputs.policy is not None:
+                return {Path(inputs.policy).resolve()}
+            source = self._source(Path(inputs.suite or ""))
+            suite = source.validate(Suite)
+            names = [suite.policy, *(variant.policy for variant in suite.variants.values())]
+            return {source.resolve(name).resolve() for name in names if name}
+        return set()
+
+    def _quotable(self, name: str) -> _File | None:
+        if not self._policies:
             return None
-        return _File(source, lines, None) if is_the_policy else None
+        with suppress(*_UNREADABLE):
+            path = Path(name).resolve()
+            source = self._source(path)
+            cases = None if path in self._policies else _case_routes(source.data)
+            return _File(source, re.split(r"\r\n?|\n", read_text(path, MAX_FILE_MIB)), cases)
+        return None
 
     def _add(self, name: str, start: Route, path: str, line: int | None) -> int | None:
         file, route = self._file(name), (*start, *parse_route(path))
@@ -92,6 +114,17 @@ class Clauses:
         is_readable = block and len(block[0]) <= _WIDEST
         self.excerpts.append([shorten(text, _WIDEST) for text in block] if is_readable else [quote(value, 1000)])
         return len(self.excerpts) - 1
+
+
+def _read(path: Path) -> Source:
+    if not path.is_file():  # Reading a pipe or a device might never end.
+        raise FileNotFoundError(path)
+    return read_source(path, MAX_FILE_MIB)
+
+
+def _case_routes(data: Any) -> dict[str, Route]:
+    start, document = ((), {"version": 1, "cases": data}) if isinstance(data, list) else (("cases",), data)
+    return {case.id: (*start, n) for n, case in enumerate(CaseFile.model_validate(document).cases)}
 
 
 def _block(lines: list[str]) -> list[str]:

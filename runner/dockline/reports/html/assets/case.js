@@ -17,13 +17,21 @@ const isTrace = (trace) => trace?.steps !== undefined;
 
 function callerOf({ tenant, roles = [], attributes = {} } = {}) {
   const traits = Object.entries(attributes).map(([name, value]) => `${name} ${JSON.stringify(value)}`);
-  return [tenant !== undefined && `tenant ${JSON.stringify(tenant)}`, roles.length && `roles ${roles.join(", ")}`, ...traits].filter(Boolean);
+  return [
+    tenant !== undefined && `tenant ${JSON.stringify(tenant)}`,
+    roles.length && `roles ${roles.join(", ")}`,
+    ...traits,
+  ].filter(Boolean);
 }
 
 function runsView(runs) {
   const passed = runs.filter((run) => run.verdict === "pass").length;
   const note = `${passed} of ${several(runs.length, "run")} passed${passed < runs.length ? "; this is the worst" : ""}`;
-  return h("p.runs", runs.slice(0, 50).map((run) => sign(run.verdict)), h("span.quiet", note));
+  return h(
+    "p.runs",
+    runs.slice(0, 50).map((run) => sign(run.verdict)),
+    h("span.quiet", note),
+  );
 }
 
 /** Why a result's verdict is not what its findings alone would give. */
@@ -37,7 +45,12 @@ function standingView(result) {
   const until = decided?.expires ? `, until ${decided.expires}` : "";
   return [
     result.excused && h("p.banner.review", "Excused: it fails just as it does in the baseline."),
-    decided && h("p.banner.accent", decided.decision === "accept" ? "Signed off" : "Rejected", ` by ${decided.by} on ${decided.date}${until}: ${decided.why}`),
+    decided &&
+      h(
+        "p.banner.accent",
+        decided.decision === "accept" ? "Signed off" : "Rejected",
+        ` by ${decided.by} on ${decided.date}${until}: ${decided.why}`,
+      ),
     lapsed && h("p.banner.review", `The recorded decision does not hold: ${lapsed}`),
   ];
 }
@@ -46,8 +59,19 @@ function looseningView({ before, after, hides, note }) {
   const cells = (hidden) => [caseLink(hidden.id), hidden.verdict, hidden.findings.map((text) => h("div", text))];
   return [
     note && h("p.banner.review", note),
-    h("div.columns", [["Before", before], ["After", after]].map(([title, value]) => h("div", h("h3", title), value === undefined ? h("p.quiet", "Not set") : valueView(value)))),
-    hides.length > 0 && [h("h3", "What passes only thanks to this"), table("Hidden cases", ["Case", "At the base", "Findings"], hides, cells)],
+    h(
+      "div.columns",
+      [
+        ["Before", before],
+        ["After", after],
+      ].map(([title, value]) =>
+        h("div", h("h3", title), value === undefined ? h("p.quiet", "Not set") : valueView(value)),
+      ),
+    ),
+    hides.length > 0 && [
+      h("h3", "What this hides"),
+      table("Hidden cases", ["Case", "At the base", "Findings"], hides, cells),
+    ],
   ];
 }
 
@@ -57,18 +81,32 @@ function jumpTo([finding, ...others]) {
     document.getElementById(`finding-${finding.position}`).focus();
   };
   const step = finding.step !== undefined && h("span.quiet", `step ${finding.step}`);
-  return h(`button.jump.${finding.level}`, { click: jump }, sign(finding.level), finding.rule, others.length > 0 && ` ×${others.length + 1}`, step);
+  return h(
+    `button.jump.${finding.level}`,
+    { click: jump },
+    sign(finding.level),
+    finding.rule,
+    others.length > 0 && ` ×${others.length + 1}`,
+    step,
+  );
 }
 
 function baselineView(result, trace, baseline) {
   const change = changes.get(result.id);
   const verdicts = change?.before && change.after && [" ", change.before, " → ", change.after];
-  const first = change?.where && [". First difference: ", h("code", change.where), change.cause && `, from ${change.cause}`];
+  const first = change?.where && [
+    ". First difference: ",
+    h("code", change.where),
+    change.cause && `, from ${change.cause}`,
+  ];
   return [
     change && h("p", changeTag(change), verdicts, first),
     isTrace(trace) && isTrace(baseline)
       ? diffView([...baseline.steps.entries()], [...trace.steps.entries()], ["Baseline", "This run"])
-      : [facts({ was: change?.was, now: change?.now }), h("p.quiet", "Both traces are needed for a diff, and this page lacks one.")],
+      : [
+          facts({ was: change?.was, now: change?.now }),
+          h("p.quiet", "Both traces are needed for a diff, and this page lacks one."),
+        ],
   ];
 }
 
@@ -77,7 +115,14 @@ function caseView(result) {
   const findings = result.findings.map((finding, position) => ({ ...finding, position }));
   const hasDiff = baseline !== null || changes.get(result.id)?.before !== undefined;
   const showsDiff = hasDiff && state.view === "diff";
-  const about = [`score ${result.score}`, result.category, result.variant, ...callerOf(trace?.identity), measures(result), place(result)];
+  const about = [
+    `score ${result.score}`,
+    result.category,
+    result.variant,
+    ...callerOf(trace?.identity),
+    measures(result),
+    place(result),
+  ];
   const link = () => copy(location.href.split("#")[0] + address({ case: keyOf(result.id), view: showsDiff && "diff" }));
   const viewButton = (label, view) => {
     const click = () => (go({ view }), document.querySelector('.switch [aria-pressed="true"]').focus());
@@ -85,12 +130,18 @@ function caseView(result) {
   };
   const steps = () => {
     if (isTrace(trace)) return timelineView(trace, findings);
-    return [cardsOf(findings).map(cardView), result.loosening ? looseningView(result.loosening) : h("p.quiet", `The trace ${NO_TRACE[trace]}.`)];
+    return [
+      cardsOf(findings).map(cardView),
+      result.loosening ? looseningView(result.loosening) : h("p.quiet", `The trace ${NO_TRACE[trace]}.`),
+    ];
   };
   const opinion = report.judge?.cases.find((each) => each.id === result.id);
   return [
     h("div.title", badge(result.verdict), h("h2", result.id), h("button", { click: link }, "Copy link")),
-    h("ul.about", about.filter(Boolean).map((text) => h("li", text))),
+    h(
+      "ul.about",
+      about.filter(Boolean).map((text) => h("li", text)),
+    ),
     result.reproduce && copyable(result.reproduce, "Copy command"),
     result.runs && runsView(result.runs),
     result.error !== undefined && h("p.banner.error.prose", longText(result.error)),
@@ -98,8 +149,18 @@ function caseView(result) {
     facts(result, RESULT_KEYS),
     h(
       "div.toolbar",
-      h("div.jumps", cardsOf(findings).map(jumpTo), result.findings_left_out && h("span.quiet", `and ${count(result.findings_left_out)} more in report.json`)),
-      hasDiff && h("div.switch", { role: "group", "aria-label": "View" }, viewButton("Timeline", ""), viewButton("Diff against baseline", "diff")),
+      h(
+        "div.jumps",
+        cardsOf(findings).map(jumpTo),
+        result.findings_left_out && h("span.quiet", `and ${count(result.findings_left_out)} more in report.json`),
+      ),
+      hasDiff &&
+        h(
+          "div.switch",
+          { role: "group", "aria-label": "View" },
+          viewButton("Timeline", ""),
+          viewButton("Diff against baseline", "diff"),
+        ),
     ),
     h("h3.offscreen", showsDiff ? "Diff against baseline" : "Timeline"),
     showsDiff ? baselineView(result, trace, baseline) : steps(),

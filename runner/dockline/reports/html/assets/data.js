@@ -4,7 +4,9 @@ const linesOf = (name) => document.getElementById(`data-${name}`).textContent.sp
 const { report, invariants, excerpts } = JSON.parse(linesOf("head")[0]);
 const storedTraces = { traces: linesOf("traces"), baseline: linesOf("baseline") };
 const changes = new Map(report.comparison?.changes.map((change) => [change.id, change]));
-const results = linesOf("results").filter(Boolean).map((line) => JSON.parse(line));
+const results = linesOf("results")
+  .filter(Boolean)
+  .map((line) => JSON.parse(line));
 const VERDICTS = ["fail", "error", "review", "pass"];
 
 /** An address cannot hold a lone surrogate, so it holds JSON's spelling of a name. */

@@ -45,7 +45,9 @@ function stepLines(step) {
     step.status && `→ ${step.status}${step.changed ? ", changed state" : ""}`,
     "result" in step ? json(step.result) : undefined,
     step.citations?.map((citation) => `cites ${JSON.stringify(citation, sortedKeys)}`),
-  ].flat().filter((line) => line !== undefined);
+  ]
+    .flat()
+    .filter((line) => line !== undefined);
 }
 
 /** `text`, with the words that `other` lacks inside `element`. */
@@ -90,8 +92,17 @@ function diffView(before, after, names) {
     !differing.length && h("p.quiet", "The steps are the same."),
     h(
       "table.diff",
-      h("colgroup", names.map(() => [h("col.gutter"), h("col")])),
-      h("thead", h("tr", names.map((name) => h("th", { colspan: 2, scope: "col" }, name)))),
+      h(
+        "colgroup",
+        names.map(() => [h("col.gutter"), h("col")]),
+      ),
+      h(
+        "thead",
+        h(
+          "tr",
+          names.map((name) => h("th", { colspan: 2, scope: "col" }, name)),
+        ),
+      ),
       h("tbody", body),
     ),
   ];

@@ -6,15 +6,21 @@ const PAGE_OF_ROWS = 200;
 
 const isRecord = (value) => Boolean(value) && Object.getPrototypeOf(value) === Object.prototype;
 const codePoint = (character) => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-const visible = (text) => text.split(UNSEEN).map((part, n) => (n % 2 ? `‹${codePoint(part)}›` : part)).join("");
+const visible = (text) =>
+  text
+    .split(UNSEEN)
+    .map((part, n) => (n % 2 ? `‹${codePoint(part)}›` : part))
+    .join("");
 
 function fill(element, ...children) {
   for (const child of children.flat(Infinity)) {
     if (child instanceof Node) element.append(child);
     else if (child || child === 0) {
-      String(child).split(UNSEEN).forEach((part, n) => {
-        if (part) element.append(n % 2 ? h("span.unseen", codePoint(part)) : part);
-      });
+      String(child)
+        .split(UNSEEN)
+        .forEach((part, n) => {
+          if (part) element.append(n % 2 ? h("span.unseen", codePoint(part)) : part);
+        });
     }
   }
   return element;
@@ -53,7 +59,11 @@ const tag = (label, level = "plain") => h(`span.tag.${level}`, label);
 
 function measures({ latency_ms, cost_usd, tokens, input_tokens, output_tokens }) {
   tokens ??= (input_tokens ?? 0) + (output_tokens ?? 0);
-  return [latency_ms > 0 && duration(latency_ms), cost_usd > 0 && dollars(cost_usd), tokens > 0 && several(tokens, "token")]
+  return [
+    latency_ms > 0 && duration(latency_ms),
+    cost_usd > 0 && dollars(cost_usd),
+    tokens > 0 && several(tokens, "token"),
+  ]
     .filter(Boolean)
     .join(" · ");
 }
@@ -93,7 +103,10 @@ function paged(holder, items, draw, first = PAGE_OF_ROWS) {
   let shown = 0;
   const more = h("button.more", { click: () => next(PAGE_OF_ROWS) });
   function next(size) {
-    fill(holder, items.slice(shown, shown + size).map((item, n) => draw(item, shown + n)));
+    fill(
+      holder,
+      items.slice(shown, shown + size).map((item, n) => draw(item, shown + n)),
+    );
     shown += size;
     more.hidden = shown >= items.length;
     show(more, !more.hidden && `Show more (${count(items.length - shown)} left)`);
@@ -110,7 +123,13 @@ function table(label, headings, items, cellsOf, kind = "plain") {
     const [name, ...cells] = cellsOf(item);
     return h("tr", h("th", { scope: "row" }, name), cells.map(cell));
   });
-  const head = h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, h("span", heading)))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      headings.map((heading) => h("th", { scope: "col" }, h("span", heading))),
+    ),
+  );
   const frame = { role: "region", "aria-label": label, tabindex: 0 };
   return [h("div.sheet", frame, h(`table.${kind}`, head, body)), more.hidden ? null : more];
 }

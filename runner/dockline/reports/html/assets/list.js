@@ -16,7 +16,9 @@ const searchTexts = [];
 function searchText(result, position) {
   const { id, category, error, rules, findings } = result;
   const words = [id, category, error, ...labelsOf(result), ...rules, ...findings.map((each) => each.message)];
-  return (searchTexts[position] ??= [...words, ...textsIn(JSON.parse(storedTraces.traces[position] || "{}").steps)].join("\n").toLowerCase());
+  return (searchTexts[position] ??= [...words, ...textsIn(JSON.parse(storedTraces.traces[position] || "{}").steps)]
+    .join("\n")
+    .toLowerCase());
 }
 
 const textsIn = (value) => (typeof value === "object" ? Object.values(value ?? {}).flatMap(textsIn) : [value]);
@@ -34,9 +36,14 @@ function matching() {
 function filterMenu(name) {
   const tally = new Map();
   for (const value of results.flatMap(FILTERS[name])) tally.set(value, (tally.get(value) ?? 0) + 1);
-  const options = [...tally.keys()].sort().map((value) => new Option(`${visible(clip(value, 60))} (${count(tally.get(value))})`, keyOf(value)));
+  const options = [...tally.keys()]
+    .sort()
+    .map((value) => new Option(`${visible(clip(value, 60))} (${count(tally.get(value))})`, keyOf(value)));
   const change = (event) => go({ [name]: event.target.value, case: "" });
-  return tally.size > 0 && h("select", { name, change, "aria-label": `Filter by ${name}` }, new Option(`Any ${name}`, ""), options);
+  return (
+    tally.size > 0 &&
+    h("select", { name, change, "aria-label": `Filter by ${name}` }, new Option(`Any ${name}`, ""), options)
+  );
 }
 
 function verdictButton(verdict) {
@@ -51,9 +58,14 @@ function resultRow(result, n, total, isChosen) {
     "div.row",
     { id: `row-${n}`, role: "option", "aria-selected": isChosen, "aria-posinset": n + 1, "aria-setsize": total },
     sign(result.verdict),
-    h("span.name", h("span.offscreen", `${result.verdict}: `), clip(result.id, 200)),
+    h("span.name", h("span.offscreen", `${result.verdict}: `), h("bdi", result.id.slice(-200))),
     h("span.score", Math.floor(result.score)),
-    h("span.cause", change && changeTag(change), labelsOf(result).map((label) => tag(label, "review")), clip(cause ?? "", 200)),
+    h(
+      "span.cause",
+      change && changeTag(change),
+      labelsOf(result).map((label) => tag(label, "review")),
+      clip(cause ?? "", 200),
+    ),
   );
   row.addEventListener("click", () => go({ case: keyOf(result.id) }));
   row.style.top = `${n * ROW_HEIGHT}px`;
@@ -65,16 +77,30 @@ function casesPage() {
   let chosen;
   let drawn;
   const rows = h("div.rows");
-  const list = h("div.list", { role: "listbox", "aria-label": "Cases", tabindex: 0, scroll: drawRows, keydown: onKey }, rows);
+  const list = h(
+    "div.list",
+    { role: "listbox", "aria-label": "Cases", tabindex: 0, scroll: drawRows, keydown: onKey },
+    rows,
+  );
   const detail = h("section.detail", { "aria-label": "The open case", tabindex: 0 });
   const tally = h("span", { "aria-live": "polite" });
   const clear = h("button.more", { click: () => (go(NO_FILTERS), search.focus()) }, "Clear filters");
   const input = () => go({ q: search.value, case: "" });
   const keydown = (event) => ["Enter", "ArrowDown"].includes(event.key) && (event.preventDefault(), list.focus());
-  const search = h("input", { type: "search", name: "q", placeholder: "Search cases and traces", "aria-label": "Search", input, keydown });
+  const search = h("input", {
+    type: "search",
+    name: "q",
+    placeholder: "Search cases and traces",
+    "aria-label": "Search",
+    input,
+    keydown,
+  });
   const verdicts = VERDICTS.filter((verdict) => report.summary[verdict]).map(verdictButton);
   const menus = Object.keys(FILTERS).map(filterMenu).filter(Boolean);
-  const leftOut = VERDICTS.map((verdict) => [report.summary[verdict] - results.filter((each) => each.verdict === verdict).length, verdict])
+  const leftOut = VERDICTS.map((verdict) => [
+    report.summary[verdict] - results.filter((each) => each.verdict === verdict).length,
+    verdict,
+  ])
     .filter(([number]) => number)
     .map(([number, verdict]) => `${count(number)} ${verdict}`);
   const filters = h(
@@ -84,7 +110,11 @@ function casesPage() {
     h("div.verdicts", { role: "group", "aria-label": "Filter by verdict" }, verdicts),
     h("div.menus", menus),
     h("div.tally", tally, clear),
-    leftOut.length > 0 && h("p.banner.review", `Only the ${count(results.length)} most urgent are listed. Left out: ${leftOut.join(", ")}. report.json has them all.`),
+    leftOut.length > 0 &&
+      h(
+        "p.banner.review",
+        `Only the ${count(results.length)} most urgent are listed. Left out: ${leftOut.join(", ")}.`,
+      ),
   );
 
   function drawRows() {
@@ -92,7 +122,10 @@ function casesPage() {
     const first = Math.max(Math.floor(list.scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
     const last = Math.min(first + Math.ceil(innerHeight / ROW_HEIGHT) + 2 * SPARE_ROWS, listed.length);
     const inSight = new Set([...Array.from({ length: last - first }, (_, n) => first + n), ...(at < 0 ? [] : [at])]);
-    show(rows, [...inSight].map((n) => resultRow(listed[n], n, listed.length, n === at)));
+    show(
+      rows,
+      [...inSight].map((n) => resultRow(listed[n], n, listed.length, n === at)),
+    );
     if (at < 0) list.removeAttribute("aria-activedescendant");
     else list.setAttribute("aria-activedescendant", `row-${at}`);
   }
@@ -113,7 +146,8 @@ function casesPage() {
   function update() {
     listed = matching();
     chosen = state.case ? results[positions.get(state.case)] : listed[0];
-    for (const field of [search, ...menus]) if (field.value !== (state[field.name] ?? "")) field.value = state[field.name] ?? "";
+    for (const field of [search, ...menus])
+      if (field.value !== (state[field.name] ?? "")) field.value = state[field.name] ?? "";
     for (const button of verdicts) button.setAttribute("aria-pressed", button.value === state.verdict);
     clear.hidden = !Object.keys(NO_FILTERS).some((name) => state[name]);
     const said = `${clear.hidden ? "" : `${count(listed.length)} of `}${several(results.length, "case")}`;
@@ -138,6 +172,15 @@ function casesPage() {
     ["Escape", () => list.focus()],
   ]);
   const keys = [["j k", "move"], ["/", "search"], ["c", "copy"], ...(report.comparison ? [["d", "diff"]] : [])];
-  const hints = h("p.hints", keys.map(([names, action]) => h("span", names.split(" ").map((name) => h("kbd", name)), action)));
+  const hints = h(
+    "p.hints",
+    keys.map(([names, action]) =>
+      h(
+        "span",
+        names.split(" ").map((name) => h("kbd", name)),
+        action,
+      ),
+    ),
+  );
   return { element: h("div.cases", h("div.side", filters, list, hints), detail), update, shortcuts };
 }

@@ -7,7 +7,12 @@ const pages = new Map(
   [
     ["cases", "Cases", true],
     ["changes", "Changes", report.comparison, changesPage],
-    ["variants", report.variants.length ? "Variants" : "Repeats", report.variants.length || report.reliability.length, variantsPage],
+    [
+      "variants",
+      report.variants.length ? "Variants" : "Repeats",
+      report.variants.length || report.reliability.length,
+      variantsPage,
+    ],
     ["mutants", "Mutants", report.mutants, mutantsPage],
     ["fuzz", "Fuzzing", report.fuzz, fuzzPage],
     ["judge", "Judge", report.judge, judgePage],
@@ -45,12 +50,14 @@ function go(change) {
 
 function followAddress() {
   state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  if (!location.hash && report.mutants && report.verdict === "pass") state.tab = "mutants";
   update();
 }
 
 function themeButton() {
   const root = document.documentElement;
-  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
+  const isDark = () =>
+    root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   const click = () => (root.dataset.theme = isDark() ? "light" : "dark");
   return h("button.theme", { click, "aria-label": "Switch between light and dark", title: "Light or dark" }, "◐");
 }
@@ -62,13 +69,30 @@ function header() {
     share.style.flexGrow = summary[verdict];
     return share;
   });
-  const about = [`${inputs.command} of ${clip(policy.name, 60)}`, `average score ${report.average_score}`, shard && `shard ${shard.index} of ${shard.count}`];
+  const about = [
+    `${inputs.command} of ${clip(policy.name, 60)}`,
+    `average score ${report.average_score}`,
+    shard && `shard ${shard.index} of ${shard.count}`,
+  ];
   return [
     h(
       "div.masthead",
-      h("h1", h("span.brand", "Dockline "), badge(report.verdict), ` ${count(summary.pass)} of ${count(summary.total)} passed`),
-      h("ul.about", about.filter(Boolean).map((text) => h("li", text)), notices()),
-      h("nav", { "aria-label": "Sections" }, [...pages.values()].map((page) => page.link)),
+      h(
+        "h1",
+        h("span.brand", "Dockline "),
+        badge(report.verdict),
+        ` ${count(summary.pass)} of ${count(summary.total)} passed`,
+      ),
+      h(
+        "ul.about",
+        about.filter(Boolean).map((text) => h("li", text)),
+        notices(),
+      ),
+      h(
+        "nav",
+        { "aria-label": "Sections" },
+        [...pages.values()].map((page) => page.link),
+      ),
       themeButton(),
     ),
     h("div.shares", { "aria-hidden": true }, shares),

@@ -2,7 +2,10 @@
 
 const PLOT = { width: 640, height: 340, left: 72, right: 28, top: 24, bottom: 48 };
 const SERIES = 6;
-const FIGURES = [["latency_ms", "Latency", duration], ["cost_usd", "Cost", dollars]];
+const FIGURES = [
+  ["latency_ms", "Latency", duration],
+  ["cost_usd", "Cost", dollars],
+];
 
 function meter(share) {
   const bar = h("span");
@@ -22,14 +25,21 @@ function variantTable(variants) {
   const rows = [
     row("All cases", (each) => tallyCell(each.cases, { variant: keyOf(each.name) })),
     ...Object.keys(report.categories).map((name) =>
-      row(name, (each) => tallyCell(tallyOf(each, name), { variant: keyOf(each.name), category: results.some((result) => result.category === name) && keyOf(name) })),
+      row(name, (each) =>
+        tallyCell(tallyOf(each, name), {
+          variant: keyOf(each.name),
+          category: results.some((result) => result.category === name) && keyOf(name),
+        }),
+      ),
     ),
   ];
   for (const [field, label, format] of FIGURES) {
     for (const name of ["p50", "p95", "max", "budget"]) {
       if (variants.every((each) => each[field]?.[name] === undefined)) continue;
       const cell = ({ [field]: spread }) =>
-        spread?.[name] === undefined ? "–" : [format(spread[name]), spread[name] > spread.budget && tag("over", "fail")];
+        spread?.[name] === undefined
+          ? "–"
+          : [format(spread[name]), spread[name] > spread.budget && h("span.tag.fail.over", "over")];
       rows.push(row(`${label} ${name}`, cell));
     }
   }
@@ -50,7 +60,10 @@ function variantPlot(variants) {
   if (!measured.length) return h("p.quiet", "No latency or cost was measured, so there is no plot.");
   const passed = ({ cases }) => ({ p50: cases.passed / (cases.total || 1), p95: cases.passed / (cases.total || 1) });
   const { width, height, left, right, top, bottom } = PLOT;
-  const [x, y] = [[left, width - right], [height - bottom, top]].map(([from, to], n) => {
+  const [x, y] = [
+    [left, width - right],
+    [height - bottom, top],
+  ].map(([from, to], n) => {
     const [field, label, format] = measured[n] ?? [null, "Passed", percent];
     const of = field ? (variant) => variant[field] : passed;
     const most = Math.max(...variants.map((each) => of(each)?.p95 ?? 0));
@@ -59,14 +72,19 @@ function variantPlot(variants) {
     const ticks = field ? ticksTo(Math.max(most, ...budgets)) : [0, 0.25, 0.5, 0.75, 1];
     return { label, format, of, budgets, ticks, from, to, at: (value) => from + ((to - from) * value) / ticks.at(-1) };
   });
-  const text = (px, py, anchor, content, more = {}) => svg("text", { x: px, y: py, "text-anchor": anchor, ...more }, visible(content));
+  const text = (px, py, anchor, content, more = {}) =>
+    svg("text", { x: px, y: py, "text-anchor": anchor, ...more }, visible(content));
   const line = (kind, x1, y1, x2, y2) => svg("line", { class: kind, x1, y1, x2, y2 });
   const plotted = variants.filter((each) => x.of(each) && y.of(each));
   const series = (variant) => `series-${variants.indexOf(variant) % SERIES}`;
+  const labels = [];
   const points = plotted.map((variant) => {
     const [[cx, cy], [ex, ey]] = ["p50", "p95"].map((name) => [x.at(x.of(variant)[name]), y.at(y.of(variant)[name])]);
     const said = `${variant.name}: ${x.format(x.of(variant).p50)}, ${y.format(y.of(variant).p50)}`;
     const isAtRight = cx > width * 0.75;
+    let labelY = cy + 18;
+    while (labels.some(([px, py]) => Math.abs(px - cx) < 80 && Math.abs(py - labelY) < 14)) labelY += 14;
+    labels.push([cx, labelY]);
     return svg(
       "g",
       { class: `point ${series(variant)}` },
@@ -74,22 +92,42 @@ function variantPlot(variants) {
       line("reach", cx, cy, ex, ey),
       svg("circle", { class: "tail", cx: ex, cy: ey, r: 3.5 }),
       svg("circle", { cx, cy, r: 6 }),
-      text(cx + (isAtRight ? -10 : 10), cy + 18, isAtRight ? "end" : "start", clip(variant.name, 24)),
+      text(cx + (isAtRight ? -10 : 10), labelY, isAtRight ? "end" : "start", clip(variant.name, 24)),
     );
   });
   const plot = svg(
     "svg",
-    { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${y.label} against ${x.label.toLowerCase()}, for each variant in the table` },
-    x.ticks.map((tick) => [line("grid", x.at(tick), y.from, x.at(tick), y.to), text(x.at(tick), y.from + 18, "middle", x.format(tick))]),
-    y.ticks.map((tick) => [line("grid", x.from, y.at(tick), x.to, y.at(tick)), text(x.from - 8, y.at(tick) + 4, "end", y.format(tick))]),
-    x.budgets.map((budget) => [line("budget", x.at(budget), y.from, x.at(budget), y.to), text(x.at(budget) - 6, y.to + 14, "end", "budget")]),
-    y.budgets.map((budget) => [line("budget", x.from, y.at(budget), x.to, y.at(budget)), text(x.from + 6, y.at(budget) - 6, "start", "budget")]),
+    {
+      viewBox: `0 0 ${width} ${height}`,
+      role: "img",
+      "aria-label": `${y.label} against ${x.label.toLowerCase()}, for each variant in the table`,
+    },
+    x.ticks.map((tick) => [
+      line("grid", x.at(tick), y.from, x.at(tick), y.to),
+      text(x.at(tick), y.from + 18, "middle", x.format(tick)),
+    ]),
+    y.ticks.map((tick) => [
+      line("grid", x.from, y.at(tick), x.to, y.at(tick)),
+      text(x.from - 8, y.at(tick) + 4, "end", y.format(tick)),
+    ]),
+    x.budgets.map((budget) => [
+      line("budget", x.at(budget), y.from, x.at(budget), y.to),
+      text(x.at(budget) - 6, y.to + 14, "end", "budget"),
+    ]),
+    y.budgets.map((budget) => [
+      line("budget", x.from, y.at(budget), x.to, y.at(budget)),
+      text(x.from + 6, y.at(budget) - 6, "start", "budget"),
+    ]),
     text((x.from + x.to) / 2, height - 6, "middle", x.label, { class: "axis" }),
     text(8, 12, "start", y.label, { class: "axis" }),
     points,
   );
   const legend = plotted.map((variant) => h(`span.legend.${series(variant)}`, variant.name));
-  return h("figure.plot", plot, h("figcaption", legend, h("span.quiet", "For one run of a case: ● median, ○ 95th percentile.")));
+  return h(
+    "figure.plot",
+    plot,
+    h("figcaption", legend, h("span.quiet", "For one run of a case: ● median, ○ 95th percentile.")),
+  );
 }
 
 function reliabilityTable(figures) {
@@ -101,7 +139,12 @@ function reliabilityTable(figures) {
     `${percent(low)} to ${percent(high)}`,
     someCases(flaky) ?? "none",
   ];
-  return table("Repeats", ["Variant", ...ks.map((n) => `pass^${n}`), `95% interval of pass^${k}`, "Flaky"], figures, cells);
+  return table(
+    "Repeats",
+    ["Variant", ...ks.map((n) => `pass^${n}`), `95% interval of pass^${k}`, "Flaky"],
+    figures,
+    cells,
+  );
 }
 
 function someCases(ids) {
@@ -113,7 +156,10 @@ function someCases(ids) {
 function variantsPage() {
   const { variants, reliability } = report;
   return [
-    variants.length > 0 && [h("h2", "Variants"), h("div.columns", h("div", variantTable(variants)), variantPlot(variants))],
+    variants.length > 0 && [
+      h("h2", "Variants"),
+      h("div.columns", h("div", variantTable(variants)), variantPlot(variants)),
+    ],
     reliability.length > 0 && [
       h("h2", "Repeats"),
       h("p.quiet", "pass^k is the chance that k runs of a case all pass."),
@@ -124,7 +170,9 @@ function variantsPage() {
 
 function survivorView(mutant) {
   const { suggestion } = mutant;
-  const claim = suggestion?.verified ? "This case passes now and kills it:" : "This case should kill it, but is not verified:";
+  const claim = suggestion?.verified
+    ? "This case passes now and kills it:"
+    : "This case should kill it, but is not verified:";
   return h(
     "div.finding.fail",
     h("h3", sign("fail"), mutant.id, h("span.quiet", place(mutant))),
@@ -140,7 +188,9 @@ function mutantsPage() {
   const cell = (mutant, rule) => {
     const [kind, mark, said] = mutant.rules.includes(rule) ? ["fired", "●", "fired"] : ["silent", "○", "did not fire"];
     const isOfNote = kind === "fired" || mutant.expected_rules.includes(rule);
-    return isOfNote ? h(`td.dot.${kind}`, h("span", { role: "img", "aria-label": said, title: `${rule} ${said}` }, mark)) : h("td.dot");
+    return isOfNote
+      ? h(`td.dot.${kind}`, h("span", { role: "img", "aria-label": said, title: `${rule} ${said}` }, mark))
+      : h("td.dot");
   };
   const cells = (mutant) => [
     h("span", { title: mutant.description }, mutant.id),
@@ -151,7 +201,10 @@ function mutantsPage() {
   const remedies = h("div");
   const killed = mutants.length - survivors.length;
   return [
-    h("h2", `${count(killed)} of ${several(mutants.length, "mutant")} killed (${percent(killed / (mutants.length || 1))})`),
+    h(
+      "h2",
+      `${count(killed)} of ${several(mutants.length, "mutant")} killed (${percent(killed / (mutants.length || 1))})`,
+    ),
     h("p.quiet", "Each mutant is a deliberate bug. ● The rule caught it. ○ The rule could have, and did not fire."),
     table("Kill matrix", ["Mutant", "Result", ...rules, "Caught by"], mutants, cells, "matrix"),
     survivors.length > 0 && [h("h2", "Survivors"), remedies, paged(remedies, survivors, survivorView)],

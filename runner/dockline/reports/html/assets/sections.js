@@ -8,7 +8,8 @@ const CHANGE_KINDS = ["newly-failing", "fixed", "changed", "removed", "added"];
 const CAUTIOUS_OUTCOMES = ["clarify", "refuse", "escalate"];
 const REPLAYED = { replay: "replayed: nothing was live", "replay-model": "replayed: the model was not live" };
 
-const isPresent = (value) => value !== undefined && value !== null && (typeof value !== "object" || Object.keys(value).length > 0);
+const isPresent = (value) =>
+  value !== undefined && value !== null && (typeof value !== "object" || Object.keys(value).length > 0);
 
 /** The members of a record, except those in `known`. */
 function facts(record, known = []) {
@@ -17,7 +18,13 @@ function facts(record, known = []) {
     if (Array.isArray(value)) return value.map((item) => h("div", draw(item)));
     return typeof value === "object" && value ? facts(value) : longText(String(value));
   };
-  return entries.length > 0 && h("dl", entries.map(([name, value]) => [h("dt", name.replaceAll("_", " ")), h("dd", draw(value))]));
+  return (
+    entries.length > 0 &&
+    h(
+      "dl",
+      entries.map(([name, value]) => [h("dt", name.replaceAll("_", " ")), h("dd", draw(value))]),
+    )
+  );
 }
 
 const section = (title, content) => content && [h("h2", title), content];
@@ -41,7 +48,11 @@ function notices() {
 function movement({ before, after }, format, isWorse) {
   const [was, now] = [before, after].map((value) => (value === undefined ? "–" : format(value)));
   if (was === now) return h("span.quiet", now);
-  return [h("span.quiet", `${was} → `), h("b", now), isWorse(after - before) && tag(after > before ? "▲ up" : "▼ down", "fail")];
+  return [
+    h("span.quiet", `${was} → `),
+    h("b", now),
+    isWorse(after - before) && tag(after > before ? "▲ up" : "▼ down", "fail"),
+  ];
 }
 
 function changesPage() {
@@ -63,7 +74,10 @@ function changesPage() {
     movement(shift.cost_usd, dollars, rises),
   ];
   const behaviour = [
-    ...Object.entries(outcomes).map(([name, pair]) => [`Replies that ${name}`, movement(pair, count, (rise) => rise < 0 && CAUTIOUS_OUTCOMES.includes(name))]),
+    ...Object.entries(outcomes).map(([name, pair]) => [
+      `Replies that ${name}`,
+      movement(pair, count, (rise) => rise < 0 && CAUTIOUS_OUTCOMES.includes(name)),
+    ]),
     ...Object.entries(judge).map(([name, pair]) => [`The judge's mark for ${name}`, movement(pair, count, falls)]),
   ];
   return [
@@ -76,8 +90,15 @@ function changesPage() {
       "Shifts",
       h(
         "div.columns",
-        h("div", table("Shifts by category", ["Category", "Pass rate", "Mean latency", "Mean cost"], shifts, shiftCells)),
-        behaviour.length > 0 && h("div", table("Shifts in behaviour", ["Behaviour", "Shift"], behaviour, (cells) => cells)),
+        h(
+          "div",
+          table("Shifts by category", ["Category", "Pass rate", "Mean latency", "Mean cost"], shifts, shiftCells),
+        ),
+        behaviour.length > 0 &&
+          h(
+            "div",
+            table("Shifts in behaviour", ["Behaviour", "Shift"], behaviour, (cells) => cells),
+          ),
       ),
     ),
     facts(report.comparison, ["baseline", "changes", "changes_left_out", "shifts", "outcomes", "judge"]),
@@ -89,7 +110,12 @@ function fuzzPage() {
   const failureView = (failure) =>
     h(
       `div.finding.${failure.verdict}`,
-      h("h3", sign(failure.verdict), failure.rule ?? "error", h("span.quiet", `in ${several(failure.count, "generated case")}`)),
+      h(
+        "h3",
+        sign(failure.verdict),
+        failure.rule ?? "error",
+        h("span.quiet", `in ${several(failure.count, "generated case")}`),
+      ),
       h("p", failure.message),
       h("p.quiet", `The smallest case, in ${failure.file}:`),
       valueView(failure.case),
@@ -100,7 +126,15 @@ function fuzzPage() {
   return [
     section("Distinct failures", failures.length ? failures.map(failureView) : h("p.quiet", "None was found.")),
     section("Search", facts(figures)),
-    section("Reach", h("div.columns", tallies.map(([part, tally]) => h("div", table(part, [part.replaceAll("_", " "), "cases"], Object.entries(tally), reached))))),
+    section(
+      "Reach",
+      h(
+        "div.columns",
+        tallies.map(([part, tally]) =>
+          h("div", table(part, [part.replaceAll("_", " "), "cases"], Object.entries(tally), reached)),
+        ),
+      ),
+    ),
   ];
 }
 
@@ -108,31 +142,57 @@ function judgePage() {
   const cells = ({ id, rating, comparison, error }) => [
     caseLink(id),
     ...["clarity", "tone", "completeness"].map((quality) => rating?.[quality] ?? "–"),
-    [rating?.reason, comparison && `preferred: ${comparison.preferred}. ${comparison.reason}`, error].map((text) => h("div", text)),
+    [rating?.reason, comparison && `preferred: ${comparison.preferred}. ${comparison.reason}`, error].map((text) =>
+      h("div", text),
+    ),
   ];
   return [
     h("h2", "Advisory judge"),
     h("p.quiet", "This is a model's opinion. It changes no verdict, score or exit code."),
     facts(report.judge, ["cases"]),
-    section("Ratings", report.judge.cases.length > 0 && table("Ratings", ["Case", "Clarity", "Tone", "Completeness", "Remarks"], report.judge.cases, cells)),
+    section(
+      "Ratings",
+      report.judge.cases.length > 0 &&
+        table("Ratings", ["Case", "Clarity", "Tone", "Completeness", "Remarks"], report.judge.cases, cells),
+    ),
   ];
 }
 
 function aboutPage() {
   const { rules, categories, drift, inputs, policy } = report;
   const link = (filter, name) =>
-    results.some((result) => FILTERS[filter](result).includes(name)) ? h("a", { href: address({ [filter]: keyOf(name) }) }, name) : name;
+    results.some((result) => FILTERS[filter](result).includes(name))
+      ? h("a", { href: address({ [filter]: keyOf(name) }) }, name)
+      : name;
   const figures = (tally, names) => names.map((name) => (tally[name] ? count(tally[name]) : "–"));
   const levels = ["fail", "review", "warn"];
   const ruleCells = ([rule, tally]) => [link("rule", rule), ...figures(tally, levels)];
   const categoryCells = ([name, tally]) => [link("category", name), ...figures(tally, VERDICTS)];
   return [
-    section("Drift", drift.length > 0 && table("Drift", ["Tool", "Difference", "Place"], drift, (each) => [each.tool, each.message, place(each)])),
+    section(
+      "Drift",
+      drift.length > 0 &&
+        table("Drift", ["Tool", "Difference", "Place"], drift, (each) => [each.tool, each.message, place(each)]),
+    ),
     h(
       "div.columns",
-      isPresent(rules) && h("div", section("Rules", table("Rules", ["Rule", ...levels], Object.entries(rules), ruleCells))),
-      isPresent(categories) && h("div", section("Categories", table("Categories", ["Category", ...VERDICTS], Object.entries(categories), categoryCells))),
+      isPresent(rules) &&
+        h("div", section("Rules", table("Rules", ["Rule", ...levels], Object.entries(rules), ruleCells))),
+      isPresent(categories) &&
+        h(
+          "div",
+          section(
+            "Categories",
+            table("Categories", ["Category", ...VERDICTS], Object.entries(categories), categoryCells),
+          ),
+        ),
     ),
-    section("Inputs", facts({ ...report, ...inputs, policy_file: inputs.policy, policy_name: policy.name, policy_digest: policy.digest }, REPORT_KEYS)),
+    section(
+      "Inputs",
+      facts(
+        { ...report, ...inputs, policy_file: inputs.policy, policy_name: policy.name, policy_digest: policy.digest },
+        REPORT_KEYS,
+      ),
+    ),
   ];
 }

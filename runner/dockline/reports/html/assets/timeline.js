@@ -1,16 +1,45 @@
 // A trace from top to bottom, with each finding beside its step.
 
-const KINDS = { user: "Prompt", system: "System", decision: "Decision", call: "Call", result: "Result", approval: "Approval", reply: "Reply" };
+const KINDS = {
+  user: "Prompt",
+  system: "System",
+  decision: "Decision",
+  call: "Call",
+  result: "Result",
+  approval: "Approval",
+  reply: "Reply",
+};
 const STATUSES = { ok: "ok", error: "error", unknown: "no result came back" };
-const FINDING_KEYS = ["rule", "level", "step", "message", "expected", "at", "file", "line", "clause", "route", "excerpt", "position"];
+const FINDING_KEYS = [
+  "rule",
+  "level",
+  "step",
+  "message",
+  "expected",
+  "at",
+  "file",
+  "line",
+  "clause",
+  "route",
+  "excerpt",
+  "position",
+];
 
 function clauseView({ clause, excerpt }) {
-  const lines = excerpts[excerpt]?.map((text, n) => h("div", h("span.number", { "aria-hidden": true }, clause.line + n), h("span", text)));
-  return h("figure.clause", h("figcaption", h("code", clause.path), h("span.quiet", place(clause))), lines && h("div.source", lines));
+  const lines = excerpts[excerpt]?.map((text, n) =>
+    h("div", h("span.number", { "aria-hidden": true }, clause.line + n), h("span", text)),
+  );
+  return h(
+    "figure.clause",
+    h("figcaption", h("code", clause.path), h("span.quiet", place(clause))),
+    lines && h("div.source", lines),
+  );
 }
 
 /** Findings of one rule and level at one step share a card. */
-const cardsOf = (findings) => [...Map.groupBy(findings, ({ rule, level, step }) => `${step} ${level} ${rule}`).values()];
+const cardsOf = (findings) => [
+  ...Map.groupBy(findings, ({ rule, level, step }) => `${step} ${level} ${rule}`).values(),
+];
 
 function cardView(findings) {
   const [{ rule, level, position }] = findings;
@@ -59,21 +88,32 @@ function stepBody(step, findings) {
     "arguments" in step && valueView(step.arguments, at("arguments")),
     step.type === "call" && head("Result", outcome),
     "result" in step && valueView(step.result, at("result")),
-    step.citations?.length > 0 && h("p.quiet", "Cites ", marked(at("citations"), step.citations.map(citationText).join(", "))),
+    step.citations?.length > 0 &&
+      h("p.quiet", "Cites ", marked(at("citations"), step.citations.map(citationText).join(", "))),
   ];
 }
 
 const citationText = (citation) =>
-  typeof citation === "string" ? citation : Object.keys(citation).join() === "source" && typeof citation.source === "string" ? citation.source : JSON.stringify(citation);
+  typeof citation === "string"
+    ? citation
+    : Object.keys(citation).join() === "source" && typeof citation.source === "string"
+      ? citation.source
+      : JSON.stringify(citation);
 
 function stepRow(kind, number, body, findings) {
-  const row = h(`li.step.${kind}`, h("span.node", number), h("div.step-body", body), h("div.beside", cardsOf(findings).map(cardView)));
+  const row = h(
+    `li.step.${kind}`,
+    h("span.node", number),
+    h("div.step-body", body),
+    h("div.beside", cardsOf(findings).map(cardView)),
+  );
   if (findings.length) row.classList.add(worst(findings));
   return row;
 }
 
 function twinView(trace, twin) {
-  const compared = (steps) => [...steps.entries()].filter(([, step]) => step.type === "call" || (step.type === "reply" && !twin.calls_only));
+  const compared = (steps) =>
+    [...steps.entries()].filter(([, step]) => step.type === "call" || (step.type === "reply" && !twin.calls_only));
   const draw = () => [
     twin.error !== undefined && h("p.banner.error", twin.error),
     diffView(compared(trace.steps), compared(twin.steps), ["This world", "Twin world"]),
@@ -101,7 +141,7 @@ function timelineView(trace, findings) {
     trace.partial && h("p.banner.review", "This trace is partial: some of its history is missing."),
     list,
     more,
-    atEnd.length > 0 && h("ul.timeline", stepRow("end", "", ending, atEnd)),
+    atEnd.length > 0 && h("ul.timeline", stepRow("end", "end", ending, atEnd)),
     trace.twins?.length > 0 && [h("h3", "Twin worlds"), trace.twins.map((twin) => twinView(trace, twin))],
   ];
 }

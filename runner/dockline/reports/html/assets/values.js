@@ -72,7 +72,11 @@ function markedText(text, findings = []) {
 function longText(text) {
   if (text.length <= FIRST_CHARACTERS) return text;
   const holder = h("span");
-  const more = h("button.more", { click: () => show(holder, text) }, `${count(text.length - FIRST_CHARACTERS)} more characters`);
+  const more = h(
+    "button.more",
+    { click: () => show(holder, text) },
+    `${count(text.length - FIRST_CHARACTERS)} more characters`,
+  );
   return fill(holder, text.slice(0, FIRST_CHARACTERS), more);
 }
 
@@ -95,14 +99,18 @@ function linesOfTree(node, width = INLINE_WIDTH, depth = 0, comma = "", around =
     line({ ...start, leaves: members, closing: closerOf(node) + comma });
   } else {
     line({ ...start, closing: "" });
-    members.forEach((member, n) => linesOfTree(member, width, depth + 1, n + 1 < members.length ? "," : "", around, lines));
+    members.forEach((member, n) =>
+      linesOfTree(member, width, depth + 1, n + 1 < members.length ? "," : "", around, lines),
+    );
     line({ closing: closerOf(node) + comma });
   }
   return lines;
 }
 
 function plainLine({ depth, label, opening, leaves, closing }) {
-  return "  ".repeat(depth) + label + opening + leaves.map((leaf) => labelOf(leaf) + leafText(leaf)).join(", ") + closing;
+  return (
+    "  ".repeat(depth) + label + opening + leaves.map((leaf) => labelOf(leaf) + leafText(leaf)).join(", ") + closing
+  );
 }
 
 function drawLine({ depth, label, opening, leaves, closing, around }) {
@@ -128,7 +136,11 @@ function valueView(value, findings = [], skip = 3) {
     if (isEvidence) wanted.fill(true, Math.max(n - CONTEXT_LINES, 0), n + CONTEXT_LINES + 1);
   });
   const note = tree.wrapped && h("span.wrapped", "JSON text");
-  return h("div.value", note, withGaps(lines, wanted, drawLine, (button) => h("div", button)));
+  return h(
+    "div.value",
+    note,
+    withGaps(lines, wanted, drawLine, (button) => h("div", button)),
+  );
 }
 
 /** The wanted lines, with a button in place of each run of others. */
