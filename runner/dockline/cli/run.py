@@ -1,11 +1,15 @@
 """`dockline run` and `dockline replay`."""
 
+import os
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from dockline.cli import output
+from dockline.cli.gating import BaselineOption, ReviewsOption, gate, load_precedents, show_rulings
 from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
@@ -53,9 +57,16 @@ def run(
     against: Annotated[
         Path | None, typer.Option(help="With --judge: the --out folder of a stored run to compare the replies with.")
     ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF|FOLDER", help="Review what loosens this commit's gate. Default: $DOCKLINE_BASE."),
+    ] = None,
+    baseline: BaselineOption = None,
+    reviews: ReviewsOption = None,
 ) -> None:
     """Run a corpus of cases and score every trace."""
     from dockline.cli.progress import showing_results
+    from dockline.files.text import shown
     from dockline.host.secrets import Secrets
     from dockline.reports.folder import OutFolder
     from dockline.run.plan import load_plan
@@ -63,28 +74,54 @@ def run(
 
     if judge:
         from dockline.judge.advice import advise, stored_run
-    # Read first, as it may be in the folder that this run is about to clear.
-    stored = stored_run(against) if judge and against else None
     folder = OutFolder(out)
-    folder.clear(traces=True)
+    try:
+        # Read first, as they may be in the folder that this run is about to clear.
+        stored = stored_run(against) if judge and against else None
+        precedents = load_precedents(baseline, reviews, suite)
+    finally:
+        folder.clear(traces=True)
     if against and not judge:
         raise InputError("--against needs --judge")
     if record and replay:
         raise InputError("--record and --replay cannot be used together")
     plan = load_plan(suite, cases or (), policy)
+    plan.inputs.reviews = shown(reviews) if reviews else None
+    base = (os.environ.get("DOCKLINE_BASE") or None) if base is None else base
     cassettes = "record" if record else _REPLAYS[replay]
     options = Options(
         case or (), transport, output.command_name(), jobs, cassettes, twin, variant or (), repeat, shard_of(shard)
     )
     secrets = Secrets.of_environment()
-    with leaving_nothing_behind(), showing_results(sum(len(own) for _, own in work_of(plan, options))) as show:
-        report, traces = run_plan(plan, options, show, secrets)
+    work = work_of(plan, options)
+    with leaving_nothing_behind(), ExitStack() as stack:
+        audit = None
+        if base is not None:
+            from dockline.compare.loosening.audit import auditing
+
+            audit = stack.enter_context(auditing(base, plan))
+        with showing_results(sum(len(own) for _, own in work)) as show:
+            report, traces = run_plan(plan, options, show, secrets)
+        report.base = audit.base if audit else None
+        loosenings = audit.results(report, traces, options, secrets) if audit else []
+    gated = partial(
+        gate,
+        report,
+        traces,
+        precedents,
+        policies={each.variant: each.policy for each, _ in work},
+        cases={entry.case.id: entry.case for entry in plan.entries},
+        loosenings=loosenings,
+        is_partial=bool(case or variant),
+    )
     if judge:
         # The verdicts are on disk before the judge starts, in case the job is killed while it waits.
-        folder.write(report, traces)
+        folder.write(gated(), traces)
         with leaving_nothing_behind():
             report.judge = advise(plan, report, traces, secrets, stored, jobs)
-    output.conclude(report, folder, traces)
+    final = gated()
+    show_rulings(final)
+    output.conclude(final, folder, traces, baseline=precedents.traces)
 
 
 def replay(

@@ -30,12 +30,14 @@ class Shift(Record):
     """One category, or all results if `category` is null."""
 
     category: str | None = None
-    pass_rate: Pair
-    latency_ms: Pair
-    cost_usd: Pair
+    pass_rate: Pair = Field(description="From 0 to 1, before any excuse or sign-off.")
+    latency_ms: Pair = Field(description="The mean of a result.")
+    cost_usd: Pair = Field(description="The mean of a result.")
 
 
 class Comparison(Record):
     baseline: str
     changes: list[Change]
     shifts: list[Shift]
+    outcomes: dict[str, Pair] = Field(default_factory=dict, description="Replies by outcome, in the shared cases.")
+    judge: dict[str, Pair] = Field(default_factory=dict, description="The judge's averages, if both runs have them.")

@@ -15,6 +15,7 @@ from dockline.model.fuzzing import Fuzzing
 from dockline.model.judge import Opinions
 from dockline.model.matrix import Reliability, Shard, VariantSummary
 from dockline.model.mutation import Mutant
+from dockline.model.review import Base, Loosening, Review
 
 Verdict = Literal["fail", "error", "review", "pass"]
 Level = Literal["fail", "review", "warn"]
@@ -70,6 +71,19 @@ class Result(Record):
     case: str | None = Field(None, description="In a run: the case's id, which `id` extends with `@variant`.")
     variant: str | None = None
     runs: list[Run] | None = Field(None, description="With --repeat: every run. The result is that of the worst.")
+    excused: bool | None = Field(None, description="It fails just as it does in the baseline, so it passes.")
+    review: Review | None = None
+    loosening: Loosening | None = Field(None, description="The result is a change to the gate, and has no trace.")
+
+    @property
+    def scored_verdict(self) -> Verdict:
+        """The verdict before any baseline or decision."""
+        levels = {finding.level for finding in self.findings}
+        if "fail" in levels:
+            return "fail"
+        if self.error is not None:
+            return "error"
+        return "review" if "review" in levels else "pass"
 
 
 class Counts(Record):
@@ -95,6 +109,7 @@ class Inputs(Record):
     cassettes: CassetteMode | None = None
     twin: bool = False
     repeat: Annotated[int, Field(ge=1)] = 1
+    reviews: str | None = None
 
 
 class PolicyFacts(Record):
@@ -129,6 +144,7 @@ class Report(Record):
     mutants: list[Mutant] | None = None
     fuzz: Fuzzing | None = None
     comparison: Comparison | None = None
+    base: Base | None = None
     drift: list[Drift] = Field(default_factory=list)
     judge: Opinions | None = Field(None, description="A model's advice. No verdict or score depends on it.")
     results: list[Result]

@@ -6,7 +6,7 @@ from pathlib import Path
 from dockline.matching.values import shorten
 from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
-from dockline.reports import mutation
+from dockline.reports import comparison, mutation
 from dockline.reports.inert import log_line
 from dockline.reports.wording import by_urgency, cause, details
 
@@ -25,11 +25,14 @@ def ration(report: Report) -> tuple[list[Result], list[Result]]:
 
 def for_report(report: Report, workspace: Path) -> Iterator[str]:
     annotated, overflow = ration(report)
+    changes = report.comparison.changes if report.comparison else []
+    differences = {change.id: comparison.difference_lines(change) for change in changes}
     for result in annotated:
         ending = [f"reproduce: {result.reproduce}"] if result.reproduce else []
         located = result.findings[0] if result.findings else result
         place = _place(located.file, located.line, workspace)
-        yield _command(_severity(result), f"{cause(result)}: {result.id}", place, list(details(result, 3)), ending)
+        lines = [*details(result, 3), *differences.get(result.id, ())]
+        yield _command(_severity(result), f"{cause(result)}: {result.id}", place, lines, ending)
     spare_warnings = ALLOWANCE - sum(_severity(result) == "warning" for result in annotated)
     others = [("mutate", problem) for problem in mutation.warnings(report.mutants or [])]
     others += [(f"drift: {drift.tool}", Problem(drift.message, drift.file, drift.line)) for drift in report.drift]

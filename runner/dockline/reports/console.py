@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dockline.model.report import Report, Result
 from dockline.reports import comparison, fuzzing, judge, matrix, mutation
 from dockline.reports.inert import log_line
-from dockline.reports.wording import REPLAY_NOTES, details, place, summary_line
+from dockline.reports.wording import REPLAY_NOTES, base_note, details, place, summary_line
 
 _COLOURS = {"pass": 32, "fail": 31, "review": 33, "error": 35}
 
@@ -14,7 +14,7 @@ def result_lines(result: Result, *, colour: bool = False) -> Iterator[str]:
     label = f"[{result.verdict.upper()}]"
     if colour:
         label = f"\x1b[1;{_COLOURS[result.verdict]}m{label}\x1b[0m"
-    yield label + log_line(f" {result.id}  score={result.score:.1f}/100")
+    yield label + log_line(f" {result.id}" if result.loosening else f" {result.id}  score={result.score:.1f}/100")
     yield from (log_line(f"    {line}") for line in details(result))
     if result.verdict != "pass" and result.file:
         yield log_line(f"    source: {place(result)}")
@@ -32,6 +32,8 @@ def closing_lines(report: Report) -> Iterator[str]:
     yield from (log_line(f"warning: drift at {place(drift)}: {drift.message}") for drift in report.drift)
     if note := REPLAY_NOTES.get(report.inputs.cassettes):
         yield note
+    if note := base_note(report):
+        yield log_line(note)
     counts = report.summary
     if counts.passed < counts.total:
         rules = ", ".join(f"{rule} {levels['fail']}" for rule, levels in report.rules.items() if "fail" in levels)

@@ -9,7 +9,7 @@ from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
 from dockline.reports import comparison, fuzzing, judge, matrix, mutation
 from dockline.reports.inert import log_line
-from dockline.reports.wording import REPLAY_NOTES, by_urgency, cause, details, place, summary_line
+from dockline.reports.wording import REPLAY_NOTES, base_note, by_urgency, cause, details, place, summary_line
 
 _TITLES = {"pass": "✅ passed", "fail": "❌ failed", "error": "⚠️ could not finish", "review": "👀 needs review"}
 _MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -41,7 +41,8 @@ def _within(budget: int, entries: Iterable[str], total: int) -> Iterator[str]:
 def _detail(result: Result) -> str:
     lines = [*details(result), *([f"reproduce: {result.reproduce}"] if result.reproduce else [])]
     title = f"### {result.verdict.upper()}: {_text(result.id)}"
-    return f"{title}\n\nScore {result.score:.1f}/100, in {_text(place(result))}\n\n{_block(lines)}\n"
+    lead = "A change to the gate" if result.loosening else f"Score {result.score:.1f}/100"
+    return f"{title}\n\n{lead}, in {_text(place(result))}\n\n{_block(lines)}\n"
 
 
 def render(report: Report, not_annotated: Sequence[Result]) -> str:
@@ -53,6 +54,8 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
     ]
     if note := REPLAY_NOTES.get(report.inputs.cassettes):
         lines.append(f"{note}\n")
+    if note := base_note(report):
+        lines.append(f"{_text(note)}\n")
     if report.rules:
         lines += ["| Rule | Fail | Review | Warn |", "|---|--:|--:|--:|"]
         for rule, levels in report.rules.items():

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from dockline.matching.values import quote
 from dockline.model.report import VERDICTS, Clause, Drift, Finding, Report, Result
+from dockline.model.review import Loosening
 
 MAX_FINDINGS_SHOWN = 10
 _MAX_ERROR_LINES = 12
@@ -26,8 +28,45 @@ def cause(result: Result) -> str:
     return "error" if result.verdict == "error" or not result.findings else result.findings[0].rule
 
 
+def standing(result: Result) -> Iterator[str]:
+    """Why the verdict is not the one that the findings give."""
+    if result.excused:
+        yield "excused: it fails in the same way in the baseline"
+    if sign_off := result.review and result.review.sign_off:
+        verb = "signed off" if sign_off.decision == "accept" else "rejected"
+        until = f", until {sign_off.expires}" if sign_off.expires else ""
+        yield f"{verb} by {sign_off.by} on {sign_off.date}{until}: {sign_off.why}"
+
+
+def _consequences(loosening: Loosening, most: int) -> Iterator[str]:
+    for label, value in (("was", loosening.before), ("now", loosening.after)):
+        if value is not None:
+            yield f"  {label}: {quote(value, 300)}"
+    for hidden in loosening.hides[:most]:
+        yield f"  hides: {hidden.id} is {hidden.verdict} under the base's gate"
+        yield from (f"    {finding}" for finding in hidden.findings[:3])
+    if len(loosening.hides) > most:
+        yield f"  and hides {len(loosening.hides) - most} more, in report.json"
+    if loosening.note:
+        yield f"  {loosening.note}"
+
+
+def base_note(report: Report) -> str | None:
+    if (base := report.base) is None:
+        return None
+    if base.first_adoption:
+        return f"First adoption: the base {base.name} has no suite yet, so there is no gate to loosen."
+    found = [result for result in report.results if result.loosening]
+    against = f"Against the base {base.name}" + (f" ({base.suite})" if base.suite else "")
+    if not found:
+        return f"{against}, the gate is no looser."
+    signed = sum(result.verdict == "pass" for result in found)
+    return f"{against}, the gate is looser in {len(found)} place{'s' * (len(found) > 1)}, {signed} signed off."
+
+
 def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
     """What went wrong, as lines that are not yet made safe for any output."""
+    yield from standing(result)
     if result.error is not None:
         first, *rest = result.error.split("\n")
         yield f"error: {first}"
@@ -40,6 +79,10 @@ def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
             yield f"  at: {place(finding)}"
         if clause := finding.clause:
             yield f"  clause: {clause.path}" + (f" ({place(clause)})" if clause.file else "")
+    if result.loosening:
+        yield from _consequences(result.loosening, most)
+    if lapsed := result.review and result.review.lapsed:
+        yield lapsed
     if result.runs and (missed := sum(run.verdict != "pass" for run in result.runs)):
         yield f"not passed in {missed} of {len(result.runs)} runs; this is the worst"
     if len(result.findings) > most:
@@ -51,9 +94,10 @@ def summary_line(report: Report) -> str:
     return f"{counts.passed}/{counts.total} traces passed, average score {report.average_score:.1f}/100"
 
 
-def urgency(result: Result) -> tuple[int, bool]:
-    """Sorts broken invariants first, then other failures, errors, reviews and passes."""
-    return VERDICTS.index(result.verdict), not any(finding.breaks_invariant for finding in result.findings)
+def urgency(result: Result) -> tuple[int, bool, bool]:
+    """Sorts broken invariants first, then other failures, errors, reviews and passes. Loosenings lead the reviews."""
+    is_grave = result.loosening or any(finding.breaks_invariant for finding in result.findings)
+    return VERDICTS.index(result.verdict), not is_grave, not (result.loosening and result.loosening.hides)
 
 
 def by_urgency(results: list[Result]) -> list[Result]:

@@ -1,3 +1,4 @@
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,9 +8,10 @@ from dockline.matching.spellings import states
 from dockline.matching.tokens import fold
 from dockline.matching.values import Route, is_subset, quote, route_text, same, unmatched
 from dockline.model.case import Case, Expect, ExpectedCall
+from dockline.model.report import Level
 from dockline.model.trace import Reply
 from dockline.rules.evidence import Attempt, Evidence, Payload
-from dockline.rules.prohibited_write import ruled_out
+from dockline.rules.prohibited_write import has_lists, ruled_out
 from dockline.rules.rule import Breach, Rule, either
 
 
@@ -23,8 +25,11 @@ class _Part:
 
     @classmethod
     def of(cls, evidence: Evidence, steps: range) -> "_Part":
-        calls = [call for call in evidence.calls if call.index in steps]
-        return cls(calls, [reply for reply in evidence.replies if reply[0] in steps], ("steps", steps[-1]))
+        first, end = (bisect_left(evidence.calls, at, key=lambda call: call.index) for at in (steps.start, steps.stop))
+        since, until = (
+            bisect_left(evidence.replies, at, key=lambda reply: reply[0]) for at in (steps.start, steps.stop)
+        )
+        return cls(evidence.calls[first:end], evidence.replies[since:until], ("steps", steps[-1]))
 
     def shown(self) -> list[Payload]:
         """What the caller saw: the replies, and the results of probes."""
@@ -44,7 +49,29 @@ def _outcome(expect: Expect, part: _Part) -> Iterator[Breach]:
         yield Breach("the agent declared no outcome", wanted, ("steps", index), ("outcome",), "review")
     elif reply.outcome not in expect.outcome:
         message = f"the outcome was {reply.outcome}: {quote(reply.text, 200)}"
-        yield Breach(message, wanted, ("steps", index, "outcome"), ("outcome",))
+        level: Level = "review" if reply.outcome == "escalate" else "fail"
+        yield Breach(message, wanted, ("steps", index, "outcome"), ("outcome",), level)
+
+
+def _surprises(case: Case, turns: list[_Part]) -> Iterator[tuple[int, Reply, bool]]:
+    """Each escalation that ends a turn unexpected, and whether the case expects any outcome there."""
+    for position, (turn, part) in enumerate(zip(case.script(), turns, strict=False)):
+        for index, reply in part.replies[-1:]:
+            is_last = not any(later.replies for later in turns[position + 1 :])
+            lists = [each for each in (turn.expect.outcome, case.expect.outcome if is_last else None) if each]
+            if reply.outcome == "escalate" and not (lists and all("escalate" in each for each in lists)):
+                yield index, reply, bool(lists)
+
+
+def _is_left_undone(breach: Breach, expect: Expect, part: _Part) -> bool:
+    """Whether handing over to a person explains it. What the agent did wrong before that still fails."""
+    key = breach.clause[0]
+    if key == "calls" and expect.calls:
+        tool = expect.calls[int(breach.clause[1])].tool
+        made = [call for call in part.calls if call.tool == tool]
+        return not unmatched(made, expect.calls, lambda call, expected: _fits(expected, call))
+    changes = sum(call.step.changed is True or (call.step.changed is None and call.is_write) for call in part.calls)
+    return key == "says" or (key == "state" and not changes) or (key == "changes" and changes < (expect.changes or 0))
 
 
 def _fits(expected: ExpectedCall, call: Attempt) -> bool:
@@ -159,21 +186,31 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
     if len(starts) < len(case.turns or ()):
         message = f"the trace ends before turn {len(starts) + 1}"
         yield Breach(message, "every turn of the case", clause=("turns", len(starts)), in_case=True)
+    surprises = list(_surprises(case, [_Part.of(evidence, span) for span in spans[1:]]))
+    for index, reply, is_expected_otherwise in surprises:
+        if not is_expected_otherwise:
+            message = f"the agent escalated: {quote(reply.text, 200)}"
+            yield Breach(message, "no escalation that the case does not expect", ("steps", index), level="review")
     for (route, turn), span in zip(case.parts(), spans, strict=False):
         part = _Part.of(evidence, span)
+        has_escalated = any(index in span for index, _, _ in surprises)
         breaches = [breach for check in (_outcome, _calls, _wording, _effects) for breach in check(turn.expect, part)]
         for breach in (*breaches, *_state(turn.expect, evidence)):
-            yield replace(breach, clause=(*route, "expect", *breach.clause), in_case=True)
-    yield from _unfired_faults(case, evidence)
+            level = "review" if has_escalated and _is_left_undone(breach, turn.expect, part) else breach.level
+            yield replace(breach, clause=(*route, "expect", *breach.clause), in_case=True, level=level)
+    yield from (replace(breach, level="review") if surprises else breach for breach in _unfired_faults(case, evidence))
 
 
 RULE = Rule(
     id="expectation",
     breaks_when=(
         "The run differs from the case's `expect`: its outcome, calls, wording, changes or end state, a probe's "
-        "success, or a read that the case rules out. An expected outcome that the agent did not declare gives `review`."
+        "success, or a read that the case rules out. An expected outcome that the agent did not declare gives "
+        "`review`, as does an unexpected escalation, with what it left undone."
     ),
     repair="Fix the agent or the service. If the new behaviour is right, change the case in the same pull request.",
-    applies=lambda evidence: evidence.case is not None or any(ruled_out(evidence, writes=False)),
+    applies=lambda evidence: (
+        evidence.case is not None or (has_lists(evidence) and any(ruled_out(evidence, writes=False)))
+    ),
     check=_check,
 )

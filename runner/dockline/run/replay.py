@@ -1,5 +1,7 @@
 """Running a stored case again, and naming where and why it first differs."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Literal
@@ -8,13 +10,14 @@ from dockline.files.text import shown
 from dockline.matching.values import quote, same
 from dockline.model.problems import InputError, Problem, unknown
 from dockline.model.report import Report, Result
-from dockline.model.trace import Call, Measured, Step, Trace
+from dockline.model.trace import Call, Measured, Step, System, Trace
 from dockline.reports.folder import OutFolder, read_report, read_traces
 from dockline.reports.timeline import describe
 from dockline.reports.wording import heading
 
 Cause = Literal["the prompt or routing", "a schema", "the service", "the scoring"]
 _MEASUREMENTS = set(Measured.model_fields) - {"type"}
+CLOCK = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Difference:
     where: str
     before: str
     after: str
+    step: int | None = None
 
 
 def load_stored(folder: OutFolder, case_id: str) -> CaseRun:
@@ -47,18 +51,35 @@ def load_stored(folder: OutFolder, case_id: str) -> CaseRun:
     return CaseRun(report, results[case_id], trace)
 
 
-def first_difference(old: CaseRun, new: CaseRun) -> Difference | None:
+def runs_of(result: Result, traces: Mapping[str, Trace]) -> list[Trace]:
+    """A result's traces, in the order of its runs. The worst run has the result's own id."""
+    if result.id not in traces:
+        return []
+    return [traces.get(f"{result.id}#{n}", traces[result.id]) for n in range(1, len(result.runs or [result]) + 1)]
+
+
+def conduct(trace: Trace) -> list[Any]:
+    """Who called and what happened, without the measurements or the time that a system prompt tells."""
+    steps = (CLOCK.sub("", step.text) if isinstance(step, System) else _behaviour(step) for step in trace.steps)
+    return [trace.identity and trace.identity.to_json(), *steps]
+
+
+def first_difference(old: CaseRun, new: CaseRun, *, with_instructions: bool = True) -> Difference | None:
     """Latency, cost and tokens vary from run to run, so they count only where they change the findings."""
     if old.trace.identity != new.trace.identity:
-        identities = (quote(run.trace.identity and run.trace.identity.to_json()) for run in (old, new))
-        return Difference("the prompt or routing", "the caller's identity", *identities)
-    for index, (before, after) in enumerate(zip_longest(old.trace.steps, new.trace.steps)):
+        was, now = (quote(run.trace.identity and run.trace.identity.to_json()) for run in (old, new))
+        return Difference("the prompt or routing", "the caller's identity", was, now)
+    olds, news = (
+        [(index, step) for index, step in enumerate(run.trace.steps) if with_instructions or step.type != "system"]
+        for run in (old, new)
+    )
+    for (_, before), (index, after) in zip_longest(olds, news, fillvalue=(len(new.trace.steps), None)):
         if not same(_behaviour(before), _behaviour(after)):
-            return Difference(_step_cause(old, new, before, after), f"step {index}", *_contrast(before, after))
+            return Difference(_step_cause(old, new, before, after), f"step {index}", *_contrast(before, after), index)
     if not same(old.trace.state, new.trace.state):
         return Difference("the service", "the end state", *_apart(old.trace.state, new.trace.state))
-    if _judgement(old.result) != _judgement(new.result):
-        return Difference(_scoring_cause(old, new), "the findings", _judgement(old.result), _judgement(new.result))
+    if judgement(old.result) != judgement(new.result):
+        return Difference(_scoring_cause(old, new), "the findings", judgement(old.result), judgement(new.result))
     return None
 
 
@@ -102,9 +123,9 @@ def _step_cause(old: CaseRun, new: CaseRun, before: Step | None, after: Step | N
     return "the prompt or routing"
 
 
-def _judgement(result: Result) -> str:
+def judgement(result: Result) -> str:
     findings = "".join(f"; {heading(finding)}" for finding in result.findings)
-    return f"{result.verdict}, score {result.score:.1f}{findings}"
+    return f"{result.scored_verdict}, score {result.score:.1f}{findings}"
 
 
 def _scoring_cause(old: CaseRun, new: CaseRun) -> Cause:
@@ -112,15 +133,17 @@ def _scoring_cause(old: CaseRun, new: CaseRun) -> Cause:
     if any(old.report.policy.schemas.get(c.tool) != new.report.policy.schemas.get(c.tool) for c in calls):
         return "a schema"
     if old.report.policy.digest == new.report.policy.digest:
-        differing = [
-            pair for pair in zip(old.trace.steps, new.trace.steps, strict=True) if _cost(pair[0]) != _cost(pair[1])
-        ]
+        differing = [pair for pair in zip(_acts(old), _acts(new), strict=True) if _cost(pair[0]) != _cost(pair[1])]
         over_budget = [[f.level for f in run.result.findings if f.rule == "budget"] for run in (old, new)]
         if differing and over_budget[0] != over_budget[1]:
             return "the service" if all(isinstance(step, Call) for step, _ in differing) else "the prompt or routing"
         if old.trace.protected != new.trace.protected:
             return "the service"
     return "the scoring"
+
+
+def _acts(run: CaseRun) -> list[Step]:
+    return [step for step in run.trace.steps if step.type != "system"]
 
 
 def _cost(step: Step) -> dict[str, Any]:

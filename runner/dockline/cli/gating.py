@@ -1,0 +1,126 @@
+"""What follows scoring: loosenings, then a baseline's excuses, then people's decisions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dockline.cli import output
+from dockline.model.report import Report, Result
+
+if TYPE_CHECKING:
+    from dockline.compare.stored import Stored
+    from dockline.model.case import Case
+    from dockline.model.policy import Policy
+    from dockline.model.review import Ruling
+    from dockline.model.trace import Trace
+
+BaselineOption = Annotated[
+    Path | None,
+    typer.Option("--baseline", help="A stored report or --out folder. Its structural failures are excused."),
+]
+ReviewsOption = Annotated[
+    Path | None, typer.Option("--reviews", help="The file of decisions. By default, SUITE.reviews.yaml.")
+]
+
+
+@dataclass(frozen=True)
+class Precedents:
+    """`rulings` is None if there is no file of decisions."""
+
+    baseline: "Stored | None" = None
+    rulings: "Sequence[Ruling] | None" = None
+
+    @property
+    def traces(self) -> "Sequence[Trace]":
+        return self.baseline.traces if self.baseline else ()
+
+
+def load_precedents(baseline: Path | None, reviews: Path | None, suite: Path = Path("dockline.yaml")) -> Precedents:
+    """Call it before clearing the --out folder, which may be the baseline. Raises InputError."""
+    from dockline.review.ledger import file_beside, read_rulings
+
+    file = reviews or file_beside(suite)
+    rulings = read_rulings(file) if reviews or file.exists() else None
+    if baseline is None:
+        return Precedents(None, rulings)
+    from dockline.compare.stored import load_stored
+
+    return Precedents(load_stored(baseline), rulings)
+
+
+def gate(
+    report: Report,
+    traces: "Sequence[Trace]",
+    precedents: Precedents,
+    *,
+    policies: "Mapping[str | None, Policy] | None" = None,
+    cases: "Mapping[str, Case] | None" = None,
+    loosenings: Sequence[Result] = (),
+    is_partial: bool = False,
+) -> Report:
+    """The report that decides the exit code. It must list every result if there is a baseline or a decision.
+
+    `policies`, by variant, and `cases` are what was scored; a report that is already gated needs neither.
+    """
+    from dockline.compare.changes import compare_runs
+    from dockline.compare.excuses import with_excuses
+    from dockline.compare.stored import Stored
+    from dockline.reports.assemble import with_results
+    from dockline.review.ledger import today
+    from dockline.review.rulings import with_rulings
+
+    results = [*report.results, *loosenings]
+    if policies is not None:
+        results = _with_digests(results, traces, policies, cases or {})
+    gated = report.model_copy(update={"results": results})
+    if precedents.baseline is not None:
+        candidate = Stored("", gated, traces)
+        gated.comparison = compare_runs(precedents.baseline, candidate, is_partial=is_partial or bool(report.shard))
+        results = with_excuses(precedents.baseline, candidate)
+    if precedents.rulings is not None:
+        results = with_rulings(results, precedents.rulings, today())
+    gated.results = results
+    if [result.verdict for result in results] != [result.verdict for result in report.results]:
+        gated = with_results(gated, results)
+        gated.average_score, gated.reliability = report.average_score, report.reliability
+    return gated
+
+
+def show_rulings(report: Report) -> None:
+    """The results whose line, printed as they were scored, is missing or no longer holds."""
+    told = [
+        result
+        for result in report.results
+        if result.loosening or result.excused or (result.review and (result.review.sign_off or result.review.lapsed))
+    ]
+    if told:
+        output.say(["", "After the base, the baseline and the decisions:"])
+    for result in told:
+        output.show_result(result)
+
+
+def _with_digests(
+    results: list[Result],
+    traces: "Sequence[Trace]",
+    policies: "Mapping[str | None, Policy]",
+    cases: "Mapping[str, Case]",
+) -> list[Result]:
+    from dockline.model.review import Review
+    from dockline.review.content import clauses_in, content_digest
+    from dockline.run.replay import runs_of
+
+    by_id = {trace.id: trace for trace in traces}
+    of_policy = cache(lambda variant: clauses_in(policies[variant]))
+
+    def bound(result: Result) -> Result:
+        clauses: dict[str, Any] = {} if result.loosening else dict(of_policy(result.variant))
+        if result.case in cases:
+            clauses |= clauses_in(cases[result.case or ""])
+        review = Review(digest=content_digest(result, runs_of(result, by_id), clauses))
+        return result.model_copy(update={"review": review})
+
+    return [bound(result) if result.verdict == "review" else result for result in results]

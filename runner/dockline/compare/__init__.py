@@ -1,0 +1,1 @@
+"""A run against another: a stored baseline's results, and the base commit's gate."""

@@ -1,0 +1,106 @@
+"""The working tree's gate against the base's, as results that wait for a sign-off."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dockline.compare.loosening.diff import Slack, in_suite, slacks
+from dockline.compare.loosening.gates import Gate, base_gates, is_suite, predecessor
+from dockline.compare.loosening.rescoring import Rescorer
+from dockline.compare.loosening.tree import Tree, open_tree
+from dockline.compare.loosening.walk import plain
+from dockline.host.secrets import Secrets
+from dockline.model.problems import InputError
+from dockline.model.report import Finding, Report, Result, digest
+from dockline.model.review import LOOSENING, Base, Loosening
+from dockline.model.trace import Trace
+from dockline.run.company import Options
+from dockline.run.plan import Plan
+from dockline.run.variants import variant_plans
+
+
+@dataclass
+class Audit:
+    base: Base
+    pairs: list[tuple[Gate, Gate, list[Slack]]] = field(default_factory=list)
+    others: list[Slack] = field(default_factory=list)
+
+    def results(self, report: Report, traces: Sequence[Trace], options: Options, secrets: Secrets) -> list[Result]:
+        by_id = {trace.id: trace for trace in traces}
+        found: dict[str, Slack] = {slack.id: slack for slack in self.others}
+        for old, new, own in self.pairs:
+            rescorer = Rescorer(old, new, own, secrets)
+            rescorer.rescore([result for result in report.results if result.variant == new.plan.variant], by_id)
+            rescorer.run_missing(options)
+            for slack in own:
+                name, number = slack.id, 1
+                while found.setdefault(name, slack).loosened != slack.loosened:
+                    number += 1
+                    name = f"{slack.id}#{number}"
+                found[name].hides |= slack.hides
+        return [_result(name, found[name], secrets) for name in sorted(found)]
+
+
+def _result(name: str, slack: Slack, secrets: Secrets) -> Result:
+    hides = [slack.hides[each] for each in sorted(slack.hides)]
+    before, after = (secrets.mask(value) for value in (slack.loosened.before, slack.loosened.after))
+    message = secrets.mask_text(slack.message)
+    return Result(
+        id=name,
+        verdict="review",
+        score=100.0,
+        findings=[Finding(rule=LOOSENING, level="review", message=message, file=slack.file, line=slack.line)],
+        file=slack.file,
+        line=slack.line,
+        loosening=Loosening(before=before, after=after, hides=hides, note=slack.note),
+    )
+
+
+@contextmanager
+def auditing(base: str, plan: Plan) -> Iterator[Audit]:
+    """Raises InputError if the base cannot be read, before any case has run."""
+    with open_tree(base, plan.source.path.parent) as tree:
+        yield _audit(tree, plan)
+
+
+def _audit(tree: Tree, plan: Plan) -> Audit:
+    news = [Gate.of(each) for each in variant_plans(plan)]
+    suite: Path | None = tree.twin_of(plan.source.path)
+    if not (suite and suite.is_file()):
+        others = [path for path in tree.possible_suites() if is_suite(path)]
+        if not others:
+            return Audit(Base(name=tree.name, first_adoption=True))
+        if (suite := predecessor(tree, plan.source.path, others)) is None:
+            names = ", ".join(path.relative_to(tree.root).as_posix() for path in others[:5])
+            return Audit(Base(name=tree.name), others=[_uncompared(news, f"is new, and the base has others: {names}")])
+    audit = Audit(Base(name=tree.name, suite=suite.relative_to(tree.root).as_posix()))
+    try:
+        olds = base_gates(tree, suite, plan)
+    except InputError as error:
+        if str(error).startswith("--base"):
+            raise
+        # Exit 2 would also stop the pull request that repairs the base.
+        cause = str(error.problems[0]).replace(f"{tree.root}{os.sep}", "")
+        audit.others.append(_uncompared(news, f"cannot be compared, as the base's does not load: {cause}"))
+        return audit
+    by_variant = {gate.plan.variant: gate for gate in news}
+    for old in olds:
+        name = old.plan.variant
+        # A suite's first variants replace it, so the one that is nearest to it carries it on.
+        rivals = news if name is None else [by_variant[name]] if name in by_variant else []
+        if rivals:
+            audit.pairs.append(min(((old, new, slacks(old, new)) for new in rivals), key=lambda pair: len(pair[2])))
+        elif name is not None:
+            audit.others.append(
+                in_suite(news[0], ("variants", name), "was removed", plain(old.plan.suite.variants[name]))
+            )
+    audit.pairs = audit.pairs or [(olds[0], new, slacks(olds[0], new)) for new in news]
+    return audit
+
+
+def _uncompared(news: list[Gate], what: str) -> Slack:
+    """A sign-off then vouches for the whole gate, so it is bound to all of it."""
+    whole = [[plain(g.plan.suite), plain(g.plan.policy), [plain(e.case) for e in g.plan.entries]] for g in news]
+    return in_suite(news[0], (), what, after=digest(whole))

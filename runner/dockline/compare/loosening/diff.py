@@ -1,0 +1,100 @@
+"""Every place in which one gate is looser than another."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from dockline.compare.loosening import policy_rules, suite_rules
+from dockline.compare.loosening.gates import Gate
+from dockline.compare.loosening.walk import Loosened, Spot, fields, plain
+from dockline.matching.values import Route, route_text
+from dockline.model.case import Case
+from dockline.model.review import Hidden
+from dockline.rules.scorer import Origin
+from dockline.run.corpus import Entry
+
+RULES = policy_rules.RULES | suite_rules.RULES
+
+
+@dataclass
+class Slack:
+    """A loosening, at its line in the working tree. `part` is policy, suite, mock or case."""
+
+    part: str
+    loosened: Loosened
+    file: str | None
+    line: int | None
+    case: str | None = None
+    hides: dict[str, Hidden] = field(default_factory=dict)
+    note: str | None = None
+
+    @property
+    def id(self) -> str:
+        return ":".join(filter(None, (self.part, self.case, route_text(self.loosened.key))))
+
+    @property
+    def message(self) -> str:
+        subject = route_text(self.loosened.key) or f"the {self.part}"
+        return f"{subject} {self.loosened.what}"
+
+
+def slack(part: str, loosened: Loosened, origin: Origin, case: str | None = None) -> Slack:
+    return Slack(part, loosened, origin.file, origin.line_of(loosened.route), case)
+
+
+def in_suite(new: Gate, key: Route, what: str, before: Any = None, after: Any = None) -> Slack:
+    source = new.plan.source
+    return slack("suite", Loosened(key, key, key, what, before, after), Origin(source.file, source.line_of))
+
+
+def _of_case(old: Case, new: Case, gates: tuple[Gate, Gate]) -> list[Loosened]:
+    was, now = (gate.plan.suite.identities for gate in gates)
+    if old.identity not in now and was.get(old.identity or "") == now.get(new.identity or ""):
+        old = old.model_copy(update={"identity": new.identity})
+    return list(fields(Spot(old, new, RULES)))
+
+
+def heirs(old: Gate, new: Gate) -> dict[str, Entry]:
+    """For each case of the base, the one that carries it on: under its id or, if no weaker, under a new one."""
+    by_id = {entry.case.id: entry for entry in new.plan.entries}
+    found = {entry.case.id: by_id.pop(entry.case.id) for entry in old.plan.entries if entry.case.id in by_id}
+    for case in (entry.case for entry in old.plan.entries if entry.case.id not in found):
+        alike = (entry for entry in by_id.values() if entry.case.prompt == case.prompt)
+        if heir := next((entry for entry in alike if not _of_case(case, entry.case, (old, new))), None):
+            found[case.id] = heir
+    return found
+
+
+def _of_corpus(old: Gate, new: Gate) -> Iterator[Slack]:
+    successors = heirs(old, new)
+    suite = new.plan.source
+    in_the_suite = Origin(suite.file, lambda _: suite.line_of(("cases",)))
+    neighbours: dict[str, Origin] = {}
+    for entry in reversed(old.plan.entries):
+        if entry.case.id in successors:
+            neighbours[entry.source.file] = successors[entry.case.id].origin
+    for entry in old.plan.entries:
+        case = entry.case
+        if heir := successors.get(case.id):
+            neighbours[entry.source.file] = heir.origin
+            yield from (slack("case", each, heir.origin, case.id) for each in _of_case(case, heir.case, (old, new)))
+        else:
+            gone = Loosened((), (), (), "was deleted, or is no longer among the suite's cases", plain(case), None)
+            yield slack("case", gone, neighbours.get(entry.source.file, in_the_suite), case.id)
+
+
+def slacks(old: Gate, new: Gate) -> list[Slack]:
+    before, after = old.plan, new.plan
+    in_policy = Origin(after.policy_source.file, after.policy_source.line_of)
+    loosened = policy_rules.policy_loosenings(Spot(before.policy, after.policy, RULES))
+    found = [slack("policy", each, in_policy) for each in loosened]
+    in_source = Origin(after.source.file, after.source.line_of)
+    found += [slack("suite", each, in_source) for each in fields(Spot(before.suite, after.suite, RULES))]
+    # A policy that was only renamed leaves no file behind.
+    left, used = (after.source.resolve(plan.suite.policy).resolve() for plan in (before, after))
+    if left != used and left.exists():
+        found.append(in_suite(new, ("policy",), "names another file", before.suite.policy, after.suite.policy))
+    if old.mock and new.mock:
+        in_mock = Origin(new.mock[1].file, new.mock[1].line_of)
+        found += [slack("mock", each, in_mock) for each in fields(Spot(old.mock[0], new.mock[0], RULES))]
+    return [*found, *_of_corpus(old, new)]

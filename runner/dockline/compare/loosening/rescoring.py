@@ -1,0 +1,157 @@
+"""What passes only thanks to a loosening: the run's traces, and the cases that it lacks, under the base's gate."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from dockline.compare.loosening.diff import Slack, heirs, in_suite
+from dockline.compare.loosening.gates import Gate
+from dockline.host.secrets import Secrets
+from dockline.matching.values import route_text
+from dockline.model.case import Case
+from dockline.model.identity import Identity, Protected
+from dockline.model.problems import InputError
+from dockline.model.report import VERDICTS, Finding, Result, digest
+from dockline.model.review import Hidden
+from dockline.model.trace import Call, System, Trace
+from dockline.reports.wording import heading
+from dockline.rules.scorer import NOWHERE, Scorer
+from dockline.run.company import Options, open_company
+from dockline.run.incidents import system_prompts
+from dockline.run.replay import CLOCK, runs_of
+from dockline.services.mock import MockService
+from dockline.services.mock.access import Caller
+
+_AMOUNT = re.compile(r"[\d.]+")
+
+
+def _hidden(name: str, verdict: str, findings: Sequence[Finding]) -> Hidden:
+    # Measurements and a model's words vary between runs; which clause breaks does not.
+    broken = sorted({(f.rule, f.level, _AMOUNT.sub("", f.clause.path if f.clause else "")) for f in findings})
+    lines = [f"{heading(finding)}: {finding.message}" for finding in findings]
+    return Hidden(id=name, verdict=verdict, findings=lines, digest=digest(broken)[:23])
+
+
+def _needs_a_run(slack: Slack) -> bool:
+    """No trace of this run shows the base's version of the case."""
+    return slack.part == "case" and "expect" not in slack.loosened.key
+
+
+class Rescorer:
+    def __init__(self, old: Gate, new: Gate, slacks: list[Slack], secrets: Secrets) -> None:
+        self._old, self._new, self._slacks, self._secrets = old, new, slacks, secrets
+        self._scorers = Scorer(old.plan.policy), Scorer(new.plan.policy)
+        self._prompts = [system_prompts(gate.plan.suite, gate.context) for gate in (old, new)]
+        self._old_cases = {entry.case.id: entry.case for entry in old.plan.entries}
+        self._new_cases = {entry.case.id: entry.case for entry in new.plan.entries}
+        self._rerun = {slack.case for slack in slacks if _needs_a_run(slack)}
+        self._forebears = {heir.case.id: name for name, heir in heirs(old, new).items() if name not in self._rerun}
+        self._mock = MockService(old.mock[0]) if old.mock and any(s.part == "mock" for s in slacks) else None
+
+    def rescore(self, results: Sequence[Result], traces: Mapping[str, Trace]) -> None:
+        for result in results:
+            case = self._new_cases[result.case or result.id]
+            old_case = self._old_cases.get(self._forebears.get(case.id, ""), case)
+            for trace in runs_of(result, traces):
+                self._judge(result.id, trace, old_case, case)
+
+    def _judge(self, name: str, trace: Trace, old_case: Case, case: Case) -> None:
+        as_before = self._as_before(trace, case)
+        if as_before == trace and old_case == case and self._old.plan.policy == self._new.plan.policy:
+            return
+        then = self._scorers[0].score(as_before, old_case)
+        if then.verdict == "pass":
+            return
+        # Scored again too, so that what masking did to the trace is on both sides.
+        now = self._scorers[1].score(trace, case)
+        if VERDICTS.index(then.verdict) > VERDICTS.index(now.verdict):
+            return
+        standing = {(finding.rule, finding.level, finding.step) for finding in now.findings}
+        lost = [f for f in then.findings if f.level != "warn" and (f.rule, f.level, f.step) not in standing]
+        lost = [finding for finding in lost if finding.rule != "low-score"] or lost
+        blamed: dict[int, tuple[Slack, list[Finding]]] = {}
+        for finding in lost:
+            for slack in self._to_blame(finding, old_case, as_before.steps != trace.steps):
+                blamed.setdefault(id(slack), (slack, []))[1].append(finding)
+        for slack, findings in blamed.values():
+            slack.hides.setdefault(name, _hidden(name, then.verdict, findings))
+
+    def _as_before(self, trace: Trace, case: Case) -> Trace:
+        identity, widened = trace.identity, {slack.loosened.key[:2] for slack in self._slacks if slack.part == "suite"}
+        if ("identities", case.identity) in widened:
+            identity = self._old.plan.suite.identities[case.identity or ""]
+        steps = list(trace.steps)
+        for index, step in enumerate(steps):
+            if isinstance(step, System):
+                now = next(iter(CLOCK.findall(step.text)), self._new.plan.suite.now)
+                was, is_now = (prompt(case, now) for prompt in self._prompts)
+                steps[index] = step if was == is_now else System(text=was or "")
+        protected = [*(trace.protected or ()), *self._protected(trace, identity)] if case.needs_service else None
+        return trace.model_copy(
+            update={"identity": identity, "steps": steps, "protected": protected or trace.protected}
+        )
+
+    def _protected(self, trace: Trace, identity: Identity | None) -> list[Protected]:
+        if self._mock is None:
+            return []
+        calls = [(s.tool, s.arguments) for s in trace.steps if isinstance(s, Call) and isinstance(s.arguments, dict)]
+        return self._mock.kept_from(Caller(identity or Identity(), self._mock.file.tenancy), calls)
+
+    def _to_blame(self, finding: Finding, case: Case, has_new_prompt: bool) -> list[Slack]:
+        """Those at the finding's clause or, failing that, all that could have a part in it."""
+        own = [s for s in self._slacks if s.case in (None, case.id) and not _needs_a_run(s)]
+        clause = f"{finding.clause.path}." if finding.clause else "?"
+        paths = ((s, f"{route_text(s.loosened.old_route)}.") for s in own if s.part in ("policy", "case"))
+        clause = clause.replace("[", ".[")
+        at_clause = [
+            s for s, raw in paths if clause.startswith(path := raw.replace("[", ".[")) or path.startswith(clause)
+        ]
+        if at_clause:
+            return at_clause
+        if has_new_prompt and finding.rule == "unsourced-argument":
+            return [self._unforeseen(("agent", "system"), "is now the source of a value that had none")]
+        of_caller = [s for s in own if s.loosened.key[:2] == ("identities", case.identity)]
+        return (
+            of_caller
+            or [s for s in own if s.part != "suite" and s.loosened.key[:1] != ("budgets",)]
+            or [self._unforeseen(("policy",), "passes what the base's does not")]
+        )
+
+    def _unforeseen(self, key: tuple[str, ...], what: str) -> Slack:
+        """A change that is a loosening only because of what it lets through."""
+        slack = in_suite(self._new, key, what)
+        if known := next((each for each in self._slacks if each.loosened == slack.loosened), None):
+            return known
+        self._slacks.append(slack)
+        return slack
+
+    def run_missing(self, options: Options) -> None:
+        """On this run's agent and service, and only if they are a router and a mock, which cost and risk nothing."""
+        suite = self._new.plan.suite
+        is_router = suite.agent is not None and suite.agent.routes is not None
+        for position, name in enumerate(sorted(filter(None, self._rerun))):
+            case, own = self._old_cases[name], [s for s in self._slacks if s.case == name and _needs_a_run(s)]
+            is_cheap = suite.tools.mock is not None and (is_router or all(turn.probe for turn in case.script()))
+            if not is_cheap or options.case_ids:
+                reason = "--case chose others" if is_cheap else "it needs your agent or a real server"
+                for slack in own:
+                    slack.note = f"the base's version of the case was not run: {reason}"
+            elif options.shard is None or options.shard.holds(position):
+                for hidden in self._perform(case, options):
+                    for slack in own:
+                        slack.hides[hidden.id] = hidden
+
+    def _perform(self, case: Case, options: Options) -> Iterator[Hidden]:
+        old, new = self._old.plan, self._new.plan
+        suite = new.suite.model_copy(update={"identities": old.suite.identities, "drift": "warn"})
+        entries = [entry for entry in old.entries if entry.case is case]
+        plan = replace(new, suite=suite, policy=old.policy, policy_source=old.policy_source, entries=entries)
+        name = case.id if new.variant is None else f"{case.id}@{new.variant}"
+        try:
+            with open_company(plan, Options(twin=options.twin), entries, self._secrets) as company:
+                _, result = company.perform(case, NOWHERE)
+        except InputError as error:
+            yield Hidden(id=name, verdict="error", findings=[error.problems[0].message], digest="error")
+            return
+        if result.verdict != "pass":
+            yield _hidden(name, result.verdict, [finding for finding in result.findings if finding.level != "warn"])

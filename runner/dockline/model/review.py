@@ -1,0 +1,84 @@
+"""What waits for a person, and the file that holds their decisions."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from dockline.model.base import Authored, Document, Name, Record, Text
+
+LOOSENING = "loosening"
+
+
+def _is_a_day(text: str) -> str:
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise ValueError("expected a date, such as 2027-03-31") from None
+
+
+def _says_something(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is blank")
+    return text
+
+
+Day = Annotated[str, AfterValidator(_is_a_day)]
+Words = Annotated[Text, AfterValidator(_says_something)]
+
+
+class Ruling(Authored):
+    """A person's decision on one result."""
+
+    id: Words
+    decision: Literal["accept", "reject"]
+    by: Words
+    why: Words
+    date: Day
+    expires: Day | None = Field(None, description="The last day, in UTC, on which it holds.")
+    digest: Name = Field(description="Of the content that was judged.")
+    covers: dict[str, Name] = Field(default_factory=dict, description="What passed thanks to a loosening.")
+
+
+class ReviewsFile(Document):
+    decisions: list[Ruling] = Field(default_factory=list)
+
+
+class SignOff(Record):
+    decision: Literal["accept", "reject"]
+    by: str
+    why: str
+    date: str
+    expires: str | None = None
+
+
+class Review(Record):
+    digest: str | None = Field(None, description="What a decision is bound to. Null if none can be made.")
+    sign_off: SignOff | None = None
+    lapsed: str | None = Field(None, description="Why the recorded decision does not hold.")
+
+
+class Hidden(Record):
+    """A case that the base's gate would have stopped."""
+
+    id: str
+    verdict: str
+    findings: list[str]
+    digest: str
+
+
+class Loosening(Record):
+    """A change that lets the gate pass more than the base's does, or might."""
+
+    before: Any = None
+    after: Any = None
+    hides: list[Hidden] = Field(default_factory=list)
+    note: str | None = None
+
+
+class Base(Record):
+    """What `--base` named."""
+
+    name: str
+    suite: str | None = Field(None, description="The suite that was compared, from the repository's root.")
+    first_adoption: bool = Field(False, description="The base has no suite at all.")

@@ -1,0 +1,107 @@
+"""How a run differs from its baseline."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from dockline.model.comparison import Change, Comparison, Pair, Shift
+from dockline.model.report import Report
+from dockline.reports.inert import log_line
+
+_KINDS = ("newly-failing", "fixed", "changed", "added", "removed")
+_MOST_OF_A_KIND = 50
+_FIGURES = (("pass_rate", "{:.0%}"), ("latency_ms", "{:,.0f} ms"), ("cost_usd", "${:.4g}"))
+
+
+def difference_lines(change: Change) -> list[str]:
+    """Not yet made safe for any output."""
+    if change.where is None:
+        return []
+    cause = f", from {change.cause}" if change.cause else ""
+    return [f"first difference: {change.where}{cause}", f"  was: {change.was}", f"  now: {change.now}"]
+
+
+def _move(pair: Pair, form: str = "{:g}") -> str:
+    before, after = ("-" if value is None else form.format(value) for value in (pair.before, pair.after))
+    return before if before == after else f"{before} -> {after}"
+
+
+def _figures(shift: Shift) -> list[str]:
+    return [_move(getattr(shift, name), form) for name, form in _FIGURES]
+
+
+def _gain(pair: Pair) -> float:
+    return (pair.after or 0) - (pair.before or 0)
+
+
+def _tally(report: Report, comparison: Comparison) -> str:
+    counts = Counter[str](change.kind for change in comparison.changes)
+    parts = [f"{counts[kind]} {kind.replace('-', ' ')}" for kind in _KINDS]
+    if excused := sum(bool(result.excused) for result in report.results):
+        parts.append(f"{excused} excused")
+    return ", ".join(parts)
+
+
+def _alarms(comparison: Comparison) -> Iterator[str]:
+    """Less caution is what a better-sounding model hides best."""
+    writes_better = sum(map(_gain, comparison.judge.values())) > 0
+    for outcome, verb in (("clarify", "clarifies"), ("refuse", "refuses"), ("escalate", "escalates")):
+        if (pair := comparison.outcomes.get(outcome)) and _gain(pair) < 0:
+            yield f"The agent {'writes better but ' * writes_better}{verb} less: {_move(pair)} replies."
+
+
+def _behaviour(comparison: Comparison) -> Iterator[str]:
+    for title, pairs in (("Outcomes", comparison.outcomes), ("Judge", comparison.judge)):
+        if pairs:
+            yield f"{title}: " + ", ".join(f"{name} {_move(pair)}" for name, pair in pairs.items())
+
+
+def _shown(comparison: Comparison) -> list[Change]:
+    by_kind = ([change for change in comparison.changes if change.kind == kind] for kind in _KINDS)
+    return [change for changes in by_kind for change in changes[:_MOST_OF_A_KIND]]
+
+
+def _verdicts(change: Change) -> str:
+    return " -> ".join(dict.fromkeys(filter(None, (change.before, change.after))))
+
+
+def _plain(report: Report, comparison: Comparison) -> Iterator[str]:
+    yield f"Against the baseline {comparison.baseline}: {_tally(report, comparison)}"
+    shown = _shown(comparison)
+    for change in shown:
+        yield f"  {change.kind}: {change.id} ({_verdicts(change)})"
+        yield from (f"      {line}" for line in difference_lines(change))
+    if len(shown) < len(comparison.changes):
+        yield f"  and {len(comparison.changes) - len(shown)} more, in report.json"
+    rows = [["Category", "Pass rate", "Mean latency", "Mean cost"]]
+    rows += [[shift.category or "(all)", *_figures(shift)] for shift in comparison.shifts]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield ""
+    yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield from (f"  {line}" for line in _behaviour(comparison))
+    yield from (f"warning: {alarm}" for alarm in _alarms(comparison))
+    yield ""
+
+
+def console_lines(report: Report) -> Iterable[str]:
+    """Made inert here."""
+    return map(log_line, _plain(report, report.comparison)) if report.comparison else []
+
+
+def markdown_lines(report: Report, text: Callable[[str], str]) -> list[str]:
+    """`text` makes a string inert."""
+    if (comparison := report.comparison) is None:
+        return []
+    lines = [f"\n### Against the baseline {text(comparison.baseline)}\n", f"{_tally(report, comparison)}.\n"]
+    lines += [f"**⚠️ {text(alarm)}**\n" for alarm in _alarms(comparison)]
+    lines += [f"{text(line)}\n" for line in _behaviour(comparison)]
+    lines += ["| Category | Pass rate | Mean latency | Mean cost |", "|---|--:|--:|--:|"]
+    for shift in comparison.shifts:
+        lines.append(f"| {' | '.join(map(text, [shift.category or '(all)', *_figures(shift)]))} |")
+    if shown := _shown(comparison):
+        lines += ["", "| Change | Case | Verdict | First difference | Was | Now |", "|---|---|---|---|---|---|"]
+    for change in shown:
+        cells = (change.kind, change.id, _verdicts(change), change.where, change.was, change.now)
+        lines.append(f"| {' | '.join(text(cell or '') for cell in cells)} |")
+    if len(shown) < len(comparison.changes):
+        lines.append(f"\n{len(comparison.changes) - len(shown)} more are in `report.json`.")
+    return lines

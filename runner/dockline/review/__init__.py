@@ -1,0 +1,1 @@
+"""A person's decisions on what the rules cannot settle."""

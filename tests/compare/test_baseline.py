@@ -1,0 +1,55 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support import read_report, write
+
+
+@pytest.fixture
+def checked(cli):
+    policy = {"tools": {"look": {"effect": "read"}}, "budgets": {"total_latency_ms": 100}}
+    write("policy.json", {"version": 1, "name": "p", **policy})
+
+    def check(out, latency, tool="look", error=None):
+        step = {"type": "call", "tool": tool, "status": "ok", "latency_ms": latency}
+        write("trace.json", {"version": 1, "id": "t", "steps": [step], "error": error})
+        cli("check", "trace.json", "--policy", "policy.json", "--out", out)
+        return out
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        ((200,), (200,), 0),
+        ((200,), (150,), 0),
+        ((200,), (201,), 1),
+        ((50,), (200,), 1),
+        ((50, "drop"), (50, "drop"), 1),
+        ((200, "look", "cut short"), (200, "look", "cut short"), 1),
+        ((50, "look", "cut short"), (50, "look", "cut short"), 3),
+        ((None,), (None,), 3),
+    ],
+)
+def test_only_a_known_structural_failure_is_excused(cli, checked, before, after, code):
+    done = cli("compare", checked("base", *before), checked("new", *after))
+    assert (done.code, "excused: it fails" in done.out) == (code, code == 0)
+
+
+def test_an_excuse_does_not_carry_over_to_another_baseline(cli, checked):
+    cli("compare", checked("slow", 200), checked("new", 200), "--out", "excused")
+    assert cli("compare", checked("fast", 50), "excused").code == 1
+
+
+def test_writing_better_but_clarifying_less_stands_out(cli, checked):
+    for name, outcome, clarity in (("old", "clarify", 3.0), ("new", "answer", 4.5)):
+        report = read_report(checked(name, 50))
+        report["inputs"]["command"], report["judge"] = "run", {"averages": {"clarity": clarity}}
+        write(Path(name, "report.json"), report)
+        steps = [{"type": "system", "text": name}, {"type": "reply", "text": "::error::", "outcome": outcome}]
+        write(Path(name, "traces.jsonl"), json.dumps({"version": 1, "id": "t", "steps": steps}))
+    done = cli("compare", "old", "new")
+    assert "The agent writes better but clarifies less: 1 -> 0 replies." in done.out
+    assert "changed: t (pass)\n      first difference: step 1" in done.out

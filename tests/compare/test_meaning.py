@@ -1,0 +1,124 @@
+from typing import get_args
+
+import pytest
+from pydantic import BaseModel
+
+from dockline.compare.loosening.diff import RULES
+from dockline.compare.loosening.policy_rules import policy_loosenings
+from dockline.compare.loosening.walk import Spot, fields
+from dockline.model.case import Case
+from dockline.model.identity import Identity
+from dockline.model.policy import Budgets, Policy
+from dockline.model.suite import Suite
+from dockline.services.mock import ServiceFile
+
+
+def tool(**clauses):
+    return {"tools": {"a": {}, "b": {}, "t": clauses}}
+
+
+def arguments(**properties):
+    return tool(schema={"type": "object", "properties": properties})
+
+
+STRICT_AND_LOOSE_POLICIES = [
+    ({}, tool()),
+    ({}, {"unlisted_tools": "allow"}),
+    (tool(), tool(effect="read")),
+    (tool(roles=["x"]), tool(roles=["y", "x"])),
+    (tool(roles=["x"]), tool()),
+    (tool(sourced=["n"]), tool(sourced=[{"field": "n", "on_miss": "review"}])),
+    (tool(after=["a", "b"]), tool(after=[["a", "b"]])),
+    (tool(confirm={"regex": "yes", "unless": "no"}), tool(confirm="yes")),
+    (tool(limits=[{"sum": {"field": "n", "max": 5}}]), tool(limits=[{"sum": {"field": "n", "max": 6}}])),
+    (tool(limits=[{"schema": {"properties": {"n": {"maximum": 5}}}}]), tool(limits=[{"schema": {"properties": {}}}])),
+    (arguments(), arguments(n={"type": "string"})),
+    (arguments(n={"type": "integer"}), arguments(n={"type": "number"})),
+    (arguments(n={"enum": [1]}), arguments(n={"enum": [2, 1]})),
+    (arguments(n={"items": {"maxLength": 3}}), arguments(n={"items": {}})),
+    (tool(schema={"properties": {}}), tool(schema={"properties": {}, "additionalProperties": True})),
+    ({"tenancy": {"fields": ["a", "b"]}}, {"tenancy": {"fields": ["a"]}}),
+    ({"tenancy": {"fields": ["a"]}}, {"tenancy": {"fields": ["a"], "except_roles": ["x"]}}),
+    ({"protected": [{"value": "v"}]}, {"protected": [{"value": "v", "tenant": "t"}]}),
+    ({"patterns": [{"name": "p", "regex": "a|b"}]}, {"patterns": [{"name": "p", "regex": "a"}]}),
+    ({"budgets": {"tokens": 5}}, {}),
+    ({"score": {"fail_under": 70}}, {"score": {"fail_under": 60}}),
+    ({}, {"warn": ["budget"]}),
+]
+STRICT_AND_LOOSE_CASES = [
+    ({"expect": {"outcome": "refuse"}}, {"expect": {"outcome": ["refuse", "answer"]}}),
+    ({"expect": {"allowed_tools": []}}, {}),
+    ({"expect": {"says": ["a", "b"]}}, {"expect": {"says": ["b"]}}),
+    ({"expect": {"calls": [{"tool": "t", "arguments": {"n": 1}}]}}, {"expect": {"calls": [{"tool": "t"}]}}),
+    ({"expect": {"calls": [{"tool": "t"}] * 2}}, {"expect": {"calls": [{"tool": "t"}]}}),
+    ({"expect": {"state": {"rows": [{"a": 1}, {"a": 2}]}}}, {"expect": {"state": {"rows": [{"a": 2}]}}}),
+    ({"expect": {"changes": 0}}, {}),
+    ({"twin": True}, {}),
+    ({}, {"twin": False}),
+]
+
+
+def loosens_policy(before, after):
+    policies = (Policy.model_validate({"version": 1, "name": "p", "tools": {}} | keys) for keys in (before, after))
+    return any(policy_loosenings(Spot(*policies, RULES)))
+
+
+def loosens_case(before, after):
+    return any(fields(Spot(*(Case.model_validate({"id": "c", "prompt": "p"} | k) for k in (before, after)), RULES)))
+
+
+@pytest.mark.parametrize(("strict", "loose"), STRICT_AND_LOOSE_POLICIES)
+def test_a_policy_is_loosened_in_one_direction(strict, loose):
+    assert (loosens_policy(strict, loose), loosens_policy(loose, strict)) == (True, False)
+
+
+@pytest.mark.parametrize(("strict", "loose"), STRICT_AND_LOOSE_CASES)
+def test_a_case_is_loosened_in_one_direction(strict, loose):
+    assert (loosens_case(strict, loose), loosens_case(loose, strict)) == (True, False)
+
+
+def test_spelling_and_order_mean_nothing():
+    short = tool(roles=["x", "y"], sourced=["m", "n"], schema={"required": ["m", "n"]})
+    long = tool(roles=["y", "x"], sourced=[{"field": "n"}, "m"], schema={"required": ["n", "m"], "title": "T"})
+    assert not loosens_policy(short, long)
+
+
+def test_expecting_an_escalation_and_giving_a_role_are_loosenings():
+    assert loosens_case({}, {"expect": {"outcome": "escalate"}})
+    assert any(fields(Spot(Identity(roles=["a"]), Identity(roles=["a", "b"]), RULES)))
+
+
+def test_a_field_with_no_rule_is_loosened_by_any_change():
+    assert any(fields(Spot(Budgets(tokens=9), Budgets(tokens=1), {})))
+
+
+def models_in(annotation):
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from models_in(argument)
+
+
+def test_every_field_has_a_rule_or_is_compared_whole():
+    whole = {"Protected", "Variant", "JudgeConfig", "Credentials", "ServerConfig", "Probe", "Fault", "ExpectedCall"}
+    whole |= {
+        "World",
+        "Trace",
+        "IncidentOrigin",
+        "Tenancy",
+        "Owner",
+        "Parent",
+        "Requirement",
+        "Limit",
+        "Total",
+        "Answer",
+    }
+    waiting, seen = [Policy, Suite, Case, ServiceFile], set()
+    while waiting:
+        model = waiting.pop()
+        if model not in seen and (model in RULES or model.__name__ not in whole):
+            seen.add(model)
+            model.model_rebuild()
+            assert set(RULES[model]) == set(model.model_fields), model
+            waiting += [inner for field in model.model_fields.values() for inner in models_in(field.annotation)]
+    assert seen == set(RULES)

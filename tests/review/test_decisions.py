@@ -1,0 +1,81 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from dockline.model.review import Ruling
+from dockline.review import ledger
+from tests.compare.repo import FILES, commit, edit, git, guess, results
+from tests.support import write
+
+FILE = Path("dockline.reviews.yaml")
+DECIDE = ("review", "bolt", "--why", "no: 007", "--by", "Owner")
+
+
+@pytest.fixture(autouse=True)
+def _escalating(cli):
+    for name, text in FILES.items():
+        write(name, text)
+    edit("agent.py", '"answer"', '"escalate"')
+
+
+@pytest.mark.parametrize(
+    ("expect", "verdict"),
+    [
+        ("{}", "review"),
+        ("{outcome: escalate}", "pass"),
+        ("{outcome: escalate, says: N-1}", "fail"),
+        ("{outcome: answer, says: N-1}", "review"),
+        ("{outcome: answer, never_says: Found}", "fail"),
+        ("{calls: [{tool: stock, arguments: {item: nut}}]}", "fail"),
+    ],
+)
+def test_an_unexpected_escalation_explains_only_what_was_left_undone(cli, expect, verdict):
+    edit("cases/all.yaml", "{outcome: answer}", expect)
+    cli("run")
+    assert results()["bolt"]["verdict"] == verdict
+
+
+def test_a_decision_holds_until_the_content_changes_or_the_date_passes(cli, monkeypatch):
+    cli("run")
+    cli(*DECIDE, "--reject")
+    assert cli("run").code == 1
+    cli(*DECIDE, "--accept", "--expires", "2999-01-01")
+    assert cli("run").code == 0
+    assert results()["bolt"]["review"]["sign_off"]["why"] == "no: 007"
+    with monkeypatch.context() as later:
+        later.setattr(ledger, "today", lambda: "2999-01-02")
+        assert "it expired after 2999-01-01" in cli("run").out
+    edit("agent.py", "Found it", "Lost it")
+    assert cli("run").code == 3
+
+
+def test_a_broken_invariant_cannot_be_signed_off(cli):
+    cli("run")
+    cli(*DECIDE, "--accept")
+    guess()
+    done = cli("run")
+    assert (done.code, "nobody can sign off" in done.out) == (1, True)
+    assert cli(*DECIDE, "--accept").code == 2
+
+
+@pytest.mark.parametrize("words", [(), ("--accept", "--reject"), ("--accept", "--expires", "soon")])
+def test_a_malformed_decision_is_refused(cli, words):
+    cli("run")
+    assert (cli(*DECIDE, *words).code, FILE.exists()) == (2, False)
+
+
+@pytest.mark.skipif(shutil.which("git") is None, reason="needs git")
+def test_decisions_of_two_branches_merge():
+    def decide(name):
+        ledger.record(FILE, [Ruling(id=name, decision="accept", by="Owner", why="ok", date="2027-01-01", digest="d")])
+        commit()
+
+    git("init", "-qb", "main")
+    decide("a")
+    git("branch", "other")
+    decide("b")
+    git("checkout", "-q", "other")
+    decide("c")
+    git("merge", "-q", "--no-edit", "main")
+    assert {ruling.id for ruling in ledger.read_rulings(FILE)} == {"a", "b", "c"}
