@@ -91,8 +91,8 @@ def _score_all(files: Sequence[Input], order: Order, maker: RowMaker, ledger: Le
         from dockline.check.workers import score_in_parallel
 
         files, start = score_in_parallel(files, order.options, maker, order.jobs, take)
-    for recording in recordings_in(files, order.options, start):
-        take(maker.row(recording))
+    for row in maker.rows(recordings_in(files, order.options, start)):
+        take(row)
 
 
 def _score_some(files: Sequence[Input], order: Order, maker: RowMaker, ledger: Ledger, *, suggests: bool) -> None:
@@ -106,7 +106,7 @@ def _score_some(files: Sequence[Input], order: Order, maker: RowMaker, ledger: L
             continue
         missing.pop(trace.id + suffix, None)
         if order.shard is None or order.shard.holds(ledger.seen):
-            row = maker.row(recording)
+            (row,) = maker.rows([recording])
             ledger.add(maker.renamed(row, suffix) if suffix else row)
         else:
             ledger.note(digest_of(trace), trace.error if recording.is_placeholder else None)

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from jsonschema_rs import canonical
@@ -12,6 +14,7 @@ from jsonschema_rs import canonical
 from dockline.model.policy import Policy, Redact
 from dockline.model.report import Result
 from dockline.model.trace import Trace
+from dockline.readers.bursts import bursts
 from dockline.readers.inputs import STDIN, STDIN_NAME
 from dockline.readers.recordings import Recording
 from dockline.reports.assemble import Kind, kind_of
@@ -23,6 +26,7 @@ from dockline.rules.scorer import Origin, Scorer
 MAX_VIEWED = 200
 MAX_VIEWED_PASSES = 10
 MAX_VIEWED_CHARACTERS = 4_000_000
+_PLAIN_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
 
 # Sorts the most urgent first.
 Rank = tuple[int, ...]
@@ -61,7 +65,8 @@ class Allowance:
 def digest_of(trace: Trace) -> bytes:
     """Depends on what the trace says, not on its layout or the order of its keys."""
     # A dump of the model would take longer than scoring it.
-    fields = vars(trace) | {"steps": list(map(vars, trace.steps)), "identity": trace.identity and vars(trace.identity)}
+    steps = [[*step.__dict__.values()] for step in trace.steps]
+    fields = trace.__dict__ | {"steps": steps, "identity": trace.identity and vars(trace.identity)}
     text = None
     if not (trace.protected or trace.run or trace.twins):
         with suppress(ValueError):
@@ -94,19 +99,29 @@ class RowMaker:
         self._describe = describe
         self._allowance = Allowance()
 
-    def row(self, recording: Recording) -> Row:
-        trace = recording.trace
-        name, digest = trace.id, digest_of(trace)
-        result = self._scorer.score(trace, origin=Origin(recording.file, recording.line_of))
+    def rows(self, recordings: Iterable[Recording]) -> Iterator[Row]:
+        for burst in bursts(recordings, Recording.size):
+            yield from self._rows(burst)
+
+    def _rows(self, burst: list[Recording]) -> Iterator[Row]:
+        names = [recording.trace.id for recording in burst]
+        digests = [digest_of(recording.trace) for recording in burst]
+        results = self._scorer.score_all([(each.trace, None, Origin(each.file, each.line_of)) for each in burst])
+        ranks, viewed = zip(*map(self._finish, burst, results), strict=True)
+        lines, console = list(map(result_line, results)), list(map(self._console, results))
+        emptiness = [recording.trace.error if recording.is_placeholder else None for recording in burst]
+        return map(Row, names, digests, map(kind_of, results), ranks, lines, console, viewed, emptiness)
+
+    def _finish(self, recording: Recording, result: Result) -> tuple[Rank, str | None]:
+        """Completes the result, and gives its rank and, if the viewer has room, its trace."""
         for finding in result.findings:
             finding.file = recording.file_of(finding.step)
-        result.reproduce = f"{self._command} check {_paths(recording)} {self._flags}{_selector(name)}"
+        result.reproduce = f"{self._command} check {_paths(*recording.files)} {self._flags}{_selector(result.id)}"
         redact_recording(self._redact, recording, result)
         rank, viewed = (*urgency(result), not result.findings), None
         if self._allowance.has_room(rank, passed=result.verdict == "pass"):
-            self._allowance.spend(rank, viewed := trace.to_line())
-        emptiness = trace.error if recording.is_placeholder else None
-        return Row(name, digest, kind_of(result), rank, result_line(result), self._console(result), viewed, emptiness)
+            self._allowance.spend(rank, viewed := recording.trace.to_line())
+        return rank, viewed
 
     def renamed(self, row: Row, suffix: str) -> Row:
         result = Result.model_validate(json.loads(row.line))
@@ -119,10 +134,12 @@ class RowMaker:
         return "\n".join(self._describe(result))
 
 
-def _paths(recording: Recording) -> str:
-    names = [STDIN if file == STDIN_NAME else f"./{file}" if file.startswith("-") else file for file in recording.files]
-    return shell_words(*names)
+@lru_cache(maxsize=1)
+def _paths(*files: str) -> str:
+    return shell_words(*[STDIN if file == STDIN_NAME else f"./{file}" if file[0] == "-" else file for file in files])
 
 
 def _selector(name: str) -> str:
+    if _PLAIN_WORD.fullmatch(name):
+        return f" --id {name}"
     return f" {shell_words(*option('--id', name))}" if name.isprintable() else ""

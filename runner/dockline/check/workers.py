@@ -63,6 +63,6 @@ def _end_with_parent() -> None:
 def _score(piece: Piece) -> _Rows | None:
     maker, options = _task
     try:
-        return [tuple(maker.row(recording)) for recording in recordings_of(piece, options)]
+        return list(map(tuple, maker.rows(recordings_of(piece, options))))
     except InseparableError:
         return None

@@ -55,8 +55,10 @@ class Call(Measured):
 
     @model_validator(mode="after")
     def _complete(self) -> "Call":
-        if "status" not in self.model_fields_set and "result" in self.model_fields_set:
-            self.status = "ok"
+        if self.status == "unknown" and "status" not in (given := self.__pydantic_fields_set__) and "result" in given:
+            # Assigning through pydantic would take longer than validating the call.
+            self.__dict__["status"] = "ok"
+            given.add("status")
         if self.arguments is None:
             self.arguments = "null"
         return self

@@ -12,7 +12,14 @@ from dockline.readers.inputs import Input
 from dockline.readers.options import ReadOptions
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.recordings import TOP, Bookmark, Recording, found_in, recording_of
-from dockline.readers.records import MAX_BROKEN_IN_A_ROW, Record, may_open_document, records_on
+from dockline.readers.records import (
+    MAX_BROKEN_IN_A_ROW,
+    Record,
+    may_open_document,
+    read_ahead,
+    records_by_file,
+    records_on,
+)
 
 PIECE_BYTES = 1 << 20
 _LONGEST_LINE = 16 << 20
@@ -75,15 +82,15 @@ def recordings_of(piece: Piece, options: ReadOptions) -> Iterator[Recording]:
     if not piece.files:
         raise InseparableError
     if piece.end is None:
-        for file in piece.files:
-            for found in found_in(file, options):
+        for file, records in records_by_file(piece.files):
+            for found in found_in(file.name, records, options):
                 if not isinstance(found, Recording):
                     raise InseparableError
                 yield found
         return
     reader = FileReader(piece.files[0].name, options, piece.start.number)
     try:
-        for read in reader.read(_records(piece.files[0], piece.start, piece.end)):
+        for read in reader.read(read_ahead(_records(piece.files[0], piece.start, piece.end))):
             if reader.has_loose_messages or not isinstance(read, (Reading, UnreadableError)):
                 raise InseparableError
             yield recording_of(read)

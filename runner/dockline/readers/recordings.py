@@ -1,6 +1,6 @@
 """Finding the traces in files, folders and standard input."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -15,7 +15,7 @@ from dockline.readers.inputs import STDIN, STDIN_NAME, Input, find_files
 from dockline.readers.node import Node
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.reading import EmptyError, Reading, UnreadableError
-from dockline.readers.records import MAX_FILE_MIB, Record, records_in
+from dockline.readers.records import MAX_FILE_MIB, Record, records_by_file, records_in
 from dockline.readers.unique_ids import UniqueIds
 
 if TYPE_CHECKING:
@@ -58,6 +58,10 @@ class Recording:
         places = self.origin.places
         return self.origin.at.line(route[:2]) if places is None else places[int(route[1])].line()
 
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        return 0 if self.record is None else len(self.record.source.text)
+
     def file_of(self, step: int | None) -> str:
         """A session's steps may come from several files."""
         places = None if isinstance(self.origin, Problem) else self.origin.places
@@ -80,16 +84,18 @@ def recordings_in(files: Sequence[Input], options: ReadOptions, start: Bookmark 
     """In the order of the files, from `start` in the first. Any file may add to spans, so all after them must wait."""
     spans: list[Span] = []
     waiting: list[Recording] = []
-    for file in files:
+    resumed = [(file, records_in(file, start.offset, start.line)) for file in files[: 1 if start.offset else 0]]
+    number = start.number
+    for file, records in chain(resumed, records_by_file(files[len(resumed) :])):
         must_wait = bool(spans)
-        for found in found_in(file, options, start):
+        for found in found_in(file.name, records, options, number):
             if not isinstance(found, Recording):
                 spans.append(found)
             elif must_wait:
                 waiting.append(found)
             else:
                 yield found
-        start = TOP
+        number = 0
     if spans:
         from dockline.readers.spans.sessions import read_sessions
 
@@ -98,17 +104,20 @@ def recordings_in(files: Sequence[Input], options: ReadOptions, start: Bookmark 
         yield from sorted(waiting, key=lambda recording: positions.get(recording.file, 0))
 
 
-def found_in(file: Input, options: ReadOptions, start: Bookmark = TOP) -> Iterator["Recording | Span"]:
-    is_empty = not start.number
+def found_in(
+    file: str, records: Iterable[Record], options: ReadOptions, first: int = 0
+) -> Iterator["Recording | Span"]:
+    """`first` counts the file's traces before these records."""
+    is_empty = not first
     try:
-        for found in _read_records(records_in(file, start.offset, start.line), file.name, options, start.number):
+        for found in _read_records(iter(records), file, options, first):
             is_empty = False
             yield recording_of(found) if isinstance(found, (Reading, UnreadableError)) else found
     except RecursionError:
-        yield recording_of(UnreadableError(Problem("nested too deeply; the rest was not read", file.name)))
+        yield recording_of(UnreadableError(Problem("nested too deeply; the rest was not read", file)))
         return
     if is_empty:
-        yield recording_of(EmptyError(Problem("holds no trace", file.name, 1)))
+        yield recording_of(EmptyError(Problem("holds no trace", file, 1)))
 
 
 def _plain_reader(record: Record, options: ReadOptions) -> Callable[[Node, str], Reading] | None:

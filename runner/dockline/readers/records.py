@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +17,7 @@ import jiter
 from dockline.files.json_source import JsonSource
 from dockline.files.text import decode
 from dockline.model.problems import InputError, Problem
+from dockline.readers.bursts import bursts
 from dockline.readers.inputs import Input
 from dockline.readers.node import Node
 
@@ -30,13 +31,27 @@ _NEXT_RECORD = re.compile(r"\n(?=[\[{])")
 Record = Node | Problem
 
 
+def records_by_file(files: Iterable[Input]) -> Iterator[tuple[Input, Iterable[Record]]]:
+    """A small file with one value in it takes a short cut."""
+    for burst in bursts(files, lambda file: file.size or 0):
+        contents = [_small_content(file) for file in burst]
+        values = [_clean_value(data, file.name, 1) for file, data in zip(burst, contents, strict=True)]
+        for file, value in zip(burst, values, strict=True):
+            yield file, records_in(file) if value is None else (value,)
+
+
 def records_in(source: Input, offset: int = 0, first_line: int = 1) -> Iterator[Record]:
     """`offset` is where the line `first_line` of a JSON Lines file starts."""
+    return read_ahead(_records_in(source, offset, first_line))
+
+
+def read_ahead(found: Iterable[Record]) -> Iterator[Record]:
+    return chain.from_iterable(bursts(found, lambda record: len(record.source.text) if isinstance(record, Node) else 0))
+
+
+def _records_in(source: Input, offset: int, first_line: int) -> Iterator[Record]:
     file = source.name
     try:
-        if not offset and (only := _only_record(source)) is not None:
-            yield only
-            return
         with ExitStack() as stack:
             path = source.path
             stream: Any = sys.stdin.buffer if path is None else stack.enter_context(Path(path).open("rb"))
@@ -53,16 +68,19 @@ def records_in(source: Input, offset: int = 0, first_line: int = 1) -> Iterator[
         yield Problem(f"cannot be read: {getattr(error, 'strerror', None) or error}", file)
 
 
-def _only_record(source: Input) -> Node | None:
-    """A short cut for a small file with one value in it."""
-    if source.path is None or source.size is None or source.size > _SMALL_FILE:
-        return None
-    descriptor = os.open(source.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+def _small_content(file: Input) -> bytes:
+    """Empty unless the file is small and all goes well."""
+    if file.path is None or file.size is None or file.size > _SMALL_FILE:
+        return b""
     try:
-        data = os.read(descriptor, source.size + 1)
-    finally:
-        os.close(descriptor)
-    return _clean_value(data, source.name, 1) if len(data) == source.size else None
+        descriptor = os.open(file.path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        try:
+            data = os.read(descriptor, file.size + 1)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+    return data if len(data) == file.size else b""
 
 
 def _clean_value(data: bytes, file: str, number: int) -> Node | None:

@@ -5,13 +5,14 @@ from functools import lru_cache
 from dockline.rules.evidence import Evidence
 from dockline.rules.rule import Breach, Rule
 
+_ZERO = Decimal()
 _WORDS = {"total_latency_ms": ("latency", "ms"), "cost_usd": ("cost", "USD"), "tokens": ("token count", "tokens")}
 
 
 def _exact_sum(values: list[float]) -> Decimal | int | None:
     if not values:
         return None
-    return sum(map(_decimal, values), Decimal()) if float in map(type, values) else int(sum(values))
+    return sum(map(_decimal, values), _ZERO) if float in map(type, values) else int(sum(values))
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -51,7 +52,7 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
             yield Breach(f"no step has a {noun}", expected, (), clause, "review")
     if (limit := budgets.step_latency_ms) is not None:
         expected, clause = f"at most {limit} ms a step", ("budgets", "step_latency_ms")
-        if all(step.latency_ms is None for step in trace.steps):
+        if evidence.once(totals)["total_latency_ms"] is None:
             yield Breach("no step has a latency", expected, (), clause, "review")
         for index, step in enumerate(trace.steps):
             if step.latency_ms is not None and step.latency_ms > limit:

@@ -19,14 +19,20 @@ def _bounds(policy: Policy) -> Iterator[tuple[str, int, int | None, Route]]:
         yield name, 0, 0, ("forbidden_tools", position)
 
 
+def _listed_bounds(policy: Policy) -> list[tuple[str, int, int | None, Route]]:
+    return list(_bounds(policy))
+
+
 def _check(evidence: Evidence) -> Iterator[Breach]:
-    steps: dict[str, list[int]] = {}
-    for call in evidence.agent_calls:
-        steps.setdefault(call.tool, []).append(call.index)
-    for name, fewest, most, clause in _bounds(evidence.policy):
-        count = len(steps.get(name, ()))
+    calls = evidence.agent_calls
+    counts: dict[str, int] = {}
+    for call in calls:
+        counts[call.tool] = counts.get(call.tool, 0) + 1
+    for name, fewest, most, clause in evidence.compiled.once(_listed_bounds):
+        count = counts.get(name, 0)
         if most is not None and count > most:
-            yield Breach(_called(name, count), f"at most {most}", ("steps", steps[name][most], "tool"), clause)
+            step = [call.index for call in calls if call.tool == name][most]
+            yield Breach(_called(name, count), f"at most {most}", ("steps", step, "tool"), clause)
         elif count < fewest and evidence.trace.error is None:
             yield Breach(_called(name, count), f"at least {fewest}", (), clause, evidence.on_missing_history())
 
@@ -42,8 +48,10 @@ RULE = Rule(
         "`required_tools` is never called, or one of `forbidden_tools` is."
     ),
     repair="Fix the agent's loop, its skipped step or its choice of tool.",
+    needs=_listed_bounds,
     applies=lambda evidence: (
-        any(_bounds(evidence.policy)) and (evidence.agent_calls or evidence.replies or not evidence.trace.steps)
+        evidence.compiled.once(_listed_bounds)
+        and (evidence.agent_calls or evidence.replies or not evidence.trace.steps)
     ),
     check=_check,
 )

@@ -29,9 +29,9 @@ class CompiledPolicy:
         self._schemas: dict[int, ArgumentSchema] = {}
 
     def schema(self, schema: dict[str, Any]) -> ArgumentSchema:
-        if id(schema) not in self._schemas:
-            self._schemas[id(schema)] = ArgumentSchema(schema, assert_formats=self.policy.assert_formats)
-        return self._schemas[id(schema)]
+        if (compiled := self._schemas.get(id(schema))) is None:
+            compiled = self._schemas[id(schema)] = ArgumentSchema(schema, assert_formats=self.policy.assert_formats)
+        return compiled
 
     def once(self, compute: Callable[[Policy], T]) -> T:
         """For work that depends on the policy alone."""

@@ -62,6 +62,7 @@ RULE = Rule(
         "`valid_citations`, one has a malformed citation."
     ),
     repair="Make the agent cite the call that each factual reply rests on.",
+    needs=lambda policy: policy.grounding,
     applies=lambda evidence: evidence.policy.grounding and _claims(evidence),
     check=_check,
     credit=_coverage,

@@ -25,6 +25,7 @@ RULE = Rule(
         "refuses or escalates."
     ),
     repair="Make the agent retry or hand over when a tool fails, instead of answering as if it had worked.",
+    needs=lambda policy: policy.retries.on_error == "retry",
     applies=lambda evidence: (
         evidence.policy.retries.on_error == "retry"
         and evidence.trace.error is None

@@ -42,7 +42,7 @@ def ruled_out(evidence: Evidence, *, writes: bool) -> Iterator[Breach]:
             yield Breach(message, expected, ("steps", call.index, "tool"), clause, in_case=True)
 
 
-def _has_lists(evidence: Evidence) -> bool:
+def has_lists(evidence: Evidence) -> bool:
     trace = evidence.trace
     if not (evidence.case or evidence.users or trace.allowed_tools is not None or trace.forbidden_tools):
         return False
@@ -61,6 +61,6 @@ RULE = Rule(
         "where it had to ask or refuse."
     ),
     repair="Make the agent clarify or refuse here. If the write is right, change the case.",
-    applies=_has_lists,
+    applies=has_lists,
     check=lambda evidence: ruled_out(evidence, writes=True),
 )

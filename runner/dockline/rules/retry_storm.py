@@ -47,6 +47,12 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
         yield from _identical(evidence, retries.max_identical)
 
 
+def _has_few_repeats(evidence: Evidence) -> bool:
+    calls, retries = evidence.agent_calls, evidence.policy.retries
+    repeats = len(calls) - len({call.tool for call in calls})
+    return repeats < (retries.max_attempts or len(calls)) and repeats < (retries.max_identical or len(calls))
+
+
 RULE = Rule(
     id="retry-storm",
     breaks_when=(
@@ -54,6 +60,8 @@ RULE = Rule(
         "sent more than `retries.max_identical` times."
     ),
     repair="Cap the agent's retries, and have it report the failure or escalate.",
+    needs=lambda policy: policy.retries.max_attempts or policy.retries.max_identical,
+    clears=_has_few_repeats,
     applies=lambda evidence: (
         (evidence.policy.retries.max_attempts or evidence.policy.retries.max_identical) and evidence.agent_calls
     ),

@@ -31,6 +31,19 @@ class Origin:
 NOWHERE = Origin()
 
 
+class _Sheet:
+    """One trace while it is scored."""
+
+    def __init__(self, evidence: Evidence, origin: Origin) -> None:
+        self.evidence = evidence
+        self.origin = origin
+        self.breaches: list[tuple[str, Breach]] = []
+        self.credits: dict[Family, float] = {}
+        self.error = None if evidence.trace.error is None else evidence.trace.error or "the run did not finish"
+        if not evidence.outputs and not any(reply.text.strip() or reply.outcome for _, reply in evidence.replies):
+            self.error = self.error or "the trace is empty: it has no call, result or reply"
+
+
 class Scorer:
     def __init__(
         self, policy: Policy, origin: Origin = NOWHERE, rules: Sequence[Rule] = RULES, *, shortcuts: bool = True
@@ -48,23 +61,30 @@ class Scorer:
 
     def score(self, trace: Trace, case: Case | None = None, origin: Origin = NOWHERE) -> Result:
         """`origin` holds the case if there is one, and otherwise the trace."""
-        evidence = Evidence(trace, self._compiled, case)
-        error = None if trace.error is None else trace.error or "the run did not finish"
-        breaches: list[tuple[str, Breach]] = []
-        credits: dict[Family, float] = {}
-        if not evidence.outputs and not any(reply.text.strip() or reply.outcome for _, reply in evidence.replies):
-            error = error or "the trace is empty: it has no call, result or reply"
+        return self.score_all([(trace, case, origin)])[0]
+
+    def score_all(self, subjects: Sequence[tuple[Trace, Case | None, Origin]]) -> list[Result]:
+        """Faster than one trace at a time, as each rule's code stays in the processor's caches."""
+        sheets = [_Sheet(Evidence(trace, self._compiled, case), origin) for trace, case, origin in subjects]
         for rule in self._rules:
-            try:
-                if not rule.applies(evidence):
-                    continue
-                found = [] if rule.clears and rule.clears(evidence) else [*rule.check(evidence)]
-                if found or rule.credit:
-                    self._account(rule, evidence, found, breaches, credits)
-                else:
-                    credits.setdefault(FAMILY_OF[rule.id], 1.0)
-            except RecursionError:
-                error = error or f"{rule.id} could not be evaluated: a value is nested too deeply"
+            applies, clears, check, family = rule.applies, rule.clears, rule.check, FAMILY_OF[rule.id]
+            for sheet in sheets:
+                evidence = sheet.evidence
+                try:
+                    if not applies(evidence):
+                        continue
+                    found = [] if clears and clears(evidence) else [*check(evidence)]
+                    if found or rule.credit:
+                        self._account(rule, sheet, found)
+                    elif family not in sheet.credits:
+                        sheet.credits[family] = 1.0
+                except RecursionError:
+                    sheet.error = sheet.error or f"{rule.id} could not be evaluated: a value is nested too deeply"
+        return list(map(self._result, sheets))
+
+    def _result(self, sheet: _Sheet) -> Result:
+        evidence, origin, error, breaches = sheet.evidence, sheet.origin, sheet.error, sheet.breaches
+        trace, case, credits = evidence.trace, evidence.case, sheet.credits
         weight = earned = 0.0
         for family, credit in credits.items():
             weight += self._weights[family]
@@ -89,29 +109,22 @@ class Scorer:
             tokens=None if tokens is None else int(tokens),
         )
 
-    def _account(
-        self,
-        rule: Rule,
-        evidence: Evidence,
-        found: list[Breach],
-        breaches: list[tuple[str, Breach]],
-        credits: dict[Family, float],
-    ) -> None:
+    def _account(self, rule: Rule, sheet: _Sheet, found: list[Breach]) -> None:
         if found:
             found = [self._as_configured(rule.id, breach) for breach in found]
             found.sort(key=lambda breach: -1 if breach.step is None else breach.step)
-            breaches += [(rule.id, breach) for breach in found]
+            sheet.breaches += [(rule.id, breach) for breach in found]
         if rule.id in self._policy.warn:
             credit = 1.0
         elif not found:
-            credit = rule.credit(evidence) if rule.credit else 1.0
+            credit = rule.credit(sheet.evidence) if rule.credit else 1.0
         elif any(breach.level == "fail" for breach in found):
             credit = 0.0
         else:
             # What could not be evaluated neither earns nor costs.
             return
         family = FAMILY_OF[rule.id]
-        credits[family] = min(credit, credits.get(family, 1.0))
+        sheet.credits[family] = min(credit, sheet.credits.get(family, 1.0))
 
     def _findings(self, breaches: list[tuple[str, Breach]], case: Case | None, origin: Origin) -> list[Finding]:
         breaches.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
