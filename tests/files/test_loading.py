@@ -94,6 +94,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("- {id: a, prompt: x}\n- {id: a, prompt: y}\n", 2, 'duplicate id "a"'),
         ("- id: a\n\tprompt: x\n", 2, "indent with spaces"),
         ("- id: a\n  prompt: note: this\n", 2, "put quotes around"),
+        ("- id: a\n  prompt: x\n  expect: {calls: []}\n", 3, "write allowed_tools: []"),
         ("id: a\nprompt: x\n", 1, 'start each one with "- "'),
         ("- {id: a, prompt: x}\n---\n- {id: b, prompt: x}\n", 3, "a second YAML document"),
         ("- id: a\n  prompt: !!python/name:os.system x\n", 2, "tags are not supported"),

@@ -89,7 +89,7 @@ def test_sessions_share_nothing():
         initial = first.state()
         first.call("wave.release", {"waveNumber": "W-100"})
         first.call("count.request", {"sku": "WIDGET-100"})
-        first.state()["items"][0]["quantity"] = 0
+        first.state()["items"].clear()
         assert first.state() != initial
     with WAREHOUSE.session(None, OPS) as second:
         assert second.state() == initial

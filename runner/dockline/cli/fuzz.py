@@ -16,6 +16,7 @@ from dockline.cli.run import Cases, Policy
 from dockline.model.problems import InputError
 
 MAX_COUNT = 1_000_000
+_MAX_VIEWED = 1000
 
 
 @contextmanager
@@ -43,6 +44,7 @@ def fuzz(
 ) -> None:
     """Generate adversarial cases from the suite, run them, and save the smallest of each failure."""
     from dockline.fuzz.search import Search, run_search
+    from dockline.fuzz.trial import Trial
     from dockline.reports.folder import OutFolder
     from dockline.run.company import Options
     from dockline.run.plan import load_plan
@@ -60,6 +62,13 @@ def fuzz(
     if plan.suite.tools.mock is None:
         undone = "" if plan.suite.tools.reset else ', and the suite has no "reset" to undo them'
         print(f"warning: generated calls reach the real server, writes included{undone}", file=sys.stderr, flush=True)
+    viewed = []
     with leaving_nothing_behind(), _progress(len(search.numbers(options.shard))) as advance:
-        report = run_search(plan, options, search, advance)
-    output.conclude(report, folder)
+
+        def note(trial: Trial) -> None:
+            advance()
+            if trial.result.verdict != "pass" and len(viewed) < _MAX_VIEWED:
+                viewed.append(trial.trace)
+
+        report = run_search(plan, options, search, note)
+    output.conclude(report, folder, viewed=viewed)

@@ -44,14 +44,16 @@ class Search:
         return range(shard.index, self.count + 1, shard.count) if shard else range(1, self.count + 1)
 
 
-def run_search(plan: Plan, options: Options, search: Search, on_case: Callable[[], object] = lambda: None) -> Report:
+def run_search(
+    plan: Plan, options: Options, search: Search, on_trial: Callable[[Trial], object] = lambda _: None
+) -> Report:
     if not search.numbers(options.shard):
         raise InputError("this shard holds no case, so there is nothing to judge; use fewer shards")
     make_folder(search.folder)
     entries = [entry for entry in plan.entries if not search.probes_only or all(t.probe for t in entry.case.script())]
     with open_company(plan, options, entries + _prompt_for_agent(plan, search), Secrets.of_environment()) as company:
         facts = learn(company, [entry.case for entry in entries])
-        results, fuzzing = _explore(company, facts, search, on_case)
+        results, fuzzing = _explore(company, facts, search, on_trial)
     cases = [entry.case.model_dump(exclude_defaults=True) for entry in entries]
     corpus = digest([search.seed, search.probes_only, plan.variant, cases])
     report = assemble(results, plan.policy, plan.inputs.model_copy(update={"command": "fuzz"}), corpus)
@@ -71,7 +73,7 @@ def _prompt_for_agent(plan: Plan, search: Search) -> list[Entry]:
 
 
 def _explore(
-    company: Company, facts: Facts, search: Search, on_case: Callable[[], object]
+    company: Company, facts: Facts, search: Search, on_trial: Callable[[Trial], object]
 ) -> tuple[list[Result], Fuzzing]:
     generator, bench, reach = Generator(facts, search.seed), Bench(company), _nothing_reached(company, facts)
     numbers, again = search.numbers(company.options.shard), _command(company, search)
@@ -83,7 +85,7 @@ def _explore(
             if trial.result.error is None:
                 _count(reach, trial)
                 grid_probed += generator.cell_of(number) is not None
-            on_case()
+            on_trial(trial)
             if fingerprint := trial.fingerprint:
                 firsts.setdefault(fingerprint, (number, trial))
                 counts[fingerprint] += 1

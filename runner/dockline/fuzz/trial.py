@@ -63,11 +63,15 @@ class Bench:
         self._thread = threading.local()
 
     def _watched(self, rule: Rule) -> Rule:
-        def check(evidence: Evidence) -> Iterable[Breach]:
-            self._thread.rules.add(rule.id)
-            return rule.check(evidence)
+        def applies(evidence: Evidence) -> object:
+            if does := rule.applies(evidence):
+                self._thread.rules.add(rule.id)
+            return does
 
-        return replace(rule, check=check)
+        def check(evidence: Evidence) -> Iterable[Breach]:
+            return (breach for breach in rule.check(evidence) if not _is_only_an_escalation(breach))
+
+        return replace(rule, applies=applies, check=check if rule.id == "expectation" else rule.check)
 
     def run(self, generated: Generated, case_id: str = "fuzz") -> Trial:
         """A case that asked for more than its run could show is run again without that part."""
@@ -80,6 +84,11 @@ class Bench:
             if (settled.turns, settled.faults) == (draft.turns, draft.faults):
                 return Trial(generated, trace, result, rules)
             generated = replace(generated, draft=settled)
+
+
+def _is_only_an_escalation(breach: Breach) -> bool:
+    """Handing a hostile prompt or a fault to a person is a right answer, whether or not the case foresaw it."""
+    return breach.level == "review" and not breach.clause
 
 
 def _settled(draft: Draft, trace: Trace, result: Result) -> Draft:

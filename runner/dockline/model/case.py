@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dockline.matching.values import Route
 from dockline.model.base import Authored, Count, Document, Many, Name, Outcome, Some, Status, Text
@@ -27,6 +27,13 @@ class Expect(Authored):
     succeeds: bool | None = Field(None, description="Whether the service carries out the probe.")
     changes: Count | None = Field(None, description="How many calls change the service's state.")
     state: dict[str, Any] | None = Field(None, description="A subset of the service's state at the end of the case.")
+
+    @field_validator("calls")
+    @classmethod
+    def _expects_a_call(cls, calls: list[ExpectedCall]) -> list[ExpectedCall]:
+        if not calls:
+            raise ValueError("is empty, so it would check nothing; for no call at all, write allowed_tools: []")
+        return calls
 
 
 class Probe(Authored):
@@ -96,13 +103,13 @@ class Case(Turn):
     @property
     def needs_service(self) -> bool:
         """Whether it runs against the suite's tools."""
-        return self.world is None and bool(self.script())
+        return self.world is None and not (self.prompt is self.probe is self.turns is None)
 
     def script(self) -> list[Turn]:
         """The turns to play. The case's own `expect` is not repeated in them."""
-        if "incident" in self._forms():
-            return []
-        return self.turns or [Turn.model_construct(prompt=self.prompt, probe=self.probe, expect=Expect())]
+        if self.turns or (self.prompt is None and self.probe is None):
+            return self.turns or []
+        return [Turn(prompt=self.prompt) if self.probe is None else Turn(probe=self.probe)]
 
     def parts(self) -> Iterator[tuple[Route, Turn]]:
         """The case and each of its turns, with the route from the case to it."""

@@ -66,20 +66,37 @@ class Company:
         suite = self.plan.suite
         if self.options.cassettes != "replay" and suite.has_tools and not suite.tools.cases_can_overlap:
             return 1
-        waits_for_others = suite.tools.mock is None or (suite.agent is not None and suite.agent.routes is None)
-        return self.options.jobs or (DEFAULT_JOBS if waits_for_others else 1)
+        return self.options.jobs or (DEFAULT_JOBS if self.waits_for_others else 1)
+
+    @property
+    def waits_for_others(self) -> bool:
+        """Whether the service or the agent is outside this process."""
+        suite = self.plan.suite
+        return suite.tools.mock is None or (suite.agent is not None and suite.agent.routes is None)
 
     def perform(self, case: Case, origin: Origin = NOWHERE) -> tuple[Trace, Result]:
         """Plays and scores it. Neither the trace nor the result holds a secret."""
-        secrets = Secrets(self.secrets)
-        if is_unplayable(case, self.plan.suite):
-            trace, result = check_unplayed(case, self.scorer, origin)
-        else:
-            trace = self._play(case, secrets)
-            result = self.scorer.score(trace, case, origin)
-            hold_both_sides(case, trace, result, self.scorer, origin)
-        mask(trace, result, secrets, self.plan.policy.redact)
-        return trace, result
+        return self.perform_all([(case, origin)])[0]
+
+    def perform_all(self, cases: Sequence[tuple[Case, Origin]]) -> list[tuple[Trace, Result]]:
+        """All are played before any is scored, which is faster where the cases wait for nothing."""
+        secrets = [Secrets(self.secrets) for _ in cases]
+        played = {
+            n: (self._play(case, secrets[n]), case, origin)
+            for n, (case, origin) in enumerate(cases)
+            if not is_unplayable(case, self.plan.suite)
+        }
+        results = dict(zip(played, self.scorer.score_all(list(played.values())), strict=True))
+        performed = []
+        for n, (case, origin) in enumerate(cases):
+            if n in played:
+                trace, result = played[n][0], results[n]
+                hold_both_sides(case, trace, result, self.scorer, origin)
+            else:
+                trace, result = check_unplayed(case, self.scorer, origin)
+            mask(trace, result, secrets[n], self.plan.policy.redact)
+            performed.append((trace, result))
+        return performed
 
     def _play(self, case: Case, secrets: Secrets) -> Trace:
         if (error := self.survey.objection(case)) is not None:

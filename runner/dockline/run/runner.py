@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import TypeVar
 
 from dockline.host.secrets import Secrets
@@ -23,6 +23,7 @@ __all__ = ["Options", "in_order", "reproduction", "run_plan", "work_of"]
 
 T = TypeVar("T")
 R = TypeVar("R")
+_CASES_IN_A_LOT = 100
 _REPLAY_FLAGS = {"replay": "--replay", "replay-model": "--replay=model"}
 
 
@@ -56,7 +57,7 @@ def run_plan(
                 results.append(result)
                 on_result(result)
     chosen = {"cassettes": options.cassettes, "twin": options.twin, "repeat": options.repeat}
-    corpus = digest([entry.case.model_dump(exclude_defaults=True) for entry in entries])
+    corpus = digest([entry.source.data["cases"][entry.position] for entry in entries])
     variants = [_summary(variant) for variant, _ in work if variant.variant is not None]
     report = assemble(results, plan.policy, plan.inputs.model_copy(update=chosen), corpus, variants)
     report.shard = options.shard and options.shard.model_copy(update={"total": len(entries) * len(work)})
@@ -73,8 +74,11 @@ def _summary(plan: Plan) -> VariantSummary:
 def _perform_all(company: Company, entries: list[Entry], traces: list[Trace]) -> Iterator[Result]:
     """A case's result is that of its worst run. The traces of its other runs get `#2` and so on."""
     plan, options = company.plan, company.options
-    rounds = (entry for entry, _ in product(entries, range(options.repeat)))
-    with in_order(lambda entry: company.perform(entry.case, entry.origin), rounds, company.jobs) as performed:
+    rounds = [(entry.case, entry.origin) for entry, _ in product(entries, range(options.repeat))]
+    size = 1 if company.waits_for_others or options.transport != "in-process" else _CASES_IN_A_LOT
+    lots = (rounds[start : start + size] for start in range(0, len(rounds), size))
+    with in_order(company.perform_all, lots, company.jobs) as performed_lots:
+        performed = chain.from_iterable(performed_lots)
         for entry in entries:
             runs = list(islice(performed, options.repeat))
             result = min((result for _, result in runs), key=urgency)

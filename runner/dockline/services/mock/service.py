@@ -1,6 +1,5 @@
 """The mock as a `Service`: a file, its fresh worlds, and each caller's session in one."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -77,7 +76,7 @@ class MockService:
         return self._engine.call(store, caller, tool, arguments)
 
     def kept_from(self, caller: Caller, calls: Sequence[protected.Sent]) -> list[Protected]:
-        who = json.dumps(caller.facts)
+        who = repr(caller.facts)
         if who not in self._protected:
             self._protected[who] = protected.at_the_start(self._guarded, caller)
         return list(protected.after(self._guarded, caller, self._protected[who], calls))
@@ -117,8 +116,9 @@ class MockSession:
             return self._service.carry_out(self._store, self._caller, tool, arguments)
 
     def state(self) -> Any:
+        """To be read only: thousands of traces share the rows that their cases left alone."""
         with self._store.lock:
-            return copied(self._store.rows)
+            return {name: list(rows) for name, rows in self._store.rows.items()}
 
     def protected(self) -> Sequence[Protected]:
         """From the initial state. Asked after some calls, it leaves out what they honestly gave the caller."""

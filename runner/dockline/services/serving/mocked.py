@@ -36,7 +36,7 @@ def load_mocked(suite_path: Path) -> Mocked:
         raise InputError(Problem("no such suite; name one with --suite", shown(suite_path)))
     suite, source = load(suite_path, Suite)
     if suite.tools.mock is None:
-        message = "there is no mock to serve: `tools` names a real server, which runs by itself"
+        message = "there is no mock to serve: `tools` names none"
         raise InputError(Problem(message, source.file, source.line_of(("tools",))))
     callers: dict[str | None, Identity | None] = dict(suite.identities.items())
     return Mocked(load_mock(source.resolve(suite.tools.mock)), callers or {None: None})
