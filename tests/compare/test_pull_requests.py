@@ -131,6 +131,41 @@ def test_a_system_prompt_counts_only_if_it_becomes_a_source(cli):
     assert results()["suite:agent.system"]["loosening"]["hides"][0]["id"] == "bolt"
 
 
+def test_a_removed_variant_a_wider_identity_and_a_dropped_private_field_are_found(cli):
+    write("dockline.yaml", Path("dockline.yaml").read_text() + "variants:\n  one: {}\n  two: {}\n")
+    assert cli("run", "--base", "main").code == 0
+    edit("policy.yaml", "effect: read", "effect: read\n    roles: [admin]")
+    commit()
+    edit("dockline.yaml", "  two: {}\n", "")
+    edit("dockline.yaml", "[read]", "[read, admin]")
+    edit("service.yaml", "[shelf]", "[]")
+    edit("agent.py", "Found it.", "Not in S-9.")
+    assert cli("run", "--base", "HEAD").code == 3
+    hidden = {
+        name: [
+            line.split()[0]
+            for each in result["loosening"]["hides"]
+            if each["id"] == "bolt@one"
+            for line in each["findings"]
+        ]
+        for name, result in results().items()
+        if result["loosening"]
+    }
+    assert hidden.keys() == {"suite:variants.two", "suite:identities.reader.roles", "mock:collections.items.private"}
+    assert "unauthorized-call" in hidden["suite:identities.reader.roles"]
+    assert hidden["mock:collections.items.private"] == ["disclosure"]
+
+
+def test_a_policy_behind_a_link_or_export_ignore_is_read(cli):
+    git("mv", "policy.yaml", "real.yaml")
+    Path("policy.yaml").symlink_to("real.yaml")
+    write(".gitattributes", "*.yaml export-ignore")
+    commit()
+    edit("real.yaml", "60000", "90000")
+    cli("run", "--base", "HEAD")
+    assert results()[BUDGET]["loosening"]["before"] == 60000
+
+
 def test_shards_merge_into_the_unsharded_report(cli):
     hide_a_regression()
     for code in (3, 0):

@@ -30,7 +30,8 @@ class Slack:
 
     @property
     def id(self) -> str:
-        return ":".join(filter(None, (self.part, self.case, route_text(self.loosened.key))))
+        """With no quotes or brackets of its own, as people type it into a shell."""
+        return ":".join(filter(None, (self.part, self.case, ".".join(map(str, self.loosened.key)))))
 
     @property
     def message(self) -> str:

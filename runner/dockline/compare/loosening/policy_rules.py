@@ -1,13 +1,11 @@
 """What loosens each field of a policy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from dockline.compare.loosening import walk as w
 from dockline.compare.loosening.schemas import openings
 from dockline.compare.loosening.walk import Loosened, Rule, Spot
-from dockline.matching.values import route_text
 from dockline.model import policy as p
 from dockline.model.catalog import DEFAULT_WEIGHTS
 from dockline.model.identity import Protected
@@ -63,11 +61,11 @@ def _is_out_of_order(before: list[str], after: list[str]) -> bool:
 
 
 def _limit_label(limit: p.Limit) -> str:
-    return limit.sum.field if limit.sum else "+".join(sorted((limit.arguments_schema or {}).get("properties", ["any"])))
+    return limit.sum.field if limit.sum else _joined((limit.arguments_schema or {}).get("properties", ["any"]))
 
 
-def _joined(names: Any) -> str:
-    return route_text(tuple(sorted(names)))
+def _joined(names: Iterable[str]) -> str:
+    return "+".join(sorted(names))
 
 
 _finds_as_much = w.optional(w.when(lambda before, after: not f"{after}|".startswith(f"{before}|"), "changed"))

@@ -67,6 +67,7 @@ class Rescorer:
         if VERDICTS.index(then.verdict) > VERDICTS.index(now.verdict):
             return
         standing = {(finding.rule, finding.level, finding.step) for finding in now.findings}
+        standing |= {(rule, "review", step) for rule, level, step in standing if level == "fail"}
         lost = [f for f in then.findings if f.level != "warn" and (f.rule, f.level, f.step) not in standing]
         lost = [finding for finding in lost if finding.rule != "low-score"] or lost
         blamed: dict[int, tuple[Slack, list[Finding]]] = {}
@@ -110,6 +111,9 @@ class Rescorer:
             return at_clause
         if has_new_prompt and finding.rule == "unsourced-argument":
             return [self._unforeseen(("agent", "system"), "is now the source of a value that had none")]
+        of_mock = [s for s in own if s.part == "mock"]
+        if of_mock and finding.clause is None and finding.rule in ("disclosure", "cross-tenant"):
+            return of_mock
         of_caller = [s for s in own if s.loosened.key[:2] == ("identities", case.identity)]
         return (
             of_caller
