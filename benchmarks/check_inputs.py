@@ -147,5 +147,9 @@ def write_harness_files(folder: Path, count: int) -> None:
 
 
 def write_lines(path: Path, count: int) -> None:
+    """Past 20,000, the traces repeat under new ids, as making one takes longer than checking it."""
+    texts = [
+        json.dumps({key: trace[key] for key in trace if key != "id"}) for trace in native_traces(min(count, 20_000))
+    ]
     with path.open("w") as file:
-        file.writelines(json.dumps(trace) + "\n" for trace in native_traces(count))
+        file.writelines(f'{{"id": "return-{number:07}", {texts[number % len(texts)][1:]}\n' for number in range(count))

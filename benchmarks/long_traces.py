@@ -100,6 +100,8 @@ def scoring_time(shape: str, steps: int, repeats: int) -> float:
     if shape == "A case of many turns":
         turns = [{"prompt": "yes", "expect": {"calls": {"tool": "pay"}, "says": "Pay", "forbidden_tools": "wipe"}}]
         case = Case.model_validate({"id": "long", "turns": turns * (steps // 4)})
+    # As the command line sets it.
+    gc.set_threshold(100_000)
     times = []
     for _ in range(repeats):
         gc.collect()

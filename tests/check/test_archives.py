@@ -159,3 +159,19 @@ def test_no_output_holds_a_redacted_value(check, cli):
     for text in (printed, *map(bytes.decode, files.values()), others[0].out, others[0].err, others[1].err):
         assert "4111" not in text
         assert "ann@example.com" not in text
+
+
+def test_a_baseline_excuses_a_structural_failure_and_no_other(check):
+    write("policy.json", {"version": 1, "name": "p", "tools": {"look": {"effect": "read", "max_calls": 0}}})
+    assert check(write("t.json", [trace("known"), trace("grave", "wipe")])).code == 1
+    assert check("t.json", "--baseline", "dockline-out").code == 1
+    assert [result["verdict"] for result in read_report()["results"]] == ["pass", "fail"]
+
+
+def test_a_decision_holds_until_the_trace_changes(check, cli):
+    write("policy.json", {"version": 1, "name": "p", "tools": {"look": {"roles": "ops"}}})
+    assert check(write("t.json", trace("t"))).code == 3
+    assert cli("review", "t", "--accept", "--why", "It was ops.", "--by", "tester").code == 0
+    assert check("t.json").code == 0
+    changed = trace("t", steps=[{"type": "call", "tool": "look", "arguments": {"all": True}, "result": "ok"}])
+    assert check(write("t.json", changed)).code == 3

@@ -1,16 +1,17 @@
 """Scoring traces that were recorded elsewhere."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from dockline import __version__
 from dockline.check.ledger import Emit, Ledger
-from dockline.check.rows import Describe, Row, RowMaker, digest_of
+from dockline.check.rows import Bind, Describe, Row, RowMaker, digest_of
 from dockline.files.policies import load_policy
 from dockline.files.text import shown
 from dockline.model.matrix import Shard
+from dockline.model.policy import Policy
 from dockline.model.problems import InputError, unknown
 from dockline.model.report import Inputs, Report
 from dockline.model.trace import Trace
@@ -32,6 +33,7 @@ class Order:
     """`ignoring` names files that a folder may hold but that are no traces, such as the last report.
 
     `emit` gets every result, in order. Unless it `keeps_all`, the report of a large archive lists only the most urgent.
+    `binder` ties each result that needs review to its content.
     """
 
     options: ReadOptions = BY_SHAPE
@@ -43,6 +45,7 @@ class Order:
     describe: Describe = lambda _: ()
     emit: Emit = lambda _: None
     keeps_all: bool = True
+    binder: Callable[[Policy], Bind] | None = None
 
 
 def check_paths(paths: Sequence[str], policy_path: Path, *, options: ReadOptions = BY_SHAPE) -> Report:
@@ -55,7 +58,14 @@ def check_archive(paths: Sequence[str], policy_path: Path, order: Order) -> tupl
     policy, source = load_policy(policy_path)
     files = find_files(paths, [policy_path, *order.ignoring])
     flags = [*option("--policy", source.file), *(word for flag in order.options.flags() for word in option(*flag))]
-    maker = RowMaker(policy, Origin(source.file, source.line_of), order.command, flags, order.describe)
+    maker = RowMaker(
+        policy,
+        Origin(source.file, source.line_of),
+        order.command,
+        flags,
+        order.describe,
+        order.binder and order.binder(policy),
+    )
     ledger = Ledger(order.emit, keeps_all=order.keeps_all)
     if order.ids or order.shard:
         _score_some(files, order, maker, ledger, suggests=policy.redact is None)

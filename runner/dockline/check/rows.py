@@ -13,6 +13,7 @@ from jsonschema_rs import canonical
 
 from dockline.model.policy import Policy, Redact
 from dockline.model.report import Result
+from dockline.model.review import Review
 from dockline.model.trace import Trace
 from dockline.readers.bursts import bursts
 from dockline.readers.inputs import STDIN, STDIN_NAME
@@ -31,6 +32,7 @@ _PLAIN_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
 # Sorts the most urgent first.
 Rank = tuple[int, ...]
 Describe = Callable[[Result], Iterable[str]]
+Bind = Callable[[Result, Trace], Review]
 
 
 class Row(NamedTuple):
@@ -91,12 +93,15 @@ def redact_recording(config: Redact | None, recording: Recording, result: Result
 
 
 class RowMaker:
-    def __init__(self, policy: Policy, origin: Origin, command: str, flags: list[str], describe: Describe) -> None:
+    def __init__(
+        self, policy: Policy, origin: Origin, command: str, flags: list[str], describe: Describe, bind: Bind | None
+    ) -> None:
         self._scorer = Scorer(policy, origin)
         self._redact = policy.redact
         self._command = command
         self._flags = shell_words(*flags)
         self._describe = describe
+        self._bind = bind
         self._allowance = Allowance()
 
     def rows(self, recordings: Iterable[Recording]) -> Iterator[Row]:
@@ -118,6 +123,8 @@ class RowMaker:
             finding.file = recording.file_of(finding.step)
         result.reproduce = f"{self._command} check {_paths(*recording.files)} {self._flags}{_selector(result.id)}"
         redact_recording(self._redact, recording, result)
+        if result.verdict == "review" and self._bind:
+            result.review = self._bind(result, recording.trace)
         rank, viewed = (*urgency(result), not result.findings), None
         if self._allowance.has_room(rank, passed=result.verdict == "pass"):
             self._allowance.spend(rank, viewed := recording.trace.to_line())

@@ -1,24 +1,30 @@
 """`dockline check` and `dockline convert`."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from dockline.cli import output
+from dockline.cli.gating import BaselineOption, ReviewsOption, gate, load_precedents, show_rulings
 from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.matching.values import quote
 from dockline.model.problems import InputError, Problem, unknown
-from dockline.model.report import EXIT_CODES
+from dockline.model.report import EXIT_CODES, Result
+from dockline.model.review import Review
 from dockline.readers.options import FORMATS, ReadOptions
 from dockline.reports import console
 from dockline.reports.inert import log_line
+
+if TYPE_CHECKING:
+    from dockline.check.rows import Bind
+    from dockline.model.policy import Policy
+    from dockline.model.trace import Trace
 
 # One process gathers all results, and it keeps up with about this many workers.
 _MAX_DEFAULT_JOBS = 8
@@ -56,6 +62,8 @@ def check(
         int | None, typer.Option(min=1, max=256, help="Processes for a large archive. By default, one to a core.")
     ] = None,
     shard: ShardOption = None,
+    baseline: BaselineOption = None,
+    reviews: ReviewsOption = None,
     format_name: Format = None,
     at: At = None,
     session_by: SessionBy = None,
@@ -70,15 +78,23 @@ def check(
     from dockline.check import Order, check_archive
     from dockline.check.errors import WorkerError
     from dockline.check.rows import Row
+    from dockline.files.text import shown
     from dockline.reports.folder import OutFolder
 
     folder = OutFolder(out)
     if _is_among(folder.report, [*paths, str(policy)]):
         raise InputError(f"{folder.report} would be overwritten; choose another folder with --out")
-    folder.clear(traces=False)
+    try:
+        # Read first, as the baseline may be in the folder that is about to be cleared.
+        precedents = load_precedents(baseline, reviews)
+    finally:
+        folder.clear(traces=False)
+    # A baseline or a decision can change any result, so none is final before all are known.
+    is_gated = precedents.baseline is not None or bool(precedents.rulings)
 
     def emit(rows: Sequence[Row]) -> None:
-        folder.spool([row.line for row in rows])
+        if not is_gated:
+            folder.spool([row.line for row in rows])
         output.say([row.console for row in rows])
 
     order = Order(
@@ -86,21 +102,39 @@ def check(
             format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
         ),
         ids=ids or (),
+        ignoring=[baseline] if baseline else (),
         shard=shard_of(shard),
         jobs=jobs or min(_cores(), _MAX_DEFAULT_JOBS),
         command=output.command_name(),
         describe=output.result_lines if sys.stdout.isatty() else console.result_lines,
         emit=emit,
-        keeps_all=False,
+        keeps_all=is_gated,
+        binder=_binder,
     )
-    # Scoring makes many short-lived objects, and looking for cycles after every 700 of them is a waste.
-    gc.set_threshold(20_000)
     try:
         report, viewed = check_archive(paths, policy, order)
     except WorkerError as error:
         output.refuse([Problem(str(error))])
         raise typer.Exit(EXIT_CODES["error"]) from None
-    output.conclude(report, folder, viewed=viewed)
+    report.inputs.reviews = shown(reviews) if reviews else None
+    if is_gated:
+        report = gate(report, viewed, precedents, is_partial=bool(ids))
+        show_rulings(report)
+    output.conclude(report, folder, viewed=viewed, baseline=precedents.traces)
+
+
+def _binder(policy: "Policy") -> "Bind":
+    """The traces are not kept, so a decision's digest is taken as each one passes."""
+    clauses: dict[str, Any] = {}
+
+    def bind(result: Result, trace: "Trace") -> Review:
+        from dockline.review.content import clauses_in, content_digest
+
+        if not clauses:
+            clauses.update(clauses_in(policy))
+        return Review(digest=content_digest(result, [trace], clauses))
+
+    return bind
 
 
 def _is_among(file: Path, paths: Sequence[str]) -> bool:

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Collection, Hashable, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from dockline.matching.lazy import lazy
 from dockline.matching.tokens import FIELD_BREAK, TOKEN_END, TOKEN_START, Needle, fold, number_of, number_tokens
 
+# Compiling these takes a tenth of start-up, and most policies need none of them.
+_regex = cache(re.compile)
+
 _CURRENCY = "(?:usd|eur|gbp|chf|cad|aud|inr|jpy|cny)"
 # Groups are counted, or a long list of numbers would be read to its end from each of its members.
-_AMOUNT = re.compile(
+_AMOUNT = (
     rf"(?P<minus>(?<![a-z0-9-])-[$€£¥]?)?{TOKEN_START}{_CURRENCY}?(?:"
     r"(?P<commas>[1-9][0-9]{0,2}(?:,[0-9]{2}){0,9}(?:,[0-9]{3}){1,9}(?:\.[0-9]+)?)"
     r"|(?P<continental>(?:[1-9][0-9]{0,2}(?:[. ][0-9]{3}){1,9}|(?<![0-9],)[0-9]+),[0-9]{2}(?!,[0-9])"
@@ -36,8 +39,8 @@ _SMALL = (
 _THEN = "(?: and |[ -])"
 _GROUP = rf"(?:(?:{_SMALL}[ -])?hundred\b(?:{_THEN}{_SMALL})?|{_SMALL})"
 _THOUSANDS = rf"(?:(?:{_GROUP}[ -])?thousand\b(?:{_THEN}{_GROUP})?|{_GROUP})"
-_IN_WORDS = re.compile(rf"\b(?:(?:{_GROUP}[ -])?million\b(?:{_THEN}{_THOUSANDS})?|{_THOUSANDS})")
-_SCALED = re.compile(rf"{TOKEN_START}([0-9]{{1,3}}(?:\.[0-9]+)?) (thousand|million)\b")
+_IN_WORDS = rf"\b(?:(?:{_GROUP}[ -])?million\b(?:{_THEN}{_THOUSANDS})?|{_THOUSANDS})"
+_SCALED = rf"{TOKEN_START}([0-9]{{1,3}}(?:\.[0-9]+)?) (thousand|million)\b"
 
 _ANY_YEAR = -1
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -48,18 +51,16 @@ _MONTH = (
 _DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?\b"
 _YEAR = r"(?:(?:,? |-|,)(?:of )?(?P<year>[0-9]{4})\b)?"
 _DATE_SPELLINGS = (
-    re.compile(
-        rf"{TOKEN_START}(?P<year>[0-9]{{4}})[-/.年](?P<month>[0-9]{{1,2}})[-/.月](?P<day>[0-9]{{1,2}})(?![0-9])"
-    ),
-    re.compile(rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}"),
-    re.compile(rf"{TOKEN_START}{_DAY}(?:\.? |-)(?:of )?{_MONTH}{_YEAR}"),
+    (rf"{TOKEN_START}(?P<year>[0-9]{{4}})[-/.年](?P<month>[0-9]{{1,2}})[-/.月](?P<day>[0-9]{{1,2}})(?![0-9])"),
+    (rf"\b{_MONTH} (?:the )?{_DAY}{_YEAR}"),
+    (rf"{TOKEN_START}{_DAY}(?:\.? |-)(?:of )?{_MONTH}{_YEAR}"),
 )
-_EITHER_ORDER = re.compile(
+_EITHER_ORDER = (
     rf"{TOKEN_START}(?<![0-9]/)([0-9]{{1,2}})(?:/|[-.](?=[0-9]{{1,2}}[-.][0-9]{{4}}))([0-9]{{1,2}})"
     rf"(?:[-/.]([0-9]{{4}}|[0-9]{{2}}))?{TOKEN_END}"
 )
 # What whole-token matching never cuts in two: a run of ASCII letters and digits, or any other character.
-_PIECE = re.compile(r"[a-z0-9]+|[^a-z0-9]")
+_PIECE = r"[a-z0-9]+|[^a-z0-9]"
 
 
 class Day(NamedTuple):
@@ -83,7 +84,7 @@ def _from_words(run: str) -> int:
 def figures(folded: str) -> set[Decimal]:
     """The numbers written with digits. "1,200" is one number, so it holds no 200."""
     found = set()
-    for match in _AMOUNT.finditer(folded):
+    for match in _regex(_AMOUNT).finditer(folded):
         if match["continental"]:
             digits = re.sub("[. ]", "", match["continental"]).replace(",", ".")
         else:
@@ -95,14 +96,14 @@ def figures(folded: str) -> set[Decimal]:
 @lru_cache(maxsize=8)
 def _figures_both_ways(folded: str) -> set[Decimal]:
     """The figures, with "10,20" read as a list too."""
-    lists = [match["continental"] for match in _AMOUNT.finditer(folded) if match["continental"]]
+    lists = [match["continental"] for match in _regex(_AMOUNT).finditer(folded) if match["continental"]]
     return figures(folded).union(*(number_tokens(text) for text in lists if "." not in text))
 
 
 def amounts(folded: str) -> set[Decimal]:
     """The numbers written with digits or in English words."""
-    scaled = {Decimal(digits) * _SCALES[scale] for digits, scale in _SCALED.findall(folded)}
-    in_words = {Decimal(_from_words(run)) for run in _IN_WORDS.findall(_SCALED.sub("#", folded))}
+    scaled = {Decimal(digits) * _SCALES[scale] for digits, scale in _regex(_SCALED).findall(folded)}
+    in_words = {Decimal(_from_words(run)) for run in _regex(_IN_WORDS).findall(_regex(_SCALED).sub("#", folded))}
     return _figures_both_ways(folded) | scaled | in_words
 
 
@@ -110,10 +111,10 @@ def days(folded: str) -> set[Day]:
     """The dates in a text. 3/4 is read both ways round."""
     found = set()
     for spelling in _DATE_SPELLINGS:
-        for match in spelling.finditer(folded):
+        for match in _regex(spelling).finditer(folded):
             month = int(match["month"]) if match["month"].isdigit() else _MONTHS.index(match["month"][:3]) + 1
             found.add(Day(int(match["year"]) if match["year"] else None, month, int(match["day"])))
-    for first, second, digits in _EITHER_ORDER.findall(folded):
+    for first, second, digits in _regex(_EITHER_ORDER).findall(folded):
         year = int(digits) + (2000 if len(digits) == 2 else 0) if digits else None
         found |= {Day(year, int(first), int(second)), Day(year, int(second), int(first))}
     return {day for day in found if 1 <= day.month <= 12 and 1 <= day.day <= 31}
@@ -137,7 +138,7 @@ class Passage:
 
     @lazy
     def pieces(self) -> set[Hashable]:
-        return {*_PIECE.findall(self.text), *number_tokens(self.text), *self.fields}
+        return {*_regex(_PIECE).findall(self.text), *number_tokens(self.text), *self.fields}
 
 
 class Search(NamedTuple):
@@ -168,7 +169,7 @@ def search_for(value: Any, spelling: Literal["text", "number", "date"]) -> Searc
     if not needle.core:
         return Search(lambda passage: needle.whole in passage.fields, "pieces", [[needle.whole]])
     return Search(
-        lambda passage: needle.found_in(passage.text), "pieces", [_PIECE.findall(needle.core), [needle.number]]
+        lambda passage: needle.found_in(passage.text), "pieces", [_regex(_PIECE).findall(needle.core), [needle.number]]
     )
 
 

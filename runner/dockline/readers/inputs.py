@@ -43,7 +43,8 @@ def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Inpu
     def located(path: str) -> tuple[str, Input, int]:
         """Where the file really is, the file, and its mode, which is 0 if there is none."""
         cut = max(path.rfind("/"), path.rfind(os.sep)) + 1
-        real, name = (prefix + path[cut:] for prefix in prefixes(path[:cut]))
+        real_folder, shown_folder = prefixes(path[:cut])
+        real, name = real_folder + path[cut:], shown_folder + path[cut:]
         try:
             status = os.lstat(path)
             if stat.S_ISLNK(status.st_mode):

@@ -86,7 +86,7 @@ def _small_content(file: Input) -> bytes:
 def _clean_value(data: bytes, file: str, number: int) -> Node | None:
     """A short cut that takes just one value of strict JSON. All else is for the parser that says what is wrong."""
     try:
-        value = jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
+        value = jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError:
         return None
     source = JsonSource(data.decode().rstrip("\r\n"), file, number)

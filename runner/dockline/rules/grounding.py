@@ -13,11 +13,11 @@ def _claims(evidence: Evidence) -> list[tuple[int, Reply]]:
 
 
 def _uncited(evidence: Evidence) -> list[int]:
-    return [index for index, reply in _claims(evidence) if not any(reply.citations or ())]
+    return [index for index, reply in evidence.once(_claims) if not any(reply.citations or ())]
 
 
 def _coverage(evidence: Evidence) -> float:
-    claims = len(_claims(evidence))
+    claims = len(evidence.once(_claims))
     return (claims - len(_uncited(evidence))) / claims
 
 
@@ -36,15 +36,15 @@ def _is_valid(citation: dict[str, Any] | str) -> bool:
 
 def _check(evidence: Evidence) -> Iterator[Breach]:
     grounding = evidence.policy.grounding
-    if grounding and _coverage(evidence) < grounding.min_coverage:
+    if grounding and evidence.once(_coverage) < grounding.min_coverage:
         uncited = _uncited(evidence)
         yield Breach(
-            f"{len(uncited)} of the {len(_claims(evidence))} replies that need evidence cite none",
+            f"{len(uncited)} of the {len(evidence.once(_claims))} replies that need evidence cite none",
             f"citations in at least {grounding.min_coverage:.0%} of them",
             ("steps", uncited[0]),
             ("grounding", "min_coverage"),
         )
-    for index, reply in _claims(evidence) if grounding and grounding.valid_citations else ():
+    for index, reply in evidence.once(_claims) if grounding and grounding.valid_citations else ():
         for position, citation in enumerate(reply.citations or ()):
             if not _is_valid(citation):
                 yield Breach(
@@ -63,7 +63,7 @@ RULE = Rule(
     ),
     repair="Make the agent cite the call that each factual reply rests on.",
     needs=lambda policy: policy.grounding,
-    applies=lambda evidence: evidence.policy.grounding and _claims(evidence),
+    applies=lambda evidence: evidence.policy.grounding and evidence.once(_claims),
     check=_check,
-    credit=_coverage,
+    credit=lambda evidence: evidence.once(_coverage),
 )
