@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _outside_github_actions(monkeypatch):
     for name in list(os.environ):
-        if name.startswith("GITHUB_") or name in ("DOCKLINE_COMMAND", "DOCKLINE_PYTHON"):
+        if name.startswith("GITHUB_") or name in ("DOCKLINE_COMMAND", "DOCKLINE_PYTHON", "DOCKLINE_BASE"):
             monkeypatch.delenv(name)
 
 

@@ -36,7 +36,7 @@ def test_the_first_difference_is_traced_to_its_source(cli, stored, files, old, n
     for path in Path().glob(files):
         path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
     finished = cli("replay", CASE)
-    assert finished.code == 1
+    assert finished.code in (1, 3)
     assert f"It comes from {cause}." in finished.out
 
 

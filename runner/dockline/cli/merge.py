@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,12 +10,7 @@ from dockline.cli import output
 from dockline.cli.gating import BaselineOption, ReviewsOption, gate, load_precedents
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.model.matrix import Shard
-from dockline.model.problems import InputError, Problem, Problems
-from dockline.model.report import Report
-
-if TYPE_CHECKING:
-    from dockline.merge import Part
-    from dockline.reports.folder import OutFolder
+from dockline.model.problems import InputError
 
 ShardOption = Annotated[
     str | None, typer.Option("--shard", metavar="I/N", help="Do only part I of N, from 1. `merge` joins the parts.")
@@ -39,14 +34,15 @@ def merge(
 ) -> None:
     """Join the reports of all shards into one."""
     from dockline.compare.loosening.shards import folded
-    from dockline.merge import merged_report, merged_traces
+    from dockline.merge import load_parts, merged_report, merged_traces
     from dockline.reports.folder import OutFolder
 
     folder = OutFolder(out)
     if any(path.resolve() in (out.resolve(), folder.report.resolve()) for path in paths):
         raise InputError(f"{folder.report} would be overwritten; choose another folder with --out")
     try:
-        parts, reports = _parts_without_loosenings(paths, folder)
+        parts = load_parts(paths, folder)
+        reports = [part.report for part in parts]
         inputs = reports[0].inputs
         if baseline is None and (used := next((r.comparison.baseline for r in reports if r.comparison), None)):
             if not Path(used).exists():
@@ -59,26 +55,7 @@ def merge(
         folder.clear(traces=True)
     traces = merged_traces(parts)
     report = gate(merged_report(parts), traces or (), precedents, loosenings=folded(reports))
-    for result in report.results:
+    # A search prints its smallest failures, not its thousands of cases.
+    for result in () if report.fuzz else report.results:
         output.show_result(result)
     output.conclude(report, folder, traces, baseline=precedents.traces)
-
-
-def _parts_without_loosenings(paths: list[Path], folder: "OutFolder") -> tuple[list["Part"], list[Report]]:
-    """A loosening is in every shard and has no trace, so it is no shard's share. The reports are whole."""
-    from dockline.files.text import shown
-    from dockline.merge import Part, _mismatches, _reports_in
-    from dockline.reports.folder import read_report
-
-    problems, parts, reports = Problems(), [], []
-    for path in paths:
-        with problems.collecting():
-            for file in _reports_in(path, folder):
-                reports.append(report := read_report(file))
-                if report.shard is None:
-                    raise InputError(Problem("is no shard; it was written without --shard", shown(file)))
-                share = [result for result in report.results if result.loosening is None]
-                parts.append(Part(file, report.model_copy(update={"results": share}), report.shard))
-    problems.raise_any()
-    Problems(_mismatches(parts)).raise_any()
-    return sorted(parts, key=lambda part: part.shard.index), reports

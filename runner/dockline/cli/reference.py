@@ -19,6 +19,7 @@ _FORMATS = {
     "trace": "dockline.model.trace:Trace",
     "report": "dockline.model.report:Report",
     "cassette": "dockline.model.cassette:Cassette",
+    "reviews": "dockline.model.review:ReviewsFile",
     "trend": "dockline.model.judge:Trend",
     "service": "dockline.services.mock:ServiceFile",
     "routes": "dockline.agents.router:RoutesFile",

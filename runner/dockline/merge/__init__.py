@@ -11,7 +11,7 @@ from dockline.files.text import files_under, shown
 from dockline.model.fuzzing import Fuzzing
 from dockline.model.matrix import Shard
 from dockline.model.problems import InputError, Problem, Problems
-from dockline.model.report import Report
+from dockline.model.report import Report, Result
 from dockline.model.trace import Trace
 from dockline.reports.assemble import with_results
 from dockline.reports.folder import OutFolder, read_report, read_traces
@@ -22,6 +22,11 @@ class Part:
     path: Path
     report: Report
     shard: Shard
+
+    @property
+    def share(self) -> list[Result]:
+        """A loosening is in every shard and has no trace, so it is no shard's own."""
+        return [result for result in self.report.results if result.loosening is None]
 
     def facts(self) -> dict[str, Any]:
         """What all the shards of one run have in common."""
@@ -65,8 +70,8 @@ def _mismatches(parts: list[Part]) -> Iterator[Problem]:
     for part in parts:
         if differing := next((name for name, fact in part.facts().items() if fact != first.facts()[name]), None):
             yield Problem(f"has another {differing} than {shown(first.path)}", shown(part.path))
-        elif len(part.report.results) != (due := len(range(part.shard.index - 1, part.shard.total, part.shard.count))):
-            yield Problem(f"holds {len(part.report.results)} results, and its shard has {due}", shown(part.path))
+        elif len(part.share) != (due := len(range(part.shard.index - 1, part.shard.total, part.shard.count))):
+            yield Problem(f"holds {len(part.share)} results, and its shard has {due}", shown(part.path))
     seen = Counter(part.shard.index for part in parts)
     for index in sorted({*seen, *range(1, min(first.shard.count, len(parts) + 20) + 1)}):
         if seen[index] != 1:
@@ -76,7 +81,7 @@ def _mismatches(parts: list[Part]) -> Iterator[Problem]:
 
 
 def merged_report(parts: list[Part]) -> Report:
-    results = [result for row in zip_longest(*(part.report.results for part in parts)) for result in row if result]
+    results = [result for row in zip_longest(*(part.share for part in parts)) for result in row if result]
     drift = {(each.message, each.file): each for part in parts for each in part.report.drift}
     # Each shard's judge drew its own sample, which no single run would have drawn.
     whole = parts[0].report.model_copy(update={"shard": None, "judge": None, "drift": list(drift.values())})
@@ -94,7 +99,7 @@ def merged_traces(parts: list[Part]) -> list[Trace] | None:
     for part, file in zip(parts, files, strict=True):
         traces = read_traces(file)
         groups.append([traces[start : start + repeat] for start in range(0, len(traces), repeat)])
-        pairs = zip_longest(part.report.results, groups[-1])
+        pairs = zip_longest(part.share, groups[-1])
         if not all(result and group and result.id in (trace.id for trace in group) for result, group in pairs):
             raise InputError(Problem(f"does not hold the traces of {shown(part.path)}", shown(file)))
     return [trace for row in zip_longest(*groups) for group in row for trace in group or ()]
