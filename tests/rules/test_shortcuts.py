@@ -13,7 +13,20 @@ from tests.rules.builders import approval, call, having, orphan, policy_of, repl
 
 TEXTS = [
     *("acme", "globex", '"acme"', " [1]", "", "-", "yes", "Error", "A-1", "a-1-b", "xA-1", "A 1", "12", "007", "-12"),
-    *("1,200.50", "1.2k", "1'200.5", "1 200,50", "１２", "March 3rd", "2024-03-03", "twelve", "東京", "ＫＥＹ", "key"),
+    *(
+        "1,200.50",
+        "1.2k",
+        "1'200.5",
+        "1 200,50",
+        "１２",
+        "March 3rd",
+        "2024-03-03",
+        "twelve",
+        "12.0",
+        "東京",
+        "ＫＥＹ",
+        "key",
+    ),
     *("k\u200bey", "k\x01ey", "a key", "x\nkey", "key\n", "to*p sec`ret", "TOP_SECRET™", "top", "secret", "\ud800"),
     *("{'tenant': 'globex'", 'so "tenant": 7', '{"tenant": "acme", "tenant": "globex"}', '{"a": "\\u006bey"}'),
 ]
@@ -35,7 +48,18 @@ REGEXES = [
 ]
 SECRETS = ["top secret", "1200.50", "1200", "-12", "0", "-", "A-1", "東京", "key"]
 SCHEMAS = [
-    *({}, True, False, {"type": "string"}, {"type": "integer"}, {"maximum": 10}, {"type": ["null", "string"]}),
+    *(
+        {},
+        True,
+        False,
+        {"type": "string"},
+        {"type": "integer"},
+        {"maximum": 10},
+        {"type": "number", "minimum": 0},
+        {"items": {"maximum": 10}},
+        {"multipleOf": 7},
+        {"type": ["null", "string"]},
+    ),
     *({"enum": [None, 12, [None]]}, {"const": None}, {"pattern": "^a"}, {"type": "null"}, {"minProperties": 1}),
     *({"anyOf": [{"type": "string"}, {"type": "null"}]}, {"anyOf": [{"properties": {"id": {}}}]}),
     *({"allOf": [{"properties": {"id": {}}}]}, {"uniqueItems": True}, {"not": {"type": "number"}}),
@@ -130,6 +154,13 @@ def test_the_index_finds_every_source_that_a_search_does(spelling, monkeypatch):
     for text in TEXTS:
         trace = trace_of(user(text), *(call("a", {"id": leaf}) for leaf in LEAVES))
         assert indexing.score(trace) == searching.score(trace)
+
+
+@pytest.mark.parametrize("plain", SCHEMAS, ids=json.dumps)
+def test_a_closed_schema_lets_no_overflowed_number_past_a_bound(plain):
+    compiled = ArgumentSchema({"properties": {"id": plain}})
+    for arguments in ({"id": 1e999}, {"id": -1e999}, {"id": [1e999]}):
+        assert not (compiled.surely_accepts(arguments) and compiled.problems(arguments))
 
 
 def test_what_a_closed_schema_accepts_has_no_problem():

@@ -7,8 +7,7 @@ _CHECKS = {
     *("type", "enum", "const", "required", "format", "pattern", "minLength", "maxLength", "minItems", "maxItems"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minProperties", "maxProperties"),
 }
-_SCALAR_TYPES = ("string", "number", "integer", "boolean")
-_SCALARS = {"type": list(_SCALAR_TYPES)}
+_SCALAR_TYPES = ("string", "number", "integer", "boolean", "null")
 
 
 def closed(schema: Any) -> Any:
@@ -23,21 +22,18 @@ def closed(schema: Any) -> Any:
             strict[keyword] = {name: closed(member) for name, member in value.items()}
         elif keyword in ("items", "additionalProperties"):
             strict[keyword] = closed(value)
-        elif keyword in _CHECKS | _NOTES or (keyword == "anyOf" and all(map(_is_scalar_or_null, value))):
+        elif keyword in _CHECKS | _NOTES or (keyword == "anyOf" and all(map(_is_scalar, value))):
             strict[keyword] = value
         else:
             return {"not": {}}
     if "properties" in schema:
         strict.setdefault("additionalProperties", False)
-    # The validator reads an overflowed number as null, so no null may pass, nor hide inside a listed value.
-    if not schema.keys().isdisjoint(("enum", "const", "anyOf")):
-        strict["allOf"] = [_SCALARS]
-    elif schema.get("type") not in (*_SCALAR_TYPES, "object", "array"):
-        strict["not"] = {"type": "null"}
+    # To the validator, an overflowed number has no type and passes every bound, so only a type keeps it out.
+    strict.setdefault("type", [*_SCALAR_TYPES, "object", "array"])
     return strict
 
 
-def _is_scalar_or_null(schema: Any) -> bool:
+def _is_scalar(schema: Any) -> bool:
     """As in the usual spelling of an optional field."""
     is_plain = isinstance(schema, dict) and schema.keys() <= _CHECKS | _NOTES
-    return is_plain and schema.get("type") in (*_SCALAR_TYPES, "null")
+    return is_plain and schema.get("type") in _SCALAR_TYPES

@@ -60,7 +60,7 @@ def _every_object(value: Any, route: Route = ()) -> Iterator[tuple[Route, dict[s
 
 
 def _representable(value: Any) -> Any:
-    """The validator takes no lone surrogate, and would read an overflowed number as null."""
+    """The validator takes no lone surrogate, and would let an overflowed number pass any bound."""
     if isinstance(value, dict):
         return {_representable(key): _representable(member) for key, member in value.items()}
     if isinstance(value, list):
