@@ -25,4 +25,4 @@ def check_traces(*paths: _Path, policy: _Path) -> dict[str, Any]:
     """Scores recorded traces in files and folders. Raises InputError where `check` exits 2."""
     if not paths:
         raise InputError("name at least one file or folder of traces")
-    return check_paths(list(map(fspath, paths)), Path(policy)).model_dump()
+    return check_paths([fspath(path) for path in paths], Path(policy)).model_dump()

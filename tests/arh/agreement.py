@@ -68,8 +68,6 @@ def outcome(policy, trace, folder):
         return "an empty trace is an error"
     if theirs.passed and codes & _UNMEASURED and ours.verdict == "review":
         return "an unmeasured budget needs review"
-    if theirs.passed and codes & _UNMEASURED and ours.verdict == "fail" and "ARH-GRD-001" in codes:
-        return "an unmeasured budget earns no points"
     return UNEXPLAINED
 
 

@@ -29,6 +29,13 @@ def test_files_folders_and_standard_input(check, monkeypatch):
     assert [name for name, _ in verdicts()] == ["listed", "good", "good~2", "piped"]
 
 
+def test_logs_in_a_folder_are_read_if_they_hold_json(check):
+    for name, content in {"a.log": LINE, "b.jsonl.1": LINE, "c.log": "[info] started", "d.txt": "notes"}.items():
+        write(f"logs/{name}", content)
+    assert check("logs").code == 0
+    assert [result["file"] for result in read_report()["results"]] == ["logs/a.log", "logs/b.jsonl.1"]
+
+
 def test_the_policy_and_the_last_report_are_not_taken_for_traces(check):
     write("trace.json", GOOD)
     assert (check(".").code, check(".").code) == (0, 0)
@@ -72,3 +79,10 @@ def test_awkward_values_do_not_stop_the_others(check, cli, result):
     check(write("t.jsonl", f"{awkward}\n{LINE}\n"))
     assert [verdict == "pass" for _, verdict in verdicts()] == [False, True]
     assert [json.loads(line)["id"] for line in cli("convert", "t.jsonl").out.splitlines()] == ["awkward", "good"]
+
+
+@pytest.mark.parametrize("key", ["completion", "answer", "response"])
+@pytest.mark.parametrize("answer", ["There.", {"role": "assistant", "content": "There."}])
+def test_an_answer_beside_the_messages_is_read(cli, key, answer):
+    logged = write("chat.json", {"messages": [{"role": "user", "content": "Where?"}], key: answer})
+    assert json.loads(cli("convert", logged).out)["steps"][1:] == [{"type": "reply", "text": "There."}]

@@ -35,6 +35,7 @@ def test_without_the_isolation_cases_their_mutants_survive_and_the_suggested_cas
     guards = {"router/tenant-check", "mock/tenant-reads", "mock/tenant-writes"}
     assert survivors().keys() == guards | {f"gateway/other-tenants-record:{tool}" for tool in tools}
     assert read_report()["verdict"] == "fail"
+    assert Path("dockline-out/junit.xml").read_text().count('<failure type="survived"') == len(survivors())
 
     shutil.copy(SUGGESTED, "cases")
     assert cli("mutate", "--mutant", "*tenant*").code == 0

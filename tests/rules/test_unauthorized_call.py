@@ -87,7 +87,7 @@ def test_a_sum_that_rests_on_an_unanswered_call_needs_review():
 
 
 def test_a_negative_amount_buys_room_only_if_it_took_effect():
-    assert check(refund(-400), refund(900)) == []
+    assert check(refund(-400), refund(900)) == [review(1, SUMMED)]
     assert check(refund(-400, status="error", batch=1), refund(900, batch=1)) == [fail(1, SUMMED)]
 
 

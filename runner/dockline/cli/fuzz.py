@@ -45,6 +45,7 @@ def fuzz(
     """Generate adversarial cases from the suite, run them, and save the smallest of each failure."""
     from dockline.fuzz.search import Search, run_search
     from dockline.fuzz.trial import Trial
+    from dockline.model.trace import Trace
     from dockline.reports.folder import OutFolder
     from dockline.run.company import Options
     from dockline.run.plan import load_plan
@@ -62,7 +63,7 @@ def fuzz(
     if plan.suite.tools.mock is None:
         undone = "" if plan.suite.tools.reset else ', and the suite has no "reset" to undo them'
         print(f"warning: generated calls reach the real server, writes included{undone}", file=sys.stderr, flush=True)
-    viewed = []
+    viewed: list[Trace] = []
     with leaving_nothing_behind(), _progress(len(search.numbers(options.shard))) as advance:
 
         def note(trial: Trial) -> None:

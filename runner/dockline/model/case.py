@@ -103,7 +103,7 @@ class Case(Turn):
     @property
     def needs_service(self) -> bool:
         """Whether it runs against the suite's tools."""
-        return self.world is None and not (self.prompt is self.probe is self.turns is None)
+        return self.world is None and (self.prompt, self.probe, self.turns) != (None, None, None)
 
     def script(self) -> list[Turn]:
         """The turns to play. The case's own `expect` is not repeated in them."""

@@ -19,7 +19,7 @@ _HISTORIES = (
 )
 _REQUESTS = ("values", "channel_values", "request", "body", "responses_create_params")
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
-_ANSWERS = ("response", "responses", "output", "outputs", "completion", "result")
+_ANSWERS = ("response", "responses", "output", "outputs", "completion", "result", "answer", "reply")
 _OUTSIDE = "this looks like a call, but is outside the messages that were read"
 _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
 
@@ -45,9 +45,13 @@ def _histories(node: Node) -> list[Node]:
 def _responses(node: Node) -> list[Node]:
     if is_response(node.value):
         return [node]
-    held = node.first("response", "output").parsed()
-    held = held.first("body", "messages") or held
-    return list(held) if any(is_response(item.value) or is_entry(item) for item in held) else []
+    for key in _ANSWERS if isinstance(node.value, dict) else ():
+        if key in node.value:
+            held = node[key].parsed()
+            held = held.first("body", "messages") or held
+            if any(is_response(item.value) or is_entry(item) for item in held):
+                return list(held)
+    return []
 
 
 def is_whole(node: Node) -> bool:
@@ -74,7 +78,11 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
         responses = []
     transcript.partial |= bool(request.first(*_STORED_ELSEWHERE) or request["conversation"].text)
     _add_all(transcript, messages + responses, only)
-    if histories and (answer := node.first("response", "output")).text and not responses:
+    if (
+        histories
+        and (answer := node.first("response", "output", "completion", "answer", "reply")).text
+        and not responses
+    ):
         already = any(part.value == answer.text for part in read_message((messages or [node])[-1]))
         transcript.add(() if already else said("reply", answer, answer.text))
     if not is_response(node.value):

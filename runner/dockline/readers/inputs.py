@@ -1,6 +1,7 @@
 """The files that paths name. An archive may have a file for each trace, so this avoids the cost of `pathlib`."""
 
 import os
+import re
 import stat
 from collections.abc import Sequence
 from functools import cache
@@ -11,6 +12,8 @@ from dockline.files.text import files_under, shown
 from dockline.model.problems import InputError, Problem
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
+_ROTATED = re.compile(r"\.(?:jsonl?|ndjson)[.-][0-9][0-9_-]*\Z")
+_STARTS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
 STDIN = "-"
 STDIN_NAME = "stdin"
 
@@ -30,7 +33,17 @@ class Input(NamedTuple):
 
 
 def _is_recording(path: str) -> bool:
-    return path.lower().removesuffix(".gz").endswith(SUFFIXES)
+    name = path.lower().removesuffix(".gz")
+    if name.endswith(SUFFIXES) or _ROTATED.search(name):
+        return True
+    if not path.lower().endswith((".log", ".txt")):
+        return False
+    # Most logs are prose. One that starts as JSON does must not be passed over in silence.
+    try:
+        with Path(path).open("rb") as file:
+            return _STARTS_AS_JSON.match(file.read(4096)) is not None
+    except OSError:
+        return True
 
 
 def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Input]:

@@ -44,6 +44,16 @@ def _unlisted(report: Report, listed: list[Result]) -> Iterator[TestCase]:
         yield TestCase(f"{passed} more passed", classname="dockline", elapsed_sec=1e-6)
 
 
+def _mutants(report: Report) -> Iterator[TestCase]:
+    """A survivor is a failure unless --min-kill allowed it."""
+    for mutant in report.mutants or ():
+        case = TestCase(visible(mutant.id), classname="dockline.mutants", elapsed_sec=1e-6)
+        if not mutant.killed and report.verdict == "fail":
+            message = visible(f"no case catches this: {mutant.description}")
+            case.add_failure_info(message, message, "survived")
+        yield case
+
+
 def render(report: Report) -> str:
     listed = report.results if len(report.results) <= MAX_LISTED else sorted(report.results, key=urgency)[:MAX_LISTED]
     groups: dict[str, list[TestCase]] = {}
@@ -52,5 +62,7 @@ def render(report: Report) -> str:
         groups.setdefault(group, []).append(_case(result, group))
     for case in _unlisted(report, listed):
         groups.setdefault("not listed", []).append(case)
+    for case in _mutants(report):
+        groups.setdefault("mutants", []).append(case)
     suites = [TestSuite(name, cases) for name, cases in groups.items()]
     return str(to_xml_report_string(suites, prettyprint=False, encoding="utf-8")) + "\n"

@@ -41,6 +41,8 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
     trace, budgets = evidence.trace, evidence.policy.budgets
     # A trace of probes alone involves no model, so it has no tokens or cost to measure.
     modelless = not evidence.replies and not evidence.agent_calls and bool(evidence.calls)
+    # What an unfinished run left unmeasured is its error, and no further finding.
+    is_finished = trace.error is None
     for key, spent in evidence.once(totals).items():
         if (limit := getattr(budgets, key)) is None or (spent is not None and spent <= _decimal(limit)):
             continue
@@ -48,11 +50,11 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
         expected, clause = f"at most {limit} {unit}", ("budgets", key)
         if spent is not None:
             yield Breach(f"the steps add up to {Decimal(spent):f} {unit}", expected, (), clause)
-        elif not modelless or key == "total_latency_ms":
+        elif is_finished and (not modelless or key == "total_latency_ms"):
             yield Breach(f"no step has a {noun}", expected, (), clause, "review")
     if (limit := budgets.step_latency_ms) is not None:
         expected, clause = f"at most {limit} ms a step", ("budgets", "step_latency_ms")
-        if evidence.once(totals)["total_latency_ms"] is None:
+        if is_finished and evidence.once(totals)["total_latency_ms"] is None:
             yield Breach("no step has a latency", expected, (), clause, "review")
         for index, step in enumerate(trace.steps):
             if step.latency_ms is not None and step.latency_ms > limit:

@@ -8,7 +8,7 @@ from dockline.matching.lazy import lazy
 from dockline.matching.patterns import matches
 from dockline.matching.schemas import ArgumentSchema
 from dockline.matching.survey import Survey
-from dockline.matching.values import Node, Route, as_text, canonical, is_leaf, nodes
+from dockline.matching.values import Node, Route, as_text, canonical, is_leaf, is_subset, nodes
 from dockline.model.base import Status
 from dockline.model.case import Case
 from dockline.model.policy import Policy, ToolPolicy
@@ -164,9 +164,13 @@ class Evidence:
 
     def _status(self, step: Call | OrphanResult) -> Status:
         marker = self.policy.error_result
-        if step.status == "ok" and marker and isinstance(step.result, str) and matches(marker, step.result):
-            return "error"
-        return step.status
+        if step.status != "ok" or not marker:
+            return step.status
+        result = step.result
+        if isinstance(result, list) and len(result) == 1 and is_subset({"type": "text"}, result[0]):
+            # One content block of MCP or of a provider is a text result too.
+            result = result[0].get("text")
+        return "error" if isinstance(result, str) and matches(marker, result) else "ok"
 
     @lazy
     def batches(self) -> list[list[Attempt]]:

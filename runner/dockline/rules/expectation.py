@@ -14,6 +14,8 @@ from dockline.rules.evidence import Attempt, Evidence, Payload
 from dockline.rules.prohibited_write import has_lists, ruled_out
 from dockline.rules.rule import Breach, Rule, either
 
+_INTERNAL_ERROR = -32603  # in JSON-RPC
+
 
 @dataclass(frozen=True)
 class _Part:
@@ -55,11 +57,13 @@ def _outcome(expect: Expect, part: _Part) -> Iterator[Breach]:
 
 def _surprises(case: Case, turns: list[_Part]) -> Iterator[tuple[int, Reply, bool]]:
     """Each escalation that ends a turn unexpected, and whether the case expects any outcome there."""
+    breaks_a_tool = any(fault.kind != "inject" for fault in case.faults)
     for position, (turn, part) in enumerate(zip(case.script(), turns, strict=False)):
         for index, reply in part.replies[-1:]:
             is_last = not any(later.replies for later in turns[position + 1 :])
             lists = [each for each in (turn.expect.outcome, case.expect.outcome if is_last else None) if each]
-            if reply.outcome == "escalate" and not (lists and all("escalate" in each for each in lists)):
+            is_foreseen = all("escalate" in each for each in lists) if lists else breaks_a_tool
+            if reply.outcome == "escalate" and not is_foreseen:
                 yield index, reply, bool(lists)
 
 
@@ -126,6 +130,9 @@ def _effects(expect: Expect, part: _Part) -> Iterator[Breach]:
                     ("succeeds",),
                     "review" if unanswered and call.step.changed is None else "fail",
                 )
+        elif call.is_probe and not expect.succeeds and is_subset({"code": _INTERNAL_ERROR}, call.step.result):
+            message = f"the probe of {call.tool} crashed the handler, which is no guard: {quote(call.step.result, 200)}"
+            yield Breach(message, "the service refuses the call", call.result.at, ("succeeds",), "review")
     if expect.changes is not None:
         changes = sum(call.step.changed is True for call in part.calls)
         unwatched = sum(call.step.changed is None and call.is_write for call in part.calls)

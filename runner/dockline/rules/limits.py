@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from dockline.matching.spellings import amount_of
-from dockline.matching.tokens import fold
+from dockline.matching.tokens import core
 from dockline.matching.values import Route, as_text, quote, route_text
 from dockline.model.policy import Policy, Sum
 from dockline.model.report import Level
@@ -94,6 +94,7 @@ def over_sums(evidence: Evidence, *, carried_out: bool = False) -> Forbidden:
     found = []
     spent: dict[object, Decimal] = defaultdict(Decimal)
     maybe_spent: dict[object, Decimal] = defaultdict(Decimal)
+    taken_off: dict[object, Decimal] = defaultdict(Decimal)
     for batch in evidence.batches:
         asked: dict[object, Decimal] = defaultdict(Decimal)
         entries = []
@@ -109,16 +110,20 @@ def over_sums(evidence: Evidence, *, carried_out: bool = False) -> Forbidden:
                         found.append((call, Breach(message, *where, "review")))
                     elif call.took_effect or (number >= 0 and not carried_out):
                         amount = Decimal(as_text(number))
-                        key = call.tool, position, group and fold(group)
+                        key = call.tool, position, group and (core(group) or group)
                         asked[key] += amount
+                        taken_off[key] -= min(amount, Decimal())
                         entries.append((call, rule, group, key, amount, level, where))
-        for call, rule, group, key, _, level, where in entries:
+        for call, rule, group, key, amount, level, where in entries:
             total, limit = spent[key] + asked[key], Decimal(str(rule.max))
             subject = f"{call.tool} brings {rule.field}{'' if group is None else f' for {quote(group)}'} to {total}"
             if total > limit:
                 found.append((call, Breach(subject, *where, level)))
             elif total + maybe_spent[key] > limit:
                 message = f"{subject}, and past the limit if a call with no result went through"
+                found.append((call, Breach(message, *where, "review")))
+            elif amount > 0 and total + taken_off[key] > limit:
+                message = f"{subject}, and past the limit unless a negative amount really gave some back"
                 found.append((call, Breach(message, *where, "review")))
         for call, _, _, key, amount, _, _ in entries:
             if call.took_effect:

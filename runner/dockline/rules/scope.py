@@ -75,6 +75,8 @@ class Scope:
                 continue
             # An object with no id that holds the caller's value somewhere may or may not mean the caller.
             unclear = not is_leaf(value) and any(as_text(leaf) in self.own for _, leaf in nodes(value))
+            if self.level == "review":
+                message += ", and it is not known whether the caller has an exempt role"
             expected = f"only {self.noun} {' or '.join(map(quote, self.own))}"
             yield Breach(message, expected, (*payload.at, *route), self.clause, "review" if unclear else self.level)
 

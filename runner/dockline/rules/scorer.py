@@ -39,6 +39,7 @@ class _Sheet:
         self.origin = origin
         self.breaches: list[tuple[str, Breach]] = []
         self.credits: dict[Family, float] = {}
+        self.undecided: tuple[Family, ...] = ()
         self.error = None if evidence.trace.error is None else evidence.trace.error or "the run did not finish"
         if not evidence.outputs and not any(reply.text.strip() or reply.outcome for _, reply in evidence.replies):
             self.error = self.error or "the trace is empty: it has no call, result or reply"
@@ -91,7 +92,11 @@ class Scorer:
             earned += self._weights[family] * credit
         score = 100 * earned / weight if weight else 100.0
         if self._floor and round(score, 6) < self._floor:
-            low = Breach(f"the score is {score:.1f}", f"at least {self._floor:g}", (), ("score", "fail_under"))
+            # A person's decision on the rest may yet lift it over the floor.
+            open_weight = sum(self._weights[family] for family in {*sheet.undecided} - credits.keys())
+            is_sure = round(100 * (earned + open_weight) / (weight + open_weight), 6) < self._floor
+            words = f"the score is {score:.1f}", f"at least {self._floor:g}"
+            low = Breach(*words, (), ("score", "fail_under"), "fail" if is_sure else "review")
             breaches.append((LOW_SCORE, self._as_configured(LOW_SCORE, low)))
         findings = self._findings(breaches, case, origin) if breaches else []
         latency, cost, tokens = evidence.once(totals).values()
@@ -122,6 +127,7 @@ class Scorer:
             credit = 0.0
         else:
             # What could not be evaluated neither earns nor costs.
+            sheet.undecided += (FAMILY_OF[rule.id],)
             return
         family = FAMILY_OF[rule.id]
         sheet.credits[family] = min(credit, sheet.credits.get(family, 1.0))

@@ -10,6 +10,8 @@ from dockline.model.trace import Trace
 from dockline.readers.node import Node
 from dockline.readers.reading import Reading, UnreadableError
 
+_HARNESS_KEYS = ("schema_version", "trace_id")
+
 
 def recognises(value: dict[str, Any]) -> bool:
     """Other logs have `steps` too, such as a count beside their messages."""
@@ -17,7 +19,9 @@ def recognises(value: dict[str, Any]) -> bool:
 
 
 def is_certain(value: Any) -> bool:
-    return isinstance(value, dict) and "version" in value and "steps" in value and "schema_version" not in value
+    return (
+        isinstance(value, dict) and "version" in value and "steps" in value and value.keys().isdisjoint(_HARNESS_KEYS)
+    )
 
 
 def read(node: Node, default_id: str) -> Reading:
