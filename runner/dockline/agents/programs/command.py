@@ -2,13 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from dockline.agents.context import Context
 from dockline.agents.programs.answers import read_output
-from dockline.agents.programs.conversation import ProgramConversation, agent_environment
+from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
 from dockline.host.processes import Process, ProcessError
 from dockline.matching.values import Route, quote
 from dockline.model.agent import AgentError, AgentTools, Request
@@ -27,34 +27,20 @@ def find_program(name: str, environment: Mapping[str, str], context: Context, ro
     raise context.problem(route, f"no such program: {quote(name)}{'' if is_path else ' is not on PATH'}")
 
 
-class CommandAgent:
+class CommandAgent(ProgramAgent):
     def __init__(self, config: AgentConfig, context: Context) -> None:
-        self._config = config
-        self._environment = agent_environment(config, context)
+        super().__init__(config, context)
         words = [context.expand(word, ("agent", "command", n)) for n, word in enumerate(config.command or ())]
-        self._command = [find_program(words[0], self._environment, context, ("agent", "command")), *words[1:]]
-        self._folder = context.source.path.parent
+        self.command = [find_program(words[0], self.environment, context, ("agent", "command")), *words[1:]]
 
     def start(self, tools: AgentTools) -> "_Conversation":
-        return _Conversation(self._config, self._environment, tools, self._command, self._folder)
+        return _Conversation(self, tools)
 
 
-class _Conversation(ProgramConversation):
-    def __init__(
-        self,
-        config: AgentConfig,
-        environment: Mapping[str, str],
-        tools: AgentTools,
-        command: Sequence[str],
-        folder: Path,
-    ) -> None:
-        super().__init__(config, environment, tools)
-        self._command = command
-        self._folder = folder
-
+class _Conversation(ProgramConversation[CommandAgent]):
     def ask(self, request: Request, message: bytes) -> Any:
         try:
-            process = Process(self._command, self._folder, self.variables(request))
+            process = Process(self._agent.command, self._agent.folder, self.variables(request))
             self._tools.at_end(process.stop)
             return read_output(process.communicate(message + b"\n"))
         except ProcessError as error:

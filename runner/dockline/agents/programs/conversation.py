@@ -4,9 +4,8 @@ import json
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from dockline.agents.context import PLACEHOLDER_KEY, Context
 from dockline.agents.programs.answers import to_reply
@@ -23,7 +22,7 @@ _BASE_URL_VARIABLES: dict[Provider, tuple[str, ...]] = {
 _PUBLIC_URLS: dict[Provider, str] = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
 
-def agent_environment(config: AgentConfig, context: Context) -> dict[str, str]:
+def _environment(config: AgentConfig, context: Context) -> dict[str, str]:
     environment = inherited_environment() | context.expand_all(config.env, ("agent", "env"))
     if context.offline:
         environment.pop("ANTHROPIC_AUTH_TOKEN", None)
@@ -34,20 +33,29 @@ def agent_environment(config: AgentConfig, context: Context) -> dict[str, str]:
     return environment | {"NO_PROXY": exempt, "no_proxy": exempt}
 
 
-class ProgramConversation(ABC):
-    def __init__(self, config: AgentConfig, environment: Mapping[str, str], tools: AgentTools) -> None:
-        self._config = config
-        self._environment = environment
+class ProgramAgent:
+    def __init__(self, config: AgentConfig, context: Context) -> None:
+        self.config = config
+        self.environment = _environment(config, context)
+        self.folder = context.source.path.parent
+
+
+A = TypeVar("A", bound=ProgramAgent)
+
+
+class ProgramConversation(ABC, Generic[A]):
+    def __init__(self, agent: A, tools: AgentTools) -> None:
+        self._agent = agent
         self._tools = tools
         # An agent that keeps history under the id must not find that of an earlier run.
         self._id_suffix = uuid.uuid4().hex
         self._base_urls: dict[Provider, str] = {}
         for provider, names in _BASE_URL_VARIABLES.items():
-            upstream = next(filter(None, map(environment.get, names)), _PUBLIC_URLS[provider])
+            upstream = next(filter(None, map(agent.environment.get, names)), _PUBLIC_URLS[provider])
             if url := tools.cassette_url(provider, upstream):
                 self._base_urls[provider] = url
 
-    def prepare(self, request: Request) -> None:  # noqa: B027 - optional
+    def prepare(self, request: Request) -> None:
         """Work that is no part of the turn's latency."""
 
     @abstractmethod
@@ -59,7 +67,9 @@ class ProgramConversation(ABC):
         self.prepare(request)
         started = time.perf_counter() - self._tools.seconds_in_calls()
         answer = self.ask(request, message)
-        return to_reply(answer, time.perf_counter() - self._tools.seconds_in_calls() - started, self._config.price)
+        return to_reply(
+            answer, time.perf_counter() - self._tools.seconds_in_calls() - started, self._agent.config.price
+        )
 
     def _message(self, request: Request) -> dict[str, Any]:
         message = {
@@ -77,4 +87,4 @@ class ProgramConversation(ABC):
         address = self._tools.address()
         rerouted = {name: url for provider, url in self._base_urls.items() for name in _BASE_URL_VARIABLES[provider]}
         own = {"DOCKLINE_MCP_URL": address.url, "DOCKLINE_MCP_TOKEN": address.token, "DOCKLINE_NOW": request.now or ""}
-        return {**self._environment, **rerouted, **own}
+        return {**self._agent.environment, **rerouted, **own}

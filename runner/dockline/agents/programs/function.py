@@ -3,14 +3,13 @@
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dockline.agents.context import Context
 from dockline.agents.programs.command import find_program
-from dockline.agents.programs.conversation import ProgramConversation, agent_environment
+from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
 from dockline.host.processes import MAX_OUTPUT_MIB, Process, ProcessError
 from dockline.model.agent import AgentError, AgentTools, Request
 from dockline.model.agent_config import AgentConfig
@@ -26,39 +25,26 @@ def _default_interpreter(folder: Path) -> str:
     return found or os.environ.get("DOCKLINE_PYTHON") or sys.executable
 
 
-class FunctionAgent:
+class FunctionAgent(ProgramAgent):
     def __init__(self, config: AgentConfig, context: Context) -> None:
-        self._config = config
-        self._environment = agent_environment(config, context)
-        self._folder = context.source.path.parent
+        super().__init__(config, context)
         route = ("agent", "interpreter")
-        named = context.expand(config.interpreter, route) if config.interpreter else _default_interpreter(self._folder)
-        self._command = [find_program(named, self._environment, context, route), str(_WORKER), config.python or ""]
+        named = context.expand(config.interpreter, route) if config.interpreter else _default_interpreter(self.folder)
+        self.command = [find_program(named, self.environment, context, route), str(_WORKER), config.python or ""]
 
     def start(self, tools: AgentTools) -> "_Conversation":
-        return _Conversation(self._config, self._environment, tools, self._command, self._folder)
+        return _Conversation(self, tools)
 
 
-class _Conversation(ProgramConversation):
+class _Conversation(ProgramConversation[FunctionAgent]):
     """Speaks one line of JSON at a time with `worker.py`."""
 
-    def __init__(
-        self,
-        config: AgentConfig,
-        environment: Mapping[str, str],
-        tools: AgentTools,
-        command: Sequence[str],
-        folder: Path,
-    ) -> None:
-        super().__init__(config, environment, tools)
-        self._command = command
-        self._folder = folder
-        self._process: Process | None = None
+    _process: Process | None = None
 
     def _worker(self, request: Request) -> Process:
         if self._process is None:
             try:
-                self._process = Process(self._command, self._folder, self.variables(request))
+                self._process = Process(self._agent.command, self._agent.folder, self.variables(request))
             except ProcessError as error:
                 raise AgentError(f"the agent {error}") from None
             self._tools.at_end(self._process.close)

@@ -1,66 +1,52 @@
 """`agent.url`: each turn is a POST to a running service."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import httpx2
 
 from dockline.agents.context import Context
 from dockline.agents.programs.answers import read_output
-from dockline.agents.programs.conversation import ProgramConversation, agent_environment
+from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
 from dockline.host.processes import MAX_OUTPUT_MIB
 from dockline.model.agent import AgentError, AgentTools, Request
 from dockline.model.agent_config import AgentConfig
 
 
-class ServiceAgent:
+class ServiceAgent(ProgramAgent):
     def __init__(self, config: AgentConfig, context: Context) -> None:
-        self._config = config
-        self._environment = agent_environment(config, context)
+        super().__init__(config, context)
         route = ("agent", "url")
         try:
-            self._url = httpx2.URL(context.expand(config.url or "", route))
+            self.url = httpx2.URL(context.expand(config.url or "", route))
         except httpx2.InvalidURL as error:
             raise context.problem(route, f"not a URL: {error}") from None
-        if self._url.scheme not in ("http", "https") or not self._url.host:
+        if self.url.scheme not in ("http", "https") or not self.url.host:
             raise context.problem(route, "the URL must start with http:// or https://, and name a host")
         headers = {"Content-Type": "application/json"} | context.expand_all(config.headers, ("agent", "headers"))
-        self._client = httpx2.Client(
+        self.client = httpx2.Client(
             headers=httpx2.Headers({name: value.strip() for name, value in headers.items()}, encoding="utf-8"),
             # Longer than the turn's own time-out, which gives the clearer message.
             timeout=config.timeout + 1,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0),
-            trust_env=self._url.host not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=self.url.host not in ("localhost", "127.0.0.1", "::1"),
         )
 
     def start(self, tools: AgentTools) -> "_Conversation":
-        return _Conversation(self._config, self._environment, tools, self._client, self._url)
+        return _Conversation(self, tools)
 
 
-class _Conversation(ProgramConversation):
-    def __init__(
-        self,
-        config: AgentConfig,
-        environment: Mapping[str, str],
-        tools: AgentTools,
-        client: httpx2.Client,
-        url: httpx2.URL,
-    ) -> None:
-        super().__init__(config, environment, tools)
-        self._client = client
-        self._url = url
-
+class _Conversation(ProgramConversation[ServiceAgent]):
     def ask(self, request: Request, message: bytes) -> Any:
         body = bytearray()
         try:
-            with self._client.stream("POST", self._url, content=message) as response:
+            with self._agent.client.stream("POST", self._agent.url, content=message) as response:
                 self._tools.at_end(response.close)
                 for chunk in response.iter_bytes():
                     body += chunk
                     if len(body) > MAX_OUTPUT_MIB << 20:
                         raise AgentError(f"the agent answered with more than {MAX_OUTPUT_MIB} MiB")
         except httpx2.HTTPError as error:
-            raise AgentError(f"the agent at {self._url.netloc.decode()} gave no answer: {error!r}") from None
+            raise AgentError(f"the agent at {self._agent.url.netloc.decode()} gave no answer: {error!r}") from None
         if not response.is_success:
             raise AgentError(f"the agent answered HTTP {response.status_code}: {body.decode(errors='replace').strip()}")
         if response.headers.get("content-type", "").startswith("text/event-stream"):
