@@ -82,6 +82,12 @@ def test_every_mistake_is_reported_at_once_with_its_line(tmp_path):
     ]
 
 
+def test_the_line_of_a_member_among_merged_ones():
+    source = YamlSource("base: &base {a: 1, b: 2}\nown:\n  c:\n    - 3\n    - 4\n  <<: *base\n  b: 5\n", "f")
+    routes = [("own", "c", 1), ("own", "b"), ("own", "a"), ("own", "c", 2), ("own", "none", "x")]
+    assert [source.line_of(route) for route in routes] == [5, 7, 2, 3, 2]
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 
 

@@ -66,22 +66,24 @@ def gate(
 
     `policies`, by variant, and `cases` are what was scored; a report that is already gated needs neither.
     """
-    from dockline.compare.changes import compare_runs
-    from dockline.compare.excuses import with_excuses
-    from dockline.compare.stored import Stored
     from dockline.reports.assemble import with_results
-    from dockline.review.ledger import today
-    from dockline.review.rulings import with_rulings
 
     results = [*report.results, *loosenings]
-    if policies is not None:
+    if policies is not None and any(result.verdict == "review" for result in results):
         results = _with_digests(results, traces, policies, cases or {})
     gated = report.model_copy(update={"results": results})
     if precedents.baseline is not None:
+        from dockline.compare.changes import compare_runs
+        from dockline.compare.excuses import with_excuses
+        from dockline.compare.stored import Stored
+
         candidate = Stored("", gated, traces)
         gated.comparison = compare_runs(precedents.baseline, candidate, is_partial=is_partial or bool(report.shard))
         results = with_excuses(precedents.baseline, candidate)
     if precedents.rulings is not None:
+        from dockline.review.ledger import today
+        from dockline.review.rulings import with_rulings
+
         results = with_rulings(results, precedents.rulings, today())
     gated.results = results
     if [result.verdict for result in results] != [result.verdict for result in report.results]:

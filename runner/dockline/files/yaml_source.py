@@ -1,6 +1,8 @@
 """YAML as JSON data: `no`, `007` and `2026-01-02` stay text, and a repeated key is an error."""
 
 import re
+from operator import indexOf
+from sys import intern
 from typing import Any
 
 import yaml
@@ -25,7 +27,7 @@ def _line(event: Any) -> int:
 
 
 def _scalar(event: Any) -> Any:
-    text = event.value
+    text = intern(event.value)
     if event.style or event.tag:
         return text
     if text in _CONSTANTS:
@@ -40,7 +42,8 @@ class YamlSource:
 
     def __init__(self, text: str, file: str) -> None:
         self.file = file
-        self._lines: dict[int, tuple[Any, dict[str | int, int]]] = {}
+        # For each list and mapping, by identity: the line of each member, in order. 0 stands for a merged member.
+        self._lines: dict[int, tuple[int, ...]] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = self._aliased_values = 0
         self._first_line = 1
@@ -57,10 +60,15 @@ class YamlSource:
         """The line of the deepest part of `route` that exists."""
         line, value = self._first_line, self.value
         for part in route:
-            lines = self._lines.get(id(value), (None, {}))[1]
-            if part not in lines:
+            if isinstance(value, dict) and part in value:
+                position = indexOf(value, part)
+            elif isinstance(value, list) and isinstance(part, int) and 0 <= part < len(value):
+                position = part
+            else:
                 break
-            line, value = lines[part], value[part]
+            if not (own_line := self._lines[id(value)][position]):
+                break
+            line, value = own_line, value[part]
         return line
 
     def _syntax_problem(self, error: yaml.MarkedYAMLError, text: str) -> Problem:
@@ -116,11 +124,11 @@ class YamlSource:
 
     def _list(self, depth: int) -> list[Any]:
         items: list[Any] = []
-        lines: dict[str | int, int] = {}
+        lines = []
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
-            lines[len(items)] = _line(event)
+            lines.append(_line(event))
             items.append(self._build(event, depth + 1))
-        self._lines[id(items)] = items, lines
+        self._lines[id(items)] = tuple(lines)
         return items
 
     def _mapping(self, depth: int) -> dict[str, Any]:
@@ -134,12 +142,12 @@ class YamlSource:
             lines[key.value] = _line(key)
             value = self._build(next(self._events), depth + 1)
             if key.value != "<<" or key.style:
-                members[key.value] = value
+                members[intern(key.value)] = value
                 continue
             del lines["<<"]
             for merged in value if isinstance(value, list) else [value]:
                 if not isinstance(merged, dict):
                     raise self._refuse("<< merges mappings only", key)
                 members = merged | members
-        self._lines[id(members)] = members, lines
+        self._lines[id(members)] = tuple([lines.get(name, 0) for name in members])
         return members

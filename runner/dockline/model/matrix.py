@@ -32,7 +32,7 @@ class VariantSummary(Record):
     name: str
     policy_digest: str
     budgets: Budgeted
-    cases: Tally = Tally(passed=0, total=0)
+    cases: Tally = Field(default_factory=lambda: Tally(passed=0, total=0))
     categories: dict[str, Tally] = Field(default_factory=dict)
     latency_ms: Spread | None = None
     cost_usd: Spread | None = None

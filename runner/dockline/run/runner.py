@@ -57,7 +57,7 @@ def run_plan(
                 results.append(result)
                 on_result(result)
     chosen = {"cassettes": options.cassettes, "twin": options.twin, "repeat": options.repeat}
-    corpus = digest([entry.source.data["cases"][entry.position] for entry in entries])
+    corpus = digest([digest(entry.source.data["cases"][entry.position]) for entry in entries])
     variants = [_summary(variant) for variant, _ in work if variant.variant is not None]
     report = assemble(results, plan.policy, plan.inputs.model_copy(update=chosen), corpus, variants)
     report.shard = options.shard and options.shard.model_copy(update={"total": len(entries) * len(work)})

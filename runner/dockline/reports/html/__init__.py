@@ -21,7 +21,7 @@ def render(report: Report, traces: Sequence[Trace], baseline: Sequence[Trace]) -
     yield opening
     for name, lines in blocks(report, traces, baseline).items():
         yield f'<script type="application/json" id="data-{name}">'
-        yield "\n".join(lines)
+        yield from (f"\n{line}" if position else line for position, line in enumerate(lines))
         yield "</script>\n"
     yield closing
 
