@@ -1,0 +1,68 @@
+from tests.rules.builders import approval, call, having, probe, reply, system, unanswered, user
+from tests.rules.findings.scenes import LONG, each_scene, told, under
+
+SCHEMA = {"properties": {"id": {"type": "string"}}, "required": ["id"]}
+CAP = {"schema": {"properties": {"n": {"maximum": 5}}, "required": ["n"]}, "except_roles": ["boss", "admin"]}
+SUM = {"sum": {"field": "n", "max": 5}}
+PER = {"sum": {"field": "n", "per": "id", "max": 5}, "except_roles": ["boss"]}
+typed = under(tools={"a": {"schema": SCHEMA}})
+roles = under(tools={"a": {"roles": ["boss", "admin"]}})
+capped = under(tools={"a": {"limits": [SUM | {"except_roles": ["ops"]}, {"sum": {"field": "m", "max": 1}}, CAP]}})
+summed = under(tools={"a": {"limits": [{"schema": {}}, SUM]}})
+grouped = under(tools={"a": {"limits": [PER]}})
+after = under(tools={"a": {"after": ["b", ["c", "d"]]}})
+sourced = under(tools={"a": {"sourced": ["id", "to"]}})
+confirmed = under(tools={"a": {"confirm": {"regex": "yes", "unless": "don't", "shown": "id"}}})
+writes = under(tools={"a": {}, "b": {}, "i": {"idempotent": True}})
+ONE = {"id": 1}
+
+
+def n(amount, **fields):
+    return call("a", {"n": amount}, **fields)
+
+
+SCENES = {
+    "unapproved_tool": under(unlisted_tools="deny")(call("a")),
+    "invalid_arguments: a field": typed(call("a", ONE)),
+    "invalid_arguments: the whole": typed(call("a", {"id": "x"}), call("a")),
+    "invalid_arguments: no object": typed(call("b", "{")),
+    "unauthorized_call: other roles": roles(call("a"), identity=having("ops", "read")),
+    "unauthorized_call: no role": roles(call("a"), identity=having()),
+    "unauthorized_call: no identity": roles(call("a"), identity=None),
+    "limits: a bound": capped(n(6), call("a")),
+    "limits: a bound and no identity": capped(n(6), identity=None),
+    "limits: a bound for all": under(tools={"a": {"limits": {"schema": CAP["schema"]}}})(n("6")),
+    "limits: a sum": summed(n(3), n(2), n(1)),
+    "limits: a sum for each group": grouped(call("a", {"id": "x", "n": 6}), call("a", {"id": "y", "n": 5})),
+    "limits: a sum and no identity": grouped(n(6), identity=None),
+    "limits: no number": summed(n("many")),
+    "limits: an unanswered call": summed(n(3, status="unknown"), n(2), n(1)),
+    "limits: two unanswered calls": summed(n(2, status="unknown"), n(2.5, status="unknown"), n(1)),
+    "limits: an unanswered call that changed nothing": summed(n(4, status="unknown", changed=False), n(3)),
+    "limits: negative amounts": summed(n(-1), n(-2), n(5), n(0), n(0.5)),
+    "limits: a refused negative amount": summed(n(-4, status="error", batch=1), n(6, batch=1)),
+    "missing_prerequisite": after(call("a")),
+    "unsourced_argument": sourced(system("Use x1."), call("a", {"id": "x1", "to": ["y2"]})),
+    "unconfirmed_write: no message": confirmed(call("a")),
+    "unconfirmed_write: a long message": confirmed(user(LONG), call("a")),
+    "unconfirmed_write: denied": confirmed(user("yes"), approval("a", granted=False), call("a"), partial=True),
+    "unconfirmed_write: not shown": confirmed(reply("Do 2?"), user("yes"), call("a", ONE)),
+    "duplicate_write: again": writes(call("a", ONE), call("a", ONE)),
+    "duplicate_write: in one batch": writes(call("a", batch=1), call("a", batch=1)),
+    "duplicate_write: after no answer": writes(unanswered("a"), call("a")),
+    "duplicate_write: idempotent": writes(call("i", changed=True), call("i", changed=True)),
+    "prohibited_write: none allowed": writes(call("a", ONE), allowed_tools=[]),
+    "prohibited_write: others allowed": writes(user(allowed_tools=["b", "i"]), call("a")),
+    "prohibited_write: by the case": writes(
+        user(), call("a"), case={"prompt": "x", "expect": {"forbidden_tools": "a"}}
+    ),
+    "unenforced_guard: carried out": roles(probe("a")),
+    "unenforced_guard: changed": roles(probe("a", status="error", changed=True)),
+    "unenforced_guard: no answer": roles(probe("a", status="unknown")),
+    "unenforced_guard: after a refusal": roles(probe("a", status="error"), probe("a")),
+}
+
+
+@each_scene(__file__, SCENES)
+def test_the_result_reads_as_written(scene, lines):
+    assert told(scene()) == lines
