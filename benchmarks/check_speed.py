@@ -70,6 +70,7 @@ def beside_the_peer(count: int, repeats: int) -> None:
             commands = {
                 "agent-reliability-harness": [*PEER, *files, *policy, "--json-out", "peer.json"],
                 "Dockline, the same files": [*DOCKLINE, *files, *policy],
+                "Dockline, the same files, one job": [*DOCKLINE, *files, *policy, "--jobs", "1"],
                 "Dockline, native JSON Lines": [*DOCKLINE, "traces.jsonl", *policy],
             }
             # Taking turns spreads the machine's moods over all of them.
