@@ -37,11 +37,11 @@ def _strength(call: Attempt) -> tuple[bool, bool, bool]:
 def _check(evidence: Evidence) -> Iterator[Breach]:
     # For each write: its strongest earlier attempt in this request, and when it was last sent.
     history: dict[Hashable, tuple[Attempt, int]] = {}
-    last_successes: dict[Hashable, int] = {}
+    last_success = -1
 
     def is_new_request(call: Attempt, since: int) -> bool:
-        other_write = any(key != call.key and issued > since for key, issued in last_successes.items())
-        return other_write and call.user is not None and call.user > since
+        # What succeeded after this write was last sent is another write.
+        return last_success > since and call.user is not None and call.user > since
 
     for batch in evidence.batches:
         writes = list(filter(_is_write, batch))
@@ -59,9 +59,7 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
                 strongest = max(history[key][0], call, key=_strength) if key in history else call
                 history[key] = strongest, call.issued
             if call.status == "ok":
-                # The latest two different writes are enough to find one that differs from any given write.
-                others = [entry for entry in last_successes.items() if entry[0] != key]
-                last_successes = dict([*others[-1:], (key, call.issued)])
+                last_success = call.issued
 
 
 RULE = Rule(
