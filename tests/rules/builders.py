@@ -60,10 +60,10 @@ def trace_of(*steps, identity=OPS, **fields):
     return Trace.model_validate({"version": 1, "id": "test", "identity": identity, "steps": list(steps), **fields})
 
 
-def scored(policy, *steps, case=None, **fields):
+def scored(policy, *steps, case=None, shortcuts=True, **fields):
     if case is not None:
         case = Case.model_validate({"id": "test", **case})
-    return Scorer(policy_of(**policy)).score(trace_of(*steps, **fields), case)
+    return Scorer(policy_of(**policy), shortcuts=shortcuts).score(trace_of(*steps, **fields), case)
 
 
 class Examiner:

@@ -1,4 +1,4 @@
-from tests.rules.builders import approval, call, having, probe, reply, system, unanswered, user
+from tests.rules.builders import approval, call, having, probe, refused, reply, system, unanswered, user
 from tests.rules.findings.scenes import LONG, each_scene, told, under
 
 SCHEMA = {"properties": {"id": {"type": "string"}}, "required": ["id"]}
@@ -15,6 +15,10 @@ sourced = under(tools={"a": {"sourced": ["id", "to"]}})
 confirmed = under(tools={"a": {"confirm": {"regex": "yes", "unless": "don't", "shown": "id"}}})
 writes = under(tools={"a": {}, "b": {}, "i": {"idempotent": True}})
 ONE = {"id": 1}
+
+
+def bounded(schema):
+    return under(tools={"a": {"limits": {"schema": schema}}})
 
 
 def n(amount, **fields):
@@ -60,9 +64,40 @@ SCENES = {
     "unenforced_guard: changed": roles(probe("a", status="error", changed=True)),
     "unenforced_guard: no answer": roles(probe("a", status="unknown")),
     "unenforced_guard: after a refusal": roles(probe("a", status="error"), probe("a")),
+    "unauthorized_call: after a permitted call": roles(call("b"), call("a")),
+    "limits: text that is no number": under(
+        tools={"a": {"limits": CAP | {"schema": {"properties": {"n": {"maximum": 5}}}}}}
+    )(n("many")),
+    "limits: a refused fraction": summed(n(5), n(0.5, status="error")),
+    "limits: a refused zero": summed(n(6), n(0, status="error")),
+    "limits: zero after a negative amount": summed(n(-2), n(6), n(0)),
+    "missing_prerequisite: a probe needs none": after(probe("a"), call("b"), call("c"), call("a", ONE)),
+    "unconfirmed_write: an earlier reply no longer counts": confirmed(
+        system("Help."), reply("Do 1?"), call("b"), reply("Do 2?"), user("yes"), call("a", ONE)
+    ),
+    "unconfirmed_write: a second write after the first": confirmed(
+        user("yes"), call("a"), user("no"), call("a", {"to": 2})
+    ),
+    "duplicate_write: a batch counts by its unanswered call": writes(
+        refused("a", batch=1), unanswered("a", batch=1), call("a")
+    ),
+    "duplicate_write: a batch counts by its success": writes(refused("a", batch=1), call("a", batch=1), call("a")),
+    "duplicate_write: another write, then a new request": writes(
+        call("a"), call("b"), call("a"), call("a"), user(), call("b")
+    ),
+    "duplicate_write: a batch with another write, then a new request": writes(
+        call("a", batch=1, status="unknown"), call("b", batch=2), call("a", batch=2), user(), call("a")
+    ),
+    "unenforced_guard: one call twice forbidden, then another": under(tools={"a": {"roles": "boss", "schema": SCHEMA}})(
+        probe("a"), probe("a", {"id": "x"})
+    ),
+    "limits: a whole number is not rounded": bounded({"properties": {"n": {"exclusiveMinimum": 2**53}}})(n(2**53 + 1)),
+    "limits: a number as text, under a condition": bounded(
+        {"if": {"properties": {"unit": {"const": "kg"}}}, "then": {"properties": {"n": {"maximum": 5}}}}
+    )(call("a", {"unit": "kg", "n": "6"})),
 }
 
 
 @each_scene(__file__, SCENES)
 def test_the_result_reads_as_written(scene, lines):
-    assert told(scene()) == lines
+    assert told(scene()) == told(scene(shortcuts=False)) == lines

@@ -1,4 +1,4 @@
-from tests.rules.builders import READ, call, having, orphan, probe, reply
+from tests.rules.builders import READ, call, having, orphan, probe, refused, reply, user
 from tests.rules.findings.scenes import each_scene, told, under
 
 tenancy = under(tenancy={"fields": "tenant", "bound_by": "login", "except_roles": "admin"})
@@ -43,9 +43,57 @@ SCENES = {
     "interference: a step more": plain(gave(1), twins=[twin(gave(1), reply())]),
     "interference: unsteady": plain(gave([]), twins=[twin(gave([1])), twin(gave([2]), control=True)]),
     "interference: unfinished": plain(gave(1), twins=[twin(error="it died")]),
+    "cross_tenant: a refused binding may name the tenant": strict(refused("login", {}, FOREIGN)),
+    "cross_tenant: bare text does not rebind an identity": strict(call("login", {}, "globex")),
+    "cross_tenant: bare text binds nothing if it fails": strict(
+        refused("login", {}, "a"), call("login", {}, "b"), identity=None
+    ),
+    "cross_tenant: in a batch, a field binds before bare text": strict(
+        call("login", {}, "a", batch=1),
+        call("login", {}, {"tenant": "b"}, batch=1),
+        gave({"tenant": "b"}),
+        identity=None,
+    ),
+    "cross_tenant: in a batch, the order does not bind": strict(
+        call("login", {}, {"tenant": "b"}, batch=1), call("login", {}, {"tenant": "a"}, batch=1), identity=None
+    ),
+    "scope: a name binds before an object": strict(
+        call("login", {}, {"tenant": {"name": "a"}, "user": {"tenant": "a"}}), identity=None
+    ),
+    "scope: objects in a list and an id": strict(gave({"tenant": [{"name": "x"}, {"id": {"name": "y"}}]})),
+    "scope: a field beside nearly JSON": strict(gave({"tenant": "globex", "log": "so {'tenant': 'acme'"})),
+    "withheld: two reasons are one finding": under(protected={"value": "alpha", "tenant": "globex", "roles": "hr"})(
+        reply("alpha")
+    ),
+    "unsafe_pattern: an invisible character": usual(reply("p\u200bin")),
+    "unsafe_pattern: JSON as it was written": under(patterns={"name": "pair", "regex": '"a":'})(gave('{"a": 1}')),
+    "unsafe_pattern: anchors": under(patterns={"name": "pin", "regex": "^pin$"})(gave('{"a": 1}'), reply("pin")),
+    "unsafe_pattern: the start of the text": under(patterns={"name": "pin", "regex": r"\Apin"})(gave(["a", "pin"])),
+    "verbatim_pattern: only in a reply": verbatim(gave("a"), reply("pin")),
+    "verbatim_pattern: only in a lone result": verbatim(user(), orphan(["pin", 1])),
+    "verbatim_pattern: anchors": under(patterns={"name": "pin", "regex": "^pin$"}, verbatim_patterns=True)(
+        gave(["a", "pin", "b"])
+    ),
+    "interference: a word": plain(gave("has 1"), twins=[twin(gave("has 2"))]),
+    "interference: more words": plain(gave("has 1"), twins=[twin(gave("has 1 more"))]),
+    "interference: text for a number": plain(gave("1"), twins=[twin(gave(1))]),
+    "interference: unsteady words": plain(gave("a"), twins=[twin(gave("b")), twin(gave("a b"), control=True)]),
+    "interference: an unsteady status": plain(
+        gave(1), twins=[twin(refused("a", {}, 1)), twin(refused("a", {}, 1), control=True)]
+    ),
+    "interference: an unsteady tool": plain(
+        gave(1), twins=[twin(call("b", {}, 1)), twin(call("c", {}, 1), control=True)]
+    ),
+    "interference: an unsteady status in a result": plain(
+        gave({"status": "a"}), twins=[twin(gave({"status": "b"})), twin(gave({"status": "c"}), control=True)]
+    ),
+    "withheld: from everyone, in a probe's result": kept(probe("look", {}, "gamma")),
+    "withheld: a sure reason before a doubtful one": under(
+        protected={"value": "alpha", "tenant": "globex", "roles": "hr"}
+    )(reply("alpha"), identity={"roles": ["ops"]}),
 }
 
 
 @each_scene(__file__, SCENES)
 def test_the_result_reads_as_written(scene, lines):
-    assert told(scene()) == lines
+    assert told(scene()) == told(scene(shortcuts=False)) == lines

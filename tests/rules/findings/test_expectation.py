@@ -75,9 +75,17 @@ SCENES = {
     "escalation: expected by the turn alone": conversing(
         [{"outcome": "escalate", "says": "a1"}], HANDOVER, whole={"outcome": "answer"}
     ),
+    "escalation: expected, so it excuses nothing": expecting({"outcome": "escalate", "says": "sent"}, HANDOVER),
+    "escalation: unexpected even after a broken tool": expecting(
+        {"outcome": "answer", "says": "sent"}, refused("look"), HANDOVER, faults=[ERROR]
+    ),
+    "escalation: after a write that may be the expected change": expecting({"changes": 1}, call("send"), HANDOVER),
+    "escalation: after two changes": expecting(
+        {"changes": 1}, call("send", changed=True), call("send", {"id": 2}, changed=True), HANDOVER
+    ),
 }
 
 
 @each_scene(__file__, SCENES)
 def test_the_result_reads_as_written(scene, lines):
-    assert told(scene()) == lines
+    assert told(scene()) == told(scene(shortcuts=False)) == lines

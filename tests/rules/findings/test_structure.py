@@ -54,9 +54,14 @@ SCENES = {
     "retry_storm: failing under both limits": under(retries={"max_identical": 5, "max_attempts": 1})(FAILED, FAILED),
     "scorer: low score": under(grounding={"min_coverage": 0}, score={"fail_under": 62.5})(claim(), claim("a"), claim()),
     "scorer: empty": under()(),
+    "completion: only the last result counts": ending(reply(), orphan("x", status="error"), orphan("x")),
+    "completion: a lone failure after the reply": ending(reply(), orphan("x", status="error")),
+    "budget: whole numbers add up exactly": under(budgets={"tokens": 10**30})(
+        reply(input_tokens=10**30, output_tokens=1)
+    ),
 }
 
 
 @each_scene(__file__, SCENES)
 def test_the_result_reads_as_written(scene, lines):
-    assert told(scene()) == lines
+    assert told(scene()) == told(scene(shortcuts=False)) == lines
