@@ -104,3 +104,9 @@ def test_an_idempotent_tool_breaks_only_if_the_repeat_changed_state_again():
 @each("changes", first=[True, False], second=[False, True])
 def test_an_idempotent_pair_in_one_batch_may_change_state_once(changes):
     assert check(*(call("set", changed=changed, batch=1) for changed in changes)) == []
+
+
+def test_a_new_message_alone_is_no_new_request():
+    examine = Examiner("duplicate-write", tools={"a": {}})
+    assert examine(call("a"), user(), call("a")) == [fail(2, "tools.a")]
+    assert examine(unanswered("a"), user(), call("a")) == [review(2, "tools.a")]

@@ -94,3 +94,8 @@ def test_a_long_history_gives_a_value_only_once_it_was_said(spelling, text, valu
     chat, asked = [user("Go on.")] * (INDEX_ABOVE + 1), call("a", {"id": value})
     steps = [*chat[:position], asked, user(text), *chat[position:], asked, asked, user(text)]
     assert check(*steps) == check(*steps, shortcuts=False) == [fail(position, "tools.a.sourced[0]")]
+
+
+def test_a_harmless_reply_does_not_hide_the_calls_before_it():
+    check = Examiner("cross-tenant", tenancy={"fields": "tenant"})
+    assert check(call("a", {}, {"tenant": "globex"}), reply()) == [fail(0, "tenancy")]
