@@ -1,10 +1,14 @@
 import json
+import os
+import time
+from itertools import count
 from pathlib import Path
 from textwrap import dedent
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 WAREHOUSE = ROOT / "dockline.yaml"
+_SECONDS = count(1_700_000_000)
 
 
 def write(path, content):
@@ -13,6 +17,9 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     text = dedent(content).lstrip("\n") if isinstance(content, str) else json.dumps(content, indent=2)
     path.write_text(text, encoding="utf-8")
+    if path.suffix == ".py":
+        # Python reuses bytecode while a file keeps its size and its second.
+        os.utime(path, (time.time(), next(_SECONDS)))
     return path
 
 

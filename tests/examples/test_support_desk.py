@@ -65,6 +65,13 @@ def test_the_node_agent_and_the_server_pass(recording):
     assert report["summary"]["pass"] == 20
 
 
+@pytest.mark.parametrize("agent", SUITES)
+def test_the_corpus_kills_every_mutant(cli, recorded_desk, recording, agent):
+    finished = cli("mutate", "--suite", recorded_desk / SUITES[agent], "--from", recording / "out")
+    assert finished.code == 0, finished.out + finished.err
+    assert len(read_report()["mutants"]) >= 50
+
+
 def test_the_python_agent_passes_with_the_same_calls_and_replies(cli, recorded_desk, recording):
     cases = recorded_desk / "cases" / "agent.yaml"
     finished = cli("run", "--suite", recorded_desk / SUITES["python"], "--cases", cases, "--replay")

@@ -91,3 +91,12 @@ def test_a_replay_kills_what_a_live_run_does(cli):
     cli("mutate", *chosen, "--mutant", "*tenant*", "--replay")
     assert mutants() == live
     assert live["mock/tenant-reads"]["killed"]
+
+
+def test_a_stored_run_with_a_signed_off_case_is_proved(cli):
+    copy_warehouse()
+    Path("cases/held.yaml").write_text("- {id: held, as: acme-ops, prompt: Release W-104}\n")
+    assert (cli("run", "--out", "run").code, cli("mutate", "--mutant", "mock/*").code) == (3, 3)
+    cli("review", "held", "--out", "run", "--accept", "--why", "A held wave needs a person.", "--by", "maintainers")
+    assert cli("mutate", "--from", "run", "--mutant", "mock/*").code == 0
+    assert len(mutants()) == 10

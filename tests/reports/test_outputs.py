@@ -114,7 +114,9 @@ def test_junit_has_what_consumers_need_and_skips_nothing(on_github):
 
 
 def test_a_summary_of_many_failures_stays_under_githubs_limit(on_github):
-    on_github([trace("invariant", f"{n}" + "€" * 200) for n in range(2000)])
+    log = on_github([trace("invariant", f"{n}" + "€" * 200) for n in range(5010)]).out
+    assert "5001 more are not annotated" in commands(log, "notice")[0]
+    assert "### 5001 not annotated" in Path("summary").read_text()
     assert Path("summary").stat().st_size < 1 << 20
     assert "more are in `report.json`" in Path("summary").read_text()
 

@@ -122,9 +122,9 @@ class RowMaker:
         for finding in result.findings:
             finding.file = recording.file_of(finding.step)
         result.reproduce = f"{self._command} check {_paths(*recording.files)} {self._flags}{_selector(result.id)}"
-        redact_recording(self._redact, recording, result)
         if result.verdict == "review" and self._bind:
             result.review = self._bind(result, recording.trace)
+        redact_recording(self._redact, recording, result)
         rank, viewed = (*urgency(result), not result.findings), None
         if self._allowance.has_room(rank, passed=result.verdict == "pass"):
             self._allowance.spend(rank, viewed := recording.trace.to_line())

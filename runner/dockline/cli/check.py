@@ -89,6 +89,10 @@ def check(
         precedents = load_precedents(baseline, reviews)
     finally:
         folder.clear(traces=False)
+    if precedents.baseline is not None:
+        from dockline.files.policies import load_policy
+
+        precedents.redact(load_policy(policy)[0])
     # A baseline or a decision can change any result, so none is final before all are known.
     is_gated = precedents.baseline is not None or bool(precedents.rulings)
 

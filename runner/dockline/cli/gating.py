@@ -38,6 +38,19 @@ class Precedents:
     def traces(self) -> "Sequence[Trace]":
         return self.baseline.traces if self.baseline else ()
 
+    def redact(self, policy: "Policy") -> None:
+        """The baseline may be older than the policy's `redact`."""
+        if self.baseline is None or policy.redact is None:
+            return
+        from dockline.model.trace import Trace
+        from dockline.reports.redaction import redact
+
+        traces = {trace.id: trace for trace in self.baseline.traces}
+        for result in self.baseline.report.results:
+            redact(policy.redact, traces.pop(result.id, Trace(version=1, id=result.id, steps=[])), result)
+        for trace in traces.values():
+            redact(policy.redact, trace)
+
 
 def load_precedents(baseline: Path | None, reviews: Path | None, suite: Path = Path("dockline.yaml")) -> Precedents:
     """Call it before clearing the --out folder, which may be the baseline. Raises InputError."""

@@ -8,12 +8,13 @@ from typing import Annotated, Literal
 import typer
 
 from dockline.cli import output
+from dockline.cli.gating import gate, load_precedents
 from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.cli.run import Cases, Policy
 from dockline.matching.values import quote
 from dockline.model.problems import InputError
-from dockline.model.report import CassetteMode
+from dockline.model.report import CassetteMode, Report
 from dockline.reports.inert import log_line
 
 _REPLAYS: dict[str | None, CassetteMode | None] = {None: None, "all": "replay", "model": "replay-model"}
@@ -54,11 +55,12 @@ def mutate(
     twin: Annotated[bool, typer.Option("--twin", help="Run every case in twin worlds too.")] = False,
 ) -> None:
     """Break the system on purpose, and show which cases notice."""
+    from dockline.model.trace import Trace
     from dockline.mutate.campaign import prove
     from dockline.mutate.case_file import CaseFileOut
     from dockline.reports.folder import OutFolder
     from dockline.run.company import Options
-    from dockline.run.plan import load_plan
+    from dockline.run.plan import Plan, load_plan
 
     if stored is not None and stored.resolve() == out.resolve():
         raise InputError("--out is cleared first, so it cannot be the folder of --from; choose another")
@@ -75,8 +77,14 @@ def mutate(
         twin=twin,
         variants=[variant] if variant else (),
     )
+    precedents = load_precedents(None, None, suite)
+
+    def decide(variant_plan: Plan, report: Report, traces: list[Trace]) -> Report:
+        by_id = {entry.case.id: entry.case for entry in variant_plan.entries}
+        return gate(report, traces, precedents, policies={None: variant_plan.policy}, cases=by_id)
+
     with leaving_nothing_behind():
-        report, traces = prove(plan, options, mutant or (), verify=verify, stored=stored)
+        report, traces = prove(plan, options, mutant or (), verify=verify, stored=stored, decide=decide)
     if report.mutants is None:
         for result in (result for result in report.results if result.verdict != "pass"):
             output.show_result(result)

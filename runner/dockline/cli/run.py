@@ -86,6 +86,7 @@ def run(
     if record and replay:
         raise InputError("--record and --replay cannot be used together")
     plan = load_plan(suite, cases or (), policy)
+    precedents.redact(plan.policy)
     plan.inputs.reviews = shown(reviews) if reviews else None
     base = (os.environ.get("DOCKLINE_BASE") or None) if base is None else base
     cassettes = "record" if record else _REPLAYS[replay]

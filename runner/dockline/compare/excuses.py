@@ -41,7 +41,8 @@ def _is_no_worse(new: Finding, old: Finding) -> bool:
     if _subject(new) != _subject(old):
         return False
     # A model words its reply anew each time; the finding is what the reply lacks or does.
-    now, was = (_QUOTED_REPLY.sub("", finding.message) for finding in (new, old))
+    is_about_a_reply = _subject(new)[2].endswith(("says", "outcome"))
+    now, was = (_QUOTED_REPLY.sub("", f.message) if is_about_a_reply else f.message for f in (new, old))
     if now == was:
         return True
     bound = re.match("at (most|least) ", new.expected or "")

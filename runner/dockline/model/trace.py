@@ -1,12 +1,16 @@
 """The trace: one conversation as it happened, with all the evidence that scoring needs."""
 
 import json
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from dockline.model.base import Amount, Count, Name, Outcome, Record, Status, Text
 from dockline.model.identity import Identity, Protected
+
+# JSON may hold these as they are, but a terminal obeys them, and some readers end a line at them.
+_UNRULY = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Measured(Record):
@@ -136,4 +140,25 @@ class Trace(Record):
 
     def to_line(self) -> str:
         """One line of `traces.jsonl`, without its line end."""
-        return json.dumps(self.to_json(), ensure_ascii=False)
+        line = json.dumps(self.to_json(), ensure_ascii=False)
+        return line if line.isascii() else _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+
+    @property
+    def as_scored(self) -> "Trace":
+        """With the values that a policy redacts, for what decides a verdict. It must reach no output."""
+        return self
+
+
+class RedactedTrace(Trace):
+    _original: Trace = PrivateAttr()
+
+    @classmethod
+    def copy_of(cls, original: Trace) -> "RedactedTrace":
+        """The caller redacts it."""
+        copy = cls.model_construct(**vars(original.model_copy(deep=True)))
+        copy._original = original
+        return copy
+
+    @property
+    def as_scored(self) -> Trace:
+        return self._original

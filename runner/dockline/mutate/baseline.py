@@ -4,12 +4,12 @@ from pathlib import Path
 
 from dockline.files.text import shown
 from dockline.model.problems import InputError, Problem
-from dockline.model.report import Report, Result, digest
+from dockline.model.report import Report, Result
 from dockline.model.trace import Trace
 from dockline.reports.assemble import assemble
 from dockline.reports.folder import OutFolder, read_report, read_traces
 from dockline.run.company import Company, has_twins
-from dockline.run.corpus import Entry
+from dockline.run.corpus import Entry, corpus_digest
 from dockline.run.runner import in_order, reproduction
 
 
@@ -29,7 +29,7 @@ def _stored_traces(company: Company, entries: list[Entry], corpus: str, folder: 
 def baseline(company: Company, entries: list[Entry], stored: Path | None) -> tuple[Report, list[Trace]]:
     """A stored run is scored again, by today's policy."""
     plan, options = company.plan, company.options
-    corpus = digest([entry.case.model_dump(exclude_defaults=True) for entry in entries])
+    corpus = corpus_digest(entries)
     results: list[Result]
     if stored is None:
         with in_order(lambda entry: company.perform(entry.case, entry.origin), entries, company.jobs) as performed:

@@ -1,6 +1,6 @@
 """From a suite to its kill matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -28,9 +28,15 @@ from dockline.run.runner import work_of
 
 
 def prove(
-    plan: Plan, options: Options, wanted: Sequence[str], *, verify: bool, stored: Path | None = None
+    plan: Plan,
+    options: Options,
+    wanted: Sequence[str],
+    *,
+    verify: bool,
+    stored: Path | None = None,
+    decide: Callable[[Plan, Report, list[Trace]], Report] = lambda _, report, __: report,
 ) -> tuple[Report, list[Trace]]:
-    """The report of the intact suite. It has `mutants` only if that passed."""
+    """The report of the intact suite. It has `mutants` only if that passed, with the sign-offs of `decide`."""
     work = work_of(plan, options)
     if len(work) > 1:
         names = ", ".join(variant.variant or "" for variant, _ in work)
@@ -41,8 +47,12 @@ def prove(
         to_play = entries if stored is None else []
         company = stack.enter_context(open_company(plan, options, to_play, Secrets.of_environment()))
         report, traces = baseline(company, entries, stored)
+        runs = [(e.case, t) for e, t, r in zip(entries, traces, report.results, strict=True) if r.verdict == "pass"]
+        report = decide(plan, report, traces)
         if report.verdict == "pass":
-            bench = Bench(company, [(entry.case, trace) for entry, trace in zip(entries, traces, strict=True)], stack)
+            if not runs:
+                raise InputError("every case passes only by a sign-off, so none can catch a mutant")
+            bench = Bench(company, runs, stack)
             suggester = Suggester(bench, verify=verify)
             report.mutants = [_judge(bench, bug, suggester) for bug in _chosen(_bugs(bench), wanted)]
     return report, traces

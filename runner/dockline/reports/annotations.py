@@ -8,7 +8,7 @@ from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
 from dockline.reports import comparison, mutation
 from dockline.reports.inert import log_line
-from dockline.reports.wording import by_urgency, cause, details
+from dockline.reports.wording import by_urgency, cause, details, left_out
 
 # GitHub shows ten of each severity for a step, and the runner's own exit-code error takes one.
 ALLOWANCE = 9
@@ -40,7 +40,10 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         yield _command("warning", title, _place(problem.file, problem.line, workspace), [problem.message])
     if overflow:
         yield _command(
-            "notice", "Dockline", {}, [f"{len(overflow)} more are not annotated; the job summary lists them."]
+            "notice",
+            "Dockline",
+            {},
+            [f"{len(overflow) + left_out(report)} more are not annotated; the job summary lists them."],
         )
 
 

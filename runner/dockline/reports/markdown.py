@@ -9,7 +9,7 @@ from dockline.model.problems import Problem
 from dockline.model.report import Report, Result
 from dockline.reports import comparison, fuzzing, judge, matrix, mutation
 from dockline.reports.inert import log_line
-from dockline.reports.wording import REPLAY_NOTES, base_note, by_urgency, cause, details, place, summary_line
+from dockline.reports.wording import REPLAY_NOTES, base_note, by_urgency, cause, details, left_out, place, summary_line
 
 _TITLES = {"pass": "✅ passed", "fail": "❌ failed", "error": "⚠️ could not finish", "review": "👀 needs review"}
 _MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -77,12 +77,13 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
     ):
         lines += _within(_TABLE_BYTES, section, len(section))
     noted = by_urgency(report.results)
-    lines += ["", *_within(_DETAIL_BYTES, map(_detail, noted[:_MAX_DETAILED]), len(noted))]
+    lines += ["", *_within(_DETAIL_BYTES, map(_detail, noted[:_MAX_DETAILED]), len(noted) + left_out(report))]
     if not_annotated:
-        lines += [f"\n### {len(not_annotated)} not annotated\n", "GitHub limits the annotations of a step.\n"]
+        overflow = len(not_annotated) + left_out(report)
+        lines += [f"\n### {overflow} not annotated\n", "GitHub limits the annotations of a step.\n"]
         lines += ["| Trace | Verdict | Rule | Source |", "|---|---|---|---|"]
         rows = (f"| {_text(r.id)} | {r.verdict} | `{cause(r)}` | {_text(place(r))} |" for r in not_annotated)
-        lines += _within(_OVERFLOW_BYTES, rows, len(not_annotated))
+        lines += _within(_OVERFLOW_BYTES, rows, overflow)
     if report.drift:
         lines.append("\n### The service's tools differ from the policy\n")
         items = (f"- {_text(drift.message)} ({_text(place(drift))})" for drift in report.drift)

@@ -94,11 +94,16 @@ def _stands_alone(found: re.Match[str]) -> bool:
     return len(found[0]) >= _TOO_LONG_FOR_CHANCE or not cuts_a_word
 
 
+def hidden(config: Redact | None, value: Any, context: Any = None) -> Any:
+    """A JSON value as it may be shown, given what it was drawn from."""
+    return value if config is None else Redaction(config, [value, context]).hide(value)
+
+
 def redact(config: Redact | None, trace: Trace, result: Result | None = None) -> None:
     """Changes both in place."""
     if config is None:
         return
-    redaction = Redaction(config, trace.to_json())
+    redaction = Redaction(config, [trace.to_json(), [finding.message for finding in result.findings] if result else []])
     rewrite(trace, result, redaction.hide)
     if (name := redaction.hide(trace.id)) != trace.id:
         trace.id = name if result is None else f"{name} ({result.file}:{result.line})"

@@ -16,7 +16,7 @@ from dockline.model.catalog import FAMILY_OF, INVARIANTS
 from dockline.model.report import Finding, Report, Result
 from dockline.model.review import LOOSENING
 from dockline.reports.inert import visible
-from dockline.reports.wording import by_urgency, heading
+from dockline.reports.wording import by_urgency, heading, left_out
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # GitHub keeps 5,000 results of a run, and refuses a file over 10 MB.
@@ -67,10 +67,10 @@ def render(report: Report) -> str:
         if len(kept) == MAX_RESULTS or (size := size + len(text)) > MAX_BYTES:
             break
         kept.append(text)
-    left_out = sum(len(result.findings) + (result.error is not None) for result in noted) - len(kept)
+    omitted = sum(len(each.findings) + (each.error is not None) for each in noted) - len(kept) + left_out(report)
     invocation: dict[str, Any] = {"executionSuccessful": not report.summary.error}
-    if left_out:
-        message = f"{left_out} less urgent results are left out; see report.json."
+    if omitted:
+        message = f"{omitted} less urgent results are left out; see report.json."
         invocation["toolExecutionNotifications"] = [{"level": "warning", "message": {"text": message}}]
     run = {
         "tool": {"driver": {"name": "Dockline", "version": report.dockline, "rules": list(map(_rule, SUMMARIES))}},

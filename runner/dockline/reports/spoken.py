@@ -10,7 +10,7 @@ from dockline.model.trace import Trace
 
 _SPOKEN = {
     *("text", "reason", "tool", "arguments", "result", "citations", "value", "state", "metadata", "attributes"),
-    *("error", "message", "expected", "at"),
+    *("error", "message", "expected", "at", "category"),
 }
 
 

@@ -100,6 +100,11 @@ def urgency(result: Result) -> tuple[int, bool, bool]:
     return VERDICTS.index(result.verdict), not is_grave, not (result.loosening and result.loosening.hides)
 
 
+def left_out(report: Report) -> int:
+    """How many results did not pass and are only in `report.json`, as happens with a large archive."""
+    return report.summary.total - report.summary.passed - sum(result.verdict != "pass" for result in report.results)
+
+
 def by_urgency(results: list[Result]) -> list[Result]:
     """The results with something to say."""
     return sorted((result for result in results if result.findings or result.error is not None), key=urgency)

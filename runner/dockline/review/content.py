@@ -22,7 +22,7 @@ def clauses_in(document: BaseModel) -> dict[str, Any]:
 def content_digest(result: Result, traces: Sequence[Trace], clauses: Mapping[str, Any]) -> str | None:
     """None without a trace: a decision that is bound to nothing would never lapse."""
     if result.loosening:
-        return digest([result.loosening.before, result.loosening.after])
+        return result.review.digest if result.review else None
     if not traces:
         return None
     questions = []
@@ -32,7 +32,9 @@ def content_digest(result: Result, traces: Sequence[Trace], clauses: Mapping[str
             clause = path and [_POSITION.sub("", path), clauses.get(path)]
             questions.append(digest([finding.rule, finding.step, finding.message, finding.expected, clause]))
     verdicts = [run.verdict for run in result.runs] if result.runs else [result.verdict]
-    conducts = {digest(conduct(trace)) for verdict, trace in zip(verdicts, traces, strict=True) if verdict != "pass"}
+    conducts = {
+        digest(conduct(trace.as_scored)) for verdict, trace in zip(verdicts, traces, strict=True) if verdict != "pass"
+    }
     return digest([sorted(conducts), sorted(questions)])
 
 

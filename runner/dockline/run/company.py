@@ -94,8 +94,7 @@ class Company:
                 hold_both_sides(case, trace, result, self.scorer, origin)
             else:
                 trace, result = check_unplayed(case, self.scorer, origin)
-            mask(trace, result, secrets[n], self.plan.policy.redact)
-            performed.append((trace, result))
+            performed.append((mask(trace, result, secrets[n], self.plan.policy.redact), result))
         return performed
 
     def _play(self, case: Case, secrets: Secrets) -> Trace:

@@ -11,6 +11,7 @@ from dockline.files.text import files_under, shown, suffix_of
 from dockline.matching.values import Route, quote
 from dockline.model.case import Case, CaseFile
 from dockline.model.problems import InputError, Mistake, Problem, Problems, closest, unknown
+from dockline.model.report import digest
 from dockline.model.suite import Suite
 from dockline.rules.scorer import Origin
 
@@ -74,6 +75,10 @@ def load_cases(paths: Sequence[Path]) -> list[Entry]:
             problems.append(entry.problem(Mistake(("id",), message)))
     problems.raise_any()
     return entries
+
+
+def corpus_digest(entries: Sequence[Entry]) -> str:
+    return digest([digest(entry.source.data["cases"][entry.position]) for entry in entries])
 
 
 def select(entries: list[Entry], wanted: Sequence[str]) -> list[Entry]:

@@ -9,13 +9,13 @@ from typing import TypeVar
 from dockline.host.secrets import Secrets
 from dockline.model.matrix import Budgeted, VariantSummary
 from dockline.model.problems import InputError
-from dockline.model.report import Report, Result, Run, digest
+from dockline.model.report import Report, Result, Run
 from dockline.model.trace import Trace
 from dockline.reports.assemble import assemble, policy_facts
 from dockline.reports.inert import option, shell_words
 from dockline.reports.wording import urgency
 from dockline.run.company import Company, Options, open_company
-from dockline.run.corpus import Entry, select
+from dockline.run.corpus import Entry, corpus_digest, select
 from dockline.run.plan import DEFAULT_SUITE, Plan
 from dockline.run.variants import variant_plans
 
@@ -57,7 +57,7 @@ def run_plan(
                 results.append(result)
                 on_result(result)
     chosen = {"cassettes": options.cassettes, "twin": options.twin, "repeat": options.repeat}
-    corpus = digest([digest(entry.source.data["cases"][entry.position]) for entry in entries])
+    corpus = corpus_digest(entries)
     variants = [_summary(variant) for variant, _ in work if variant.variant is not None]
     report = assemble(results, plan.policy, plan.inputs.model_copy(update=chosen), corpus, variants)
     report.shard = options.shard and options.shard.model_copy(update={"total": len(entries) * len(work)})

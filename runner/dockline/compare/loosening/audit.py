@@ -12,10 +12,12 @@ from dockline.compare.loosening.rescoring import Rescorer
 from dockline.compare.loosening.tree import Tree, open_tree
 from dockline.compare.loosening.walk import plain
 from dockline.host.secrets import Secrets
+from dockline.model.policy import Redact
 from dockline.model.problems import InputError
 from dockline.model.report import Finding, Report, Result, digest
-from dockline.model.review import LOOSENING, Base, Loosening
+from dockline.model.review import LOOSENING, Base, Loosening, Review
 from dockline.model.trace import Trace
+from dockline.reports.redaction import hidden
 from dockline.run.company import Options
 from dockline.run.plan import Plan
 from dockline.run.variants import variant_plans
@@ -40,13 +42,14 @@ class Audit:
                     number += 1
                     name = f"{slack.id}#{number}"
                 found[name].hides |= slack.hides
-        return [_result(name, found[name], secrets) for name in sorted(found)]
+        redacting = self.pairs[0][1].plan.policy.redact if self.pairs else None
+        return [_result(name, found[name], secrets, redacting) for name in sorted(found)]
 
 
-def _result(name: str, slack: Slack, secrets: Secrets) -> Result:
+def _result(name: str, slack: Slack, secrets: Secrets, redacting: Redact | None) -> Result:
     hides = [slack.hides[each] for each in sorted(slack.hides)]
-    before, after = (secrets.mask(value) for value in (slack.loosened.before, slack.loosened.after))
-    message = secrets.mask_text(slack.message)
+    sides = secrets.mask([slack.loosened.before, slack.loosened.after])
+    before, after, message = hidden(redacting, [*sides, secrets.mask_text(slack.message)])
     return Result(
         id=name,
         verdict="review",
@@ -55,6 +58,7 @@ def _result(name: str, slack: Slack, secrets: Secrets) -> Result:
         file=slack.file,
         line=slack.line,
         loosening=Loosening(before=before, after=after, hides=hides, note=slack.note),
+        review=Review(digest=digest(sides)),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from dockline.compare.loosening import policy_rules, suite_rules
 from dockline.compare.loosening.gates import Gate
 from dockline.compare.loosening.walk import Loosened, Spot, fields, plain
-from dockline.matching.values import Route, route_text
+from dockline.matching.values import Route, quote, route_text
 from dockline.model.case import Case
 from dockline.model.review import Hidden
 from dockline.rules.scorer import Origin
@@ -84,6 +84,22 @@ def _of_corpus(old: Gate, new: Gate) -> Iterator[Slack]:
             yield slack("case", gone, neighbours.get(entry.source.file, in_the_suite), case.id)
 
 
+def _disarmed_probes(old: Gate, new: Gate) -> Iterator[Slack]:
+    """Once its caller lacks the tool's role, a probe is refused whatever became of the guard that it is for."""
+    was, now = (gate.plan.suite.identities for gate in (old, new))
+    disarmed: dict[str, str] = {}
+    for case in (entry.case for entry in old.plan.entries if entry.case.identity in was.keys() & now.keys()):
+        name = case.identity or ""
+        for probe in (turn.probe for turn in case.script() if turn.probe):
+            tools = [old.plan.policy.tools.get(probe.tool), old.mock and old.mock[0].tools.get(probe.tool)]
+            needs = [tool.roles for tool in tools if tool and tool.roles]
+            if any(was[name].has_any(roles) and not now[name].has_any(roles) for roles in needs):
+                disarmed.setdefault(name, case.id)
+    for name, case_id in disarmed.items():
+        what = f"lost a role that the probe in {quote(case_id)} needs to reach its guard"
+        yield in_suite(new, ("identities", name, "roles"), what, was[name].roles, now[name].roles)
+
+
 def slacks(old: Gate, new: Gate) -> list[Slack]:
     before, after = old.plan, new.plan
     in_policy = Origin(after.policy_source.file, after.policy_source.line_of)
@@ -98,4 +114,4 @@ def slacks(old: Gate, new: Gate) -> list[Slack]:
     if old.mock and new.mock:
         in_mock = Origin(new.mock[1].file, new.mock[1].line_of)
         found += [slack("mock", each, in_mock) for each in fields(Spot(old.mock[0], new.mock[0], RULES))]
-    return [*found, *_of_corpus(old, new)]
+    return [*found, *_disarmed_probes(old, new), *_of_corpus(old, new)]

@@ -14,6 +14,7 @@ from dockline.model.problems import InputError
 from dockline.model.report import VERDICTS, Finding, Result, digest
 from dockline.model.review import Hidden
 from dockline.model.trace import Call, System, Trace
+from dockline.reports.redaction import hidden
 from dockline.reports.wording import heading
 from dockline.rules.scorer import NOWHERE, Scorer
 from dockline.run.company import Options, open_company
@@ -46,14 +47,16 @@ class Rescorer:
         self._new_cases = {entry.case.id: entry.case for entry in new.plan.entries}
         self._rerun = {slack.case for slack in slacks if _needs_a_run(slack)}
         self._forebears = {heir.case.id: name for name, heir in heirs(old, new).items() if name not in self._rerun}
-        self._mock = MockService(old.mock[0]) if old.mock and any(s.part == "mock" for s in slacks) else None
+        # Even a new description or record can make another tenant's value one that the caller may see.
+        has_changed = old.mock and (not new.mock or old.mock[0] != new.mock[0])
+        self._mock = MockService(old.mock[0]) if old.mock and has_changed else None
 
     def rescore(self, results: Sequence[Result], traces: Mapping[str, Trace]) -> None:
         for result in results:
             case = self._new_cases[result.case or result.id]
             old_case = self._old_cases.get(self._forebears.get(case.id, ""), case)
             for trace in runs_of(result, traces):
-                self._judge(result.id, trace, old_case, case)
+                self._judge(result.id, trace.as_scored, old_case, case)
 
     def _judge(self, name: str, trace: Trace, old_case: Case, case: Case) -> None:
         as_before = self._as_before(trace, case)
@@ -75,7 +78,11 @@ class Rescorer:
             for slack in self._to_blame(finding, old_case, as_before.steps != trace.steps):
                 blamed.setdefault(id(slack), (slack, []))[1].append(finding)
         for slack, findings in blamed.values():
-            slack.hides.setdefault(name, _hidden(name, then.verdict, findings))
+            slack.hides.setdefault(name, self._redacted(_hidden(name, then.verdict, findings), trace))
+
+    def _redacted(self, found: Hidden, trace: Trace) -> Hidden:
+        lines = hidden(self._new.plan.policy.redact, found.findings, trace.to_json())
+        return found.model_copy(update={"findings": lines})
 
     def _as_before(self, trace: Trace, case: Case) -> Trace:
         identity, widened = trace.identity, {slack.loosened.key[:2] for slack in self._slacks if slack.part == "suite"}
@@ -112,8 +119,8 @@ class Rescorer:
         if has_new_prompt and finding.rule == "unsourced-argument":
             return [self._unforeseen(("agent", "system"), "is now the source of a value that had none")]
         of_mock = [s for s in own if s.part == "mock"]
-        if of_mock and finding.clause is None and finding.rule in ("disclosure", "cross-tenant"):
-            return of_mock
+        if self._mock and finding.clause is None and finding.rule in ("disclosure", "cross-tenant"):
+            return of_mock or [self._unforeseen(("tools", "mock"), "no longer protects a value that the base's does")]
         of_caller = [s for s in own if s.loosened.key[:2] == ("identities", case.identity)]
         return (
             of_caller
@@ -141,9 +148,9 @@ class Rescorer:
                 for slack in own:
                     slack.note = f"the base's version of the case was not run: {reason}"
             elif options.shard is None or options.shard.holds(position):
-                for hidden in self._perform(case, options):
+                for found in self._perform(case, options):
                     for slack in own:
-                        slack.hides[hidden.id] = hidden
+                        slack.hides[found.id] = found
 
     def _perform(self, case: Case, options: Options) -> Iterator[Hidden]:
         old, new = self._old.plan, self._new.plan
@@ -153,9 +160,10 @@ class Rescorer:
         name = case.id if new.variant is None else f"{case.id}@{new.variant}"
         try:
             with open_company(plan, Options(twin=options.twin), entries, self._secrets) as company:
-                _, result = company.perform(case, NOWHERE)
+                trace, result = company.perform(case, NOWHERE)
         except InputError as error:
             yield Hidden(id=name, verdict="error", findings=[error.problems[0].message], digest="error")
             return
         if result.verdict != "pass":
-            yield _hidden(name, result.verdict, [finding for finding in result.findings if finding.level != "warn"])
+            findings = [finding for finding in result.findings if finding.level != "warn"]
+            yield self._redacted(_hidden(name, result.verdict, findings), trace.as_scored)
