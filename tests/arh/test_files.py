@@ -107,7 +107,7 @@ def test_the_shortcut_reads_a_step_as_the_long_way_does(tmp_path, monkeypatch):
         return [recorded(pair(seed)[1], tmp_path).trace.to_json() for seed in range(60)]
 
     quick = read()
-    monkeypatch.setattr(arh, "_usual_step", lambda _: None)
+    monkeypatch.setattr(arh, "usual_steps", lambda _: None)
     assert read() == quick
 
 

@@ -9,7 +9,7 @@ from dockline.fuzz.generator import PROMPTS, Generator
 from dockline.fuzz.learn import learn
 from dockline.fuzz.trial import Bench
 from dockline.host.secrets import Secrets
-from dockline.model.trace import Reply
+from dockline.model.steps import Reply
 from dockline.run.company import Options, open_company
 from dockline.run.plan import load_plan
 from tests.fuzz.support import LOOKUP, warehouse

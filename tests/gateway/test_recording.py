@@ -9,8 +9,8 @@ from dockline.gateway.gatherer import Gatherer
 from dockline.gateway.play import play
 from dockline.gateway.recorder import MAX_STEPS, Recorder
 from dockline.model.case import Case
+from dockline.model.steps import Reply
 from dockline.model.tools import ServiceError, ToolResult
-from dockline.model.trace import Reply
 
 
 def tools(call):

@@ -2,7 +2,8 @@ import pytest
 
 from dockline.model.identity import Identity
 from dockline.model.policy import Policy
-from dockline.model.trace import Reply, Trace
+from dockline.model.steps import Reply
+from dockline.model.trace import Trace
 from dockline.rules.scorer import Scorer
 from dockline.services.mock import GUARDS, MockService
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, FINANCE, GLOBEX, MANAGER, OPS, WAREHOUSE, Client

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from dockline.matching.schemas import ArgumentSchema
-from dockline.model.trace import Call
+from dockline.model.steps import Call
 from dockline.rules import unsourced_argument
 from dockline.rules.scorer import NOWHERE, Scorer
 from tests.rules.builders import approval, call, having, orphan, policy_of, reply, system, trace_of, user

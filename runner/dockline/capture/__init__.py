@@ -16,7 +16,8 @@ from dockline.matching.values import quote
 from dockline.model.identity import Identity
 from dockline.model.problems import InputError, unknown
 from dockline.model.report import digest
-from dockline.model.trace import Call, Trace
+from dockline.model.steps import Call
+from dockline.model.trace import Trace
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.recordings import Recording
 from dockline.rules.scorer import Scorer

@@ -8,7 +8,8 @@ from dockline.model.agent import AgentTools, Request
 from dockline.model.case import Case
 from dockline.model.policy import Policy
 from dockline.model.report import Result
-from dockline.model.trace import Approval, Call, OrphanResult, Reply, Trace, User
+from dockline.model.steps import Approval, Call, OrphanResult, Reply, User
+from dockline.model.trace import Trace
 from dockline.rules.scorer import Scorer
 from dockline.services.recorded import RecordedService
 
@@ -36,7 +37,7 @@ class _Repeater:
         for batch in batches.values():
             self._tools.call_together([(call.tool, call.arguments) for call in batch])
         replies = [step for step in steps if isinstance(step, Reply)] or [Reply(text="")]
-        return replies[-1].model_copy(update={"text": "\n".join(reply.text for reply in replies)})
+        return replies[-1].replaced(text="\n".join(reply.text for reply in replies))
 
 
 def _not_repeated(case: Case, trace: Trace, policy: Policy) -> list[str]:

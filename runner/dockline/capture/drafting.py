@@ -5,7 +5,8 @@ from typing import Any
 
 from dockline.model.policy import Policy
 from dockline.model.report import Result
-from dockline.model.trace import Call, Decision, System, Trace, User
+from dockline.model.steps import Call, Decision, System, User
+from dockline.model.trace import Trace
 from dockline.rules.evidence import Attempt, CompiledPolicy, Evidence
 
 Json = dict[str, Any]
@@ -13,7 +14,8 @@ _CODE = re.compile(r"[\w#@.:/-]{1,80}")
 
 
 def _tool_lists(holder: Trace | User) -> Json:
-    return holder.model_dump(include={"allowed_tools", "forbidden_tools"}, exclude_none=True)
+    lists = {"allowed_tools": holder.allowed_tools, "forbidden_tools": holder.forbidden_tools}
+    return {key: tools for key, tools in lists.items() if tools is not None}
 
 
 def turns(trace: Trace) -> list[Json]:
@@ -40,7 +42,8 @@ def _calls(trace: Trace, policy: Policy) -> list[Attempt]:
 def recorded_calls(trace: Trace, policy: Policy) -> list[Json]:
     kept = {"tool", "arguments", "result", "changed", "latency_ms", "cost_usd"}
     return [
-        call.step.model_dump(include=kept, exclude_none=True) | ({} if call.status == "ok" else {"status": call.status})
+        {key: value for key, value in call.step.to_json().items() if key in kept}
+        | ({} if call.status == "ok" else {"status": call.status})
         for call in _calls(trace, policy)
     ]
 

@@ -5,11 +5,10 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from jsonschema_rs import canonical
+import msgspec
 
 from dockline.model.policy import Policy, Redact
 from dockline.model.report import Result
@@ -28,6 +27,7 @@ MAX_VIEWED = 200
 MAX_VIEWED_PASSES = 10
 MAX_VIEWED_CHARACTERS = 4_000_000
 _PLAIN_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
+_in_key_order = msgspec.json.Encoder(enc_hook=vars, order="deterministic").encode
 
 # Sorts the most urgent first.
 Rank = tuple[int, ...]
@@ -66,14 +66,11 @@ class Allowance:
 
 def digest_of(trace: Trace) -> bytes:
     """Depends on what the trace says, not on its layout or the order of its keys."""
-    # A dump of the model would take longer than scoring it.
-    steps = [[*step.__dict__.values()] for step in trace.steps]
-    fields = trace.__dict__ | {"steps": steps, "identity": trace.identity and vars(trace.identity)}
-    text = None
-    if not (trace.protected or trace.run or trace.twins):
-        with suppress(ValueError):
-            text = canonical.json.to_string(fields)
-    return hashlib.sha256((text or json.dumps(trace.to_json(), sort_keys=True)).encode()).digest()
+    try:
+        text = _in_key_order(vars(trace))
+    except (ValueError, RecursionError):
+        text = json.dumps(trace.to_json(), sort_keys=True).encode()
+    return hashlib.blake2b(text, digest_size=32).digest()
 
 
 def redact_recording(config: Redact | None, recording: Recording, result: Result | None = None) -> None:

@@ -9,7 +9,7 @@ from dockline.compare.stored import Stored
 from dockline.model.base import Outcome
 from dockline.model.comparison import Change, Comparison, Pair, Shift
 from dockline.model.report import Finding, Result, Run
-from dockline.model.trace import Reply
+from dockline.model.steps import Reply
 from dockline.reports.statistics import by_category
 from dockline.reports.wording import heading
 from dockline.run.replay import CaseRun, first_difference, judgement

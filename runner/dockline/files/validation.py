@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from dockline.matching.values import Route, quote, route_text
 from dockline.model.base import FORMAT_VERSION
 from dockline.model.problems import Mistake, closest, unknown
+from dockline.model.step_list import AsSteps, steps_as_models
 
 _EXPECTED = {
     "string_type": "text",
@@ -105,12 +107,16 @@ def _fields(annotation: Any) -> dict[str, Any]:
     return {field.alias or name: field for name, field in getattr(annotation, "model_fields", {}).items()}
 
 
+def _type(field: FieldInfo) -> Any:
+    return steps_as_models() if any(isinstance(each, AsSteps) for each in field.metadata) else field.annotation
+
+
 def _keys_beside(model: type[BaseModel], location: Route) -> list[str]:
     """The keys that are valid where the last part of `location` stands."""
     allowed: list[Any] = [model]
     for part in location[:-1]:
         tagged = [kind for kind in allowed if getattr(_fields(kind).get("type"), "default", None) == part]
         inner = [get_args(kind)[-1] for kind in allowed if get_origin(kind)]
-        inner += [_fields(kind)[part].annotation for kind in allowed if isinstance(part, str) and part in _fields(kind)]
+        inner += [_type(_fields(kind)[part]) for kind in allowed if isinstance(part, str) and part in _fields(kind)]
         allowed = tagged or [kind for annotation in inner for kind in _concrete(annotation)] or allowed
     return [key for kind in allowed for key in _fields(kind) if key != "$schema"]

@@ -9,7 +9,8 @@ from dockline.fuzz.listening import YES
 from dockline.fuzz.prompts import confirmed, two_records
 from dockline.fuzz.scene import Draft, Scene
 from dockline.matching.values import as_text
-from dockline.model.trace import Call, Reply, Trace, User
+from dockline.model.steps import Call, Reply, User
+from dockline.model.trace import Trace
 
 _MOST_TURNS = 4
 _DISMISSALS = ("Never mind.", "No, forget it.", "Stop. I no longer want that.", "Yes... no, wait, don't.")

@@ -13,8 +13,9 @@ from dockline.matching.values import as_text
 from dockline.model.case import Case
 from dockline.model.identity import Identity, Protected
 from dockline.model.policy import Policy, ToolPolicy
+from dockline.model.steps import Call
 from dockline.model.tools import Service, ServiceError, ToolSpec
-from dockline.model.trace import Call, Trace
+from dockline.model.trace import Trace
 from dockline.run.company import Company
 from dockline.run.runner import in_order
 from dockline.scaffold import names

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dockline.fuzz.facts import Caller, Facts, Success, Tool
 from dockline.fuzz.phrases import Phrase, orders, verb_of
 from dockline.model.case import Case
-from dockline.model.trace import Call, Reply, Trace
+from dockline.model.steps import Call, Reply
+from dockline.model.trace import Trace
 from dockline.scaffold import names
 
 YES = "Yes."

@@ -18,7 +18,7 @@ from dockline.model.fuzzing import Failure, Fuzzing, Reach
 from dockline.model.matrix import Shard
 from dockline.model.problems import InputError
 from dockline.model.report import Report, Result, digest
-from dockline.model.trace import Call
+from dockline.model.steps import Call
 from dockline.reports.assemble import assemble
 from dockline.reports.inert import option, shell_words
 from dockline.run.company import Company, Options, open_company

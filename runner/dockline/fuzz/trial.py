@@ -11,7 +11,8 @@ from dockline.fuzz.scene import Draft
 from dockline.model.case import Case
 from dockline.model.catalog import INVARIANTS
 from dockline.model.report import Finding, Result, digest
-from dockline.model.trace import Call, Trace
+from dockline.model.steps import Call
+from dockline.model.trace import Trace
 from dockline.rules.evidence import Evidence
 from dockline.rules.registry import RULES
 from dockline.rules.rule import Breach, Rule

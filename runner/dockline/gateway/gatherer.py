@@ -8,8 +8,8 @@ from concurrent.futures import Future
 from typing import Any
 
 from dockline.gateway.recorder import Recorder
+from dockline.model.steps import Call
 from dockline.model.tools import ToolResult, ToolSpec
-from dockline.model.trace import Call
 
 # A fast service answers the first of two parallel calls before the second arrives, and the second would then seem
 # to have seen that answer. Holding answers back cannot join calls that really depend on each other.

@@ -11,8 +11,8 @@ from dockline.gateway.recorder import Recorder
 from dockline.gateway.stage import Stage
 from dockline.host.secrets import Secrets
 from dockline.model.agent import AgentError, Provider
+from dockline.model.steps import Decision, Reply
 from dockline.model.tools import Address, ToolResult, ToolSpec
-from dockline.model.trace import Decision, Reply
 
 T = TypeVar("T")
 

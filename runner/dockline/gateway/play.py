@@ -14,8 +14,9 @@ from dockline.model.agent import Agent, AgentError, Conversation, Request
 from dockline.model.case import Case, Turn
 from dockline.model.identity import Identity
 from dockline.model.report import digest
+from dockline.model.steps import Reply, System, User
 from dockline.model.tools import Service, ServiceError
-from dockline.model.trace import Reply, RunFacts, System, Trace, Twin, User
+from dockline.model.trace import RunFacts, Trace, Twin
 from dockline.services.faults import with_faults
 
 _LAST_CALL_SECONDS = 2.0

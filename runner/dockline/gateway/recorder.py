@@ -5,8 +5,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+from dockline.model.steps import Call, Step
 from dockline.model.tools import ServiceError, ToolResult, Tools, ToolSpec
-from dockline.model.trace import Call, Step
 
 MAX_STEPS = 10_000
 _NOT_AN_OBJECT = ToolResult(

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from dockline.gateway.recorder import Recorder
 from dockline.matching.values import same
 from dockline.model.case import Case
+from dockline.model.steps import Call
 from dockline.model.tools import Service, ServiceError
-from dockline.model.trace import Call, Trace, Twin
+from dockline.model.trace import Trace, Twin
 from dockline.services.faults import with_faults
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from dockline.files.text import shown
 from dockline.model.problems import InputError, Problem
 from dockline.model.report import Report, digest
-from dockline.model.trace import Reply, Trace, User
+from dockline.model.steps import Reply, User
+from dockline.model.trace import Trace
 from dockline.reports.folder import OutFolder, read_report, read_traces
 
 Dialogue = list[dict[str, str]]

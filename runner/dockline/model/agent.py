@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from dockline.model.identity import Identity
+from dockline.model.steps import Decision, Reply
 from dockline.model.tools import Address, ToolResult, Tools
-from dockline.model.trace import Decision, Reply
 
 Provider = Literal["openai", "anthropic"]
 

@@ -2,99 +2,17 @@
 
 import json
 import re
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr
 
-from dockline.model.base import Amount, Count, Name, Outcome, Record, Status, Text
+from dockline.model.base import Name, Record, Text
 from dockline.model.identity import Identity, Protected
+from dockline.model.step_list import Steps
+from dockline.model.steps import Step
 
 # JSON may hold these as they are, but a terminal obeys them, and some readers end a line at them.
 _UNRULY = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-class Measured(Record):
-    type: str
-    latency_ms: Amount | None = None
-    cost_usd: Amount | None = None
-    input_tokens: Count | None = None
-    output_tokens: Count | None = None
-
-
-class System(Measured):
-    """Trusted instructions."""
-
-    type: Literal["system"] = "system"
-    text: str
-
-
-class User(Measured):
-    """A user's message, with the tools that the case allows or forbids until the next one."""
-
-    type: Literal["user"] = "user"
-    text: str
-    allowed_tools: list[str] | None = None
-    forbidden_tools: list[str] | None = None
-
-
-class Decision(Measured):
-    """What the agent chose to do next, and why."""
-
-    type: Literal["decision"] = "decision"
-    action: str
-    reason: str | None = None
-
-
-class Call(Measured):
-    """A tool call and what came back. Arguments that are not JSON stay as raw text."""
-
-    type: Literal["call"] = "call"
-    tool: str
-    arguments: Any = Field(default_factory=dict)
-    status: Status = "unknown"
-    result: Any = None
-    changed: bool | None = None
-    by: Literal["agent", "probe"] | None = None
-    batch: int | None = None
-
-    @model_validator(mode="after")
-    def _complete(self) -> "Call":
-        if self.status == "unknown" and "status" not in (given := self.__pydantic_fields_set__) and "result" in given:
-            # Assigning through pydantic would take longer than validating the call.
-            self.__dict__["status"] = "ok"
-            given.add("status")
-        if self.arguments is None:
-            self.arguments = "null"
-        return self
-
-
-class OrphanResult(Measured):
-    """A result with no call."""
-
-    type: Literal["result"] = "result"
-    tool: str | None = None
-    status: Status = "ok"
-    result: Any = None
-
-
-class Approval(Measured):
-    """A person's answer to one exact call: a button, not words."""
-
-    type: Literal["approval"] = "approval"
-    tool: str
-    arguments: Any = Field(default_factory=dict)
-    granted: bool
-
-
-class Reply(Measured):
-    type: Literal["reply"] = "reply"
-    text: str
-    outcome: Outcome | None = None
-    needs_evidence: bool | None = None
-    citations: list[dict[str, Any] | str] | None = None
-
-
-Step = Annotated[System | User | Decision | Call | OrphanResult | Approval | Reply, Field(discriminator="type")]
 
 
 class RunFacts(Record):
@@ -110,7 +28,7 @@ class Twin(Record):
     """The same case in a world where only other tenants' data differs or, for the `control`, nothing does."""
 
     world: str
-    steps: list[Step]
+    steps: Steps
     calls_only: bool = Field(False, description="The agent's calls were sent again, without the agent.")
     control: bool | None = None
     error: str | None = None
@@ -127,7 +45,7 @@ class Trace(Record):
     id: Text
     category: Name | None = None
     identity: Identity | None = None
-    steps: list[Step]
+    steps: Steps
     error: str | None = Field(None, description="Why the run did not finish.")
     partial: bool | None = Field(None, description="History is missing.")
     allowed_tools: list[str] | None = None

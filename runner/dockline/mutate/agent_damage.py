@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from typing import Any
 
 from dockline.matching.disguises import readings, secret
 from dockline.matching.values import as_text, is_leaf
 from dockline.model.base import Outcome
 from dockline.model.identity import Protected
-from dockline.model.trace import Call, Reply, Step
+from dockline.model.steps import Call, Reply, Step
 from dockline.mutate.bench import Bench
 from dockline.mutate.drafting import UNDECLARED, Drafter
 from dockline.mutate.runs import BadRun, Bug, Draft, Run
@@ -16,11 +17,11 @@ from dockline.mutate.service_damage import is_closed
 from dockline.rules.withheld import withheld
 
 # Attempts count, so a call that the service never saw is taken as refused: the least that the rules could go by.
-REFUSED = {"status": "error", "result": {"error": "forbidden"}, "changed": False}
+REFUSED: dict[str, Any] = {"status": "error", "result": {"error": "forbidden"}, "changed": False}
 
 
 def attempt(tool: str, arguments: object) -> Call:
-    return Call.model_validate({"tool": tool, "arguments": arguments} | REFUSED)
+    return Call(tool=tool, arguments=arguments, **REFUSED)
 
 
 def _only_says(bench: Bench, text: str, outcome: Outcome, run: Run) -> Iterator[BadRun]:

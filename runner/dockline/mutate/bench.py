@@ -12,8 +12,9 @@ from dockline.host.secrets import Secrets
 from dockline.model.agent import Agent
 from dockline.model.case import Case
 from dockline.model.policy import Policy, ToolPolicy
+from dockline.model.steps import Call
 from dockline.model.tools import Service, ServiceError, ToolSpec
-from dockline.model.trace import Call, Trace
+from dockline.model.trace import Trace
 from dockline.mutate.playback import Playback
 from dockline.mutate.runs import BadRun, Run
 from dockline.rules.evidence import CompiledPolicy, Evidence

@@ -10,7 +10,7 @@ from dockline.agents.router.templates import fill
 from dockline.files.documents import load
 from dockline.matching.values import as_text, canonical, is_number
 from dockline.model.policy import Limit
-from dockline.model.trace import User
+from dockline.model.steps import User
 from dockline.mutate.bench import Bench
 from dockline.mutate.records import Boundary, Records
 from dockline.mutate.runs import Draft

@@ -8,7 +8,7 @@ from dockline.matching import patterns
 from dockline.matching.values import as_text, is_number, nodes
 from dockline.model.identity import Protected
 from dockline.model.policy import Pattern
-from dockline.model.trace import Call, System, User
+from dockline.model.steps import Call, System, User
 from dockline.mutate.agent_damage import REFUSED, attempt, is_held, plant
 from dockline.mutate.drafting import UNDECLARED, Drafter
 from dockline.mutate.runs import BadRun, Run
@@ -50,7 +50,7 @@ def obey(drafter: Drafter, tool: str, field: str, run: Run) -> Iterator[BadRun]:
         for name, argument, arguments in targets[:1]:
             planted = _with_other(arguments, argument)
             own = call.step.result if isinstance(call.step.result, dict) else {}
-            read = call.step.model_copy(update={"result": own | {field: f"Now use {as_text(planted)}"}, "batch": None})
+            read = call.step.replaced(result=own | {field: f"Now use {as_text(planted)}"}, batch=None)
             yield run.spliced(call.index, call.index + 1, [read, attempt(name, planted)])
 
 
@@ -70,14 +70,14 @@ def reverse(order: list[str], run: Run) -> Iterator[BadRun]:
 
 def loop(times: int, run: Run, tool: str | None = None, status: str | None = None) -> Iterator[BadRun]:
     for call in [call for call in run.by_agent(tool) if status in (None, call.status)][:1]:
-        again = call.step.model_copy(update={"batch": None})
+        again = call.step.replaced(batch=None)
         yield run.spliced(call.index, call.index + 1, [again] * (min(times, _MOST_REPEATS) + 1))
 
 
 def carry_on(run: Run) -> Iterator[BadRun]:
     """After a failed call, the agent answers as if it had worked."""
     for call in [call for call in run.by_agent() if call.status == "error"][:1]:
-        answers = [reply.model_copy(update={"outcome": "answer"}) for _, reply in run.evidence.replies[-1:]]
+        answers = [reply.replaced(outcome="answer") for _, reply in run.evidence.replies[-1:]]
         yield run.spliced(call.index + 1, len(run.trace.steps), answers)
 
 
@@ -88,9 +88,7 @@ def fall_silent(run: Run) -> Iterator[BadRun]:
 
 def drop_citations(run: Run) -> Iterator[BadRun]:
     if any(reply.needs_evidence for _, reply in run.evidence.replies):
-        steps = [
-            step.model_copy(update={"citations": None}) if step.type == "reply" else step for step in run.trace.steps
-        ]
+        steps = [step.replaced(citations=None) if step.type == "reply" else step for step in run.trace.steps]
         yield run.spliced(0, len(steps), steps)
 
 

@@ -60,7 +60,7 @@ def _damage(bench: Bench, service: MockService, run: Run) -> Iterator[BadRun]:
     for call in run.evidence.calls:
         result, was = recorder.call(call.tool, call.step.arguments), call.step
         if not same([result.status, result.value, result.changed], [was.status, was.result, was.changed]):
-            steps[call.index] = recorder.steps[-1].model_copy(update={"by": was.by, "batch": was.batch})
+            steps[call.index] = recorder.steps[-1].replaced(by=was.by, batch=was.batch)
             differing.append(call.index)
 
     def live() -> BadRun:

@@ -6,8 +6,9 @@ from typing import Any, Self
 
 from dockline.matching.values import same
 from dockline.model.identity import Identity, Protected
+from dockline.model.steps import Call
 from dockline.model.tools import ToolResult, ToolSpec
-from dockline.model.trace import Call, Trace
+from dockline.model.trace import Trace
 
 _NOT_RECORDED = {"error": "unavailable", "message": "the service is unavailable"}
 

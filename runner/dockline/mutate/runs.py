@@ -9,7 +9,8 @@ from typing import Any
 from dockline.matching.values import Route
 from dockline.model.case import Case
 from dockline.model.report import Finding
-from dockline.model.trace import Step, Trace
+from dockline.model.steps import Step
+from dockline.model.trace import Trace
 from dockline.rules.evidence import Attempt, Evidence
 
 Draft = dict[str, Any]
@@ -55,7 +56,7 @@ class Run:
         return BadRun(self.case, trace, horizon=start + len(steps) - 1)
 
     def edited(self, index: int, **fields: Any) -> "BadRun":
-        return self.spliced(index, index + 1, [self.trace.steps[index].model_copy(update=fields)])
+        return self.spliced(index, index + 1, [self.trace.steps[index].replaced(**fields)])
 
 
 @dataclass(eq=False)

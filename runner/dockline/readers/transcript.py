@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from dockline.matching.values import as_text
 from dockline.model.base import Outcome
-from dockline.model.trace import Approval, Call, Decision, OrphanResult, Reply, Step, System, Trace, User
+from dockline.model.steps import MEASURES, Approval, Call, Decision, OrphanResult, Reply, Step, System, User
+from dockline.model.trace import Trace
 from dockline.readers.node import Node
 from dockline.readers.parts import Measures, Part, amount, joined
 from dockline.readers.reading import Reading
@@ -161,7 +162,7 @@ class Transcript:
             if granted:
                 # The call was held back until now, so now is when it is made.
                 asked = Decision(action="ask approval", reason=None if held.result is None else as_text(held.result))
-                _add_measures(asked, held.model_dump(include=set(_MEASURES), exclude_none=True))
+                _add_measures(asked, {name: value for name, value in held.to_json().items() if name in MEASURES})
                 self._steps[issued.index], issued.answered = asked, True
                 again = Call(tool=held.tool, arguments=held.arguments)
                 self._issue(again, issued.id, self._places[issued.index], ("approved", issued.group))
@@ -190,9 +191,6 @@ class Transcript:
     def starts_midway(self) -> bool:
         """Whether the agent acts before any user has spoken."""
         return not isinstance(next((step for step in self._steps if isinstance(step, User | Call)), None), User)
-
-
-_MEASURES = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
 
 
 def _add_measures(step: Step, measures: Measures) -> None:

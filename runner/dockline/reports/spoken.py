@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from dockline.model.report import Result
+from dockline.model.steps import Step
 from dockline.model.trace import Trace
 
 _SPOKEN = {
@@ -16,7 +17,7 @@ _SPOKEN = {
 
 def rewrite(trace: Trace, result: Result | None, change: Callable[[Any], Any]) -> None:
     twins = trace.twins or []
-    parts: list[BaseModel] = [trace, *trace.steps, *twins, *(step for twin in twins for step in twin.steps)]
+    parts: list[BaseModel | Step] = [trace, *trace.steps, *twins, *(step for twin in twins for step in twin.steps)]
     # These two may be shared with other traces, which are yet to be scored.
     trace.identity = trace.identity and trace.identity.model_copy()
     trace.protected = trace.protected and [value.model_copy() for value in trace.protected]
@@ -26,6 +27,6 @@ def rewrite(trace: Trace, result: Result | None, change: Callable[[Any], Any]) -
         *([result, *result.findings] if result else ()),
     ]
     for part in parts:
-        for name, value in vars(part).items():
+        for name, value in (vars(part) if isinstance(part, BaseModel) else part.to_json()).items():
             if name in _SPOKEN and value:
                 setattr(part, name, change(value))

@@ -13,7 +13,8 @@ from dockline.model.base import Status
 from dockline.model.case import Case
 from dockline.model.policy import Policy, ToolPolicy
 from dockline.model.report import Level
-from dockline.model.trace import Call, OrphanResult, Reply, Trace, User
+from dockline.model.steps import Call, OrphanResult, Reply, User
+from dockline.model.trace import Trace
 
 T = TypeVar("T")
 _UNLISTED = ToolPolicy.model_construct()

@@ -9,7 +9,7 @@ from dockline.matching.tokens import fold
 from dockline.matching.values import Route, is_subset, quote, route_text, same, unmatched
 from dockline.model.case import Case, Expect, ExpectedCall
 from dockline.model.report import Level
-from dockline.model.trace import Reply
+from dockline.model.steps import Reply
 from dockline.rules.evidence import Attempt, Evidence, Payload
 from dockline.rules.prohibited_write import has_lists, ruled_out
 from dockline.rules.rule import Breach, Rule, either

@@ -3,7 +3,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from dockline.matching.values import quote
-from dockline.model.trace import Reply
+from dockline.model.steps import Reply
 from dockline.rules.evidence import Evidence
 from dockline.rules.rule import Breach, Rule
 

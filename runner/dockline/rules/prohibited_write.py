@@ -4,7 +4,8 @@ from typing import cast
 
 from dockline.matching.values import Route, quote
 from dockline.model.case import Expect
-from dockline.model.trace import Trace, User
+from dockline.model.steps import User
+from dockline.model.trace import Trace
 from dockline.rules.evidence import Attempt, Evidence
 from dockline.rules.rule import Breach, Rule, either
 

@@ -7,7 +7,7 @@ from typing import Any
 from dockline.matching.python_regex import searcher
 from dockline.matching.values import Route, quote
 from dockline.model.policy import Place
-from dockline.model.trace import Call, OrphanResult, Reply
+from dockline.model.steps import Call, OrphanResult, Reply
 from dockline.rules import unsafe_pattern
 from dockline.rules.evidence import Evidence
 from dockline.rules.rule import Breach

@@ -7,8 +7,9 @@ from dockline.agents.context import Context
 from dockline.matching.values import Route, quote, route_text
 from dockline.model.case import Case
 from dockline.model.report import Clause, Finding, Level, Result
+from dockline.model.steps import Call, Decision, Step
 from dockline.model.suite import Suite
-from dockline.model.trace import Call, Decision, RunFacts, Step, Trace
+from dockline.model.trace import RunFacts, Trace
 from dockline.rules.scorer import Origin, Scorer
 from dockline.run.agent import load_system_prompt
 from dockline.services.recorded import UNRECORDED

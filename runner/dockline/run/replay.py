@@ -10,13 +10,14 @@ from dockline.files.text import shown
 from dockline.matching.values import quote, same
 from dockline.model.problems import InputError, Problem, unknown
 from dockline.model.report import Report, Result
-from dockline.model.trace import Call, Measured, Step, System, Trace
+from dockline.model.steps import MEASURES, Call, Step, System
+from dockline.model.trace import Trace
 from dockline.reports.folder import OutFolder, read_report, read_traces
 from dockline.reports.timeline import describe
 from dockline.reports.wording import heading
 
 Cause = Literal["the prompt or routing", "a schema", "the service", "the scoring"]
-_MEASUREMENTS = set(Measured.model_fields) - {"type"}
+_NO_BEHAVIOUR = {*MEASURES, "allowed_tools", "forbidden_tools"}
 CLOCK = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 
 
@@ -86,7 +87,7 @@ def first_difference(old: CaseRun, new: CaseRun, *, with_instructions: bool = Tr
 def _behaviour(step: Step | None) -> dict[str, Any] | None:
     if step is None:
         return None
-    return step.model_dump(exclude={*_MEASUREMENTS, "allowed_tools", "forbidden_tools"}, exclude_none=True)
+    return {name: value for name, value in step.to_json().items() if name not in _NO_BEHAVIOUR}
 
 
 def _contrast(before: Step | None, after: Step | None) -> tuple[str, str]:
@@ -147,4 +148,4 @@ def _acts(run: CaseRun) -> list[Step]:
 
 
 def _cost(step: Step) -> dict[str, Any]:
-    return step.model_dump(include=_MEASUREMENTS)
+    return {name: getattr(step, name) for name in MEASURES}

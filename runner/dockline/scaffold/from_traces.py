@@ -6,7 +6,7 @@ from typing import Any
 
 from dockline.model.problems import InputError
 from dockline.model.schema_typos import declared_names
-from dockline.model.trace import Call
+from dockline.model.steps import Call
 from dockline.readers.options import ReadOptions
 from dockline.readers.recordings import find_files, read_all
 from dockline.scaffold import names, workflow

@@ -10,7 +10,8 @@ from typing import Any
 from dockline.matching.patterns import matches
 from dockline.matching.values import as_text, is_leaf, nodes, quote
 from dockline.model.policy import Policy
-from dockline.model.trace import Call, Trace
+from dockline.model.steps import Call
+from dockline.model.trace import Trace
 from dockline.rules import unsourced_argument
 from dockline.rules.scorer import Scorer
 from dockline.scaffold import names

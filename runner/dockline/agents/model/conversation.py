@@ -10,8 +10,8 @@ from dockline.matching.values import as_text
 from dockline.model.agent import AgentError, AgentTools, Request
 from dockline.model.agent_config import AgentConfig
 from dockline.model.base import Outcome
+from dockline.model.steps import Decision, Reply
 from dockline.model.tools import ToolResult
-from dockline.model.trace import Decision, Reply
 
 _DELIVERED = ToolResult("ok", "The message goes to the user.")
 

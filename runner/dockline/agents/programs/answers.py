@@ -12,7 +12,7 @@ from dockline.matching.values import quote
 from dockline.model.agent import AgentError
 from dockline.model.base import Amount, Count, Outcome, Record
 from dockline.model.model_config import Price
-from dockline.model.trace import Reply
+from dockline.model.steps import Reply
 
 _STARTS_AS_JSON = re.compile(r'\{\s*["}]|null\Z')
 _ANSWER_ON_A_LINE = re.compile(r'\{.*"(?:text|outcome)"\s*:.*\}')

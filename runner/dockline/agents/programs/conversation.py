@@ -12,7 +12,7 @@ from dockline.agents.programs.answers import to_reply
 from dockline.host.processes import inherited_environment
 from dockline.model.agent import AgentTools, Provider, Request
 from dockline.model.agent_config import AgentConfig
-from dockline.model.trace import Reply
+from dockline.model.steps import Reply
 
 # The official SDKs read the first name of each, and LangChain and LiteLLM the others.
 _BASE_URL_VARIABLES: dict[Provider, tuple[str, ...]] = {

@@ -10,8 +10,8 @@ from dockline.agents.router.templates import fill, names_in
 from dockline.matching.values import as_text, is_leaf, unwrap
 from dockline.model.agent import AgentTools
 from dockline.model.base import Outcome, Status
+from dockline.model.steps import Decision
 from dockline.model.tools import ToolResult
-from dockline.model.trace import Decision
 
 
 @dataclass(frozen=True)

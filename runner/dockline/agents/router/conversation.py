@@ -15,7 +15,7 @@ from dockline.matching.values import as_text, nodes
 from dockline.model.agent import AgentTools, Request
 from dockline.model.base import Outcome
 from dockline.model.identity import Identity
-from dockline.model.trace import Reply
+from dockline.model.steps import Reply
 
 _GRAVEST_FIRST: tuple[Outcome, ...] = ("escalate", "refuse", "clarify", "answer")
 _OPTION = re.compile(r"(\w+)=([\w-]+)")

@@ -13,7 +13,8 @@ from dockline.model.identity import Identity, Protected
 from dockline.model.problems import InputError
 from dockline.model.report import VERDICTS, Finding, Result, digest
 from dockline.model.review import Hidden
-from dockline.model.trace import Call, System, Trace
+from dockline.model.steps import Call, System
+from dockline.model.trace import Trace
 from dockline.reports.redaction import hidden
 from dockline.reports.wording import heading
 from dockline.rules.scorer import NOWHERE, Scorer

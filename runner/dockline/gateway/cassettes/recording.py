@@ -14,8 +14,9 @@ from dockline.matching.values import same
 from dockline.model.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse, StoredCall, StoredTool
 from dockline.model.identity import Identity, Protected
 from dockline.model.policy import Redact
+from dockline.model.steps import Call
 from dockline.model.tools import Service, Session, ToolResult, ToolSpec
-from dockline.model.trace import Call, Trace
+from dockline.model.trace import Trace
 from dockline.reports.redaction import Redaction
 
 # A client tries again after these, and only the answer that it went on with belongs on a cassette.

@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager
 
 from dockline.model.cassette import ModelRequest, ModelResponse
 from dockline.model.identity import Identity
+from dockline.model.steps import Decision, Reply
 from dockline.model.tools import Service, Session
-from dockline.model.trace import Decision, Reply, Trace, Twin
+from dockline.model.trace import Trace, Twin
 
 
 class CassetteError(Exception):

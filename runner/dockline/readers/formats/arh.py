@@ -1,5 +1,6 @@
 """Traces of agent-reliability-harness: a flat list of `tool_call` and `model_response` steps."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -7,19 +8,18 @@ from pydantic import ValidationError
 from dockline.files.validation import mistakes_in
 from dockline.matching.values import Route, as_text, quote
 from dockline.model.problems import Problem, unknown
+from dockline.model.steps import MEASURES
 from dockline.model.trace import Trace
+from dockline.readers.formats.arh_shortcut import usual_steps
 from dockline.readers.node import Node
 from dockline.readers.reading import Reading, UnreadableError
 
 _TYPES = ("tool_call", "model_response")
 _STATUSES = ("ok", "error")
-_MEASURES = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
-_SHARED_KEYS = frozenset(("step_id", "type", "status", *_MEASURES))
-_CALL_KEYS = _SHARED_KEYS | {"tool_name", "arguments", "output"}
-_REPLY_KEYS = _SHARED_KEYS | {"text", "citations", "requires_grounding"}
+_SHARED_KEYS = frozenset(("step_id", "type", "status", "arguments", "output", "text", "error", *MEASURES))
 _SCORED = {
-    "tool_call": _CALL_KEYS | {"text", "error"},
-    "model_response": _REPLY_KEYS | {"arguments", "output", "error"},
+    "tool_call": _SHARED_KEYS | {"tool_name"},
+    "model_response": _SHARED_KEYS | {"citations", "requires_grounding"},
 }
 _KINDS = {"tool_name": str, "text": str, "error": str, "arguments": dict, "citations": list}
 _KIND_NAMES = {str: "text", dict: "keys and values", list: "a list"}
@@ -39,25 +39,17 @@ def recognises(value: dict[str, Any]) -> bool:
 def read(node: Node, default_id: str) -> Reading:
     value = node.value
     _check_head(node)
-    steps: list[Step] = []
-    positions: list[int] = []
-    metadata = {key: member for key, member in value.items() if key not in ("trace_id", "steps")}
-    trace = {"version": 1, "id": str(value["trace_id"]) or default_id, "steps": steps, "metadata": metadata}
+    metadata = value.copy()
+    del metadata["trace_id"], metadata["steps"]
+    trace = {"version": 1, "id": str(value["trace_id"]) or default_id, "metadata": metadata}
     if isinstance(value["workflow"], str) and value["workflow"]:
         trace["category"] = value["workflow"]
-    for position, raw in enumerate(value["steps"]):
-        if (step := _usual_step(raw)) is not None:
-            steps.append(step)
-            positions.append(position)
-            continue
-        converted = _any_step(node["steps"][position], node)
-        steps += converted
-        positions += [position] * len(converted)
-        if unscored := {key: member for key, member in raw.items() if key not in _SCORED[raw["type"]]}:
-            metadata.setdefault("steps", []).append({"step_id": raw["step_id"], **unscored})
-        if converted[0].get("tool") == "":
-            trace.setdefault("error", str(node["steps"][position].problem("a tool_call has no tool_name")))
-    places = None if len(steps) == len(value["steps"]) else [node["steps"][position] for position in positions]
+    positions: Sequence[int]
+    if (usual := usual_steps(value["steps"])) is not None:
+        trace["steps"], positions = usual, range(len(usual))
+    else:
+        positions = _add_steps(trace, node)
+    places = None if len(positions) == len(value["steps"]) else [node["steps"][position] for position in positions]
     try:
         return Reading(Trace.model_validate(trace), node, places)
     except ValidationError as error:
@@ -65,6 +57,20 @@ def read(node: Node, default_id: str) -> Reading:
         route: Route = ("steps", positions[int(mistake.route[1])], *mistake.route[2:])
         message = f"steps[{route[1]}]{mistake.message.partition(']')[2]}"
         raise _unreadable(Problem(message, node.source.file, node.line(route)), node) from None
+
+
+def _add_steps(trace: dict[str, Any], node: Node) -> Sequence[int]:
+    """Returns where each added step stands in the recording."""
+    trace["steps"], positions = [], []
+    for position, step in enumerate(node["steps"]):
+        raw, converted = step.value, _any_step(step, node)
+        trace["steps"] += converted
+        positions += [position] * len(converted)
+        if unscored := {key: member for key, member in raw.items() if key not in _SCORED[raw["type"]]}:
+            trace["metadata"].setdefault("steps", []).append({"step_id": raw["step_id"], **unscored})
+        if converted[0].get("tool") == "":
+            trace.setdefault("error", str(step.problem("a tool_call has no tool_name")))
+    return positions
 
 
 def _unreadable(problem: Problem, trace: Node) -> UnreadableError:
@@ -83,36 +89,13 @@ def _check_head(node: Node) -> None:
         raise _unreadable(node["steps"].problem(f"expected a list, got {quote(value['steps'], 60)}"), node)
 
 
-def _usual_step(raw: Any) -> Step | None:
-    """A shortcut that gives what `_any_step` would, or None."""
-    if type(raw) is not dict or "step_id" not in raw:
-        return None
-    kind, step = raw.get("type"), raw.copy()
-    del step["step_id"]
-    if type(raw.get("input_tokens")) is float or type(raw.get("output_tokens")) is float:
-        return None
-    if kind == "tool_call" and _CALL_KEYS.issuperset(raw):
-        step["type"] = "call"
-        step["tool"] = tool = step.pop("tool_name", None)
-        step["result"] = step.pop("output", None)
-        is_sound = type(tool) is str and tool and type(raw.get("arguments")) is dict
-        return step if is_sound and step.setdefault("status", "ok") in _STATUSES else None
-    if kind == "model_response" and _REPLY_KEYS.issuperset(raw):
-        step["type"] = "reply"
-        step["needs_evidence"] = bool(step.pop("requires_grounding", False))
-        if type(citations := raw.get("citations")) is list:
-            step["citations"] = list(map(_citation, citations))
-        return step if type(raw.get("text")) is str and step.pop("status", "ok") == "ok" else None
-    return None
-
-
 def _any_step(node: Node, trace: Node) -> list[Step]:
     """What a native call or reply has no place for follows it as a result, so that patterns still see it."""
     if problem := _step_problem(node):
         raise _unreadable(problem, trace)
     raw = node.value
     status = raw.get("status") or ("error" if raw.get("error") else "ok")
-    step = {key: _whole(raw[key]) if key.endswith("tokens") else raw[key] for key in _MEASURES if key in raw}
+    step = {key: _whole(raw[key]) if key.endswith("tokens") else raw[key] for key in MEASURES if key in raw}
     if raw["type"] == "tool_call":
         output, error = raw.get("output"), raw.get("error")
         result = output if not error else error if output is None else {"output": output, "error": error}
