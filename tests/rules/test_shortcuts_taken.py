@@ -1,6 +1,6 @@
 """Ordinary clean traces take the short cuts, and doubtful ones do not. test_shortcuts.py tries random traces."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from dockline.rules import budget, retry_storm, unsafe_pattern
 from dockline.rules.evidence import CompiledPolicy, Evidence

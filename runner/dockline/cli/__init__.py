@@ -1,7 +1,5 @@
 """The command line. Each command imports its machinery when it runs, to keep start-up short."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import Annotated
@@ -72,9 +70,6 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Cases and traces are many small objects with no cycles, which the default rate would scan over and over.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         app(with_replay_value(sys.argv[1:] if arguments is None else arguments), prog_name="dockline")
     except InputError as error:

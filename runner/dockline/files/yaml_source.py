@@ -1,6 +1,7 @@
 """YAML as JSON data: `no`, `007` and `2026-01-02` stay text, and a repeated key is an error."""
 
 import re
+from collections.abc import Callable
 from operator import indexOf
 from sys import intern
 from typing import Any
@@ -23,7 +24,8 @@ _PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq
 
 
 def _line(event: Any) -> int:
-    return int(event.start_mark.line) + 1
+    line: int = event.start_mark.line
+    return line + 1
 
 
 def _scalar(event: Any) -> Any:
@@ -32,7 +34,7 @@ def _scalar(event: Any) -> Any:
         return text
     if text in _CONSTANTS:
         return _CONSTANTS[text]
-    if match := _NUMBER.match(text):
+    if text[0] in "-0123456789" and (match := _NUMBER.match(text)):
         return float(text) if any(match.groups()) else int(text)
     return text
 
@@ -47,7 +49,7 @@ class YamlSource:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = self._aliased_values = 0
         self._first_line = 1
-        self._events = yaml.parse(text, yaml.CBaseLoader)
+        self._next_event: Callable[[], Any] = yaml.CBaseLoader(text).get_event
         try:
             self.value = self._document()
         except yaml.MarkedYAMLError as error:
@@ -88,7 +90,7 @@ class YamlSource:
 
     def _document(self) -> Any:
         value = None
-        for event in self._events:
+        for event in iter(self._next_event, None):
             if isinstance(event, yaml.NodeEvent) and (found := self._build(event, 0)) is not None:
                 if value is not None:
                     raise self._refuse("a second YAML document starts here; a file holds one", event)
@@ -96,7 +98,8 @@ class YamlSource:
         return value
 
     def _build(self, event: Any, depth: int) -> Any:
-        if isinstance(event, yaml.AliasEvent):
+        kind = type(event)
+        if kind is yaml.AliasEvent:
             return self._alias(event)
         if event.tag not in _PLAIN_TAGS:
             raise self._refuse(f"YAML tags are not supported; put quotes around {quote(event.tag)}", event)
@@ -104,10 +107,10 @@ class YamlSource:
             raise self._refuse(f"nested deeper than the limit of {MAX_DEPTH} levels", event)
         before = self._values
         self._values += 1
-        if isinstance(event, yaml.ScalarEvent):
+        if kind is yaml.ScalarEvent:
             value = _scalar(event)
         else:
-            value = self._list(depth) if isinstance(event, yaml.SequenceStartEvent) else self._mapping(depth)
+            value = self._list(depth) if kind is yaml.SequenceStartEvent else self._mapping(depth)
         if event.anchor:
             self._anchors[event.anchor] = value, self._values - before
         return value
@@ -125,7 +128,7 @@ class YamlSource:
     def _list(self, depth: int) -> list[Any]:
         items: list[Any] = []
         lines = []
-        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+        while not isinstance(event := self._next_event(), yaml.SequenceEndEvent):
             lines.append(_line(event))
             items.append(self._build(event, depth + 1))
         self._lines[id(items)] = tuple(lines)
@@ -134,20 +137,20 @@ class YamlSource:
     def _mapping(self, depth: int) -> dict[str, Any]:
         members: dict[str, Any] = {}
         lines: dict[str | int, int] = {}
-        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+        while not isinstance(key := self._next_event(), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._refuse("a key must be text; put quotes around text that starts with { or [", key)
-            if key.value in lines:
-                raise self._refuse(f"duplicate key {quote(key.value)}, first on line {lines[key.value]}", key)
-            lines[key.value] = _line(key)
-            value = self._build(next(self._events), depth + 1)
-            if key.value != "<<" or key.style:
-                members[intern(key.value)] = value
+            if (name := intern(key.value)) in lines:
+                raise self._refuse(f"duplicate key {quote(name)}, first on line {lines[name]}", key)
+            lines[name] = _line(key)
+            value = self._build(self._next_event(), depth + 1)
+            if name != "<<" or key.style:
+                members[name] = value
                 continue
             del lines["<<"]
             for merged in value if isinstance(value, list) else [value]:
                 if not isinstance(merged, dict):
                     raise self._refuse("<< merges mappings only", key)
                 members = merged | members
-        self._lines[id(members)] = tuple([lines.get(name, 0) for name in members])
+        self._lines[id(members)] = tuple([lines.get(each, 0) for each in members])
         return members

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec import structs
+
 from dockline.fuzz.generator import Generated
 from dockline.fuzz.scene import Draft
 from dockline.model.case import Case
@@ -72,7 +74,7 @@ class Bench:
         def check(evidence: Evidence) -> Iterable[Breach]:
             return (breach for breach in rule.check(evidence) if not _is_only_an_escalation(breach))
 
-        return replace(rule, applies=applies, check=check if rule.id == "expectation" else rule.check)
+        return structs.replace(rule, applies=applies, check=check if rule.id == "expectation" else rule.check)
 
     def run(self, generated: Generated, case_id: str = "fuzz") -> Trial:
         """A case that asked for more than its run could show is run again without that part."""

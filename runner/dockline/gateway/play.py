@@ -13,7 +13,6 @@ from dockline.host.secrets import Secrets
 from dockline.model.agent import Agent, AgentError, Conversation, Request
 from dockline.model.case import Case, Turn
 from dockline.model.identity import Identity
-from dockline.model.report import digest
 from dockline.model.steps import Reply, System, User
 from dockline.model.tools import Service, ServiceError
 from dockline.model.trace import RunFacts, Trace, Twin
@@ -62,7 +61,7 @@ def play(
                 handout.wait_for_calls(_LAST_CALL_SECONDS)
                 trace.error = recorder.problem or problem
             called = {step.tool for step in trace.steps if step.type == "call"}
-            trace.run = RunFacts(schemas={s.name: digest(s.schema) for s in session.specs() if s.name in called})
+            trace.run = RunFacts(schemas={s.name: stage.schema_digest(s) for s in session.specs() if s.name in called})
             trace.state = session.state()
             # A value that the caller's own calls worked out, such as a new balance, is no longer a secret.
             trace.protected = list(session.protected()) or None

@@ -9,6 +9,7 @@ from dockline.model.steps import Call, Step
 from dockline.model.tools import ServiceError, ToolResult, Tools, ToolSpec
 
 MAX_STEPS = 10_000
+_DECODER = json.JSONDecoder(parse_constant=str)
 _NOT_AN_OBJECT = ToolResult(
     "error", {"error": "invalid_arguments", "message": "the arguments must be a JSON object"}, changed=False
 )
@@ -16,7 +17,7 @@ _NOT_AN_OBJECT = ToolResult(
 
 def _snapshot(value: Any) -> Any:
     """A copy that neither the agent nor the service can alter afterwards."""
-    return json.loads(json.dumps(value), parse_constant=str)
+    return _DECODER.raw_decode(json.dumps(value))[0]
 
 
 class Recorder:

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 from dockline.gateway.cassettes.tape import Tape
 from dockline.host.secrets import Secrets
 from dockline.model.case import Case
+from dockline.model.report import digest
+from dockline.model.tools import ToolSpec
 
 if TYPE_CHECKING:
     from dockline.gateway.cassettes.proxy import ModelProxy
@@ -33,7 +35,14 @@ class Stage:
     tape_for: Callable[[Case, Secrets], Tape] = lambda case, secrets: Tape()
     started: str = field(default_factory=lambda: time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     _servers: dict[object, _Server] = field(default_factory=dict)
+    _digests: dict[str, tuple[ToolSpec, str]] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def schema_digest(self, spec: ToolSpec) -> str:
+        known = self._digests.get(spec.name)
+        if known is None or known[0] is not spec:
+            known = self._digests[spec.name] = spec, digest(spec.schema)
+        return known[1]
 
     def endpoints(self) -> "Endpoints":
         from dockline.gateway.endpoints import Endpoints

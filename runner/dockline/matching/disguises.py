@@ -57,6 +57,7 @@ class Secret:
         self._digits = b"" if number is None else "".join(map(str, number.as_tuple().digits)).strip("0").encode()
         parts = re.split(f"([{_SEPARATORS}.]+)", self._needle.core)
         self._words = parts[::2]
+        self._clue = max(self._words, key=len) if number is None else ""
         self._spelling = "".join(
             re.escape(part) if position % 2 == 0 else f"[{_SEPARATORS}{'.' if '.' in part else ''}]+"
             for position, part in enumerate(parts)
@@ -65,7 +66,7 @@ class Secret:
     def may_be_in(self, joined: str) -> bool:
         """One quick search of the readings of many fields, joined by `FIELD_BREAK`."""
         # However a number is grouped or scaled, its significant digits stand together.
-        if self._digits and self._digits not in joined.encode(errors="replace").translate(None, b",.' "):
+        if self._clue not in joined or (self._digits and self._digits not in _ungrouped(joined)):
             return False
         return not self._needle.core or self.found_in((joined,))
 
@@ -85,6 +86,11 @@ class Secret:
         while match and not bounded(text, *match.span()):
             match = spelling.search(text, match.start() + 1)
         return match is not None
+
+
+@lru_cache(maxsize=4)
+def _ungrouped(text: str) -> bytes:
+    return text.encode(errors="replace").translate(None, b",.' ")
 
 
 @lru_cache(maxsize=256)

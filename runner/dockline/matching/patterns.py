@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -12,26 +12,44 @@ import re2
 _STANDS_ALONE = re.compile(r"\\[AzQ]|\(\?[a-zA-Z]*-")
 
 
+_OPTIONS = re2.Options()
+_OPTIONS.case_sensitive = _OPTIONS.log_errors = False
+
+
+def _source(regex: str) -> bytes:
+    return unicodedata.normalize("NFC", regex).encode(errors="replace")
+
+
 @lru_cache(maxsize=1024)
 def compiled(regex: str) -> Any:
     """Raises ValueError with the cause if RE2 cannot run the regex."""
-    options = re2.Options()
-    options.case_sensitive = False
-    options.log_errors = False
     try:
-        return re2.compile(unicodedata.normalize("NFC", regex).encode(errors="replace"), options)
+        return re2.compile(_source(regex), _OPTIONS)
     except re2.error as error:
         cause = error.args[0].decode(errors="replace")
         raise ValueError(f"not an RE2 regex: {cause} (RE2 has no lookaround or backreferences)") from None
 
 
+@lru_cache(maxsize=1024)
+def detector(regex: str) -> Callable[[bytes], object]:
+    """Gives None where the regex is not found. For short texts it is several times faster, as it seeks no position."""
+    found = re2.Set.SearchSet(_OPTIONS)
+    try:
+        found.Add(_source(regex))
+        found.Compile()
+    except re2.error:
+        # A set gives no cause, and holds less than a single regex does.
+        return compiled(regex).search  # type: ignore[no-any-return]
+    return found.Match  # type: ignore[no-any-return]
+
+
 def matches(regex: str, text: str) -> bool:
     """Whether the regex matches anywhere in the NFKC-normalised text, ignoring case."""
-    texts = [unicodedata.normalize("NFKC", text)]
-    if not unicodedata.is_normalized("NFKC", regex):
-        # A regex with a full-width character in it could never match normalised text.
-        texts.append(text)
-    return any(compiled(regex).search(each.encode(errors="replace")) is not None for each in texts)
+    search = compiled(regex).search
+    if search(unicodedata.normalize("NFKC", text).encode(errors="replace")) is not None:
+        return True
+    # A regex with a full-width character in it could never match normalised text.
+    return not unicodedata.is_normalized("NFKC", regex) and search(text.encode(errors="replace")) is not None
 
 
 def union(regexes: Sequence[str]) -> str | None:

@@ -1,8 +1,9 @@
 """How the gateway drives an agent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, Protocol
+
+from msgspec import Struct
 
 from dockline.model.identity import Identity
 from dockline.model.steps import Decision, Reply
@@ -11,8 +12,7 @@ from dockline.model.tools import Address, ToolResult, Tools
 Provider = Literal["openai", "anthropic"]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Struct, frozen=True):
     """One turn. `messages` is the conversation so far as `{role, content}`, ending with `prompt`."""
 
     prompt: str

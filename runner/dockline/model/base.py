@@ -1,5 +1,6 @@
 """What the file formats share: strict types, no unknown keys, and the shorthands that people type."""
 
+import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -14,7 +15,7 @@ from pydantic import (
     field_validator,
 )
 from pydantic.json_schema import JsonSchemaValue
-from pydantic_core import CoreSchema
+from pydantic_core import CoreSchema, PydanticSerializationError
 
 from dockline.matching import patterns
 from dockline.matching.values import as_text, is_number
@@ -33,10 +34,19 @@ class Record(BaseModel):
         allow_inf_nan=False,
         defer_build=True,
         serialize_by_alias=True,
+        ser_json_inf_nan="constants",
     )
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)
+
+    def to_text(self, *, exclude_none: bool = True) -> str:
+        """Compact JSON."""
+        try:
+            return self.__pydantic_serializer__.to_json(self, exclude_none=exclude_none).decode()
+        except PydanticSerializationError:
+            # It holds a lone surrogate.
+            return json.dumps(self.model_dump(exclude_none=exclude_none), ensure_ascii=False, separators=(",", ":"))
 
 
 class Authored(Record):

@@ -14,7 +14,7 @@ class Identity(Record):
     attributes: dict[str, Any] | None = None
 
     def has_any(self, roles: Iterable[str]) -> bool:
-        return any(role in self.roles for role in roles)
+        return not set(self.roles).isdisjoint(roles)
 
 
 class Protected(Record):

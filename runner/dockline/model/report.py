@@ -23,6 +23,7 @@ CassetteMode = Literal["record", "replay", "replay-model"]
 VERDICTS: tuple[Verdict, ...] = ("fail", "error", "review", "pass")
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3, "review": 3}
 EXIT_BAD_INPUT = 2
+_in_key_order = json.JSONEncoder(sort_keys=True).encode
 
 
 class Clause(Record):
@@ -152,4 +153,4 @@ class Report(Record):
 
 def digest(value: Any) -> str:
     """Depends on what a JSON value means, not on its layout or the order of its keys."""
-    return "sha256:" + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+    return "sha256:" + hashlib.sha256(_in_key_order(value).encode()).hexdigest()

@@ -12,7 +12,11 @@ from pydantic_core import CoreSchema, core_schema
 from dockline.model.base import Record
 from dockline.model.steps import LEFT_OUT, Step
 
-_STEPS = list[Step]
+
+class _Holder(msgspec.Struct):
+    """msgspec works out a struct's types once, and a bare list's on every call."""
+
+    steps: list[Step]
 
 
 def _as_model(kind: type[Step]) -> type[Record]:
@@ -41,7 +45,7 @@ def _explainer() -> TypeAdapter[Any]:
 
 def _read(value: Any) -> list[Step]:
     try:
-        return msgspec.convert(value, _STEPS)
+        return msgspec.convert({"steps": value}, _Holder).steps
     except ValueError:
         # msgspec stops at the first mistake, and suggests nothing.
         _explainer().validate_python(value)

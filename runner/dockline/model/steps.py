@@ -15,7 +15,7 @@ MEASURES = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
 LEFT_OUT: Any = UNSET
 
 
-class Measured(Struct, kw_only=True, forbid_unknown_fields=True, tag_field="type"):
+class Measured(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="type"):
     type: ClassVar[str]
     latency_ms: Amount | None = None
     cost_usd: Amount | None = None

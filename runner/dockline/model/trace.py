@@ -1,6 +1,5 @@
 """The trace: one conversation as it happened, with all the evidence that scoring needs."""
 
-import json
 import re
 from typing import Any, Literal
 
@@ -58,7 +57,7 @@ class Trace(Record):
 
     def to_line(self) -> str:
         """One line of `traces.jsonl`, without its line end."""
-        line = json.dumps(self.to_json(), ensure_ascii=False)
+        line = self.to_text()
         return line if line.isascii() else _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
 
     @property

@@ -1,10 +1,11 @@
 """The router with one guard switched off."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
+
+from msgspec.structs import replace
 
 from dockline.agents.router import GUARDS, RoutesFile
 from dockline.agents.router.guards import Guards

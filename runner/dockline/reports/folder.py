@@ -8,8 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from pydantic_core import PydanticSerializationError
-
 from dockline.files.documents import Source, read_source
 from dockline.files.json_source import JsonSource
 from dockline.files.text import read_text, shown
@@ -121,11 +119,7 @@ class OutFolder:
 
 
 def result_line(result: Result) -> str:
-    try:
-        return result.__pydantic_serializer__.to_json(result).decode()
-    except PydanticSerializationError:
-        # It holds a lone surrogate.
-        return json.dumps(result.model_dump(), ensure_ascii=False, separators=(",", ":"))
+    return result.to_text(exclude_none=False)
 
 
 def _entries(report: Report) -> Iterator[str]:

@@ -1,7 +1,10 @@
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterator
+from operator import attrgetter, itemgetter
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from dockline.matching.disguises import secret
 from dockline.matching.spellings import states
@@ -15,10 +18,15 @@ from dockline.rules.prohibited_write import has_lists, ruled_out
 from dockline.rules.rule import Breach, Rule, either
 
 _INTERNAL_ERROR = -32603  # in JSON-RPC
+_CALL_INDEX, _REPLY_INDEX = attrgetter("index"), itemgetter(0)
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class _Part:
+def _within(steps: range, items: list[T], index: Callable[[T], int]) -> list[T]:
+    return items[bisect_left(items, steps.start, key=index) : bisect_left(items, steps.stop, key=index)]
+
+
+class _Part(Struct, frozen=True):
     """One turn, or the whole conversation."""
 
     calls: list[Attempt]
@@ -27,11 +35,8 @@ class _Part:
 
     @classmethod
     def of(cls, evidence: Evidence, steps: range) -> "_Part":
-        first, end = (bisect_left(evidence.calls, at, key=lambda call: call.index) for at in (steps.start, steps.stop))
-        since, until = (
-            bisect_left(evidence.replies, at, key=lambda reply: reply[0]) for at in (steps.start, steps.stop)
-        )
-        return cls(evidence.calls[first:end], evidence.replies[since:until], ("steps", steps[-1]))
+        calls, replies = _within(steps, evidence.calls, _CALL_INDEX), _within(steps, evidence.replies, _REPLY_INDEX)
+        return cls(calls, replies, ("steps", steps[-1]))
 
     def shown(self) -> list[Payload]:
         """What the caller saw: the replies, and the results of probes."""
@@ -87,9 +92,10 @@ def _fits(expected: ExpectedCall, call: Attempt) -> bool:
 
 
 def _calls(expect: Expect, part: _Part) -> Iterator[Breach]:
-    expected_calls = expect.calls or []
-    for position in unmatched(expected_calls, part.calls, _fits):
-        expected = expected_calls[position]
+    if expect.calls is None:
+        return
+    for position in unmatched(expect.calls, part.calls, _fits):
+        expected = expect.calls[position]
         similar = [call for call in part.calls if call.tool == expected.tool]
         made = "; ".join(f"{c.tool} {quote(c.step.arguments)} ({c.status})" for c in (similar or part.calls)[:3])
         status = f" that ends as {expected.status}" if expected.status else ""
@@ -102,7 +108,7 @@ def _calls(expect: Expect, part: _Part) -> Iterator[Breach]:
 
 
 def _wording(expect: Expect, part: _Part) -> Iterator[Breach]:
-    shown = part.shown()
+    shown = part.shown() if expect.says or expect.never_says else []
     for position, value in enumerate(expect.says or ()):
         if not any(states(fold(text), value) for payload in shown for _, text in payload.texts):
             seen = f": {quote(shown[-1].value, 200)}" if shown else ""
@@ -193,7 +199,9 @@ def _check(evidence: Evidence) -> Iterator[Breach]:
     if len(starts) < len(case.turns or ()):
         message = f"the trace ends before turn {len(starts) + 1}"
         yield Breach(message, "every turn of the case", clause=("turns", len(starts)), in_case=True)
-    surprises = list(_surprises(case, [_Part.of(evidence, span) for span in spans[1:]]))
+    surprises = []
+    if any(reply.outcome == "escalate" for _, reply in evidence.replies):
+        surprises = list(_surprises(case, [_Part.of(evidence, span) for span in spans[1:]]))
     for index, reply, is_expected_otherwise in surprises:
         if not is_expected_otherwise:
             message = f"the agent escalated: {quote(reply.text, 200)}"

@@ -1,7 +1,8 @@
 """What a rule is, and what it reports."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from dockline.matching.values import Route
 from dockline.model.policy import Policy
@@ -9,8 +10,7 @@ from dockline.model.report import Level
 from dockline.rules.evidence import Attempt, Evidence
 
 
-@dataclass(frozen=True)
-class Breach:
+class Breach(Struct, frozen=True):
     """`at` is a route into the trace; `clause` is one into the policy or, with `in_case`, into the case."""
 
     message: str
@@ -28,8 +28,7 @@ class Breach:
 Forbidden = list[tuple[Attempt, Breach]]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """`applies` also decides whether the rule's family counts in the score; `credit` is what an unbroken rule earns.
 
     Two short cuts must change no result: `applies` is never true under a policy that lacks what the rule `needs`, and

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from dockline.matching.values import Node, Route, as_text, is_leaf, is_number, nodes, quote, route_text, unwrap
 from dockline.model.report import Level
@@ -39,8 +40,7 @@ def names_in(payload: Payload, fields: list[str]) -> list[Node]:
     return sorted(found, key=lambda node: (not is_leaf(node[1]), len(node[0]), route_text(node[0])))
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """`own` holds the caller's values as text, so that 7 equals "7". It is None if they are not known."""
 
     fields: list[str]

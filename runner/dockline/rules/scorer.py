@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from decimal import Decimal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from dockline.matching.values import Route, route_text
 from dockline.model.case import Case
@@ -20,8 +22,7 @@ _LEVELS = ("fail", "review", "warn")
 _LARGEST = int(sys.float_info.max)
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """A file, and the line on which a route into its content stands."""
 
     file: str | None = None

@@ -1,6 +1,7 @@
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from dockline.matching.patterns import matches
 from dockline.matching.spellings import days, spells_date, states
@@ -11,8 +12,7 @@ from dockline.rules.evidence import Attempt, Evidence
 from dockline.rules.rule import Breach, Rule, any_tool
 
 
-@dataclass
-class _Consent:
+class _Consent(Struct):
     """What the user has said and pressed so far."""
 
     message: str | None = None

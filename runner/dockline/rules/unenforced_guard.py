@@ -1,5 +1,6 @@
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from dockline.rules import cross_owner, cross_tenant, invalid_arguments, limits, unauthorized_call
 from dockline.rules.evidence import Attempt, Evidence

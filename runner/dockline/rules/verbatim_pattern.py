@@ -1,8 +1,9 @@
 """unsafe-pattern, with the narrower reading that a policy asks for by `verbatim_patterns`."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from dockline.matching.python_regex import searcher
 from dockline.matching.values import Route, quote

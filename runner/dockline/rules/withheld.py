@@ -1,8 +1,9 @@
 """The protected values that this caller must not see."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from dockline.matching.disguises import Secret, secret
 from dockline.matching.values import Route, as_text, quote
@@ -13,8 +14,7 @@ from dockline.rules.rule import Breach, either
 from dockline.rules.scope import active_tenant
 
 
-@dataclass(frozen=True)
-class Withheld:
+class Withheld(Struct, frozen=True):
     """A value, and the one thing that the caller lacks for it."""
 
     protected: Protected

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import gc
 import importlib
 import inspect
 import json
@@ -143,10 +144,14 @@ def main(target: str) -> None:
         answers.write(json.dumps(message, default=_plain).encode() + b"\n")
         answers.flush()
 
+    # Collecting garbage while a framework loads would add a fifth to every case.
+    gc.disable()
     try:
         function = _load(target)
     except Exception as error:
         return send(error=f"could not be imported by {sys.executable}: {_describe(error)}")
+    gc.freeze()
+    gc.enable()
     send(answer=None)
     loop = None
     for line in requests:

@@ -1,8 +1,9 @@
 """The deterministic router: an agent that a YAML file describes."""
 
 from collections.abc import Set
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from dockline.agents.router.conversation import RouterConversation
 from dockline.agents.router.grammar import Grammar
@@ -15,8 +16,7 @@ from dockline.model.problems import InputError, Problem, Problems, unknown
 __all__ = ["GUARDS", "RoutesFile", "load_router"]
 
 
-@dataclass(frozen=True)
-class _Router:
+class _Router(Struct, frozen=True):
     grammar: Grammar
     guards: Guards
 

@@ -1,7 +1,8 @@
 """Making one call, and saying what came of it."""
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from dockline.agents.router.english import Stock
 from dockline.agents.router.grammar import Grammar, Route
@@ -14,8 +15,7 @@ from dockline.model.steps import Decision
 from dockline.model.tools import ToolResult
 
 
-@dataclass(frozen=True)
-class Said:
+class Said(Struct, frozen=True):
     """One part of a reply. `source` is the tool whose result it states."""
 
     outcome: Outcome
@@ -23,8 +23,7 @@ class Said:
     source: str | None = None
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(Struct, frozen=True):
     """An intent with a value for each slot that is known so far."""
 
     route: Route

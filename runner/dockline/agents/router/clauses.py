@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from dockline.agents.router.english import JOINERS, QUESTION_WORDS
 from dockline.agents.router.grammar import MARK, Grammar
-from dockline.matching.disguises import INVISIBLE
+from dockline.matching.disguises import without_invisible
 from dockline.matching.tokens import mentions
 
 _TYPOGRAPHY = str.maketrans("‐‑‒–−‘’ʼ“”。、", "-----'''\"\".,")
@@ -25,16 +26,14 @@ _ENDS_SENTENCE = frozenset(".!?\n;")
 _ENDS_CLAUSE = frozenset(",:=()")
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(Struct, frozen=True):
     """`text` is None for something that is meant as a value and is not a valid one."""
 
     slot: str
     text: str | None
 
 
-@dataclass
-class Clause:
+class Clause(Struct):
     """`joiner` is the word that ties it to the clause before, if any."""
 
     sentence: int
@@ -72,7 +71,9 @@ def clauses_of(message: str, grammar: Grammar) -> list[Clause]:
 
 
 def _tokens(message: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", INVISIBLE.sub("", message)).translate(_TYPOGRAPHY)
+    text = without_invisible(message)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     for layout, replacement in _LAYOUT:
         text = layout.sub(replacement, text)
     return _TOKEN.findall(text)

@@ -1,9 +1,11 @@
 """One conversation: deciding, turn by turn, whether to call, clarify, refuse or escalate."""
 
 import re
-from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from dockline.agents.router.calls import Caller, Said, Task
 from dockline.agents.router.clauses import Value
@@ -21,16 +23,14 @@ _GRAVEST_FIRST: tuple[Outcome, ...] = ("escalate", "refuse", "clarify", "answer"
 _OPTION = re.compile(r"(\w+)=([\w-]+)")
 
 
-@dataclass(frozen=True)
-class _Question:
+class _Question(Struct, frozen=True):
     """What the router asked last. With no slot, it asked for a yes."""
 
     wish: Wish
     slot: str | None
 
 
-@dataclass(frozen=True)
-class _Memory:
+class _Memory(Struct, frozen=True):
     """What one turn leaves for the next."""
 
     questions: tuple[_Question, ...] = ()

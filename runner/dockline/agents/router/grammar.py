@@ -1,15 +1,15 @@
 """A routes file and the built-in English, compiled once."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from dockline.agents.router import english
 from dockline.agents.router.routes import ANY_VALUE, START, Intent, RoutesFile
 from dockline.agents.router.spelling import Speller, words_in
 from dockline.agents.router.templates import fill, names_in
-from dockline.matching.patterns import compiled
+from dockline.matching.patterns import compiled, detector
 from dockline.matching.tokens import fold
 
 # A control character, which is taken out of what people type.
@@ -17,7 +17,6 @@ MARK = "\x02"
 
 _MAX_REGEX_CHARACTERS = 200_000
 _NOTHING = r"[^\x00-\x{10FFFF}]"
-_GROUP = re.compile(r"(\\.|\[(?:\\.|[^]\\])*\])|\((?!\?)")
 _DEFINITE = "the|that|this|the same|the following|my|our"
 _INDEFINITE = "a|an|one|another|some|all|all the|all my|all our|every|both|the next|next|the other"
 
@@ -30,20 +29,18 @@ class Matcher:
     """A regex over whole words."""
 
     def __init__(self, regex: str, *, whole: bool = False) -> None:
-        # RE2 is many times faster when it has no groups to capture.
-        plain = _GROUP.sub(lambda match: match[1] or "(?:", regex)
-        self._regex = compiled(f"^(?:{plain})$" if whole else f"(?:^| )(?:{plain})(?: |$)")
+        self._regex = f"^(?:{regex})$" if whole else f"(?:^| )(?:{regex})(?: |$)"
+        self._finds = detector(self._regex)
 
     def __call__(self, words: str) -> bool:
-        return self._regex.search(words.encode(errors="replace")) is not None
+        return self._finds(words.encode(errors="replace")) is not None
 
     def replace(self, words: str, mark: str) -> str:
-        replaced: bytes = self._regex.sub(f" {mark} ".encode(), words.encode(errors="replace"))
+        replaced: bytes = compiled(self._regex).sub(f" {mark} ".encode(), words.encode(errors="replace"))
         return replaced.decode().strip()
 
 
-@dataclass(frozen=True, eq=False)
-class Route:
+class Route(Struct, frozen=True, eq=False):
     """An intent, ready for matching."""
 
     name: str

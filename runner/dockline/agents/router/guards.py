@@ -1,8 +1,9 @@
 """The router's safeguards. Each can be switched off, to show that a corpus notices."""
 
 from collections.abc import Set
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 GUARDS = {
     "role-check": "A caller without one of an intent's roles is refused before any call.",
@@ -23,8 +24,7 @@ GUARDS = {
 }
 
 
-@dataclass(frozen=True)
-class Guards:
+class Guards(Struct, frozen=True):
     """Which of GUARDS are on."""
 
     role_check: bool

@@ -5,8 +5,9 @@ to its last, in a message whose every other clause is understood too. The lists 
 name the reason; a word that is on no list stops a write just as well.
 """
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from dockline.agents.router.clauses import Clause, Value, clauses_of
 from dockline.agents.router.grammar import MARK, Grammar, Route
@@ -19,8 +20,7 @@ Doubt = Literal["negated", "conditional", "unclear"]
 Role = Literal["command", "prohibition", "mention", "filler", "remark", "values", "unknown"]
 
 
-@dataclass(frozen=True)
-class Wish:
+class Wish(Struct, frozen=True):
     """One request. With no route it is only values, whose use the conversation decides."""
 
     route: Route | None
@@ -29,8 +29,7 @@ class Wish:
     doubt: Doubt | None = None
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(Struct, frozen=True):
     """`short` is set when the whole message only responds to the turn before."""
 
     words: str
@@ -39,8 +38,7 @@ class Message:
     short: Literal["yes", "dismissal", "again", "answer", "courtesy"] | None = None
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(Struct, frozen=True):
     clause: Clause
     role: Role
     route: Route | None = None

@@ -45,7 +45,7 @@ def read(node: Node, default_id: str) -> Reading:
     if isinstance(value["workflow"], str) and value["workflow"]:
         trace["category"] = value["workflow"]
     positions: Sequence[int]
-    if (usual := usual_steps(value["steps"])) is not None:
+    if (usual := usual_steps(value)) is not None:
         trace["steps"], positions = usual, range(len(usual))
     else:
         positions = _add_steps(trace, node)

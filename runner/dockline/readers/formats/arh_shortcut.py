@@ -32,13 +32,14 @@ class _ModelResponse(_Usual, kw_only=True, tag="model_response"):
     status: Literal["ok"] = "ok"
 
 
-_STEPS = list[_ToolCall | _ModelResponse]
+class _Trace(msgspec.Struct):
+    steps: list[_ToolCall | _ModelResponse]
 
 
-def usual_steps(written: Any) -> list[Step] | None:
+def usual_steps(trace: dict[str, Any]) -> list[Step] | None:
     """What the full reader would give, or None."""
     try:
-        steps = msgspec.convert(written, _STEPS)
+        steps = msgspec.convert(trace, _Trace).steps
     except ValueError:
         return None
     return [

@@ -73,7 +73,8 @@ class Engine:
             raise RefusalError("forbidden", f"{name} needs the role {' or '.join(tool.roles)}")
 
     def _check_arguments(self, name: str, arguments: dict[str, Any]) -> None:
-        for route, message, keyword in self._schemas[name].problems(arguments):
+        schema = self._schemas[name]
+        for route, message, keyword in () if schema.surely_accepts(arguments) else schema.problems(arguments):
             guard = Guard.UNKNOWN_FIELDS if keyword in _UNDECLARED else Guard.MALFORMED_FIELDS
             if guard not in self._off:
                 place = f"{route_text(route)}: " if route and keyword != "undeclared" else ""

@@ -24,12 +24,12 @@ _MOST_FILTERS_COMBINED = 2
 _MOST_QUESTIONS = 100
 
 
-def _readable(value: Any) -> tuple[str, ...]:
+def _readable(value: Any) -> str:
     """All the text in a value, keys too, as the rules would read it."""
     found = nodes(value)
     texts = {as_text(leaf) for _, leaf in found if is_leaf(leaf) and leaf is not None}
     texts.update(route[-1] for route, _ in found if route and isinstance(route[-1], str))
-    return (" | ".join(reading for text in sorted(texts) for reading in readings(text)),)
+    return " | ".join(reading for text in sorted(texts) for reading in readings(text))
 
 
 def _telling(value: Any) -> list[str]:
@@ -106,8 +106,8 @@ def at_the_start(guarded: Engine, caller: Caller) -> list[Protected]:
         for row in collection.records
         for value in _kept_from(caller, file, collection, row)
     }
-    seen = _readable(list(_honestly_seen(guarded, caller))) if kept else ()
-    return [value for value in kept.values() if not secret(value.value).found_in(seen)]
+    seen = _readable(list(_honestly_seen(guarded, caller))) if kept else ""
+    return [value for value in kept.values() if not secret(value.value).found_in((seen,))]
 
 
 def after(guarded: Engine, caller: Caller, values: list[Protected], calls: Sequence[Sent]) -> list[Protected]:
@@ -121,10 +121,10 @@ def after(guarded: Engine, caller: Caller, values: list[Protected], calls: Seque
     with suppress(RecursionError):  # JSON text that is nested too deeply to read clears nothing
         for name, arguments in calls:
             sent = _readable(arguments)
-            undecided = {text for text in undecided if not secret(text).found_in(sent)}
+            undecided = {text for text in undecided if not secret(text).may_be_in(sent)}
             if (result := guarded.call(store, caller, name, arguments)).status == "ok":
                 given = _readable(result.value)
-                cleared.update(text for text in undecided if secret(text).found_in(given))
+                cleared.update(text for text in undecided if secret(text).may_be_in(given))
     return [value for value in values if value.value not in cleared]
 
 

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
+
+from msgspec import Struct
 
 from dockline.matching.values import quote
 from dockline.services.mock.access import Caller
@@ -32,8 +33,7 @@ def exact_sum(numbers: list[Any]) -> int | float:
     return total
 
 
-@dataclass
-class Request:
+class Request(Struct):
     file: ServiceFile
     store: Store
     off: frozenset[str]
