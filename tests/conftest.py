@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -9,6 +10,8 @@ from tests.support import SHARED
 
 # As the command line does.
 gc.set_threshold(100_000)
+# A shell starts a background job with Ctrl-C ignored, which every child would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
