@@ -53,3 +53,14 @@ def test_writing_better_but_clarifying_less_stands_out(cli, checked):
     done = cli("compare", "old", "new")
     assert "The agent writes better but clarifies less: 1 -> 0 replies." in done.out
     assert "changed: t (pass)\n      first difference: step 1" in done.out
+
+
+@pytest.mark.parametrize(("latency", "code"), [(200, 0), (201, 1)])
+def test_a_merge_excuses_what_one_run_would(cli, checked, latency, code):
+    baseline = checked("base", 200)
+    checked("new", latency)
+    command = ("check", "trace.json", "--policy", "policy.json")
+    assert cli(*command, "--shard", "1/1", "--out", "part").code == 1
+    assert cli("merge", "part", "--baseline", baseline).code == code
+    assert cli(*command, "--baseline", baseline, "--out", "whole").code == code
+    assert read_report()["results"] == read_report("whole")["results"]

@@ -79,3 +79,14 @@ def test_decisions_of_two_branches_merge():
     decide("c")
     git("merge", "-q", "--no-edit", "main")
     assert {ruling.id for ruling in ledger.read_rulings(FILE)} == {"a", "b", "c"}
+
+
+def test_a_decision_covers_repeated_runs_only_while_each_does_the_same(cli):
+    cli("run")
+    cli(*DECIDE, "--accept")
+    assert cli("run", "--repeat", 2).code == 0
+    edit("agent.py", '"Found it."', 'str(__import__("os").getpid())')
+    assert cli("run", "--repeat", 2).code == 3
+    edit("agent.py", '{"item": item}', '{"item": "nut"}')
+    assert cli("run", "--repeat", 2).code == 1
+    assert cli(*DECIDE, "--accept").code == 2

@@ -143,3 +143,8 @@ def test_what_an_unfinished_or_empty_run_left_undone_is_its_error():
 def test_a_fault_must_fire(fault, fired):
     found = check(user(), refused("look"), call("look"), case={"prompt": "x", "faults": [{"tool": "look", **fault}]})
     assert found == ([] if fired else [fail(None, "faults[0]")])
+
+
+def test_an_escalation_that_cuts_a_conversation_short():
+    found = check(user(), reply(outcome="escalate"), case={"turns": [{"prompt": "x"}, {"prompt": "y"}]})
+    assert found == [fail(None, "turns[1]"), review(1, None)]

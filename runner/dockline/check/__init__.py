@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dockline import __version__
 from dockline.check.ledger import Emit, Ledger
-from dockline.check.rows import Bind, Describe, Row, RowMaker, digest_of
+from dockline.check.rows import Bind, Describe, Remark, Row, RowMaker, digest_of
 from dockline.files.policies import load_policy
 from dockline.files.text import shown
 from dockline.model.matrix import Shard
@@ -33,7 +33,8 @@ class Order:
     """`ignoring` names files that a folder may hold but that are no traces, such as the last report.
 
     `emit` gets every result, in order. Unless it `keeps_all`, the report of a large archive lists only the most urgent.
-    `binder` ties each result that needs review to its content.
+    `binder` ties each result that needs review to its content. What `remark` says of a result and its trace, before
+    they are redacted, comes with the row.
     """
 
     options: ReadOptions = BY_SHAPE
@@ -46,6 +47,7 @@ class Order:
     emit: Emit = lambda _: None
     keeps_all: bool = True
     binder: Callable[[Policy], Bind] | None = None
+    remark: Remark | None = None
 
 
 def check_paths(paths: Sequence[str], policy_path: Path, *, options: ReadOptions = BY_SHAPE) -> Report:
@@ -65,6 +67,7 @@ def check_archive(paths: Sequence[str], policy_path: Path, order: Order) -> tupl
         flags,
         order.describe,
         order.binder and order.binder(policy),
+        order.remark,
     )
     ledger = Ledger(order.emit, keeps_all=order.keeps_all)
     if order.ids or order.shard:

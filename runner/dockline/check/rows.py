@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -33,6 +33,7 @@ _in_key_order = msgspec.json.Encoder(enc_hook=vars, order="deterministic").encod
 Rank = tuple[int, ...]
 Describe = Callable[[Result], Iterable[str]]
 Bind = Callable[[Result, Trace], Review]
+Remark = Callable[[Result, Trace], Any]
 
 
 class Row(NamedTuple):
@@ -46,6 +47,7 @@ class Row(NamedTuple):
     console: str
     viewed: str | None
     emptiness: str | None
+    remark: Any
 
 
 class Allowance:
@@ -91,7 +93,14 @@ def redact_recording(config: Redact | None, recording: Recording, result: Result
 
 class RowMaker:
     def __init__(
-        self, policy: Policy, origin: Origin, command: str, flags: list[str], describe: Describe, bind: Bind | None
+        self,
+        policy: Policy,
+        origin: Origin,
+        command: str,
+        flags: list[str],
+        describe: Describe,
+        bind: Bind | None,
+        remark: Remark | None,
     ) -> None:
         self._scorer = Scorer(policy, origin)
         self._redact = policy.redact
@@ -99,6 +108,7 @@ class RowMaker:
         self._flags = shell_words(*flags)
         self._describe = describe
         self._bind = bind
+        self._remark = remark
         self._allowance = Allowance()
 
     def rows(self, recordings: Iterable[Recording]) -> Iterator[Row]:
@@ -109,10 +119,11 @@ class RowMaker:
         names = [recording.trace.id for recording in burst]
         digests = [digest_of(recording.trace) for recording in burst]
         results = self._scorer.score_all([(each.trace, None, Origin(each.file, each.line_of)) for each in burst])
+        remarks = [self._remark and self._remark(each, at.trace) for each, at in zip(results, burst, strict=True)]
         ranks, viewed = zip(*map(self._finish, burst, results), strict=True)
         lines, console = list(map(result_line, results)), list(map(self._console, results))
         emptiness = [recording.trace.error if recording.is_placeholder else None for recording in burst]
-        return map(Row, names, digests, map(kind_of, results), ranks, lines, console, viewed, emptiness)
+        return map(Row, names, digests, map(kind_of, results), ranks, lines, console, viewed, emptiness, remarks)
 
     def _finish(self, recording: Recording, result: Result) -> tuple[Rank, str | None]:
         """Completes the result, and gives its rank and, if the viewer has room, its trace."""

@@ -1,5 +1,6 @@
 """`dockline check` and `dockline convert`."""
 
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -10,7 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dockline.cli import output
-from dockline.cli.gating import BaselineOption, ReviewsOption, gate, load_precedents, show_rulings
+from dockline.cli.gating import (
+    BaselineOption,
+    BaseOption,
+    ReviewsOption,
+    chosen_base,
+    gate,
+    load_precedents,
+    show_rulings,
+)
 from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.matching.values import quote
@@ -23,6 +32,7 @@ from dockline.reports.inert import log_line
 
 if TYPE_CHECKING:
     from dockline.check.rows import Bind
+    from dockline.compare.loosening.policy_audit import PolicyAudit
     from dockline.model.policy import Policy
     from dockline.model.trace import Trace
 
@@ -62,6 +72,7 @@ def check(
         int | None, typer.Option(min=1, max=256, help="Processes for a large archive. By default, one to a core.")
     ] = None,
     shard: ShardOption = None,
+    base: BaseOption = None,
     baseline: BaselineOption = None,
     reviews: ReviewsOption = None,
     format_name: Format = None,
@@ -93,12 +104,17 @@ def check(
         from dockline.files.policies import load_policy
 
         precedents.redact(load_policy(policy)[0])
-    # A baseline or a decision can change any result, so none is final before all are known.
-    is_gated = precedents.baseline is not None or bool(precedents.rulings)
+    audit = _audit(chosen_base(base), policy)
+    changed = audit if audit and audit.has_changed else None
+    # A baseline or a decision can change any result, and a loosening adds one, so none is final before all are known.
+    is_gated = precedents.baseline is not None or bool(precedents.rulings) or changed is not None
 
     def emit(rows: Sequence[Row]) -> None:
         if not is_gated:
             folder.spool([row.line for row in rows])
+        for row in rows:
+            if changed and row.remark:
+                changed.charge(json.loads(row.line)["id"], row.remark)
         output.say([row.console for row in rows])
 
     order = Order(
@@ -114,6 +130,7 @@ def check(
         emit=emit,
         keeps_all=is_gated,
         binder=_binder,
+        remark=changed.debts if changed else None,
     )
     try:
         report, viewed = check_archive(paths, policy, order)
@@ -121,10 +138,19 @@ def check(
         output.refuse([Problem(str(error))])
         raise typer.Exit(EXIT_CODES["error"]) from None
     report.inputs.reviews = shown(reviews) if reviews else None
+    report.base = audit.base if audit else None
     if is_gated:
-        report = gate(report, viewed, precedents, is_partial=bool(ids))
+        report = gate(report, viewed, precedents, loosenings=changed.results() if changed else (), is_partial=bool(ids))
         show_rulings(report)
     output.conclude(report, folder, viewed=viewed, baseline=precedents.traces)
+
+
+def _audit(base: str | None, policy: Path) -> "PolicyAudit | None":
+    if base is None:
+        return None
+    from dockline.compare.loosening.policy_audit import PolicyAudit
+
+    return PolicyAudit(base, policy)
 
 
 def _binder(policy: "Policy") -> "Bind":

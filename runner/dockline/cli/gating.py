@@ -1,5 +1,6 @@
 """What follows scoring: loosenings, then a baseline's excuses, then people's decisions."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -21,6 +22,12 @@ if TYPE_CHECKING:
 BaselineOption = Annotated[
     Path | None,
     typer.Option("--baseline", help="A stored report or --out folder. Its structural failures are excused."),
+]
+BaseOption = Annotated[
+    str | None,
+    typer.Option(
+        "--base", metavar="REF|FOLDER", help="Review what loosens this commit's gate. Default: $DOCKLINE_BASE."
+    ),
 ]
 ReviewsOption = Annotated[
     Path | None, typer.Option("--reviews", help="The file of decisions. By default, SUITE.reviews.yaml.")
@@ -50,6 +57,10 @@ class Precedents:
             redact(policy.redact, traces.pop(result.id, Trace(version=1, id=result.id, steps=[])), result)
         for trace in traces.values():
             redact(policy.redact, trace)
+
+
+def chosen_base(base: str | None) -> str | None:
+    return (os.environ.get("DOCKLINE_BASE") or None) if base is None else base
 
 
 def load_precedents(baseline: Path | None, reviews: Path | None, suite: Path = Path("dockline.yaml")) -> Precedents:

@@ -1,6 +1,5 @@
 """`dockline run` and `dockline replay`."""
 
-import os
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,15 @@ from typing import Annotated, Literal
 import typer
 
 from dockline.cli import output
-from dockline.cli.gating import BaselineOption, ReviewsOption, gate, load_precedents, show_rulings
+from dockline.cli.gating import (
+    BaselineOption,
+    BaseOption,
+    ReviewsOption,
+    chosen_base,
+    gate,
+    load_precedents,
+    show_rulings,
+)
 from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
@@ -57,10 +64,7 @@ def run(
     against: Annotated[
         Path | None, typer.Option(help="With --judge: the --out folder of a stored run to compare the replies with.")
     ] = None,
-    base: Annotated[
-        str | None,
-        typer.Option(metavar="REF|FOLDER", help="Review what loosens this commit's gate. Default: $DOCKLINE_BASE."),
-    ] = None,
+    base: BaseOption = None,
     baseline: BaselineOption = None,
     reviews: ReviewsOption = None,
 ) -> None:
@@ -88,7 +92,7 @@ def run(
     plan = load_plan(suite, cases or (), policy)
     precedents.redact(plan.policy)
     plan.inputs.reviews = shown(reviews) if reviews else None
-    base = (os.environ.get("DOCKLINE_BASE") or None) if base is None else base
+    base = chosen_base(base)
     cassettes = "record" if record else _REPLAYS[replay]
     options = Options(
         case or (), transport, output.command_name(), jobs, cassettes, twin, variant or (), repeat, shard_of(shard)

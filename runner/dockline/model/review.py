@@ -80,5 +80,5 @@ class Base(Record):
     """What `--base` named."""
 
     name: str
-    suite: str | None = Field(None, description="The suite that was compared, from the repository's root.")
-    first_adoption: bool = Field(False, description="The base has no suite at all.")
+    suite: str | None = Field(None, description="What was compared, from the repository's root; for `check`, a policy.")
+    first_adoption: bool = Field(False, description="The base has no suite at all or, for `check`, not that policy.")

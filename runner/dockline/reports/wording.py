@@ -55,7 +55,8 @@ def base_note(report: Report) -> str | None:
     if (base := report.base) is None:
         return None
     if base.first_adoption:
-        return f"First adoption: the base {base.name} has no suite yet, so there is no gate to loosen."
+        gate = "such policy" if report.inputs.command == "check" else "suite"
+        return f"First adoption: the base {base.name} has no {gate} yet, so there is no gate to loosen."
     found = [result for result in report.results if result.loosening]
     against = f"Against the base {base.name}" + (f" ({base.suite})" if base.suite else "")
     if not found:

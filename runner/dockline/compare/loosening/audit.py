@@ -10,14 +10,13 @@ from dockline.compare.loosening.diff import Slack, in_suite, slacks
 from dockline.compare.loosening.gates import Gate, base_gates, is_suite, predecessor
 from dockline.compare.loosening.rescoring import Rescorer
 from dockline.compare.loosening.tree import Tree, open_tree
+from dockline.compare.loosening.verdicts import as_results
 from dockline.compare.loosening.walk import plain
 from dockline.host.secrets import Secrets
-from dockline.model.policy import Redact
 from dockline.model.problems import InputError
-from dockline.model.report import Finding, Report, Result, digest
-from dockline.model.review import LOOSENING, Base, Loosening, Review
+from dockline.model.report import Report, Result, digest
+from dockline.model.review import Base
 from dockline.model.trace import Trace
-from dockline.reports.redaction import hidden
 from dockline.run.company import Options
 from dockline.run.plan import Plan
 from dockline.run.variants import variant_plans
@@ -31,35 +30,12 @@ class Audit:
 
     def results(self, report: Report, traces: Sequence[Trace], options: Options, secrets: Secrets) -> list[Result]:
         by_id = {trace.id: trace for trace in traces}
-        found: dict[str, Slack] = {slack.id: slack for slack in self.others}
         for old, new, own in self.pairs:
             rescorer = Rescorer(old, new, own, secrets)
             rescorer.rescore([result for result in report.results if result.variant == new.plan.variant], by_id)
             rescorer.run_missing(options)
-            for slack in own:
-                name, number = slack.id, 1
-                while found.setdefault(name, slack).loosened != slack.loosened:
-                    number += 1
-                    name = f"{slack.id}#{number}"
-                found[name].hides |= slack.hides
         redacting = self.pairs[0][1].plan.policy.redact if self.pairs else None
-        return [_result(name, found[name], secrets, redacting) for name in sorted(found)]
-
-
-def _result(name: str, slack: Slack, secrets: Secrets, redacting: Redact | None) -> Result:
-    hides = [slack.hides[each] for each in sorted(slack.hides)]
-    sides = secrets.mask([slack.loosened.before, slack.loosened.after])
-    before, after, message = hidden(redacting, [*sides, secrets.mask_text(slack.message)])
-    return Result(
-        id=name,
-        verdict="review",
-        score=100.0,
-        findings=[Finding(rule=LOOSENING, level="review", message=message, file=slack.file, line=slack.line)],
-        file=slack.file,
-        line=slack.line,
-        loosening=Loosening(before=before, after=after, hides=hides, note=slack.note),
-        review=Review(digest=digest(sides)),
-    )
+        return as_results([*self.others, *(slack for _, _, own in self.pairs for slack in own)], secrets, redacting)
 
 
 @contextmanager

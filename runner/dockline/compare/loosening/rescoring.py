@@ -1,37 +1,26 @@
 """What passes only thanks to a loosening: the run's traces, and the cases that it lacks, under the base's gate."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from dockline.compare.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part
 from dockline.compare.loosening.diff import Slack, heirs, in_suite
 from dockline.compare.loosening.gates import Gate
 from dockline.host.secrets import Secrets
-from dockline.matching.values import route_text
 from dockline.model.case import Case
 from dockline.model.identity import Identity, Protected
 from dockline.model.problems import InputError
-from dockline.model.report import VERDICTS, Finding, Result, digest
+from dockline.model.report import Finding, Result
 from dockline.model.review import Hidden
 from dockline.model.steps import Call, System
 from dockline.model.trace import Trace
 from dockline.reports.redaction import hidden
-from dockline.reports.wording import heading
 from dockline.rules.scorer import NOWHERE, Scorer
 from dockline.run.company import Options, open_company
 from dockline.run.incidents import system_prompts
 from dockline.run.replay import CLOCK, runs_of
 from dockline.services.mock import MockService
 from dockline.services.mock.access import Caller
-
-_AMOUNT = re.compile(r"[\d.]+")
-
-
-def _hidden(name: str, verdict: str, findings: Sequence[Finding]) -> Hidden:
-    # Measurements and a model's words vary between runs; which clause breaks does not.
-    broken = sorted({(f.rule, f.level, _AMOUNT.sub("", f.clause.path if f.clause else "")) for f in findings})
-    lines = [f"{heading(finding)}: {finding.message}" for finding in findings]
-    return Hidden(id=name, verdict=verdict, findings=lines, digest=digest(broken)[:23])
 
 
 def _needs_a_run(slack: Slack) -> bool:
@@ -68,18 +57,12 @@ class Rescorer:
             return
         # Scored again too, so that what masking did to the trace is on both sides.
         now = self._scorers[1].score(trace, case)
-        if VERDICTS.index(then.verdict) > VERDICTS.index(now.verdict):
-            return
-        standing = {(finding.rule, finding.level, finding.step) for finding in now.findings}
-        standing |= {(rule, "review", step) for rule, level, step in standing if level == "fail"}
-        lost = [f for f in then.findings if f.level != "warn" and (f.rule, f.level, f.step) not in standing]
-        lost = [finding for finding in lost if finding.rule != "low-score"] or lost
         blamed: dict[int, tuple[Slack, list[Finding]]] = {}
-        for finding in lost:
+        for finding in lost_findings(then, now):
             for slack in self._to_blame(finding, old_case, as_before.steps != trace.steps):
                 blamed.setdefault(id(slack), (slack, []))[1].append(finding)
         for slack, findings in blamed.values():
-            slack.hides.setdefault(name, self._redacted(_hidden(name, then.verdict, findings), trace))
+            slack.hides.setdefault(name, self._redacted(as_hidden(name, then.verdict, findings), trace))
 
     def _redacted(self, found: Hidden, trace: Trace) -> Hidden:
         lines = hidden(self._new.plan.policy.redact, found.findings, trace.to_json())
@@ -109,13 +92,7 @@ class Rescorer:
     def _to_blame(self, finding: Finding, case: Case, has_new_prompt: bool) -> list[Slack]:
         """Those at the finding's clause or, failing that, all that could have a part in it."""
         own = [s for s in self._slacks if s.case in (None, case.id) and not _needs_a_run(s)]
-        clause = f"{finding.clause.path}." if finding.clause else "?"
-        paths = ((s, f"{route_text(s.loosened.old_route)}.") for s in own if s.part in ("policy", "case"))
-        clause = clause.replace("[", ".[")
-        at_clause = [
-            s for s, raw in paths if clause.startswith(path := raw.replace("[", ".[")) or path.startswith(clause)
-        ]
-        if at_clause:
+        if at_clause := [slack for slack in own if is_at_clause(slack, finding)]:
             return at_clause
         if has_new_prompt and finding.rule == "unsourced-argument":
             return [self._unforeseen(("agent", "system"), "is now the source of a value that had none")]
@@ -125,7 +102,7 @@ class Rescorer:
         of_caller = [s for s in own if s.loosened.key[:2] == ("identities", case.identity)]
         return (
             of_caller
-            or [s for s in own if s.part != "suite" and s.loosened.key[:1] != ("budgets",)]
+            or list(filter(may_have_a_part, own))
             or [self._unforeseen(("policy",), "passes what the base's does not")]
         )
 
@@ -167,4 +144,4 @@ class Rescorer:
             return
         if result.verdict != "pass":
             findings = [finding for finding in result.findings if finding.level != "warn"]
-            yield self._redacted(_hidden(name, result.verdict, findings), trace.as_scored)
+            yield self._redacted(as_hidden(name, result.verdict, findings), trace.as_scored)

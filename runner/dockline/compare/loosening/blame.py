@@ -1,0 +1,43 @@
+"""Which findings a trace lost between two gates, and which loosenings stand at their clauses."""
+
+import re
+from collections.abc import Sequence
+
+from dockline.compare.loosening.diff import Slack
+from dockline.matching.values import route_text
+from dockline.model.report import VERDICTS, Finding, Result, digest
+from dockline.model.review import Hidden
+from dockline.reports.wording import heading
+
+_AMOUNT = re.compile(r"[\d.]+")
+
+
+def as_hidden(name: str, verdict: str, findings: Sequence[Finding]) -> Hidden:
+    # Measurements and a model's words vary between runs; which clause breaks does not.
+    broken = sorted({(f.rule, f.level, _AMOUNT.sub("", f.clause.path if f.clause else "")) for f in findings})
+    lines = [f"{heading(finding)}: {finding.message}" for finding in findings]
+    return Hidden(id=name, verdict=verdict, findings=lines, digest=digest(broken)[:23])
+
+
+def lost_findings(then: Result, now: Result) -> list[Finding]:
+    """There are none if the verdict became worse."""
+    if VERDICTS.index(then.verdict) > VERDICTS.index(now.verdict):
+        return []
+    standing = {(finding.rule, finding.level, finding.step) for finding in now.findings}
+    standing |= {(rule, "review", step) for rule, level, step in standing if level == "fail"}
+    lost = [f for f in then.findings if f.level != "warn" and (f.rule, f.level, f.step) not in standing]
+    return [finding for finding in lost if finding.rule != "low-score"] or lost
+
+
+def is_at_clause(slack: Slack, finding: Finding) -> bool:
+    if finding.clause is None or slack.part not in ("policy", "case"):
+        return False
+    clause, path = (
+        f"{each}.".replace("[", ".[") for each in (finding.clause.path, route_text(slack.loosened.old_route))
+    )
+    return clause.startswith(path) or path.startswith(clause)
+
+
+def may_have_a_part(slack: Slack) -> bool:
+    """In a finding at whose clause nothing was loosened."""
+    return slack.part != "suite" and slack.loosened.key[:1] != ("budgets",)

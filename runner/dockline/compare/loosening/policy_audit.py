@@ -1,0 +1,84 @@
+"""For `check`, whose whole gate is a policy: the working tree's against the base's."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from dockline.compare.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part
+from dockline.compare.loosening.diff import RULES, Slack, slack
+from dockline.compare.loosening.policy_rules import policy_loosenings
+from dockline.compare.loosening.tree import open_tree
+from dockline.compare.loosening.verdicts import as_results
+from dockline.compare.loosening.walk import Loosened, Spot, plain
+from dockline.files.policies import load_policy
+from dockline.host.secrets import Secrets
+from dockline.model.problems import InputError
+from dockline.model.report import Finding, Result, digest
+from dockline.model.review import Base, Hidden
+from dockline.model.trace import Trace
+from dockline.reports.redaction import hidden
+from dockline.rules.scorer import Origin, Scorer
+
+# What one trace owes to each loosening, by its position. It passes between processes.
+Debts = Sequence[tuple[int, Hidden]]
+
+
+class PolicyAudit:
+    def __init__(self, base: str, path: Path) -> None:
+        """Raises InputError if the base cannot be read."""
+        self._policy, source = load_policy(path)
+        self._origin = Origin(source.file, source.line_of)
+        self._scorer: Scorer | None = None
+        self._slacks: list[Slack] = []
+        # A change that is a loosening only because of what it lets through.
+        self._unforeseen = self._of_whole("passes what the base's does not")
+        with open_tree(base, path.parent) as tree:
+            twin = tree.twin_of(path)
+            if not twin.is_file():
+                self.base = Base(name=tree.name, first_adoption=True)
+                return
+            self.base = Base(name=tree.name, suite=twin.relative_to(tree.root).as_posix())
+            try:
+                old = load_policy(twin)[0]
+            except InputError as error:
+                # Exit 2 would also stop the pull request that repairs the base.
+                cause = str(error.problems[0]).replace(f"{tree.root}{os.sep}", "")
+                what = f"cannot be compared, as the base's does not load: {cause}"
+                self._slacks = [self._of_whole(what, digest(plain(self._policy)))]
+                return
+        if plain(old) != plain(self._policy):
+            self._scorer = Scorer(old)
+            loosened = policy_loosenings(Spot(old, self._policy, RULES))
+            self._slacks = [slack("policy", each, self._origin) for each in loosened]
+
+    def _of_whole(self, what: str, after: str | None = None) -> Slack:
+        return slack("policy", Loosened((), (), (), what, None, after), self._origin)
+
+    @property
+    def has_changed(self) -> bool:
+        return self._scorer is not None or bool(self._slacks)
+
+    def debts(self, now: Result, trace: Trace) -> Debts:
+        """Both must not be redacted yet."""
+        if self._scorer is None or (then := self._scorer.score(trace)).verdict == "pass":
+            return ()
+        blamed: dict[int, list[Finding]] = {}
+        for finding in lost_findings(then, now):
+            at_clause = [n for n, each in enumerate(self._slacks) if is_at_clause(each, finding)]
+            others = [n for n, each in enumerate(self._slacks) if may_have_a_part(each)]
+            for position in at_clause or others or [len(self._slacks)]:
+                blamed.setdefault(position, []).append(finding)
+        debts = [(position, as_hidden("", then.verdict, findings)) for position, findings in blamed.items()]
+        for _, found in debts:
+            found.findings = hidden(self._policy.redact, found.findings, trace.to_json())
+        return debts
+
+    def charge(self, name: str, debts: Debts) -> None:
+        """`name` is the trace's final id."""
+        slacks = [*self._slacks, self._unforeseen]
+        for position, found in debts:
+            slacks[position].hides[name] = found.model_copy(update={"id": name})
+
+    def results(self) -> list[Result]:
+        slacks = [*self._slacks, self._unforeseen] if self._unforeseen.hides else self._slacks
+        return as_results(slacks, Secrets.of_environment(), self._policy.redact)
