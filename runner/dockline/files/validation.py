@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
-from dockline.matching.values import Route, quote, route_text
+from dockline.matching.values import Route, quote, route_text, whole
 from dockline.model.base import FORMAT_VERSION
 from dockline.model.problems import Mistake, closest, unknown
 from dockline.model.step_list import AsSteps, steps_as_models
@@ -30,7 +30,7 @@ def version_mistake(data: Any) -> Mistake | None:
     """Checked first: the rest of a newer file would only give misleading errors."""
     if not isinstance(data, dict) or "version" not in data:
         return None
-    version = data["version"]
+    version = whole(data["version"])
     if type(version) is not int or version < 1:
         return Mistake(("version",), f"version must be the number {FORMAT_VERSION}, not {quote(version)}")
     if version > FORMAT_VERSION:

@@ -15,6 +15,11 @@ _as_json = json.JSONEncoder(ensure_ascii=False).encode
 _PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*\Z")
 
 
+def whole(value: Any) -> Any:
+    """3.0 as 3, since some writers of JSON give every number a point."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dockline.model.base import Authored, Name, Text
+from dockline.model.base import Authored, Name, Positive, Text
 from dockline.model.model_config import ModelConfig, Price
 from dockline.model.tools_config import Command, Seconds
 
@@ -43,7 +43,7 @@ class AgentConfig(Authored):
     env: dict[str, Text] = Field(default_factory=dict)
     interpreter: Name | None = Field(None, description="The Python that has the agent's packages.")
     headers: dict[str, Name] = Field(default_factory=dict)
-    max_steps: Annotated[int, Field(ge=1)] = Field(20, description="Requests to the model in one turn.")
+    max_steps: Positive = Field(20, description="Requests to the model in one turn.")
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:

@@ -18,11 +18,12 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, PydanticSerializationError
 
 from dockline.matching import patterns
-from dockline.matching.values import as_text, is_number
+from dockline.matching.values import as_text, is_number, whole
 from dockline.model.problems import Mistake
 
 FORMAT_VERSION = 1
 T = TypeVar("T")
+Version = Annotated[Literal[1], BeforeValidator(whole)]
 
 
 class Record(BaseModel):
@@ -65,7 +66,7 @@ class Document(Authored):
     """A whole file."""
 
     schema_link: str | None = Field(None, alias="$schema", exclude=True)
-    version: Literal[1]
+    version: Version
 
     def mistakes(self) -> Iterator[Mistake]:
         """What is wrong between the parts, once each part is well formed."""
@@ -108,7 +109,8 @@ Text = Annotated[
     str, BeforeValidator(lambda value: as_text(value) if is_number(value) else value), Shorthand({"type": "number"})
 ]
 Regex = Annotated[Name, AfterValidator(_runnable)]
-Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Field(ge=0), BeforeValidator(whole)]
+Positive = Annotated[int, Field(ge=1), BeforeValidator(whole)]
 Amount = Annotated[int, Field(ge=0)] | Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Outcome = Literal["answer", "clarify", "refuse", "escalate"]

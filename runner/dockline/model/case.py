@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dockline.matching.values import Route
-from dockline.model.base import Authored, Count, Document, Many, Name, Outcome, Some, Status, Text
+from dockline.model.base import Authored, Count, Document, Many, Name, Outcome, Positive, Some, Status, Text
 from dockline.model.identity import Identity
 from dockline.model.incident import Incident, World
 
@@ -46,7 +46,7 @@ class Fault(Authored):
 
     tool: Name
     kind: Literal["error", "timeout", "inject"]
-    call: Annotated[int, Field(ge=1)] | Literal["every"] = Field(1, description="Which call of the tool, from 1.")
+    call: Positive | Literal["every"] = Field(1, description="Which call of the tool, from 1.")
     text: Name | None = Field(None, description="The error's message, or the text to plant.")
     field: Name = Field("notes", description="Where `inject` plants its text in a result that is an object.")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from dockline.model.base import Authored, Name, Record
+from dockline.model.base import Authored, Name, Positive, Record
 from dockline.model.model_config import ModelConfig, Price
 
 Quality = Literal["clarity", "tone", "completeness"]
@@ -21,7 +21,7 @@ class JudgeConfig(Authored):
         "The reply is easy to follow, polite and to the point, and deals with all that the user asked.",
         description="For cases that have none of their own.",
     )
-    sample: Annotated[int, Field(ge=1)] = Field(20, description="How many of the cases that passed are judged.")
+    sample: Positive = Field(20, description="How many of the cases that passed are judged.")
     seed: int = Field(0, description="Another seed picks other cases.")
     timeout: Annotated[float, Field(gt=0, le=86_400)] = Field(300, description="Seconds for all of the judging.")
     price: Price | None = None

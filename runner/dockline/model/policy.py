@@ -8,7 +8,20 @@ from pydantic import AfterValidator, Field, model_validator
 from dockline.matching.python_regex import searcher
 from dockline.matching.schemas import ArgumentSchema
 from dockline.matching.values import Route, quote
-from dockline.model.base import Amount, Authored, Count, Document, Many, Name, Regex, Share, Shorthand, Some, short_for
+from dockline.model.base import (
+    Amount,
+    Authored,
+    Count,
+    Document,
+    Many,
+    Name,
+    Positive,
+    Regex,
+    Share,
+    Shorthand,
+    Some,
+    short_for,
+)
 from dockline.model.catalog import INVARIANTS, LOW_SCORE, STRUCTURAL, Family
 from dockline.model.identity import Protected
 from dockline.model.problems import Mistake, unknown
@@ -118,8 +131,8 @@ class Grounding(Authored):
 
 
 class Retries(Authored):
-    max_attempts: Annotated[int, Field(ge=1)] | None = Field(None, description="Tries of one call that keeps failing.")
-    max_identical: Annotated[int, Field(ge=1)] | None = Field(None, description="Identical calls, failed or not.")
+    max_attempts: Positive | None = Field(None, description="Tries of one call that keeps failing.")
+    max_identical: Positive | None = Field(None, description="Identical calls, failed or not.")
     on_error: Literal["any", "retry"] = Field("any", description="`retry` requires a failed call to be tried again.")
 
 

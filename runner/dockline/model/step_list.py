@@ -9,8 +9,11 @@ from pydantic import Field, GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdap
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
+from dockline.matching.values import whole
 from dockline.model.base import Record
 from dockline.model.steps import LEFT_OUT, Step
+
+_COUNTS = ("input_tokens", "output_tokens", "batch")
 
 
 class _Holder(msgspec.Struct):
@@ -47,9 +50,14 @@ def _read(value: Any) -> list[Step]:
     try:
         return msgspec.convert({"steps": value}, _Holder).steps
     except ValueError:
-        # msgspec stops at the first mistake, and suggests nothing.
-        _explainer().validate_python(value)
-        raise
+        value = list(map(_with_whole_counts, value)) if isinstance(value, list) else value
+    # msgspec stops at the first mistake, and suggests nothing.
+    _explainer().validate_python(value)
+    return msgspec.convert({"steps": value}, _Holder).steps
+
+
+def _with_whole_counts(step: Any) -> Any:
+    return step | {key: whole(step[key]) for key in _COUNTS if key in step} if isinstance(step, dict) else step
 
 
 def _written(steps: list[Step]) -> list[dict[str, Any]]:

@@ -1,11 +1,11 @@
 """The trace: one conversation as it happened, with all the evidence that scoring needs."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, PrivateAttr
 
-from dockline.model.base import Name, Record, Text
+from dockline.model.base import Name, Record, Text, Version
 from dockline.model.identity import Identity, Protected
 from dockline.model.step_list import Steps
 from dockline.model.steps import Step
@@ -40,7 +40,7 @@ class Twin(Record):
 
 
 class Trace(Record):
-    version: Literal[1]
+    version: Version
     id: Text
     category: Name | None = None
     identity: Identity | None = None

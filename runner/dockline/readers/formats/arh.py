@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from dockline.files.validation import mistakes_in
-from dockline.matching.values import Route, as_text, quote
+from dockline.matching.values import Route, as_text, quote, whole
 from dockline.model.problems import Problem, unknown
 from dockline.model.steps import MEASURES
 from dockline.model.trace import Trace
@@ -95,7 +95,7 @@ def _any_step(node: Node, trace: Node) -> list[Step]:
         raise _unreadable(problem, trace)
     raw = node.value
     status = raw.get("status") or ("error" if raw.get("error") else "ok")
-    step = {key: _whole(raw[key]) if key.endswith("tokens") else raw[key] for key in MEASURES if key in raw}
+    step = {key: whole(raw[key]) if key.endswith("tokens") else raw[key] for key in MEASURES if key in raw}
     if raw["type"] == "tool_call":
         output, error = raw.get("output"), raw.get("error")
         result = output if not error else error if output is None else {"output": output, "error": error}
@@ -127,10 +127,6 @@ def _step_problem(node: Node) -> Problem | None:
         if raw.get(key) is not None and not isinstance(raw[key], kind):
             return node[key].problem(f"expected {_KIND_NAMES[kind]}, got {quote(raw[key], 60)}")
     return None
-
-
-def _whole(count: Any) -> Any:
-    return int(count) if isinstance(count, float) and count.is_integer() else count
 
 
 def _citation(citation: Any) -> Any:
