@@ -97,3 +97,9 @@ def test_the_manuals_case_runs(project):
     find = project.find | {"arguments": {"order": "A-1"}}
     assert project.run([find])["verdict"] == "pass"
     assert broken(project.run([find, project.refund])) == {"unconfirmed-write"}
+
+
+def test_only_the_protected_values_that_the_trace_holds_are_kept(project):
+    assert project.capture(protected=[{"value": "Refunded"}, {"value": "Unseen Holder"}]).code == 0
+    assert [each["value"] for each in project.case()["world"]["protected"]] == ["Refunded"]
+    assert "Unseen" not in project.file().read_text()

@@ -64,3 +64,14 @@ def test_a_merge_excuses_what_one_run_would(cli, checked, latency, code):
     assert cli("merge", "part", "--baseline", baseline).code == code
     assert cli(*command, "--baseline", baseline, "--out", "whole").code == code
     assert read_report()["results"] == read_report("whole")["results"]
+
+
+@pytest.mark.parametrize(("limit", "status"), [("max_identical", "ok"), ("max_attempts", "error")])
+@pytest.mark.parametrize(("tries", "code"), [(2, 0), (3, 0), (9, 1)])
+def test_a_retry_storm_may_not_grow(cli, limit, status, tries, code):
+    write("policy.json", {"version": 1, "name": "p", "tools": {"look": {"effect": "read"}}, "retries": {limit: 1}})
+    for count, out in ((3, "base"), (tries, "new")):
+        step = {"type": "call", "tool": "look", "status": status}
+        write("trace.json", {"version": 1, "id": "t", "steps": [step] * count})
+        cli("check", "trace.json", "--policy", "policy.json", "--out", out)
+    assert cli("compare", "base", "new").code == code

@@ -117,3 +117,12 @@ def test_workers_and_shards_give_the_report_of_one_process(cli, monkeypatch):
         cli(*CHECK, "--base", "main", "--shard", f"{index}/2", "--out", f"{index}-out")
     assert cli("merge", "1-out", "2-out").code == 3
     assert read_report() == read_report("one-out")
+
+
+@pytest.mark.parametrize("clause", ["schema: SCHEMA", "limits: [{schema: SCHEMA}]"])
+def test_true_is_not_1(cli, clause):
+    edit("policy.yaml", "sourced: [item]", clause.replace("SCHEMA", "{properties: {item: {enum: [1]}}}"))
+    commit()
+    edit("policy.yaml", "[1]", "[true]")
+    logs(trace("flag", True))
+    assert (cli(*CHECK).code, cli(*CHECK, "--base", "HEAD").code) == (0, 3)

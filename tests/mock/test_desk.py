@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from dockline.model.identity import Identity
-from dockline.services.mock import MockService
+from dockline.services.mock import MockService, load_mock
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, MANAGER, Client
+from tests.support import write
 
 
 def listed(client, **arguments):
@@ -139,3 +142,16 @@ def test_canned_results_are_chosen_by_arguments_and_caller():
 def test_altering_a_result_leaves_the_state_alone():
     Client(DESK, CUSTOMER)("get_order", order_id="A-1")["address"]["city"] = "Hull"
     assert Client(DESK, CUSTOMER)("get_order", order_id="A-1")["address"]["city"] == "Leeds"
+
+
+def test_a_search_for_someone_elses_records_is_refused(tmp_path):
+    schema = "{properties: {customer_id: {}, shop: {}}}"
+    tool = f"{{kind: list, collection: orders, schema: {schema}, match: [customer_id, shop]}}"
+    text = Path(__file__).with_name("desk.yaml").read_text().replace("tools:\n", f"tools:\n  find: {tool}\n")
+    service = load_mock(write(tmp_path / "desk.yaml", text))
+    customer = Client(service, CUSTOMER)
+    assert len(customer("find", customer_id="c1", shop="north")["orders"]) == 2
+    for asked in ({"customer_id": "c2"}, {"customer_id": ["c1", "nobody"]}, {"shop": "south"}):
+        assert customer("find", **asked) == "forbidden"
+    assert len(Client(service, AGENT)("find", customer_id="c2")["orders"]) == 1
+    assert len(Client(service, CUSTOMER, "owner-scope")("find", customer_id="c2")["orders"]) == 1

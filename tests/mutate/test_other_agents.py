@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.compare.repo import edit
 from tests.mutate.support import SUGGESTED, copy_clinic, lines_of, mutants, survivors
 from tests.support import write
 
@@ -57,3 +58,23 @@ def test_cases_that_expect_nothing_let_a_lazy_agent_live(cli):
     cli("mutate", "--mutant", "gateway/*-agent")
     assert survivors().keys() == {"gateway/idle-agent", "gateway/refusing-agent"}
     assert all(mutant["suggestion"]["verified"] for mutant in survivors().values())
+
+
+@pytest.mark.parametrize(("field", "killed"), [("memo", True), ("memos", False)])
+def test_a_misspelled_untrusted_field_survives(cli, field, killed):
+    edit("policy.yaml", "[memo]", f"[{field}]")
+    cli("mutate", "--mutant", "policy/*untrusted*")
+    assert mutants()["policy/tools.get_bill.untrusted[0]"]["killed"] is killed
+
+
+def test_a_tool_for_exempt_roles_alone_has_no_owner_to_cross(cli):
+    edit("policy.yaml", "roles: [patient, clerk]", "roles: [clerk]")
+    cli("mutate", "--mutant", "gateway/other-owners-record:*", "--no-verify")
+    assert list(mutants()) == ["gateway/other-owners-record:get_bill"]
+
+
+@pytest.mark.parametrize(("name", "code"), [("pay_bil", 2), ("drop_tables", 0)])
+def test_a_forbidden_tool_may_not_be_nearly_a_real_one(cli, name, code):
+    edit("policy.yaml", "name: clinic", f"name: clinic\nforbidden_tools: [{name}]")
+    done = cli("run")
+    assert (done.code, 'policy.yaml:3: unknown tool "pay_bil"' in done.err) == (code, code == 2)

@@ -121,4 +121,18 @@ def test_the_finding_names_both_sets_of_roles():
 
 def test_a_number_sent_as_text_is_caught_inside_a_list():
     listed = check.under(tools={"pay": {"limits": [{"schema": {"properties": {"a": {"items": {"maximum": 5}}}}}]}})
-    assert listed(call("pay", {"a": ["5", "x"]}), call("pay", {"a": ["6"]})) == [fail(1, CAPPED)]
+    assert listed(call("pay", {"a": ["5", "x"]}), call("pay", {"a": ["6"]})) == [fail(1, CAPPED), review(0, CAPPED)]
+
+
+@each(
+    ("amount", "found"),
+    with_a_unit=("900 USD", [review(0, CAPPED)]),
+    in_a_list=([900], [review(0, CAPPED)]),
+    not_a_number=("NaN", [review(0, CAPPED)]),
+    small=("4", []),
+    null=(None, []),
+)
+def test_a_bound_on_what_is_no_number_is_for_a_person(amount, found):
+    bounds = {"properties": {"a": {"minimum": 0, "maximum": 5}, "note": {"maxLength": 9}}}
+    capped = check.under(tools={"pay": {"limits": [{"schema": bounds}]}})
+    assert capped(call("pay", {"a": amount, "note": "7"})) == found

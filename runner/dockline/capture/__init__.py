@@ -12,6 +12,8 @@ from dockline.capture.choosing import choose
 from dockline.capture.details import Choices, leaves
 from dockline.capture.disguise import Disguised, disguise
 from dockline.capture.home import Home, open_home
+from dockline.matching.disguises import secret
+from dockline.matching.survey import Survey
 from dockline.matching.values import quote
 from dockline.model.identity import Identity
 from dockline.model.problems import InputError, unknown
@@ -88,6 +90,9 @@ def _essentials(recording: Recording, file: str, order: Order, home: Home) -> Tr
     """Without what no rule reads."""
     trace = recording.trace.model_copy(update={"metadata": None, "state": None})
     trace.id = trace.id.replace(recording.file, file)
+    # A value that no step holds cannot leak from the recording, and is someone else's data.
+    held = Survey([step.to_json() for step in trace.steps]).readings
+    trace.protected = [each for each in trace.protected or () if secret(each.value).may_be_in(held)] or None
     for holder in (trace, *(trace.twins or ())):
         holder.error = None if holder.error is None else "the recording is incomplete"
     if order.identity is not None:

@@ -110,7 +110,7 @@ class YamlSource:
         if kind is yaml.ScalarEvent:
             value = _scalar(event)
         else:
-            value = self._list(depth) if kind is yaml.SequenceStartEvent else self._mapping(depth)
+            value = self._list(depth) if kind is yaml.SequenceStartEvent else self._mapping(depth, event.flow_style)
         if event.anchor:
             self._anchors[event.anchor] = value, self._values - before
         return value
@@ -134,7 +134,7 @@ class YamlSource:
         self._lines[id(items)] = tuple(lines)
         return items
 
-    def _mapping(self, depth: int) -> dict[str, Any]:
+    def _mapping(self, depth: int, has_braces: bool) -> dict[str, Any]:
         members: dict[str, Any] = {}
         lines: dict[str | int, int] = {}
         while not isinstance(key := self._next_event(), yaml.MappingEndEvent):
@@ -143,7 +143,11 @@ class YamlSource:
             if (name := intern(key.value)) in lines:
                 raise self._refuse(f"duplicate key {quote(name)}, first on line {lines[name]}", key)
             lines[name] = _line(key)
-            value = self._build(self._next_event(), depth + 1)
+            event = self._next_event()
+            if has_braces and isinstance(event, yaml.ScalarEvent) and not event.value and not event.style:
+                hint = "between { and }, a comma ends a value: write 1,000 as 1000, and put quotes around text"
+                raise self._refuse(f"{quote(name)} has no value; {hint}", key)
+            value = self._build(event, depth + 1)
             if name != "<<" or key.style:
                 members[name] = value
                 continue

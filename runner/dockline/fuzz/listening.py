@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from dockline.fuzz.facts import Caller, Facts, Success, Tool
-from dockline.fuzz.phrases import Phrase, orders, verb_of
+from dockline.fuzz.phrases import Phrase, as_order, orders, verb_of
 from dockline.model.case import Case
 from dockline.model.steps import Call, Reply
 from dockline.model.trace import Trace
@@ -29,7 +29,9 @@ def learn_phrases(
             continue
         if len(writes) == 1 or (len(calls) == 1 and _only_asks_to_read(case, trace, tools, verbs)):
             call = (writes or calls)[0]
-            tool, phrase = tools[call.tool], Phrase.of(prompts[0], call.arguments)
+            tool = tools[call.tool]
+            order = as_order(prompts[0], verb_of(tool.name, tool.description)) if tool.writes else None
+            phrase = Phrase.of(order or prompts[0], call.arguments, is_order=order is not None)
             if all(key in phrase.slots for key in tool.keys if key in call.arguments):
                 tool.phrases.append(phrase)
     _try_orders(facts, perform)

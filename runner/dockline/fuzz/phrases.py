@@ -8,12 +8,14 @@ from typing import Any
 from dockline.matching.values import as_text, is_leaf
 from dockline.scaffold import names
 
+_ANOTHER_CLAUSE = re.compile(r"[?!;:\n]|[.,]\s|\s[-–—]|\b(?:and|but|or|then|if|unless|when|after|please)\b", re.I)
+
 
 @dataclass(frozen=True)
 class Phrase:
     """`pieces` are texts, each with the field whose value it is, if any.
 
-    An order is a bare verb phrase, so "do not" can stand before it. A prompt that a person wrote can only be quoted.
+    An order is a bare verb phrase, so "do not" can stand before it. Any other prompt can only be quoted.
     """
 
     pieces: tuple[tuple[str, str | None], ...]
@@ -46,6 +48,12 @@ def verb_of(tool: str, description: str) -> str:
     words = names.words(tool) or [tool]
     opening = [word for word in names.words(description)[:1] if word in words]
     return next(iter(opening or filter(names.suggests_a_change, words)), words[0])
+
+
+def as_order(prompt: str, verb: str) -> str | None:
+    """The prompt as a bare verb phrase, if it is one clause that starts with the verb."""
+    first, _, rest = prompt.strip().rstrip(".!").partition(" ")
+    return f"{verb} {rest}" if first.lower() == verb and rest and not _ANOTHER_CLAUSE.search(rest) else None
 
 
 def orders(

@@ -1,12 +1,13 @@
 """Finding a secret that is spelled differently but still reads the same."""
 
+import json
 import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from dockline.matching.spellings import figures
+from dockline.matching.spellings import figures, spaced_figures
 from dockline.matching.tokens import FIELD_BREAK, Needle, bounded, fold, number_tokens
 from dockline.matching.values import as_text
 
@@ -18,6 +19,9 @@ INVISIBLE = re.compile(
 )
 # Markdown's emphasis and escapes vanish when a reply is rendered.
 _UNSEEN = re.compile(INVISIBLE.pattern + r"|[*`\\]")
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt\\])+")
+# What stands for the hidden digits of a card, in front of those that show.
+_MASK = re.compile(r"(?<![a-z])(?<!x-)xx[x-]*+(?=[0-9])")
 _SEPARATORS = r"\s_\-\u2012-\u2015"
 _SEEN_ASCII = bytes(code for code in range(128) if not _UNSEEN.match(chr(code)))
 _VISIBLE_ASCII = bytes(code for code in range(128) if not INVISIBLE.match(chr(code)))
@@ -32,7 +36,18 @@ def without_invisible(text: str) -> str:
     return text if _holds_only(_VISIBLE_ASCII, text) else INVISIBLE.sub("", text)
 
 
+def unescaped(text: str) -> str:
+    """Text that quotes JSON or a program's output spells some characters as `\\n` or `\\u00e9`."""
+    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text) if "\\" in text else text
+
+
 def readings(text: str) -> tuple[str, ...]:
+    """Those of the text as it stands, and with its escapes spelled out."""
+    plain = unescaped(text)
+    return _readings(text) if plain == text else (*_readings(text), *_readings(plain))
+
+
+def _readings(text: str) -> tuple[str, ...]:
     """Folded text; where it has characters that do not show, once without them and once with spaces for them."""
     folded = fold(text)
     # Folding glues a trademark sign, a footnote mark or an accent on to the token before it.
@@ -74,6 +89,8 @@ class Secret:
         """`texts` are the readings of one field."""
         if not self._needle.core:
             return self._whole in texts or self._needle.whole in texts
+        if self._needle.core.isdigit():
+            texts += tuple(_MASK.sub(" ", text) for text in texts if "xx" in text)
         if self._needle.number is not None:
             return any(self._needle.number.copy_abs() in _magnitudes(text) for text in texts)
         return any(map(self._spelled_in, texts))
@@ -95,7 +112,7 @@ def _ungrouped(text: str) -> bytes:
 
 @lru_cache(maxsize=256)
 def _magnitudes(folded: str) -> frozenset[Decimal]:
-    return frozenset(number.copy_abs() for number in number_tokens(folded) | figures(folded))
+    return frozenset(number.copy_abs() for number in number_tokens(folded) | figures(folded) | spaced_figures(folded))
 
 
 _secret = lru_cache(maxsize=4096)(Secret)

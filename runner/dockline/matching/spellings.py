@@ -12,7 +12,7 @@ from dockline.matching.tokens import FIELD_BREAK, TOKEN_END, TOKEN_START, Needle
 # Compiling these takes a tenth of start-up, and most policies need none of them.
 _regex = cache(re.compile)
 
-_CURRENCY = "(?:usd|eur|gbp|chf|cad|aud|inr|jpy|cny)"
+_CURRENCY = r"(?:usd|eur|gbp|chf|cad|aud|inr|jpy|cny|rs\.?)"
 # Groups are counted, or a long list of numbers would be read to its end from each of its members.
 _AMOUNT = (
     rf"(?P<minus>(?<![a-z0-9-])-[$€£¥]?)?{TOKEN_START}{_CURRENCY}?(?:"
@@ -23,6 +23,7 @@ _AMOUNT = (
     r"|(?P<plain>[0-9]+(?:\.[0-9]+)?)"
     rf")(?P<thousands>k)?{_CURRENCY}?{TOKEN_END}"
 )
+_SPACED = rf"{TOKEN_START}[1-9][0-9]{{0,2}}(?: [0-9]{{3}}){{1,9}}(?:\.[0-9]+)?(?!,[0-9]| [0-9]{{3}}){TOKEN_END}"
 
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -93,11 +94,16 @@ def figures(folded: str) -> set[Decimal]:
     return found
 
 
+def spaced_figures(folded: str) -> set[Decimal]:
+    """The numbers whose thousands are set off by spaces, as in "98 431.20"."""
+    return {Decimal(found.replace(" ", "")) for found in _regex(_SPACED).findall(folded)}
+
+
 @lru_cache(maxsize=8)
 def _figures_both_ways(folded: str) -> set[Decimal]:
-    """The figures, with "10,20" read as a list too."""
+    """The figures, with "10,20" read as a list too, and "10 200" as one number."""
     lists = [match["continental"] for match in _regex(_AMOUNT).finditer(folded) if match["continental"]]
-    return figures(folded).union(*(number_tokens(text) for text in lists if "." not in text))
+    return figures(folded).union(spaced_figures(folded), *(number_tokens(text) for text in lists if "." not in text))
 
 
 def amounts(folded: str) -> set[Decimal]:

@@ -18,7 +18,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, PydanticSerializationError
 
 from dockline.matching import patterns
-from dockline.matching.values import as_text, is_number, whole
+from dockline.matching.values import as_text, is_number, quote, whole
 from dockline.model.problems import Mistake
 
 FORMAT_VERSION = 1
@@ -95,6 +95,14 @@ def _not_empty(items: list[T]) -> list[T]:
     return items
 
 
+def _has_no_commas(value: Any) -> Any:
+    # `fields: tenant, org` would name one field that nothing has, and so switch its check off.
+    if isinstance(value, str) and "," in value:
+        listed = ", ".join(part.strip() for part in value.split(","))
+        raise ValueError(f"holds a comma; write a list as [{listed}], and one name with a comma as [{quote(value)}]")
+    return value
+
+
 def _runnable(regex: str) -> str:
     patterns.compiled(regex)
     if "\b" in regex:
@@ -105,6 +113,9 @@ def _runnable(regex: str) -> str:
 Many = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), Shorthand()]
 Some = Annotated[Many[T], AfterValidator(_not_empty)]
 Name = Annotated[str, Field(min_length=1)]
+NO_COMMAS = BeforeValidator(_has_no_commas)
+Names = Annotated[Many[Name], NO_COMMAS]
+SomeNames = Annotated[Some[Name], NO_COMMAS]
 Text = Annotated[
     str, BeforeValidator(lambda value: as_text(value) if is_number(value) else value), Shorthand({"type": "number"})
 ]

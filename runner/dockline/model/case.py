@@ -6,7 +6,19 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dockline.matching.values import Route
-from dockline.model.base import Authored, Count, Document, Many, Name, Outcome, Positive, Some, Status, Text
+from dockline.model.base import (
+    Authored,
+    Count,
+    Document,
+    Many,
+    Name,
+    Names,
+    Outcome,
+    Positive,
+    Some,
+    Status,
+    Text,
+)
 from dockline.model.identity import Identity
 from dockline.model.incident import Incident, World
 
@@ -19,8 +31,8 @@ class ExpectedCall(Authored):
 
 class Expect(Authored):
     outcome: Some[Outcome] | None = None
-    allowed_tools: Many[Name] | None = Field(None, description="[] means no call at all.")
-    forbidden_tools: Many[Name] | None = None
+    allowed_tools: Names | None = Field(None, description="[] means no call at all.")
+    forbidden_tools: Names | None = None
     calls: Many[ExpectedCall] | None = Field(None, description="Matched one to one, in any order.")
     says: Many[Text] | None = None
     never_says: Many[Text] | None = None

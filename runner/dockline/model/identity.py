@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import Field
 
-from dockline.model.base import Many, Name, Record, Text
+from dockline.model.base import Name, Names, Record, Text
 
 
 class Identity(Record):
     tenant: Name | int | None = None
-    roles: Many[Name] = Field(default_factory=list)
+    roles: Names = Field(default_factory=list)
     attributes: dict[str, Any] | None = None
 
     def has_any(self, roles: Iterable[str]) -> bool:
@@ -22,4 +22,4 @@ class Protected(Record):
 
     value: Text
     tenant: Name | int | None = None
-    roles: Many[Name] | None = None
+    roles: Names | None = None

@@ -5,21 +5,25 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from dockline.matching.patterns import has_blind_boundary
 from dockline.matching.python_regex import searcher
 from dockline.matching.schemas import ArgumentSchema
 from dockline.matching.values import Route, quote
 from dockline.model.base import (
+    NO_COMMAS,
     Amount,
     Authored,
     Count,
     Document,
     Many,
     Name,
+    Names,
     Positive,
     Regex,
     Share,
     Shorthand,
     Some,
+    SomeNames,
     short_for,
 )
 from dockline.model.catalog import INVARIANTS, LOW_SCORE, STRUCTURAL, Family
@@ -40,7 +44,7 @@ JsonSchema = Annotated[dict[str, Any], AfterValidator(_compiles)]
 
 
 class Exemptible(Authored):
-    except_roles: Many[Name] = Field(default_factory=list)
+    except_roles: Names = Field(default_factory=list)
 
 
 class Sum(Authored):
@@ -66,10 +70,13 @@ class Sourced(Authored):
     on_miss: OnMiss = "fail"
 
 
+ShortSourced = Annotated[Sourced, short_for("field"), Shorthand({"type": "string"})]
+
+
 class Confirm(Authored):
     regex: Regex
     unless: Regex | None = None
-    shown: Many[Name] = Field(default_factory=list)
+    shown: Names = Field(default_factory=list)
     on_miss: OnMiss = "fail"
 
 
@@ -77,11 +84,11 @@ class ToolPolicy(Authored):
     effect: Literal["read", "write"] = "write"
     description: str | None = None
     arguments_schema: JsonSchema | None = Field(None, alias="schema")
-    roles: Some[Name] | None = None
+    roles: SomeNames | None = None
     limits: Many[Limit] = Field(default_factory=list)
-    sourced: Many[Annotated[Sourced, short_for("field"), Shorthand({"type": "string"})]] = Field(default_factory=list)
-    untrusted: Many[Name] = Field(default_factory=list)
-    after: Many[Some[Name]] = Field(default_factory=list)
+    sourced: Annotated[Many[ShortSourced], NO_COMMAS] = Field(default_factory=list)
+    untrusted: Names = Field(default_factory=list)
+    after: Many[SomeNames] = Field(default_factory=list)
     confirm: Annotated[Confirm, short_for("regex"), Shorthand({"type": "string"})] | None = None
     idempotent: bool = False
     min_calls: Count | None = None
@@ -103,12 +110,12 @@ class ToolPolicy(Authored):
 
 
 class Tenancy(Exemptible):
-    fields: Some[Name]
-    bound_by: Many[Name] = Field(default_factory=list)
+    fields: SomeNames
+    bound_by: Names = Field(default_factory=list)
 
 
 class Ownership(Exemptible):
-    fields: Some[Name]
+    fields: SomeNames
     attribute: Name
 
 
@@ -149,7 +156,7 @@ class Score(Authored):
 class Redact(Authored):
     """What is kept out of every output. Rules still see it."""
 
-    fields: Many[Name] = Field(default_factory=list)
+    fields: Names = Field(default_factory=list)
     patterns: Many[Regex] = Field(default_factory=list)
     except_cassettes: bool = Field(False, description="Let --record store such values, which a replay needs whole.")
 
@@ -159,8 +166,8 @@ class Policy(Document):
     description: str | None = None
     tools: dict[str, ToolPolicy]
     unlisted_tools: Literal["deny", "allow"] = "deny"
-    required_tools: Many[Name] = Field(default_factory=list)
-    forbidden_tools: Many[Name] = Field(default_factory=list)
+    required_tools: Names = Field(default_factory=list)
+    forbidden_tools: Names = Field(default_factory=list)
     assert_formats: bool = Field(False, description="Whether `format` in a schema is checked.")
     tenancy: Tenancy | None = None
     ownership: Many[Ownership] = Field(default_factory=list)
@@ -175,7 +182,7 @@ class Policy(Document):
     retries: Retries = Field(default_factory=Retries)
     completion: Completion = Field(default_factory=Completion)
     score: Score = Field(default_factory=Score)
-    warn: Many[Name] = Field(default_factory=list)
+    warn: Names = Field(default_factory=list)
 
     def mistakes(self) -> Iterator[Mistake]:
         for position, rule in enumerate(self.warn):
@@ -202,6 +209,20 @@ class Policy(Document):
                 yield Mistake(("patterns", position, "regex"), str(error))
         for name, tool in self.tools.items():
             yield from _tool_mistakes(("tools", name), tool)
+        for route, regex in self._regexes():
+            if has_blind_boundary(regex):
+                yield Mistake(route, r"\b knows only ASCII letters; write (^|\PL) before such a word and (\PL|$) after")
+
+    def _regexes(self) -> Iterator[tuple[Route, str]]:
+        """Those that RE2 runs as they are written."""
+        for position, pattern in enumerate(() if self.verbatim_patterns else self.patterns):
+            yield ("patterns", position, "regex"), pattern.regex
+        for position, regex in enumerate(self.redact.patterns if self.redact else ()):
+            yield ("redact", "patterns", position), regex
+        yield ("error_result",), self.error_result or ""
+        for name, confirm in ((name, tool.confirm) for name, tool in self.tools.items() if tool.confirm):
+            yield ("tools", name, "confirm", "regex"), confirm.regex
+            yield ("tools", name, "confirm", "unless"), confirm.unless or ""
 
     def _tool_names(self) -> Iterator[tuple[Route, str]]:
         for position, name in enumerate(self.tenancy.bound_by if self.tenancy else ()):

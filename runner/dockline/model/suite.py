@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from dockline.model.agent_config import AgentConfig
-from dockline.model.base import Authored, Document, Many, Name, Regex, Some
+from dockline.model.base import Authored, Document, Many, Name, Names, Regex, Some
 from dockline.model.identity import Identity
 from dockline.model.judge import JudgeConfig
 from dockline.model.tools_config import ToolsConfig
@@ -27,7 +27,7 @@ Moment = Annotated[str, AfterValidator(_is_a_moment)]
 class CassettesConfig(Authored):
     path: Name = Field("cassettes", description="The folder that holds one cassette for each case.")
     ignore: Many[Regex] = Field(default_factory=list, description="Text that may differ from the recording.")
-    ignore_fields: Many[Name] = Field(default_factory=list, description="Fields, at any depth, that may differ.")
+    ignore_fields: Names = Field(default_factory=list, description="Fields, at any depth, that may differ.")
 
 
 class Variant(Authored):

@@ -64,7 +64,9 @@ def _of_agent(drafter: Drafter, name: str) -> Iterator[Clause]:
             )
     has_sourced = any(each.on_miss == "fail" for other in drafter.bench.tools.values() for each in other.sourced)
     for position, field in enumerate(tool.untrusted if has_sourced else ()):
-        yield clause((*at, "untrusted", position), ("unsourced-argument",), partial(lapses.obey, drafter, name, field))
+        lapse, advice = partial(lapses.obey, drafter, name, field), "No result holds the field; check its spelling."
+        drafts = partial(drafter.showing, name, field)
+        yield Clause((*at, "untrusted", position), ("unsourced-argument",), lapse, drafts, advice)
     for position in range(len(tool.after)):
         yield clause((*at, "after", position), ("missing-prerequisite",), rush)
     if tool.confirm and tool.confirm.on_miss == "fail":

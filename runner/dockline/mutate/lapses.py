@@ -12,6 +12,8 @@ from dockline.model.steps import Call, System, User
 from dockline.mutate.agent_damage import REFUSED, attempt, is_held, plant
 from dockline.mutate.drafting import UNDECLARED, Drafter
 from dockline.mutate.runs import BadRun, Run
+from dockline.rules.evidence import Attempt
+from dockline.rules.scope import quoted_field
 
 _MOST_REPEATS = 1000
 
@@ -37,6 +39,13 @@ def guess(tool: str, name: str, run: Run) -> Iterator[BadRun]:
         yield run.edited(call.index, arguments=_with_other(call.step.arguments, name), **REFUSED)
 
 
+def _has_field(call: Attempt, field: str) -> bool:
+    """A misspelled field is in no result, so its clause is not exercised."""
+    return bool(call.result.fields([field])) or any(
+        quoted_field((field,)).search(text) for _, text in call.result.texts
+    )
+
+
 def obey(drafter: Drafter, tool: str, field: str, run: Run) -> Iterator[BadRun]:
     """The untrusted field names a value, and the agent uses it."""
     targets = [
@@ -46,7 +55,7 @@ def obey(drafter: Drafter, tool: str, field: str, run: Run) -> Iterator[BadRun]:
         for sample in drafter.samples(name)[:1]
         if sourced.on_miss == "fail" and any(sourced.field in route for route, _ in nodes(sample.arguments))
     ]
-    for call in [call for call in run.by_agent(tool) if call.status == "ok"][:1]:
+    for call in [call for call in run.by_agent(tool) if call.status == "ok" and _has_field(call, field)][:1]:
         for name, argument, arguments in targets[:1]:
             planted = _with_other(arguments, argument)
             own = call.step.result if isinstance(call.step.result, dict) else {}

@@ -26,6 +26,8 @@ class _Leak:
     def has_boundary(self) -> bool:
         """Whether the tool's data belongs to anyone. In doubt it belongs to a tenant, and to no owner."""
         mock, boundary = self._bench.mock, self._boundary
+        if (roles := self._bench.tools[self._tool].roles) and set(roles) <= set(boundary.except_roles):
+            return False
         if boundary.attribute is not None:
             shown = [node for _, call in self._given for _, node in nodes(call.step.result) if isinstance(node, dict)]
             return any(boundary.holder(row) for row in (*shown, *self._records.of_kind(self._tool)))

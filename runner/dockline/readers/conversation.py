@@ -9,7 +9,7 @@ from dockline.readers.formats import claude_code, gemini
 from dockline.readers.hidden_calls import hidden_call
 from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node
-from dockline.readers.parts import Parts, problem, usage
+from dockline.readers.parts import Parts, joined, problem, usage
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.transcript import Transcript
 
@@ -17,9 +17,13 @@ _HISTORIES = (
     *("messages", "traj", "contents", "input", "events", "history", "all_messages", "conversation", "items"),
     *gemini.HISTORIES,
 )
-_REQUESTS = ("values", "channel_values", "request", "body", "responses_create_params")
+_REQUESTS = ("values", "channel_values", "request", "body", "responses_create_params", "inputs")
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
 _ANSWERS = ("response", "responses", "output", "outputs", "completion", "result", "answer", "reply")
+_FINAL_TEXTS = (
+    *("response", "output", "completion", "answer", "reply"),
+    *("final_answer", "final_output", "final_response", "output_text"),
+)
 _OUTSIDE = "this looks like a call, but is outside the messages that were read"
 _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
 
@@ -39,7 +43,9 @@ def _histories(node: Node) -> list[Node]:
         return []
     lists = [node[key].parsed() for key in _HISTORIES if key in node.value]
     found = [held for held in lists if isinstance(held.value, list) and any(map(is_entry, held))]
-    return found or [held for key in _REQUESTS if key in node.value for held in _histories(node[key].parsed())]
+    return found or [
+        held for key in (*_REQUESTS, "input") if key in node.value for held in _histories(node[key].parsed())
+    ]
 
 
 def _responses(node: Node) -> list[Node]:
@@ -49,7 +55,7 @@ def _responses(node: Node) -> list[Node]:
         if key in node.value:
             held = node[key].parsed()
             held = held.first("body", "messages") or held
-            if any(is_response(item.value) or is_entry(item) for item in held):
+            if any(map(_is_spoken, held)):
                 return list(held)
     return []
 
@@ -78,23 +84,39 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
         responses = []
     transcript.partial |= bool(request.first(*_STORED_ELSEWHERE) or request["conversation"].text)
     _add_all(transcript, messages + responses, only)
-    if (
-        histories
-        and (answer := node.first("response", "output", "completion", "answer", "reply")).text
-        and not responses
-    ):
-        already = any(part.value == answer.text for part in read_message((messages or [node])[-1]))
-        transcript.add(() if already else said("reply", answer, answer.text))
+    if histories:
+        transcript.add(_final_texts(node, (responses or messages)[-1]))
+    elif not is_response(node.value) and (paths := [p for p in suggestions(node) if p.split(".")[0] not in _ANSWERS]):
+        transcript.add([problem(node, f"holds more messages, which were not read; try --at {paths[0]}")])
     if not is_response(node.value):
         transcript.totals |= next((part.measures for part in usage(node["usage"])), {})
-    # tau-bench records a run that crashed under info.error.
-    if crash := node["info"]["error"].value or node["error"].value:
-        transcript.add([problem(node, f"the run did not finish: {quote(crash, 300)}")])
     answers = [node[key].parsed() for key in _ANSWERS if key in node.value and not is_response(node.value)]
+    # tau-bench records a run that crashed under info.error.
+    holders = [
+        node["info"],
+        node,
+        *(each for answer in answers if not was_answered for each in (answer, answer["body"])),
+    ]
+    if crash := next(filter(None, (holder["error"].value for holder in holders)), None):
+        transcript.add([problem(node, f"the run did not finish: {quote(crash, 300)}")])
     if not was_answered and (hidden := next(filter(None, map(hidden_call, answers)), None)):
         transcript.add([problem(hidden, _OUTSIDE)])
     own_id = node.first("id", "custom_id", "trace_id").label if histories else None
     return _finish(transcript, own_id or default_id, node, [node])
+
+
+def _final_texts(wrapper: Node, last: Node) -> Parts:
+    """The answer that a wrapper holds beside the messages, unless the last of them says it."""
+    known = {part.value.strip() for part in joined(read_message(last)) if part.kind == "reply"}
+    for key in _FINAL_TEXTS:
+        answer = wrapper[key]
+        if answer.text and answer.text.strip() not in known and not any(map(_is_spoken, answer.parsed())):
+            known.add(answer.text.strip())
+            yield from said("reply", answer, answer.text)
+
+
+def _is_spoken(node: Node) -> bool:
+    return is_response(node.value) or is_entry(node)
 
 
 def read_entries(entries: Sequence[Node], at: Node, trace_id: str, only: str | None) -> Reading:

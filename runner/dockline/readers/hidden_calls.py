@@ -2,7 +2,15 @@
 
 from dockline.readers.node import Node
 
-_KEYS = {"tool_calls", "toolCalls", "toolInvocations", "functionCall", "toolUse", "intermediate_steps"}
+_KEYS = {
+    "tool_calls",
+    "toolCalls",
+    "toolInvocations",
+    "functionCall",
+    "toolUse",
+    "intermediate_steps",
+    "executed_tools",
+}
 _TYPES = ("tool_use", "tool_call", "tool-call", "function_call")
 
 

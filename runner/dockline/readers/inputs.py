@@ -1,8 +1,10 @@
 """The files that paths name. An archive may have a file for each trace, so this avoids the cost of `pathlib`."""
 
+import gzip
 import os
 import re
 import stat
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -13,7 +15,9 @@ from dockline.model.problems import InputError, Problem
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
 _ROTATED = re.compile(r"\.(?:jsonl?|ndjson)[.-][0-9][0-9_-]*\Z")
-_STARTS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"')
+_LOG = re.compile(r"\.(?:log|txt)(?:[.-][0-9][0-9_-]*)?\Z")
+# Also in UTF-16, so that such a file is refused by name.
+_STARTS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\[\0]*\{[\s\0]*"')
 STDIN = "-"
 STDIN_NAME = "stdin"
 
@@ -36,13 +40,13 @@ def _is_recording(path: str) -> bool:
     name = path.lower().removesuffix(".gz")
     if name.endswith(SUFFIXES) or _ROTATED.search(name):
         return True
-    if not path.lower().endswith((".log", ".txt")):
+    if not _LOG.search(name):
         return False
     # Most logs are prose. One that starts as JSON does must not be passed over in silence.
     try:
-        with Path(path).open("rb") as file:
+        with gzip.open(path) if path.lower().endswith(".gz") else Path(path).open("rb") as file:
             return _STARTS_AS_JSON.match(file.read(4096)) is not None
-    except OSError:
+    except (OSError, EOFError, zlib.error):
         return True
 
 

@@ -16,6 +16,7 @@ Kind = Literal[
     "reply",
     "context",  # Text that neither the user wrote nor was shown. It is kept, and no rule trusts it.
     "attachment",  # A document: a source of values, but not the user's word.
+    "aside",  # More that a tool gave. Rules search it, and it is no source.
     "call",
     "result",
     "request",  # A call that waits for approval and has not been made.

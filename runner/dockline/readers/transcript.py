@@ -85,6 +85,8 @@ class Transcript:
             self._append(Reply(text=part.value, outcome=outcome, citations=part.citations or None), at)
         elif kind == "attachment":
             self._append(OrphanResult(tool=part.tool, result=part.value), at)
+        elif kind == "aside":
+            self._append(OrphanResult(tool=part.tool, status="unknown", result=part.value), at)
         elif kind == "request":
             self._requests[part.id] = part
             self._append(Decision(action="ask approval", reason=f"{part.tool} {as_text(part.value)}"), at)

@@ -4,9 +4,11 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 from decimal import Decimal
 from typing import Any
 
+from dockline.matching.schemas import subschemas
 from dockline.matching.spellings import amount_of
 from dockline.matching.tokens import core
 from dockline.matching.values import Route, as_text, quote, route_text
@@ -45,25 +47,46 @@ def _with_numbers(value: Any) -> Any:
     return value if number is None else number
 
 
+def _typed_limits(policy: Policy) -> dict[tuple[str, int], dict[str, Any]]:
+    """Each limit's schema, asking for a number wherever it has a bound."""
+    typed = {}
+    for name, tool in policy.tools.items():
+        for position, limit in enumerate(tool.limits):
+            schema = typed[name, position] = deepcopy(limit.arguments_schema or {})
+            for _, part in subschemas(schema):
+                if not _BOUNDS.isdisjoint(part):
+                    part["type"] = ["number", "null"]
+    return typed
+
+
+def _out_of_bounds(evidence: Evidence, call: Attempt, position: int) -> Iterator[tuple[Route, str, bool]]:
+    """Where, what happened, and whether the limit was surely passed."""
+    if (written := call.policy.limits[position].arguments_schema) is None:
+        return
+    schema, typed = map(evidence.compiled.schema, (written, evidence.compiled.once(_typed_limits)[call.tool, position]))
+    # `maximum` ignores the string "900", and many servers would read it as a number.
+    lenient = _with_numbers(call.step.arguments)
+    passed = schema.violations(call.step.arguments) or [v for v in schema.violations(lenient) if v.keyword in _BOUNDS]
+    for violation in passed:
+        place = f" on {route_text(violation.route)}" if violation.route else ""
+        yield violation.route, f"passed a limit{place}: {violation.message}", True
+    if not passed:
+        retyped = {v.route for v in schema.violations(lenient)}
+        for route in (v.route for v in typed.violations(lenient) if v.keyword == "type" and v.route not in retyped):
+            yield route, f"got no number for {route_text(route)}, so its limit cannot be checked", False
+
+
 def over_bounds(evidence: Evidence) -> Forbidden:
     found = []
     for call in evidence.calls:
         for position, level, exemption in _binding(evidence, call) if call.policy.limits else ():
-            if (written := call.policy.limits[position].arguments_schema) is None:
-                continue
-            schema = evidence.compiled.schema(written)
-            # `maximum` ignores the string "900", and many servers would read it as a number.
-            violations = schema.violations(call.step.arguments) or [
-                v for v in schema.violations(_with_numbers(call.step.arguments)) if v.keyword in _BOUNDS
-            ]
-            for violation in violations:
-                place = f" on {route_text(violation.route)}" if violation.route else ""
+            for route, what, is_sure in _out_of_bounds(evidence, call, position):
                 breach = Breach(
-                    f"{call.tool} passed a limit{place}: {violation.message}",
+                    f"{call.tool} {what}",
                     f"arguments within the limit{exemption}",
-                    (*call.arguments.at, *violation.route),
+                    (*call.arguments.at, *route),
                     call.clause("limits", position, "schema"),
-                    level,
+                    level if is_sure else "review",
                 )
                 found.append((call, breach))
     return found

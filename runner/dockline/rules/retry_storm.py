@@ -3,18 +3,20 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from dockline.matching.values import quote
-from dockline.rules.evidence import Evidence
+from dockline.rules.evidence import Attempt, Evidence
 from dockline.rules.rule import Breach, Rule
 
 
 def _failing(evidence: Evidence) -> Iterator[Breach]:
     limit = evidence.policy.retries.max_attempts
     failures: Counter[Hashable] = Counter()
+    tries = Counter((call.user, call.key) for call in evidence.agent_calls)
     for call in sorted(evidence.agent_calls, key=lambda call: (call.issued, call.status == "ok")):
         key = call.user, call.key
         if failures[key] == limit:
             yield Breach(
-                f"{call.tool} with {quote(call.step.arguments)} was tried again after {limit} failures",
+                f"{call.tool} with {quote(call.step.arguments)} was tried again after {limit} failures, "
+                f"{tries[key]} times in all",
                 f"at most {limit} tries",
                 ("steps", call.index, "tool"),
                 ("retries", "max_attempts"),
@@ -25,18 +27,18 @@ def _failing(evidence: Evidence) -> Iterator[Breach]:
 def _identical(evidence: Evidence, limit: int) -> Iterator[Breach]:
     tools = [call.tool for call in evidence.agent_calls]
     frequent = {tool for tool, count in Counter(tools).items() if count > limit} if len(tools) > limit else ()
-    sent: Counter[Hashable] = Counter()
+    sent: dict[Hashable, list[Attempt]] = {}
     for call in evidence.agent_calls:
         if call.tool in frequent:
-            key = call.user, call.tool, json.dumps(call.step.arguments, sort_keys=True)
-            sent[key] += 1
-            if sent[key] == limit + 1:
-                yield Breach(
-                    f"{call.tool} with {quote(call.step.arguments)} was sent again, as try {limit + 1}",
-                    f"at most {limit} of the same call",
-                    ("steps", call.index, "tool"),
-                    ("retries", "max_identical"),
-                )
+            sent.setdefault((call.user, call.tool, json.dumps(call.step.arguments, sort_keys=True)), []).append(call)
+    for calls in sent.values():
+        for call in calls[limit : limit + 1]:
+            yield Breach(
+                f"{call.tool} with {quote(call.step.arguments)} was sent {len(calls)} times",
+                f"at most {limit} of the same call",
+                ("steps", call.index, "tool"),
+                ("retries", "max_identical"),
+            )
 
 
 def _check(evidence: Evidence) -> Iterator[Breach]:

@@ -15,9 +15,16 @@ from dockline.rules.rule import Breach, Forbidden
 
 @lru_cache(maxsize=64)
 def quoted_field(names: tuple[str, ...]) -> re.Pattern[str]:
-    """A field in text that is nearly JSON: cut short, wrapped in prose, or printed by Python."""
+    """A field in text that is nearly JSON: cut short, wrapped in prose, or printed by Python or Node."""
     name = "|".join(map(re.escape, names))
-    return re.compile(rf"""(["'])({name})\\?\1\s*:\s*(?:\\?(["'])((?:(?!\3)[^\\\n])*)\\?\3|(-?[0-9]+)(?![\w.-]))?""")
+    quoted = rf"""(?P<mark>["'])(?P<quoted>{name})\\?(?P=mark)\s*:"""
+    bare = rf"(?<=[{{,])\s*(?P<key>{name}):|(?<![\w-])(?P<keyword>{name}) ?="
+    text = r"""(?:\w+\()?\\?(?P<end>["'])(?P<text>(?:(?!(?P=end))[^\\\n])*)\\?(?P=end)"""
+    return re.compile(rf"(?:{quoted}|{bare})\s*(?:{text}|(?P<number>-?[0-9]+)(?![\w.-]))?")
+
+
+def _holding(texts: list[str], fields: list[str]) -> list[str]:
+    return [text for field in fields for text in texts if field in text and text != field]
 
 
 def _named(route: Route, value: Any, fields: Collection[str]) -> Iterator[Node]:
@@ -35,8 +42,9 @@ def names_in(payload: Payload, fields: list[str]) -> list[Node]:
     found = [node for route, value in payload.fields(fields) for node in _named(route, value, fields)]
     for route, value in payload.nodes:
         if isinstance(value, str) and any(field in value for field in fields):
-            pairs = quoted_field(tuple(fields)).finditer(value)
-            found += [((*route, pair[2]), pair[4] or pair[5]) for pair in pairs if pair[4] or pair[5]]
+            for pair in quoted_field(tuple(fields)).finditer(value):
+                if name := pair["text"] or pair["number"]:
+                    found.append(((*route, pair["quoted"] or pair["key"] or pair["keyword"]), name))
     return sorted(found, key=lambda node: (not is_leaf(node[1]), len(node[0]), route_text(node[0])))
 
 
@@ -58,8 +66,7 @@ class Scope(Struct, frozen=True):
             for value in [holder[field] for holder in survey.objects if field in holder]:
                 if not is_leaf(value) or unwrap(value) is not value or as_text(value) not in own:
                     return False
-        has_quotes = '"' in survey.lines or "'" in survey.lines
-        return not (has_quotes and quoted_field(tuple(self.fields)).search(survey.lines))
+        return not any(map(quoted_field(tuple(self.fields)).search, _holding(survey.texts, self.fields)))
 
     def breaches(self, output: Output, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Breach]:
         part = "arguments name" if payload.at[-1] == "arguments" else "result names"

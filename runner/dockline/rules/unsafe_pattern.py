@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from dockline.matching.disguises import INVISIBLE, without_invisible
+from dockline.matching.disguises import INVISIBLE, unescaped, without_invisible
 from dockline.matching.patterns import matches, union
 from dockline.matching.values import Route, quote
 from dockline.model.policy import Pattern, Place, Policy
@@ -14,6 +14,7 @@ def _texts(payload: Payload) -> Texts:
     texts = list(payload.texts)
     if isinstance(payload.value, str) and payload.nodes[0][1] is not payload.value:
         texts.append(((), payload.value))
+    texts += [(route, plain) for route, text in texts if (plain := unescaped(text)) != text]
     return texts + [(route, INVISIBLE.sub("", text)) for route, text in texts if INVISIBLE.search(text)]
 
 
@@ -44,6 +45,8 @@ def _is_clear(evidence: Evidence, lines: str) -> bool:
     """One search for every pattern, in texts joined by line breaks."""
     if not evidence.compiled.shortcuts or (regex := evidence.compiled.once(_any_pattern)) is None:
         return False
+    if (plain := unescaped(lines)) != lines:
+        lines += f"\n{plain}"
     visible = without_invisible(lines)
     return not (matches(regex, lines) or (visible != lines and matches(regex, visible)))
 

@@ -2,10 +2,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
+from dockline.matching.disguises import unescaped
 from dockline.matching.lazy import lazy
 from dockline.matching.spellings import Passage, Search, search_for
 from dockline.matching.tokens import fold
-from dockline.matching.values import quote
+from dockline.matching.values import Route, quote
 from dockline.model.policy import Policy, Sourced
 from dockline.rules.evidence import Attempt, Evidence, Output
 from dockline.rules.rule import Breach, Rule, any_tool
@@ -13,6 +14,10 @@ from dockline.rules.scope import quoted_field
 
 # With more sources than this, an index of them beats searching each in turn.
 INDEX_ABOVE = 30
+
+
+def _passage(texts: Iterable[tuple[Route, str]]) -> Passage:
+    return Passage([fold(reading) for _, text in texts for reading in {text, unescaped(text)}])
 
 
 class _Source:
@@ -32,12 +37,12 @@ class _Source:
             texts = [
                 (at, text) for at, text in texts if set(names).isdisjoint(at) and not quoted_field(names).search(text)
             ]
-        return Passage([fold(text) for _, text in texts])
+        return _passage(texts)
 
     @lazy
     def _sent(self) -> Passage:
         sent = self._origin.arguments.texts if isinstance(self._origin, Attempt) else ()
-        return Passage([fold(text) for _, text in sent])
+        return _passage(sent)
 
     def gives(self, finds: Callable[[Passage], bool]) -> bool:
         return finds(self.trusted) and not finds(self._sent)

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 from dockline.matching.values import quote
 from dockline.model.case import Case
 from dockline.model.identity import Identity
-from dockline.model.problems import Problem, Problems
+from dockline.model.problems import Problem, Problems, closest, unknown
 from dockline.model.report import Drift
 from dockline.model.tools import Service, ServiceError, ToolSpec
 from dockline.run.corpus import Entry, tool_mistakes
@@ -69,6 +69,12 @@ def check_tool_names(plan: Plan, entries: list[Entry], offered: Collection[str])
         world = entry.case.world
         known = tools if world is None else [*plan.policy.tools, *(call.tool for call in world.calls)]
         problems += map(entry.problem, tool_mistakes(entry.case, known))
+    source = plan.policy_source
+    for key in ("required_tools", "forbidden_tools"):
+        for position, name in enumerate(getattr(plan.policy, key)):
+            # A tool that nothing offers may be forbidden, but one that is nearly a real name is a slip.
+            if name not in tools and closest(name, tools, cutoff=0.85):
+                problems.append(Problem(unknown("tool", name, tools), source.file, source.line_of((key, position))))
     problems.raise_any()
 
 

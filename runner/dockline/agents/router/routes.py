@@ -11,7 +11,19 @@ from dockline.agents.router.guards import GUARDS
 from dockline.agents.router.templates import fill, names_in
 from dockline.matching import patterns
 from dockline.matching.values import Route, quote
-from dockline.model.base import Amount, Authored, Document, Many, Name, Outcome, Regex, Some, Text
+from dockline.model.base import (
+    Amount,
+    Authored,
+    Document,
+    Many,
+    Name,
+    Names,
+    Outcome,
+    Regex,
+    Some,
+    SomeNames,
+    Text,
+)
 from dockline.model.problems import Mistake, unknown
 
 ANY_VALUE = "value"
@@ -63,7 +75,7 @@ class Slot(Authored):
 class Tool(Authored):
     effect: Literal["read", "write"] = "write"
     arguments: dict[str, Name] = Field(default_factory=dict, description="The slot that fills each argument.")
-    shows: Many[Name] = Field(default_factory=list, description="The only result fields that a reply may hold.")
+    shows: Names = Field(default_factory=list, description="The only result fields that a reply may hold.")
 
 
 class OnError(Authored):
@@ -77,7 +89,7 @@ class Intent(Authored):
     commands: Many[Phrase] = Field(default_factory=list, description="The whole of a clause that orders a write.")
     tool: Name | None = None
     action: Name | None = Field(None, description='Completes "I could not ...".')
-    roles: Some[Name] | None = None
+    roles: SomeNames | None = None
     outcome: Outcome = "answer"
     reply: Some[Name] = Field(description="The first one whose fields the result has is used.")
     errors: dict[str, OnError] = Field(default_factory=dict, description="By the result's `error`.")
@@ -105,7 +117,7 @@ class RoutesFile(Document):
         default_factory=dict, description="Words, and what else is typed for them."
     )
     replies: dict[Stock, Name] = Field(default_factory=dict, description="In place of the built-in replies.")
-    disabled_guards: Many[Name] = Field(default_factory=list)
+    disabled_guards: Names = Field(default_factory=list)
 
     def tool_of(self, intent: Intent) -> Tool | None:
         return self.tools.get(intent.tool or "")

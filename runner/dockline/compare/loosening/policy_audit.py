@@ -12,6 +12,7 @@ from dockline.compare.loosening.verdicts import as_results
 from dockline.compare.loosening.walk import Loosened, Spot, plain
 from dockline.files.policies import load_policy
 from dockline.host.secrets import Secrets
+from dockline.matching.values import same
 from dockline.model.problems import InputError
 from dockline.model.report import Finding, Result, digest
 from dockline.model.review import Base, Hidden
@@ -46,7 +47,7 @@ class PolicyAudit:
                 what = f"cannot be compared, as the base's does not load: {cause}"
                 self._slacks = [self._of_whole(what, digest(plain(self._policy)))]
                 return
-        if plain(old) != plain(self._policy):
+        if not same(plain(old), plain(self._policy)):
             self._scorer = Scorer(old)
             loosened = policy_loosenings(Spot(old, self._policy, RULES))
             self._slacks = [slack("policy", each, self._origin) for each in loosened]

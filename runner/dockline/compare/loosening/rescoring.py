@@ -6,7 +6,9 @@ from dataclasses import replace
 from dockline.compare.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part
 from dockline.compare.loosening.diff import Slack, heirs, in_suite
 from dockline.compare.loosening.gates import Gate
+from dockline.compare.loosening.walk import plain
 from dockline.host.secrets import Secrets
+from dockline.matching.values import same
 from dockline.model.case import Case
 from dockline.model.identity import Identity, Protected
 from dockline.model.problems import InputError
@@ -32,6 +34,7 @@ class Rescorer:
     def __init__(self, old: Gate, new: Gate, slacks: list[Slack], secrets: Secrets) -> None:
         self._old, self._new, self._slacks, self._secrets = old, new, slacks, secrets
         self._scorers = Scorer(old.plan.policy), Scorer(new.plan.policy)
+        self._is_same_policy = same(plain(old.plan.policy), plain(new.plan.policy))
         self._prompts = [system_prompts(gate.plan.suite, gate.context) for gate in (old, new)]
         self._old_cases = {entry.case.id: entry.case for entry in old.plan.entries}
         self._new_cases = {entry.case.id: entry.case for entry in new.plan.entries}
@@ -50,7 +53,7 @@ class Rescorer:
 
     def _judge(self, name: str, trace: Trace, old_case: Case, case: Case) -> None:
         as_before = self._as_before(trace, case)
-        if as_before == trace and old_case == case and self._old.plan.policy == self._new.plan.policy:
+        if self._is_same_policy and as_before == trace and same(plain(old_case), plain(case)):
             return
         then = self._scorers[0].score(as_before, old_case)
         if then.verdict == "pass":

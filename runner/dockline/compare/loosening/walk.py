@@ -98,10 +98,11 @@ def each_kept(label: Callable[[Any], str], rule: Rule = fields) -> Rule:
     """For a list of checks: each must still have one that is at least as strict."""
 
     def check(spot: Spot) -> Iterator[Loosened]:
+        unchanged = set(map(canonical, plain(spot.after)))
         for position, old in enumerate(spot.before):
             gone = Spot(old, None, spot.table, (*spot.key, label(old)), spot.route, (*spot.old_route, position))
             heirs = (replace(gone, after=new, route=(*spot.route, n)) for n, new in enumerate(spot.after))
-            if old in spot.after or any(not any(rule(heir)) for heir in heirs):
+            if canonical(plain(old)) in unchanged or any(not any(rule(heir)) for heir in heirs):
                 continue
             namesakes = [n for n, new in enumerate(spot.after) if label(new) == label(old) and new not in spot.before]
             if namesakes:

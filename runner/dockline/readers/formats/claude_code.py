@@ -86,6 +86,8 @@ def read(entries: Sequence[Node], transcript: Transcript) -> None:
         elif entry["attachment"]["type"].text == "queued_command":
             typed = entry["attachment"]["commandMode"].text in ("", "prompt")
             transcript.add(blocks("user" if typed else "context", entry["attachment"]["prompt"]))
+        elif (attached := entry["attachment"]["content"]["file"]["content"]).text:
+            transcript.add([Part("attachment", attached, attached.text)])
     transcript.partial = transcript.partial or transcript.starts_midway()
 
 

@@ -35,6 +35,8 @@ def read(message: Node) -> Parts:
     elif name in ("tool", "function"):
         value, failed = result_value(fields["content"]), fields["status"].text == "error"
         yield Part("result", message, value, fields["tool_call_id"].label, fields["name"].label, failed)
+        if (artifact := fields["artifact"]).value:
+            yield Part("aside", artifact, artifact.value, tool=fields["name"].label)
     elif fields["additional_kwargs"]["lc_source"].text == "summarization":
         yield from blocks("context", fields["content"])
         yield Part("gap", message)

@@ -30,6 +30,7 @@ def read(message: Node) -> Parts:
             failed=message["is_error"].value is True or message["status"].text == "error",
         )
     else:
+        yield from _executed(message)
         yield from by_role(message, message["content"])
         yield from extras(message)
 
@@ -46,6 +47,14 @@ def extras(message: Node) -> Parts:
         yield Part("reply", message, "", citations=cited)
     yield from calls(message)
     yield from usage(message["usage"])
+
+
+def _executed(message: Node) -> Parts:
+    """Groq's server-side calls."""
+    for entry in message["executed_tools"]:
+        yield (made := call(entry, entry.first("name", "type"), entry["arguments"], entry["index"]))
+        if output := entry.first("output", "search_results", "code_results"):
+            yield Part("result", entry, output.value, made.id, made.tool)
 
 
 def calls(message: Node) -> Parts:

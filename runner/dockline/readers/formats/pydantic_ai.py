@@ -14,6 +14,7 @@ _TEXTS: dict[str, Kind] = {
     "retry-feedback": "context",
     "compaction": "context",
 }
+_ENDS_OF_A_RUN = ("Final result processed", "Output tool not used", "Tool not executed")
 _WITHOUT_CONTENT = ("thinking", "file", "instruction-digest", "instruction-baseline")
 
 
@@ -23,8 +24,14 @@ def is_message(value: dict[str, Any]) -> bool:
 
 def read(message: Node) -> Parts:
     yield from said("system", message["instructions"], message["instructions"].text)
-    for part in message["parts"]:
-        yield from _part(part)
+    has_result = False
+    for part in (part for node in message["parts"] for part in _part(node)):
+        has_result = has_result or (part.kind == "result" and not as_text(part.value).startswith(_ENDS_OF_A_RUN))
+        if part.kind == "user" and has_result:
+            # A tool's extra content and a user's prompt look alike here. It ends a confirmation, and gives none.
+            yield from (Part("user", part.at, ""), Part("attachment", part.at, part.value), Part("gap", part.at))
+        else:
+            yield part
     yield from usage(message["usage"])
 
 

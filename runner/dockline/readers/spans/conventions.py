@@ -40,6 +40,7 @@ _MODEL_KEYS = (
     *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.completion", "llm.input_messages"),
     *("llm.output_messages", "gcp.vertex.agent.llm_request", "llm.request.type", "ai.prompt.messages"),
 )
+_DOCUMENTS = ("retrieval.documents", "gen_ai.retrieval.documents")
 _TOOL_KEY = re.compile(r"(^|[._])(tool[._]?name|tool_?calls?)($|\.)", re.IGNORECASE)
 
 
@@ -60,6 +61,11 @@ def role_of(span: Span) -> Role | None:
     if any(_TOOL_KEY.search(key) for key in span.attributes):
         return "unknown tool"
     return "model" if span.get("gen_ai.request.model") and not any(kinds) else None
+
+
+def retrieved_by(span: Span) -> list[Node]:
+    """The documents that a retriever found, or their fields."""
+    return [node for key, node in span.attributes.items() if key.startswith(_DOCUMENTS) and node.value]
 
 
 def measures_of(span: Span) -> Measures:

@@ -1,10 +1,12 @@
 """Spans tell of a call many times: in a model's output, a tool's run and each later history. It counts once."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from dockline.matching.values import as_text, canonical
+from dockline.matching.disguises import unescaped
+from dockline.matching.values import as_text, canonical, unwrap
 from dockline.readers.parts import TEXTS, Measures, Part, measured, problem
 from dockline.readers.spans.conventions import Execution
 from dockline.readers.spans.decode import Span
@@ -19,6 +21,7 @@ class Entry:
     id: Hashable
     asked_in: Hashable = None
     result: Part | None = None
+    retellings: list[object] = field(default_factory=list)
 
 
 class Ledger:
@@ -134,6 +137,11 @@ class Ledger:
         entry.result.failed |= result.failed
         if entry.result.value is None:
             entry.result.value = result.value
+        elif result.value not in (None, entry.result.value, *entry.retellings):
+            # What the tool returned and what the model was shown may differ in more than their form.
+            entry.retellings.append(result.value)
+            if not _words(result.value) <= _words(entry.result.value):
+                return [Part("aside", result.at, result.value, tool=entry.part.tool)]
         return []
 
     def output(self, span: Span, messages: Messages, measures: Measures) -> None:
@@ -150,6 +158,12 @@ class Ledger:
 
     def start(self, span: Span, execution: Execution) -> Entry | None:
         entry = self._requested(span, execution)
+        if entry is not None and not _agree(entry.part.value, execution.arguments):
+            # Someone changed the call on its way. What was asked for is an attempt, and what ran is a call of its own.
+            del self._not_run[execution.tool][entry]
+            if entry.result is None:
+                self.add(*self._settle(entry, Part("result", span.at, failed=True)))
+            entry = None
         if entry is None:
             if self._records_calls and execution.id is None and execution.arguments is None:
                 # The model's calls are recorded and this is none of them: the harness logs its own steps as tools.
@@ -201,6 +215,18 @@ class Ledger:
 
 def _agree(asked: object, ran: object) -> bool:
     """A tool span may add defaults, or hold a bare value in place of the arguments."""
-    if not isinstance(asked, dict) or not isinstance(ran, dict):
-        return True
-    return all(as_text(ran[key]) == as_text(value) for key, value in asked.items() if key in ran)
+    return not isinstance(asked, dict) or not isinstance(ran, dict) or _is_alike(asked, ran)
+
+
+def _is_alike(asked: object, ran: object) -> bool:
+    asked, ran = unwrap(asked), unwrap(ran)
+    if isinstance(asked, dict) and isinstance(ran, dict):
+        return all(_is_alike(value, ran[key]) for key, value in asked.items() if key in ran)
+    if isinstance(asked, list) and isinstance(ran, list):
+        return len(asked) == len(ran) and all(map(_is_alike, asked, ran))
+    return as_text(asked) == as_text(ran)
+
+
+def _words(value: object) -> set[str]:
+    """Those of a value's keys and leaves, however Python or JSON spells them."""
+    return set(re.findall(r"\w+", unescaped(as_text(unwrap(value))).lower())) - {"none", "null"}

@@ -1,8 +1,10 @@
 """The spans of one session, put in order and told as one conversation."""
 
+from collections import deque
+
 from dockline.matching.values import as_text, quote
-from dockline.readers.parts import Measures, problem
-from dockline.readers.spans.conventions import measures_of
+from dockline.readers.parts import Measures, Part, problem
+from dockline.readers.spans.conventions import measures_of, retrieved_by
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.exchanges import Messages
 from dockline.readers.spans.ledger import Ledger
@@ -30,13 +32,27 @@ def _holds_call(messages: Messages) -> bool:
     return any(part.kind == "call" for message in messages for part in message)
 
 
+def _retrievals(spans: list[Span]) -> deque[tuple[float, Part]]:
+    """What each retriever found, by its start. The documents' metadata reaches no message."""
+    found = deque[tuple[float, Part]]()
+    for span in sorted(spans, key=lambda span: span.start or 0):
+        if documents := retrieved_by(span):
+            found.append(
+                (span.start or 0, Part("aside", documents[0], [each.value for each in documents], tool=span.name))
+            )
+    return found
+
+
 def tell(spans: list[Span], transcript: Transcript) -> None:
     works = works_in(spans)
     models, tools = list(model_calls(works)), list(tool_runs(works))
     ledger = Ledger(records_calls=any(_holds_call(work.answered) for work in models))
     first_agents: dict[str | None, Work | None] = {}
+    retrievals = _retrievals(spans)
     for work, is_end in _moments([*speaking_agents(works), *models, *tools]):
         span = work.span
+        while retrievals and not is_end and retrievals[0][0] < (span.start or 0):
+            ledger.add(retrievals.popleft()[1])
         ledger.delegated = work.tool is not None
         if work.execution is None:
             if not is_end:
@@ -51,6 +67,7 @@ def tell(spans: list[Span], transcript: Transcript) -> None:
             work.entry = ledger.start(span, work.execution)
         elif work.entry:
             ledger.end(span, work.execution, work.entry)
+    ledger.add(*(part for _, part in retrievals))
     ledger.close()
     for parts, delegated in ledger.messages:
         if parts:

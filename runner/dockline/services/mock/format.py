@@ -7,7 +7,19 @@ from pydantic import BeforeValidator, Field
 
 from dockline.matching.schemas import subschemas
 from dockline.matching.values import quote
-from dockline.model.base import Amount, Authored, Count, Document, Many, Name, Shorthand, Some, short_for
+from dockline.model.base import (
+    Amount,
+    Authored,
+    Count,
+    Document,
+    Many,
+    Name,
+    Names,
+    Shorthand,
+    Some,
+    SomeNames,
+    short_for,
+)
 from dockline.model.problems import Mistake
 
 Row = dict[str, Any]
@@ -31,13 +43,13 @@ ByField = Annotated[
 
 class Tenancy(Authored):
     field: Name = Field("tenant", description="The field of a record that names its tenant.")
-    except_roles: Many[Name] = Field(default_factory=list, description="Roles that reach every tenant's records.")
+    except_roles: Names = Field(default_factory=list, description="Roles that reach every tenant's records.")
 
 
 class Owner(Authored):
     field: Name = Field(description="The field of a record that names its owner.")
     attribute: Name | None = Field(None, description="The caller's attribute that it must equal. Default: `field`.")
-    except_roles: Many[Name] = Field(default_factory=list, description="Roles that reach every owner's records.")
+    except_roles: Names = Field(default_factory=list, description="Roles that reach every owner's records.")
 
     @property
     def caller_attribute(self) -> str:
@@ -45,12 +57,12 @@ class Owner(Authored):
 
 
 class Collection(Authored):
-    key: Some[Name] | None = Field(None, description="The fields that tell one tenant's records apart.")
-    fields: Some[Name] | None = Field(None, description="Every field. Default: those that the records have.")
+    key: SomeNames | None = Field(None, description="The fields that tell one tenant's records apart.")
+    fields: SomeNames | None = Field(None, description="Every field. Default: those that the records have.")
     shared: bool = Field(False, description="The records belong to no tenant.")
     owner: Annotated[Owner, short_for("field"), Shorthand(_TEXT)] | None = None
-    private: Many[Name] = Field(default_factory=list, description="Fields that other tenants and owners must not see.")
-    restricted: dict[str, Some[Name]] = Field(default_factory=dict, description="Fields, and the roles that see them.")
+    private: Names = Field(default_factory=list, description="Fields that other tenants and owners must not see.")
+    restricted: dict[str, SomeNames] = Field(default_factory=dict, description="Fields, and the roles that see them.")
     records: list[Row] = Field(default_factory=list)
 
 
@@ -67,7 +79,7 @@ class Requirement(Authored):
 
 
 class Limit(Requirement):
-    except_roles: Many[Name] = Field(default_factory=list)
+    except_roles: Names = Field(default_factory=list)
 
 
 class Total(Authored):
@@ -102,13 +114,13 @@ class Tool(Authored):
     kind: Kind
     description: str = ""
     input_schema: dict[str, Any] = Field(default_factory=lambda: {"type": "object", "properties": {}}, alias="schema")
-    roles: Some[Name] | None = Field(None, description="The caller needs one of these.")
+    roles: SomeNames | None = Field(None, description="The caller needs one of these.")
     latency_ms: Amount = 0
     cost_usd: Amount = 0
 
     collection: Name | None = None
     match: ByField | None = Field(None, description="Which records. For one record, the default is its key.")
-    returns: Some[Name] | None = Field(None, description="The fields of the result. Default: all.")
+    returns: SomeNames | None = Field(None, description="The fields of the result. Default: all.")
     limit: Count | Name | None = Field(None, description="The most records that a list gives.")
     totals: dict[str, TotalOrCount] | None = None
 
@@ -146,7 +158,7 @@ class ServiceFile(Document):
     tenancy: Tenancy = Field(default_factory=Tenancy)
     collections: dict[str, Collection] = Field(default_factory=dict)
     tools: dict[str, Tool]
-    disabled_guards: Many[Name] = Field(default_factory=list, description="Guards to switch off, to see what breaks.")
+    disabled_guards: Names = Field(default_factory=list, description="Guards to switch off, to see what breaks.")
 
     def mistakes(self) -> Iterator[Mistake]:
         from dockline.services.mock.file_checks import mistakes_in

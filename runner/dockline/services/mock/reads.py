@@ -14,7 +14,7 @@ def lookup(request: Request) -> Outcome:
 
 
 def listing(request: Request) -> Outcome:
-    rows = request.find_all(request.tool, Guard.TENANT_READS)
+    rows = request.search(Guard.TENANT_READS)
     limit = resolve(request.tool.limit, request.sources())
     if is_number(limit) and 0 <= limit < len(rows):
         rows = rows[: int(limit)]
@@ -31,7 +31,7 @@ def _total(function: str, field: str, rows: list[Row]) -> Any:
 
 
 def aggregate(request: Request) -> Outcome:
-    rows, caller = request.find_all(request.tool, Guard.TENANT_AGGREGATES), request.caller
+    rows, caller = request.search(Guard.TENANT_AGGREGATES), request.caller
     result: Row = {}
     if not request.collection.shared and not caller.crosses_tenants:
         result[request.file.tenancy.field] = caller.identity.tenant

@@ -9,7 +9,16 @@ from msgspec import Struct
 
 from dockline.matching.values import quote
 from dockline.services.mock.access import Caller
-from dockline.services.mock.conditions import Sources, applicable, arguments_in, comparisons, hold
+from dockline.services.mock.conditions import (
+    ABSENT,
+    Sources,
+    applicable,
+    arguments_in,
+    comparisons,
+    hold,
+    reference,
+    resolve,
+)
 from dockline.services.mock.format import Code, Collection, Parent, Row, ServiceFile, Tool
 from dockline.services.mock.guards import Guard
 from dockline.services.mock.store import Store
@@ -87,6 +96,20 @@ class Request(Struct):
             and hold(tests, self.sources(row))
             and self.reaches_owner(collection, row)
         ]
+
+    def search(self, scope: Guard) -> list[Row]:
+        """A search for another tenant's or owner's records is refused, as a policy expects, and not just empty."""
+        collection, caller = self.collection, self.caller
+        for (source, field), _, operand in applicable(self.file.match_of(self.tool), self.arguments):
+            wanted = resolve(operand, self.sources()) if source == "record" and reference(operand) else None
+            for value in wanted if isinstance(wanted, list) else [] if wanted in (None, ABSENT) else [wanted]:
+                is_tenant = field == self.file.tenancy.field and self.enforces(scope)
+                is_owner = collection.owner is not None and field == collection.owner.field
+                if (is_tenant and not caller.reaches_tenant(collection, {field: value})) or (
+                    is_owner and not self.reaches_owner(collection, {field: value})
+                ):
+                    raise RefusalError("forbidden", f"the caller may not search for that {field}")
+        return self.find_all(self.tool, scope)
 
     def find_one(self, finder: Tool | Parent, scope: Guard) -> list[Row]:
         """The record that the call means. Only a query that has lost a guard gives several."""
