@@ -42,7 +42,7 @@ class Bench:
         self._mode = company.options.cassettes
         self.runs = [self.run_of(case, trace) for case, trace in played]
         self.has_agent = self.suite.agent is not None
-        self.routes = self.suite.agent and self.suite.agent.routes
+        self.routes = self.suite.agent.routes if self.suite.agent else None
         self.mock: MockService | None = None
         if self._mode is not None:
             stage = Stage(company.stage.timeout, company.stage.system_prompt, company.stage.now)
