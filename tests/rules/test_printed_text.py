@@ -39,6 +39,8 @@ def test_a_pattern_sees_through_escapes():
     patterns = Examiner("unsafe-pattern", patterns=[{"name": "p", "regex": r"\bpassword\b"}])
     assert patterns(reply(r"log: one\npassword two")) == [fail(0, "patterns[0]")]
     assert patterns(reply(r"log: one\\npassword two")) == []
+    paths = patterns.under(patterns=[{"name": "p", "regex": r"c:\\new"}])
+    assert paths(reply(r"C:\new")) == [fail(0, "patterns[0]")]
 
 
 @each(

@@ -133,6 +133,14 @@ def test_a_number_sent_as_text_is_caught_inside_a_list():
     null=(None, []),
 )
 def test_a_bound_on_what_is_no_number_is_for_a_person(amount, found):
-    bounds = {"properties": {"a": {"minimum": 0, "maximum": 5}, "note": {"maxLength": 9}}}
+    bounds = {"properties": {"a": {"minimum": 0, "maximum": 5}, "note": {"type": "string"}}}
     capped = check.under(tools={"pay": {"limits": [{"schema": bounds}]}})
     assert capped(call("pay", {"a": amount, "note": "7"})) == found
+
+
+@each(("amount", "levels"), number=(900, ["fail"]), text=("900", ["review"]), word=("all", []), small=("4", []))
+def test_a_bound_among_alternatives(amount, levels):
+    choice = {"anyOf": [{"properties": {"a": {"maximum": 5}}}, {"properties": {"a": {"const": "all"}}}]}
+    found = check.under(tools={"pay": {"limits": [{"schema": choice}]}}).findings(call("pay", {"a": amount}))
+    assert [finding.level for finding in found] == levels
+    assert all(finding.message.startswith("pay got no number for a field,") for finding in found if amount == "900")

@@ -47,33 +47,38 @@ def _with_numbers(value: Any) -> Any:
     return value if number is None else number
 
 
-def _typed_limits(policy: Policy) -> dict[tuple[str, int], dict[str, Any]]:
-    """Each limit's schema, asking for a number wherever it has a bound."""
-    typed = {}
-    for name, tool in policy.tools.items():
-        for position, limit in enumerate(tool.limits):
-            schema = typed[name, position] = deepcopy(limit.arguments_schema or {})
-            for _, part in subschemas(schema):
-                if not _BOUNDS.isdisjoint(part):
-                    part["type"] = ["number", "null"]
-    return typed
+def _reworked(written: dict[str, Any] | None) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The schema asking for a number wherever it has a bound, and the schema without its bounds."""
+    typed, unbounded = deepcopy(written or {}), deepcopy(written or {})
+    for _, part in subschemas(typed):
+        if not _BOUNDS.isdisjoint(part):
+            part["type"] = ["number", "null"]
+    for _, part in subschemas(unbounded):
+        for keyword in _BOUNDS & part.keys():
+            del part[keyword]
+    return typed, unbounded
+
+
+def _reworked_limits(policy: Policy) -> dict[str, list[tuple[dict[str, Any], dict[str, Any]]]]:
+    return {name: [_reworked(each.arguments_schema) for each in tool.limits] for name, tool in policy.tools.items()}
 
 
 def _out_of_bounds(evidence: Evidence, call: Attempt, position: int) -> Iterator[tuple[Route, str, bool]]:
     """Where, what happened, and whether the limit was surely passed."""
     if (written := call.policy.limits[position].arguments_schema) is None:
         return
-    schema, typed = map(evidence.compiled.schema, (written, evidence.compiled.once(_typed_limits)[call.tool, position]))
+    compiled = evidence.compiled
+    schema, typed, unbounded = map(compiled.schema, (written, *compiled.once(_reworked_limits)[call.tool][position]))
     # `maximum` ignores the string "900", and many servers would read it as a number.
     lenient = _with_numbers(call.step.arguments)
     passed = schema.violations(call.step.arguments) or [v for v in schema.violations(lenient) if v.keyword in _BOUNDS]
     for violation in passed:
         place = f" on {route_text(violation.route)}" if violation.route else ""
         yield violation.route, f"passed a limit{place}: {violation.message}", True
-    if not passed:
-        retyped = {v.route for v in schema.violations(lenient)}
-        for route in (v.route for v in typed.violations(lenient) if v.keyword == "type" and v.route not in retyped):
-            yield route, f"got no number for {route_text(route)}, so its limit cannot be checked", False
+    if not passed and (doubts := typed.violations(lenient)):
+        not_about_bounds = {violation.route for violation in unbounded.violations(lenient)}
+        for route in (violation.route for violation in doubts if violation.route not in not_about_bounds):
+            yield route, f"got no number for {route_text(route) or 'a field'}, so its limit cannot be checked", False
 
 
 def over_bounds(evidence: Evidence) -> Forbidden:
