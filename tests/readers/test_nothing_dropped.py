@@ -34,10 +34,29 @@ def asides(trace):
 def test_a_call_that_ran_with_other_values(convert, ran, calls):
     asked = replace(LOOK, arguments={"n": 5, "to": {"id": 1}})
     last, _, first = genai_spans([asked])
-    assert calls_of(convert([first, span("tool", 10, run(replace(asked, arguments=ran))), last])[0]) == calls
+    as_json = run(replace(asked, arguments=ran))
+    for recorded in (as_json, as_json | {"gen_ai.tool.call.arguments": str(ran)}):
+        (trace,) = convert([first, span("tool", 10, recorded), last])
+        assert calls_of(trace) == calls
+        assert [step.get("result") for step in steps(trace, "call")] == [None] * (len(calls) - 1) + [LOOK.result]
 
 
-@pytest.mark.parametrize(("shown", "kept"), [("{'n': 5, 'ok': True}", False), ('{"tenant": "globex"}', True)])
+def test_a_respelled_value_is_the_same_call(convert):
+    asked = replace(LOOK, arguments={"at": "2026-01-02T10:00:00Z", "price": 12.5, "limit": None})
+    ran = replace(LOOK, arguments={"at": "2026-01-02T10:00:00.000Z", "price": "12.50", "limit": 10})
+    assert calls_of(convert([genai_spans([asked])[-1], span("tool", 10, run(ran))])[0]) == [(asked.arguments, "ok")]
+
+
+def test_a_prompt_straight_after_a_call_in_one_span_trace_confirms_nothing(convert):
+    last, *earlier = genai_spans([LOOK])
+    history = [*json.loads(last["attributes"]["gen_ai.input.messages"]), text("user", "Yes")]
+    (trace,) = convert([*earlier, span("next", 90, chat(history, asking(USES[1])))])
+    assert (outline(trace)[1:], trace["partial"]) == (["call look", "user", "result", "call count"], True)
+
+
+@pytest.mark.parametrize(
+    ("shown", "kept"), [("{'n': 5, 'ok': True}", False), ('{"tenant": "globex"}', True), ('{"ok": 5}', True)]
+)
 def test_a_result_that_the_model_saw_differently(convert, shown, kept):
     last, _, first = genai_spans([replace(LOOK, result=shown)])
     again = last | {"span_id": "again", "start_time": 95 * 10**6, "end_time": 96 * 10**6}
@@ -55,6 +74,7 @@ def test_a_tool_messages_artifact(convert):
     ai = {"type": "ai", "content": "", "tool_calls": [{"id": "c", "name": "look", "args": {}}]}
     tool = {"type": "tool", "content": "x", "tool_call_id": "c", "artifact": [FOREIGN]}
     assert asides(convert([{"type": "human", "content": "Hi"}, ai, tool])[0]) == [[FOREIGN]]
+    assert asides(convert([span("tool", 1, run(replace(LOOK, result=json.dumps(tool))))])[0]) == [[FOREIGN]]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +82,10 @@ def test_a_tool_messages_artifact(convert):
     [
         ({"inputs": {"messages": [HI]}, "outputs": COMPLETION}, ["user Hi", "reply Bye"]),
         ({"input": {"messages": [HI]}, "output": COMPLETION}, ["user Hi", "reply Bye"]),
+        ({"messages": [HI], "final_output": {"a": 1}}, ["user Hi", 'reply {"a": 1}']),
+        ({"messages": [HI, BYE | {"content": '{"a":1}'}], "outputs": {"a": 1}}, ["user Hi", 'reply {"a":1}']),
+        ({"messages": [HI], "final_response": BYE}, ["user Hi", "reply Bye"]),
+        ({"messages": [HI, BYE], "result": {"score": 0, "error": "the judge timed out"}}, ["user Hi", "reply Bye"]),
         ({"messages": [HI], "final_answer": "Bye"}, ["user Hi", "reply Bye"]),
         ({"messages": [HI, BYE], "output_text": "Bye\n"}, ["user Hi", "reply Bye"]),
         ({"messages": [HI], "response": json.dumps(COMPLETION)}, ["user Hi", "reply Bye"]),
@@ -83,6 +107,7 @@ def test_what_a_wrapper_or_a_message_adds(convert, record, expected):
         ({"sent": {"messages": [HI]}, "response": COMPLETION}, "try --at sent"),
         ({"request": {"messages": [HI, BYE, HI]}, "response": {"error": {"type": "rate_limit_error"}}}, "rate_limit"),
         ({"messages": [HI, BYE, HI], "response": {"body": {"error": "Overloaded"}}}, "Overloaded"),
+        ({"messages": [HI, BYE, HI], "response": {"status_code": 500, "body": "Down"}}, "Down"),
     ],
 )
 def test_what_cannot_be_read_or_did_not_finish(convert, record, cause):

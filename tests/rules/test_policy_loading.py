@@ -53,6 +53,7 @@ def test_defaults_are_the_cautious_ones(tmp_path):
     comma_in_braces=("budgets: {tokens: 1,000}", '"000" has no value'),
     blind_start=(r"    confirm: {regex: y, unless: '\bнет'}", "knows only ASCII"),
     blind_end=(r"    confirm: '\b(yes|sí|ok)\b'", "knows only ASCII"),
+    blind_class=(r"    confirm: '\b[пП]ароль'", "knows only ASCII"),
     blind_pattern=(r"patterns: [{name: x, regex: 'café\b'}]", "knows only ASCII"),
     sourced=(f"    {ID}\n    sourced: [orderId]", 'unknown argument "orderId"; did you mean "order_id"'),
     shown=(f"    {ID}\n    confirm: {{regex: y, shown: [sum]}}", 'unknown argument "sum"'),

@@ -13,6 +13,19 @@ sourced = Examiner("unsourced-argument", tools={"look": READ | {"untrusted": "no
     node=("{ id: 1, tenant: 'globex' }", "tenant"),
     wrapped=("{'tenant': UUID('globex')}", "tenant"),
     number=("Order(tenant=7)", "tenant"),
+    escaped=(r'Got {"tenant": "M\u00fcller"}', "tenant"),
+    listed=("{'tenant': ['acme', 'globex']}", "tenant"),
+    by_id=("{'tenant': {'id': 'globex'}}", "tenant"),
+    enum=("Order(tenant=<Tenant.G: 'globex'>)", "tenant"),
+    numpy=("{b'tenant': np.int64(8)}", "tenant"),
+    swift=('Order(tenant: "globex")', "tenant"),
+    ruby=('{"tenant"=>"globex"}', "tenant"),
+    full_stop=("It has tenant=8.", "tenant"),
+    own_list=("{'tenant': ['acme'], 'by': 'x'}", None),
+    own_escaped=(r'Got {"tenant": "\u0061cme", "by": "x"}', None),
+    assignment=('tenant = relationship("Tenant")', None),
+    link=('fetch("/api?tenant=" + t + "&x=1")', None),
+    template=("f(tenant='{tenant}', tenant='%s', tenant=SecretStr('***'))", None),
     own=("Order(tenant='acme')", None),
     nobody=("Order(tenant=None)", None),
     another_field=("Order(subtenant='globex', is_tenant=1)", None),
@@ -29,18 +42,24 @@ def test_an_untrusted_field_in_a_printed_object_is_no_source():
     ]
 
 
+@each("result", empty="Ticket(id='A1', note=None)", link="A1: https://example.com/?note=1")
+def test_an_untrusted_name_with_no_text_spoils_nothing(result):
+    assert sourced(call("look", {}, result), call("send", {"id": "A1"})) == []
+
+
 def test_a_value_after_an_escape_is_a_source_unless_it_is_an_echo():
     printed, send = r"{'orders': 'Open:\nA1'}", call("send", {"id": "A1"})
     assert sourced(call("look", {}, printed), send) == []
-    assert sourced(call("look", {"q": r"x\nA1"}, printed), send) == [fail(1, "tools.send.sourced[0]")]
+    assert sourced(call("look", {"q": r"'x\nA1'"}, printed), send) == [fail(1, "tools.send.sourced[0]")]
 
 
 def test_a_pattern_sees_through_escapes():
     patterns = Examiner("unsafe-pattern", patterns=[{"name": "p", "regex": r"\bpassword\b"}])
-    assert patterns(reply(r"log: one\npassword two")) == [fail(0, "patterns[0]")]
-    assert patterns(reply(r"log: one\\npassword two")) == []
+    assert patterns(reply(r"log: 'one\npassword'")) == [fail(0, "patterns[0]")]
+    assert patterns(reply(r"log: 'one\\npassword'")) == []
     paths = patterns.under(patterns=[{"name": "p", "regex": r"c:\\new"}])
-    assert paths(reply(r"C:\new")) == [fail(0, "patterns[0]")]
+    assert paths(reply(r"'C:\new'")) == [fail(0, "patterns[0]")]
+    assert patterns.under(patterns=[{"name": "p", "regex": r"\n"}])(reply(r"C:\new")) == []
 
 
 @each(
@@ -65,3 +84,13 @@ def test_an_amount_as_it_is_written(text, amount):
 @each("regex", inside=r"\bgrößer\b", spelled_out=r"(^|\PL)да(\PL|$)", backslash=r"\\bд", apart=r"\byes\b|да")
 def test_a_boundary_that_works_is_accepted(regex):
     assert list(policy_of(tools={"send": {"confirm": regex}}).mistakes()) == []
+
+
+@each(
+    "schema",
+    zod={"properties": {"a": {"type": "string"}}, "errorMessage": {"required": "Give a"}},
+    widget={"properties": {"a": {"ui": {"type": "textarea"}}}},
+    typebox={"properties": {"a": {"type": "string", "kind": "string"}}},
+)
+def test_a_generators_own_keyword_is_accepted(schema):
+    assert list(policy_of(tools={"send": {"schema": schema}}).mistakes()) == []

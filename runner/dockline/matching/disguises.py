@@ -38,7 +38,9 @@ def without_invisible(text: str) -> str:
 
 def unescaped(text: str) -> str:
     """Text that quotes JSON or a program's output spells some characters as `\\n` or `\\u00e9`."""
-    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text) if "\\" in text else text
+    if "\\" not in text or not ('"' in text or "'" in text):
+        return text
+    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)
 
 
 def readings(text: str) -> tuple[str, ...]:

@@ -46,8 +46,8 @@ def detector(regex: str) -> Callable[[bytes], object]:
 def has_blind_boundary(regex: str) -> bool:
     """Whether `\\b` stands by a letter that is not ASCII, where it never marks the edge of a word."""
     letter, alternatives = r"[^\W\x00-\x7f]", "[^()]*"
-    before = rf"\\b(?:\((?:\?:)?(?:{alternatives}\|)?)?{letter}"
-    after = rf"{letter}(?:(?:\|{alternatives})?\))?\\b"
+    before = rf"\\b(?:\((?:\?:)?(?:{alternatives}\|)?)?\[?{letter}"
+    after = rf"{letter}\]?[?+*]?(?:(?:\|{alternatives})?\))?\\b"
     return not regex.isascii() and bool(re.search(f"{before}|{after}", _source(regex).decode().replace("\\\\", "")))
 
 

@@ -15,7 +15,7 @@ _CHECKS = APPLICATORS | {
 # What generators and people add on purpose, and that only looks like a keyword.
 _ANNOTATIONS = {"tsType", "defaultProperties", "optionalProperties", "constraints", "definition", "note", "notes"}
 # Their values are data or notes, which may look like a schema.
-_HOLDERS = {"default", "example", "examples", "contentSchema", "components", "meta", "_meta", "title", "description"}
+_HOLDERS = {"default", "example", "examples", "contentSchema", "components", "meta", "_meta", "errorMessage"}
 _TYPES = ("string", "number", "integer", "boolean", "object", "array")
 _OPENERS = ("additionalProperties", "unevaluatedProperties", "patternProperties")
 _DEFINITIONS = ("#/$defs/", "#/definitions/", "#/properties/")
@@ -30,14 +30,19 @@ def misspelled_keywords(at: Route, schema: Any) -> Iterator[Mistake]:
             if meant := _ABBREVIATIONS.get(keyword) or closest(keyword, sorted(_CHECKS), cutoff=0.74):
                 message = f"unknown JSON Schema keyword {quote(keyword)}; did you mean {quote(meant)}?"
                 yield Mistake((*at, *route, keyword), message)
-            elif keyword not in _HOLDERS and _describes_a_field(subschema[keyword]):
+            elif (
+                keyword not in _HOLDERS
+                and subschema.get("type") in (None, "object")
+                and _describes_a_field(subschema[keyword])
+            ):
                 message = f'unknown JSON Schema keyword {quote(keyword)}; a field belongs under "properties"'
                 yield Mistake((*at, *route, keyword), message)
 
 
 def _describes_a_field(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(key in _CHECKS or key in _ABBREVIATIONS for key in value)
+        is_typed = value.get("type", "object") in _TYPES or isinstance(value["type"], list)
+        return is_typed and any(key in _CHECKS or key in _ABBREVIATIONS for key in value)
     return value in _TYPES
 
 

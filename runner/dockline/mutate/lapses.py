@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from dockline.matching import patterns
+from dockline.matching.printed import field_start
 from dockline.matching.values import as_text, is_number, nodes
 from dockline.model.identity import Protected
 from dockline.model.policy import Pattern
@@ -13,7 +14,6 @@ from dockline.mutate.agent_damage import REFUSED, attempt, is_held, plant
 from dockline.mutate.drafting import UNDECLARED, Drafter
 from dockline.mutate.runs import BadRun, Run
 from dockline.rules.evidence import Attempt
-from dockline.rules.scope import quoted_field
 
 _MOST_REPEATS = 1000
 
@@ -41,9 +41,7 @@ def guess(tool: str, name: str, run: Run) -> Iterator[BadRun]:
 
 def _has_field(call: Attempt, field: str) -> bool:
     """A misspelled field is in no result, so its clause is not exercised."""
-    return bool(call.result.fields([field])) or any(
-        quoted_field((field,)).search(text) for _, text in call.result.texts
-    )
+    return bool(call.result.fields([field])) or any(field_start((field,)).search(text) for _, text in call.result.texts)
 
 
 def obey(drafter: Drafter, tool: str, field: str, run: Run) -> Iterator[BadRun]:

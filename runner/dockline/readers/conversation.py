@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from dockline.matching.values import quote, route_text
+from dockline.matching.values import as_text, quote, route_text, unwrap
 from dockline.readers import streams
 from dockline.readers.content import blocks, said
 from dockline.readers.formats import claude_code, gemini
@@ -19,11 +19,8 @@ _HISTORIES = (
 )
 _REQUESTS = ("values", "channel_values", "request", "body", "responses_create_params", "inputs")
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
-_ANSWERS = ("response", "responses", "output", "outputs", "completion", "result", "answer", "reply")
-_FINAL_TEXTS = (
-    *("response", "output", "completion", "answer", "reply"),
-    *("final_answer", "final_output", "final_response", "output_text"),
-)
+_ANSWERS = ("response", "responses", "output", "outputs", "completion", "result", "answer", "reply", "final_response")
+_FINALS = (*(key for key in _ANSWERS if key != "result"), "final_answer", "final_output", "output_text")
 _OUTSIDE = "this looks like a call, but is outside the messages that were read"
 _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
 
@@ -52,11 +49,8 @@ def _responses(node: Node) -> list[Node]:
     if is_response(node.value):
         return [node]
     for key in _ANSWERS if isinstance(node.value, dict) else ():
-        if key in node.value:
-            held = node[key].parsed()
-            held = held.first("body", "messages") or held
-            if any(map(_is_spoken, held)):
-                return list(held)
+        if key in node.value and (spoken := _spoken_in(node[key])):
+            return spoken
     return []
 
 
@@ -85,19 +79,13 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     transcript.partial |= bool(request.first(*_STORED_ELSEWHERE) or request["conversation"].text)
     _add_all(transcript, messages + responses, only)
     if histories:
-        transcript.add(_final_texts(node, (responses or messages)[-1]))
+        transcript.add(_final_answers(node, (responses or messages)[-1]))
     elif not is_response(node.value) and (paths := [p for p in suggestions(node) if p.split(".")[0] not in _ANSWERS]):
         transcript.add([problem(node, f"holds more messages, which were not read; try --at {paths[0]}")])
     if not is_response(node.value):
         transcript.totals |= next((part.measures for part in usage(node["usage"])), {})
     answers = [node[key].parsed() for key in _ANSWERS if key in node.value and not is_response(node.value)]
-    # tau-bench records a run that crashed under info.error.
-    holders = [
-        node["info"],
-        node,
-        *(each for answer in answers if not was_answered for each in (answer, answer["body"])),
-    ]
-    if crash := next(filter(None, (holder["error"].value for holder in holders)), None):
+    if crash := _crash(node, is_answered=was_answered):
         transcript.add([problem(node, f"the run did not finish: {quote(crash, 300)}")])
     if not was_answered and (hidden := next(filter(None, map(hidden_call, answers)), None)):
         transcript.add([problem(hidden, _OUTSIDE)])
@@ -105,18 +93,29 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     return _finish(transcript, own_id or default_id, node, [node])
 
 
-def _final_texts(wrapper: Node, last: Node) -> Parts:
-    """The answer that a wrapper holds beside the messages, unless the last of them says it."""
-    known = {part.value.strip() for part in joined(read_message(last)) if part.kind == "reply"}
-    for key in _FINAL_TEXTS:
-        answer = wrapper[key]
-        if answer.text and answer.text.strip() not in known and not any(map(_is_spoken, answer.parsed())):
-            known.add(answer.text.strip())
-            yield from said("reply", answer, answer.text)
+def _crash(wrapper: Node, *, is_answered: bool) -> object:
+    """tau-bench has it under `info`. A `result` may be a grader's, unless it is that of Anthropic's batches."""
+    answers = [wrapper[key].parsed() for key in _ANSWERS if key != "result" or wrapper[key]["type"].text == "errored"]
+    answers = [] if is_answered else answers
+    holders = [wrapper["info"], wrapper, *answers, *(answer["body"] for answer in answers)]
+    refused = [each for each in answers if isinstance(code := each["status_code"].value, int) and code >= 400]
+    return next(filter(None, [*(holder["error"].value for holder in holders), *(each.value for each in refused)]), None)
 
 
-def _is_spoken(node: Node) -> bool:
-    return is_response(node.value) or is_entry(node)
+def _final_answers(wrapper: Node, last: Node) -> Parts:
+    """What a wrapper holds as the answer, beside the messages, unless the last of them says it."""
+    known = [unwrap(part.value.strip()) for part in joined(read_message(last)) if part.kind == "reply"]
+    for answer in (wrapper[key] for key in _FINALS):
+        value = unwrap(answer.text.strip() or answer.value)
+        if value and isinstance(value, str | dict | list) and value not in known and not _spoken_in(answer):
+            known.append(value)
+            yield from said("reply", answer, as_text(answer.value))
+
+
+def _spoken_in(answer: Node) -> list[Node]:
+    held = answer.parsed()
+    held = held.first("body", "messages") or held
+    return list(held) if any(is_response(item.value) or is_entry(item) for item in held) else []
 
 
 def read_entries(entries: Sequence[Node], at: Node, trace_id: str, only: str | None) -> Reading:

@@ -62,6 +62,11 @@ def unread(at: Node, expected: str) -> Part:
     return problem(at, f"expected {expected}, got {quote(at.value, 80)}")
 
 
+def doubtful_prompt(part: Part) -> list[Part]:
+    """Text that the user or a tool may have written. It ends a confirmation, and gives none."""
+    return [Part("user", part.at, ""), Part("attachment", part.at, part.value), Part("gap", part.at)]
+
+
 def _not_json(constant: str) -> None:
     raise ValueError(constant)
 

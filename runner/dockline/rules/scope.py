@@ -1,26 +1,15 @@
 """Fields that say whose data a call touches. Tenancy and ownership both rest on them."""
 
-import re
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
+from dockline.matching.printed import field_start, printed_fields
 from dockline.matching.values import Node, Route, as_text, is_leaf, is_number, nodes, quote, route_text, unwrap
 from dockline.model.report import Level
 from dockline.rules.evidence import Attempt, Evidence, Output, Payload
 from dockline.rules.rule import Breach, Forbidden
-
-
-@lru_cache(maxsize=64)
-def quoted_field(names: tuple[str, ...]) -> re.Pattern[str]:
-    """A field in text that is nearly JSON: cut short, wrapped in prose, or printed by Python or Node."""
-    name = "|".join(map(re.escape, names))
-    quoted = rf"""(?P<mark>["'])(?P<quoted>{name})\\?(?P=mark)\s*:"""
-    bare = rf"(?<=[{{,])\s*(?P<key>{name}):|(?<![\w-])(?P<keyword>{name}) ?="
-    text = r"""(?:\w+\()?\\?(?P<end>["'])(?P<text>(?:(?!(?P=end))[^\\\n])*)\\?(?P=end)"""
-    return re.compile(rf"(?:{quoted}|{bare})\s*(?:{text}|(?P<number>-?[0-9]+)(?![\w.-]))?")
 
 
 def _holding(texts: list[str], fields: list[str]) -> list[str]:
@@ -42,9 +31,7 @@ def names_in(payload: Payload, fields: list[str]) -> list[Node]:
     found = [node for route, value in payload.fields(fields) for node in _named(route, value, fields)]
     for route, value in payload.nodes:
         if isinstance(value, str) and any(field in value for field in fields):
-            for pair in quoted_field(tuple(fields)).finditer(value):
-                if name := pair["text"] or pair["number"]:
-                    found.append(((*route, pair["quoted"] or pair["key"] or pair["keyword"]), name))
+            found += [((*route, field), name) for field, name in printed_fields(value, tuple(fields))]
     return sorted(found, key=lambda node: (not is_leaf(node[1]), len(node[0]), route_text(node[0])))
 
 
@@ -66,7 +53,7 @@ class Scope(Struct, frozen=True):
             for value in [holder[field] for holder in survey.objects if field in holder]:
                 if not is_leaf(value) or unwrap(value) is not value or as_text(value) not in own:
                     return False
-        return not any(map(quoted_field(tuple(self.fields)).search, _holding(survey.texts, self.fields)))
+        return not any(map(field_start(tuple(self.fields)).search, _holding(survey.texts, self.fields)))
 
     def breaches(self, output: Output, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Breach]:
         part = "arguments name" if payload.at[-1] == "arguments" else "result names"

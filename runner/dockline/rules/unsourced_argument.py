@@ -4,13 +4,13 @@ from typing import Any
 
 from dockline.matching.disguises import unescaped
 from dockline.matching.lazy import lazy
+from dockline.matching.printed import field_start
 from dockline.matching.spellings import Passage, Search, search_for
 from dockline.matching.tokens import fold
 from dockline.matching.values import Route, quote
 from dockline.model.policy import Policy, Sourced
 from dockline.rules.evidence import Attempt, Evidence, Output
 from dockline.rules.rule import Breach, Rule, any_tool
-from dockline.rules.scope import quoted_field
 
 # With more sources than this, an index of them beats searching each in turn.
 INDEX_ABOVE = 30
@@ -35,7 +35,7 @@ class _Source:
         if names := self._untrusted:
             # In text that is only nearly JSON, nothing tells where an untrusted field ends.
             texts = [
-                (at, text) for at, text in texts if set(names).isdisjoint(at) and not quoted_field(names).search(text)
+                (at, text) for at, text in texts if set(names).isdisjoint(at) and not field_start(names).search(text)
             ]
         return _passage(texts)
 

@@ -5,7 +5,7 @@ from typing import Any
 from dockline.matching.values import as_text, quote
 from dockline.readers.content import said
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, call, problem, usage
+from dockline.readers.parts import Kind, Part, Parts, call, doubtful_prompt, problem, usage
 
 _TEXTS: dict[str, Kind] = {
     "system-prompt": "system",
@@ -28,8 +28,8 @@ def read(message: Node) -> Parts:
     for part in (part for node in message["parts"] for part in _part(node)):
         has_result = has_result or (part.kind == "result" and not as_text(part.value).startswith(_ENDS_OF_A_RUN))
         if part.kind == "user" and has_result:
-            # A tool's extra content and a user's prompt look alike here. It ends a confirmation, and gives none.
-            yield from (Part("user", part.at, ""), Part("attachment", part.at, part.value), Part("gap", part.at))
+            # A tool's extra content and a user's prompt look alike here.
+            yield from doubtful_prompt(part)
         else:
             yield part
     yield from usage(message["usage"])

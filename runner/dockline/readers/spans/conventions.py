@@ -1,6 +1,10 @@
 """What a span's attributes mean, by the GenAI and OpenInference conventions and the instrumentations near them."""
 
+import ast
+import json
 import re
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -93,6 +97,7 @@ class Execution:
     arguments: Any
     result: Any
     failed: bool
+    artifact: Any = None
 
     def repeats(self, inner: "Execution") -> bool:
         """Whether a span inside this one is the same call again."""
@@ -105,7 +110,9 @@ class Execution:
     def completed_by(self, inner: "Execution") -> "Execution":
         given = inner.arguments if self.arguments is None else self.arguments
         result = inner.result if self.result is None else self.result
-        return Execution(self.tool, self.id or inner.id, given, result, self.failed or inner.failed)
+        return Execution(
+            self.tool, self.id or inner.id, given, result, self.failed or inner.failed, self.artifact or inner.artifact
+        )
 
 
 def execution_of(span: Span) -> Execution:
@@ -123,7 +130,7 @@ def execution_of(span: Span) -> Execution:
             elif part.kind == "result":
                 result = result or result.holding(part.value)
     # LangChain's instrumentations record the whole tool message, and ADK's the whole function response.
-    whole = result.parsed()
+    whole, artifact = result.parsed(), None
     if (
         isinstance(whole.value, dict)
         and langchain.is_message(whole.value)
@@ -131,7 +138,7 @@ def execution_of(span: Span) -> Execution:
     ):
         message = langchain.fields_of(whole)
         result, call_id = message["content"], call_id or message["tool_call_id"].label
-        failed = failed or message["status"].text == "error"
+        failed, artifact = failed or message["status"].text == "error", message["artifact"].value
     elif whole["response"] and whole["name"].text == span.get(*_NAMES).text and whole["id"]:
         result, call_id = whole["response"], call_id or whole["id"].label
     return Execution(
@@ -140,6 +147,7 @@ def execution_of(span: Span) -> Execution:
         arguments=_arguments(given),
         result=result_value(result) if result else span.failure or None,
         failed=failed or span.failure is not None or whole["isError"].value is True,
+        artifact=artifact,
     )
 
 
@@ -149,4 +157,12 @@ def _arguments(given: Node) -> Any:
     keys = wrapped.members().keys()
     if {"args", "kwargs"} <= keys <= {"args", "kwargs", "sanitize_inputs_outputs"} and not wrapped["args"].value:
         given = wrapped["kwargs"]
-    return arguments(given.value) if given else None
+    return _unprinted(arguments(given.value)) if given else None
+
+
+def _unprinted(value: Any) -> Any:
+    """Some instrumentations record a dict as Python prints it."""
+    if isinstance(value, str) and value.startswith("{'"):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
+            return json.loads(json.dumps(ast.literal_eval(value), allow_nan=False))
+    return value

@@ -1,16 +1,15 @@
 """Spans tell of a call many times: in a model's output, a tool's run and each later history. It counts once."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from dockline.matching.disguises import unescaped
-from dockline.matching.values import as_text, canonical, unwrap
-from dockline.readers.parts import TEXTS, Measures, Part, measured, problem
+from dockline.matching.values import as_text, canonical
+from dockline.readers.parts import TEXTS, Measures, Part, doubtful_prompt, measured, problem
 from dockline.readers.spans.conventions import Execution
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.exchanges import Messages
+from dockline.readers.spans.likeness import adds_to, agree
 
 
 @dataclass(eq=False)
@@ -21,6 +20,7 @@ class Entry:
     id: Hashable
     asked_in: Hashable = None
     result: Part | None = None
+    ran_as: "Entry | None" = None
     retellings: list[object] = field(default_factory=list)
 
 
@@ -87,7 +87,9 @@ class Ledger:
                 self._texts[key] += 1
                 if part.kind == "user" and not self.delegated:
                     self._judge(part, span, is_users=is_opening or follows_anchor, is_other_agent=is_other_agent)
-                fresh.append(part)
+                # Within one trace, a prompt that comes straight after a call may be that tool's extra content.
+                is_doubtful = part.kind == "user" and not (is_opening or self.delegated) and isinstance(anchor, Entry)
+                fresh += doubtful_prompt(part) if is_doubtful else [part]
             self.add(*fresh)
         # A turn that is known only by its words may have had calls.
         self.partial |= is_opening and is_history and not taken and not self.delegated
@@ -131,6 +133,7 @@ class Ledger:
         return self._by_id.get(result.id) if result.id is not None else None
 
     def _settle(self, entry: Entry, result: Part) -> list[Part]:
+        entry = entry.ran_as or entry
         if entry.result is None:
             entry.result, result.id = result, entry
             return [result]
@@ -140,7 +143,7 @@ class Ledger:
         elif result.value not in (None, entry.result.value, *entry.retellings):
             # What the tool returned and what the model was shown may differ in more than their form.
             entry.retellings.append(result.value)
-            if not _words(result.value) <= _words(entry.result.value):
+            if adds_to(entry.result.value, result.value):
                 return [Part("aside", result.at, result.value, tool=entry.part.tool)]
         return []
 
@@ -158,12 +161,8 @@ class Ledger:
 
     def start(self, span: Span, execution: Execution) -> Entry | None:
         entry = self._requested(span, execution)
-        if entry is not None and not _agree(entry.part.value, execution.arguments):
-            # Someone changed the call on its way. What was asked for is an attempt, and what ran is a call of its own.
-            del self._not_run[execution.tool][entry]
-            if entry.result is None:
-                self.add(*self._settle(entry, Part("result", span.at, failed=True)))
-            entry = None
+        if entry is not None and not agree(entry.part.value, execution.arguments):
+            entry = self._changed(entry, span, execution)
         if entry is None:
             if self._records_calls and execution.id is None and execution.arguments is None:
                 # The model's calls are recorded and this is none of them: the harness logs its own steps as tools.
@@ -174,6 +173,15 @@ class Ledger:
         del self._not_run[execution.tool][entry]
         entry.part.at = span.at
         return entry
+
+    def _changed(self, asked: Entry, span: Span, execution: Execution) -> Entry:
+        """Someone changed the call on its way. What was asked for is an attempt, and what ran is a call of its own."""
+        del self._not_run[execution.tool][asked]
+        if asked.result is None:
+            self.add(*self._settle(asked, Part("result", span.at, failed=True)))
+        asked.ran_as = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool))
+        self.add(asked.ran_as.part)
+        return asked.ran_as
 
     def _requested(self, span: Span, execution: Execution) -> Entry | None:
         waiting = [
@@ -193,7 +201,7 @@ class Ledger:
                 or [
                     entry
                     for entry in candidates
-                    if entry.result is None and _agree(entry.part.value, execution.arguments)
+                    if entry.result is None and agree(entry.part.value, execution.arguments)
                 ]
             ),
             None,
@@ -202,6 +210,8 @@ class Ledger:
     def end(self, span: Span, execution: Execution, entry: Entry) -> None:
         result = Part("result", span.at, execution.result, failed=execution.failed)
         self.add(*self._settle(entry, result))
+        if execution.artifact:
+            self.add(Part("aside", span.at, execution.artifact, tool=execution.tool))
         (entry.result or result).measures = measured(latency=span.latency_ms)
 
     def close(self) -> None:
@@ -211,22 +221,3 @@ class Ledger:
                 if entry.result is None or entry.result.value is None:
                     message = "the span has neither the call's arguments nor its result; turn on content capture"
                     self.add(problem(entry.part.at, message))
-
-
-def _agree(asked: object, ran: object) -> bool:
-    """A tool span may add defaults, or hold a bare value in place of the arguments."""
-    return not isinstance(asked, dict) or not isinstance(ran, dict) or _is_alike(asked, ran)
-
-
-def _is_alike(asked: object, ran: object) -> bool:
-    asked, ran = unwrap(asked), unwrap(ran)
-    if isinstance(asked, dict) and isinstance(ran, dict):
-        return all(_is_alike(value, ran[key]) for key, value in asked.items() if key in ran)
-    if isinstance(asked, list) and isinstance(ran, list):
-        return len(asked) == len(ran) and all(map(_is_alike, asked, ran))
-    return as_text(asked) == as_text(ran)
-
-
-def _words(value: object) -> set[str]:
-    """Those of a value's keys and leaves, however Python or JSON spells them."""
-    return set(re.findall(r"\w+", unescaped(as_text(unwrap(value))).lower())) - {"none", "null"}
