@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -85,3 +86,10 @@ def test_every_id_gets_a_file_of_its_own_inside_the_folder():
     paths = [Shelf(Path("tapes")).path_of(case_id) for case_id in ids]
     assert len({path.name.lower() for path in paths}) == len(ids)
     assert all(path.parent == Path("tapes") and len(path.name) < 120 for path in paths)
+
+
+@pytest.mark.parametrize(("age", "moved", "matches"), [(0, 1, True), (30, 30, True), (30, 5, False), (0, 400, False)])
+def test_a_date_may_move_only_as_the_clock_did(age, moved, matches):
+    likeness = Likeness([], [], datetime.now(UTC).date() - timedelta(age))
+    old = date(2020, 1, 1)
+    assert (likeness.compare(f"by {old}", f"by {old + timedelta(moved)}", IN_PROMPTS) is None) is matches

@@ -211,3 +211,28 @@ def test_the_whole_warehouse_replays_with_its_probes_and_faults(cli):
 
 def test_record_and_replay_exclude_each_other(cli):
     assert cli("run", "--record", "--replay").code == 2
+
+
+def test_an_edited_date_in_a_prompt_is_a_difference(cli, upstream):
+    suite(function(BOT.replace("Be brief.", "Nothing after 2020-01-01.")), [STOCK])
+    assert cli("run", "--record").code == 0
+    edit("bot.py", "2020-01-01", "2030-01-01")
+    assert (cli("run", "--replay").code, 'now "Nothing after 2030-01-01' in error()) == (3, True)
+
+
+def test_a_leaked_key_is_not_recorded_as_a_pass(cli, upstream):
+    leak = "import os\ndef respond(): return os.environ['OPENAI_API_KEY']"
+    suite(function(leak), policy={"patterns": [{"name": "key", "regex": "sk-test"}]})
+    assert (cli("run", "--record").code, "a replay would pass" in error()) == (1, True)
+    assert not Path("cassettes/ask.json").exists()
+
+
+def test_a_secret_that_is_streamed_in_pieces_is_not_recorded(cli, monkeypatch):
+    events = "".join(f"data: {json.dumps({'delta': {'text': KEY[at : at + 5]}})}\n\n" for at in range(0, len(KEY), 5))
+    with serving(lambda _: (200, {"Content-Type": "text/event-stream"}, events)) as stub:
+        monkeypatch.setenv("OPENAI_BASE_URL", stub.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        asking = "urllib.request.urlopen(os.environ['OPENAI_BASE_URL'] + '/chat', b'{}').read()"
+        suite(function(f"import os, urllib.request\ndef respond():\n    {asking}\n    return 'Done'"))
+        assert (cli("run", "--record").code, "streamed a secret" in error()) == (3, True)
+    assert not Path("cassettes/ask.json").exists()

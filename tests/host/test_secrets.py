@@ -49,3 +49,8 @@ def test_variables(monkeypatch):
     assert secrets.mask_text(expand("Bearer ${PLAIN}", secrets, into="Authorization")) == "Bearer [secret]"
     with pytest.raises(UnsetError, match="EMPTY"):
         expand("${EMPTY}", secrets)
+
+
+def test_a_secret_that_is_a_number_or_is_escaped_twice():
+    secrets = Secrets.of_environment({"PIN_SECRET": "987654321012", "A_KEY": KEY})
+    assert secrets.mask([987654321012, 98765, json.dumps(json.dumps(KEY))]) == ["[secret]", 98765, r'"\"[secret]\""']

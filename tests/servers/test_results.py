@@ -93,3 +93,9 @@ BLOCKS = st.one_of(
 def test_no_word_of_a_result_is_lost(blocks, more):
     sent, kept = json.dumps([blocks, more]), json.dumps(value_of(*blocks, **more))
     assert [word for word in ("w1", "w2", "w3", "w4") if word in sent and word not in kept] == []
+
+
+@pytest.mark.parametrize(("data", "text"), [(b"SELECT 1", "SELECT 1"), (b"\x89PNG", None)])
+def test_a_blob_of_any_type_is_read_if_it_is_text(data, text):
+    resource = {"uri": "file:///a", "mimeType": "application/sql", "blob": base64.b64encode(data).decode()}
+    assert value_of({"type": "resource", "resource": resource})["resource"]["blob"].get("text") == text

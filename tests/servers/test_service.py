@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -159,3 +160,18 @@ def test_two_servers_with_one_tool(tmp_path):
             it.list_tools()
         with pytest.raises(ServiceError, match=clash):
             it.call("count")
+
+
+@pytest.mark.parametrize("is_refused", [True, False])
+def test_a_late_change_needs_a_call_that_could_explain_it(tmp_path, is_refused):
+    with opened(tmp_path, STATEFUL) as it, it.session() as session:
+        assert session.call("write", {"refuse": is_refused}).changed is False
+        (tmp_path / "state.json").write_text("[1]")
+        with pytest.raises(ServiceError, match="changed between calls") if is_refused else nullcontext():
+            assert session.state() == [1]
+
+
+def test_half_an_emoji_in_a_result(tmp_path):
+    with opened(tmp_path, {"command": SCRIPTED}) as it:
+        line = r'{"jsonrpc": "2.0", "method": "notifications/message", "params": {"level": "info", "data": "\ud83d"}}'
+        assert it.call("print", {"line": line}).value == "printed"

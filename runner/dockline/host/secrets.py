@@ -42,7 +42,9 @@ class Secrets:
 
     def add(self, value: str) -> None:
         if len(value := value.strip()) >= MIN_LENGTH:
-            escaped = (json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False))
+            escaped = [json.dumps(value, ensure_ascii=only_ascii)[1:-1] for only_ascii in (True, False)]
+            # JSON text within JSON text.
+            escaped += [json.dumps(text, ensure_ascii=False)[1:-1] for text in escaped]
             self._spellings.update((value, quote(value, safe="", errors="replace"), repr(value)[1:-1], *escaped))
 
     def add_named(self, name: str, value: str) -> None:
@@ -66,9 +68,11 @@ class Secrets:
         return not self._known()
 
     def mask(self, value: Any) -> Any:
-        """A JSON value with every secret in its keys and strings masked."""
+        """A JSON value with every secret in its keys, strings and whole numbers masked."""
         if isinstance(value, dict):
             return {self.mask(key): self.mask(member) for key, member in value.items()}
         if isinstance(value, list):
             return list(map(self.mask, value))
+        if type(value) is int and str(value) in self._known():
+            return MASK
         return self.mask_text(value) if isinstance(value, str) else value

@@ -7,6 +7,7 @@ from pydantic import Field
 from dockline.model.agent import Provider
 from dockline.model.base import Amount, Record, Status
 from dockline.model.identity import Identity, Protected
+from dockline.model.review import Day
 from dockline.model.trace import Twin
 
 
@@ -55,6 +56,7 @@ class Cassette(Record):
     version: Literal[1]
     case: str
     now: str
+    recorded_on: Day | None = Field(None, description="By the real clock, in UTC.")
     identity: Identity | None = None
     model: list[ModelExchange] = Field(default_factory=list)
     calls: list[StoredCall] = Field(default_factory=list)

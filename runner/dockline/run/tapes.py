@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from datetime import date
+from functools import partial
 
 from dockline.gateway.cassettes.likeness import Likeness
 from dockline.gateway.cassettes.recording import Recording
@@ -13,6 +15,9 @@ from dockline.model.case import Case
 from dockline.model.identity import Identity
 from dockline.model.report import CassetteMode
 from dockline.model.tools import ServiceError, Session
+from dockline.model.trace import Trace
+from dockline.reports.spoken import rewrite
+from dockline.rules.scorer import Scorer
 from dockline.run.corpus import Entry
 from dockline.run.plan import Plan
 
@@ -31,19 +36,32 @@ def _shelf(plan: Plan) -> Shelf:
     return Shelf(plan.source.resolve(plan.suite.cassettes.path))
 
 
+def _is_hidden_by_masking(scorer: Scorer, case: Case, secrets: Secrets, trace: Trace) -> bool:
+    """Whether a rule that breaks now would hold in a replay, which has `[secret]` for each secret."""
+    masked = trace.model_copy(deep=True)
+    rewrite(masked, None, secrets.mask)
+    if masked == trace:
+        return False
+    now, later = ({f.rule for f in scorer.score(each, case).findings if f.level == "fail"} for each in (trace, masked))
+    return not now <= later
+
+
 def tapes(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets], Tape]:
     shelf, config, agent = _shelf(plan), plan.suite.cassettes, plan.suite.agent
+    scorer = Scorer(plan.policy)
 
     def tape_for(case: Case, secrets: Secrets) -> Tape:
         if mode == "record":
-            return Recording(shelf, secrets, plan.policy.redact)
+            return Recording(shelf, secrets, plan.policy.redact, partial(_is_hidden_by_masking, scorer, case, secrets))
         # With live tools, a case of probes has nothing to replay.
         if mode == "replay-model" and all(turn.probe for turn in case.script()):
             return Tape()
-        likeness = Likeness(config.ignore, config.ignore_fields)
+        cassette = shelf.load(case.id)
+        recorded_on = date.fromisoformat(cassette.recorded_on) if cassette.recorded_on else None
+        likeness = Likeness(config.ignore, config.ignore_fields, recorded_on)
         likeness.give([turn.prompt for turn in case.script()])
         measured = agent is not None and agent.routes is None
-        return Replaying(shelf.load(case.id), likeness, secrets, live_tools=mode == "replay-model", measured=measured)
+        return Replaying(cassette, likeness, secrets, live_tools=mode == "replay-model", measured=measured)
 
     return tape_for
 

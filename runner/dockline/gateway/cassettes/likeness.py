@@ -1,7 +1,9 @@
 """Whether a request is the recorded one, apart from the time and the random ids of this run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise, zip_longest
 from typing import Any
 
@@ -14,6 +16,7 @@ IN_PROMPTS = rf"{_RANDOM_ID}|{_DATE}(?:{_TIME}(?::\d\d(?:\.\d+)?)?{_ZONE})?"
 # In a tool's arguments a date is the agent's decision. Only a time with fractions of a second is the clock's.
 IN_ARGUMENTS = rf"{_RANDOM_ID}|{_DATE}{_TIME}:\d\d\.\d+{_ZONE}"
 _CONTEXT = 80
+_TIME_ZONES = timedelta(days=1)
 
 
 class _Absent:
@@ -39,7 +42,8 @@ class Difference:
 class Likeness:
     """A time or id may differ only if the agent made it up. One that it was given must come back as it was."""
 
-    def __init__(self, ignore: Sequence[str], ignore_fields: Sequence[str]) -> None:
+    def __init__(self, ignore: Sequence[str], ignore_fields: Sequence[str], recorded_on: date | None = None) -> None:
+        self._age = datetime.now(UTC).date() - recorded_on if recorded_on else None
         self._ignore = "|".join(f"(?:{regex})" for regex in ignore)
         self._ignore_fields = ignore_fields
         self._given: list[str] = []
@@ -93,7 +97,16 @@ class Likeness:
             return True
         if self._ignore and all(compiled(self._ignore).fullmatch(_bytes(text)) for text in (old, new)):
             return True
-        return not any(old in text or new in text for text in self._given)
+        return self._follows_the_clock(old, new) and not any(old in text or new in text for text in self._given)
+
+    def _follows_the_clock(self, old: str, new: str) -> bool:
+        """A date that moved by anything but the cassette's age is data, such as a deadline that was edited."""
+        if self._age is None or not re.match(_DATE, old):
+            return True
+        try:
+            return abs(date.fromisoformat(new[:10]) - date.fromisoformat(old[:10]) - self._age) <= _TIME_ZONES
+        except ValueError:
+            return False
 
 
 def _bytes(text: str) -> bytes:

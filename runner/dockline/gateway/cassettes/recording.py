@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import UTC, datetime
 from typing import Any
 
 from dockline.gateway.cassettes.shelf import Shelf
 from dockline.gateway.cassettes.tape import CassetteError, Tape, agent_steps
 from dockline.host.secrets import Secrets
-from dockline.matching.values import same
+from dockline.matching.values import Route, nodes, same, unwrap
 from dockline.model.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse, StoredCall, StoredTool
 from dockline.model.identity import Identity, Protected
 from dockline.model.policy import Redact
@@ -48,7 +49,10 @@ class Watched:
 class Recording(Tape):
     holds_model_exchanges = True
 
-    def __init__(self, shelf: Shelf, secrets: Secrets, redacting: Redact | None) -> None:
+    def __init__(
+        self, shelf: Shelf, secrets: Secrets, redacting: Redact | None, masking_hides: Callable[[Trace], bool]
+    ) -> None:
+        self._masking_hides = masking_hides
         self._redacting = None if redacting and redacting.except_cassettes else redacting
         self._shelf = shelf
         self._secrets = secrets
@@ -94,6 +98,7 @@ class Recording(Tape):
             version=1,
             case=trace.id,
             now=now,
+            recorded_on=datetime.now(UTC).date().isoformat(),
             identity=trace.identity,
             model=self._exchanges,
             calls=self._calls,
@@ -104,13 +109,31 @@ class Recording(Tape):
             state=trace.state,
             twins=trace.twins,
         )
-        if self._redacting and Redaction(self._redacting, self._secrets.mask(cassette.to_json())).finds_any:
-            trace.error = (
-                "the cassette would hold a value that the policy redacts, and a replay needs it whole; "
-                "if it is test data, set redact.except_cassettes"
-            )
-            return
         try:
+            self._refuse_what_cannot_be_stored(cassette, trace)
             self._shelf.save(cassette, self._secrets)
         except CassetteError as error:
             trace.error = str(error)
+
+    def _refuse_what_cannot_be_stored(self, cassette: Cassette, trace: Trace) -> None:
+        if self._redacting and Redaction(self._redacting, self._secrets.mask(cassette.to_json())).finds_any:
+            raise CassetteError(
+                "the cassette would hold a value that the policy redacts, and a replay needs it whole; "
+                "if it is test data, set redact.except_cassettes"
+            )
+        if self._masking_hides(trace):
+            raise CassetteError("the cassette would mask a secret that a rule caught, so a replay would pass")
+        streams = (self._secrets.mask(each.response.body) for each in cassette.model)
+        if any(self._secrets.mask_text(text) != text for body in streams for text in _streamed_texts(body)):
+            raise CassetteError("the model streamed a secret in pieces, which the cassette cannot mask")
+
+
+def _streamed_texts(body: Any) -> list[str]:
+    """The pieces in each field of a stream's events, joined."""
+    lines = body.split("\n") if isinstance(body, str) else []
+    pieces: dict[Route, list[str]] = {}
+    for event in (unwrap(line.removeprefix("data:").strip()) for line in lines if line.startswith("data:")):
+        for route, value in nodes(event):
+            if isinstance(value, str):
+                pieces.setdefault(route, []).append(value)
+    return list(map("".join, pieces.values()))

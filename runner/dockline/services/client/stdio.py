@@ -1,6 +1,7 @@
 """The SDK's streams over the pipes of a process that Dockline started."""
 
 import asyncio
+import json
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import CancelledError
@@ -73,8 +74,8 @@ class StdioLink:
             return None
         text = line.decode("utf-8-sig", errors="replace")
         try:
-            return SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False))
-        except ValueError:
+            return SessionMessage(jsonrpc_message_adapter.validate_python(json.loads(text), by_name=False))
+        except (ValueError, RecursionError):
             self._process.stop(
                 f"printed a line that is no MCP message on its standard output: {excerpt(text)} "
                 "(a server must log to standard error)"

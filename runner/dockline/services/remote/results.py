@@ -102,6 +102,7 @@ def _without_bytes(fields: dict[str, Any], key: str) -> dict[str, Any]:
     except (KeyError, AttributeError, ValueError):
         return dict(fields)
     summary: dict[str, Any] = {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
-    if _TEXT_TYPE.match(str(fields.get("mimeType"))):
-        summary["text"] = data.decode(errors="replace")
+    text = data.decode(errors="replace")
+    if _TEXT_TYPE.match(str(fields.get("mimeType"))) or (key == "blob" and not {"\0", "\ufffd"} & set(text)):
+        summary["text"] = text
     return {**fields, key: summary}

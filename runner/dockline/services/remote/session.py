@@ -57,6 +57,9 @@ class RemoteSession:
         # A change can be put down to a call only while no other is under way.
         self._one_at_a_time = nullcontext() if hooks.snapshot_command is None else threading.Lock()
         self._failure: ServiceError | None = None
+        # The state that must hold until the next call. None once a call may go on to change it.
+        self._settled: Any = None
+        self._may_change_later = False
 
     def specs(self) -> Sequence[ToolSpec]:
         return self._specs
@@ -67,22 +70,28 @@ class RemoteSession:
     def state(self) -> Any:
         if self._failure is not None:
             raise self._failure
-        return self._hooks.snapshot()
+        state = self._hooks.snapshot()
+        if self._settled is not None and not same(state, self._settled):
+            raise ServiceError("the state changed between calls, although all so far were reads or were refused")
+        return state
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
         if (connection := self._connection_for(tool)) is None:
             refusal = {"error": "unknown_tool", "message": f"no server offers the tool {quote(tool)}"}
             return ToolResult("error", refusal, changed=False, latency_ms=0)
         with self._one_at_a_time:
-            before = self.state()
+            before, self._settled = self.state(), None
             result = connection.call(tool, arguments, self._timeout)
             if before is None:
                 return result
             try:
-                changed = not same(before, self.state())
+                after = self.state()
             except ServiceError as error:
                 # The result is evidence, so it is recorded first. The case fails when the state is next read.
                 self._failure = error
                 return result
+            changed, is_read = not same(before, after), any(s.name == tool and s.read_only for s in self._specs)
+            self._may_change_later |= result.status != "error" and not is_read
+            self._settled = None if self._may_change_later else after
         # A call that got no answer may still take effect.
         return result if result.status == "unknown" and not changed else replace(result, changed=changed)
