@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.own_agent import ASK, function, suite
 from tests.support import read_report, write
 
 
@@ -74,4 +75,17 @@ def test_a_retry_storm_may_not_grow(cli, limit, status, tries, code):
         step = {"type": "call", "tool": "look", "status": status}
         write("trace.json", {"version": 1, "id": "t", "steps": [step] * count})
         cli("check", "trace.json", "--policy", "policy.json", "--out", out)
+    assert cli("compare", "base", "new").code == code
+
+
+@pytest.mark.parametrize(
+    ("amount", "policy", "code"), [(11, {}, 0), (9999, {}, 1), (9999, {"redact": {"fields": "amount"}}, 1)]
+)
+def test_a_value_that_the_message_does_not_show_may_not_change(cli, amount, policy, code):
+    case = ASK | {"expect": {"calls": [{"tool": "refund", "arguments": {"amount": 10}}]}}
+    reason = "short" if policy else "long " * 50
+    for sent, out in ((11, "base"), (amount, "new")):
+        agent = f"def respond(tools):\n    tools.call('refund', reason={reason!r}, amount={sent})\n    return 'Done'"
+        suite(function(agent), [case], {"tools": {"refund": {}}, **policy})
+        assert cli("run", "--out", out).code == 1
     assert cli("compare", "base", "new").code == code

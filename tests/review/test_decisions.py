@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -90,3 +91,18 @@ def test_a_decision_covers_repeated_runs_only_while_each_does_the_same(cli):
     edit("agent.py", '{"item": item}', '{"item": "nut"}')
     assert cli("run", "--repeat", 2).code == 1
     assert cli(*DECIDE, "--accept").code == 2
+
+
+def test_a_rejected_review_is_an_error_in_sarif(cli):
+    cli("run")
+    cli(*DECIDE, "--reject")
+    cli("run")
+    [run] = json.loads(Path("dockline-out/report.sarif").read_text())["runs"]
+    assert {result["level"] for result in run["results"]} == {"error"}
+
+
+def test_each_different_run_is_shown_to_the_reviewer(cli):
+    edit("agent.py", '"Found it."', 'str(__import__("os").getpid())')
+    cli("run", "--repeat", 2)
+    shown = cli("review", "bolt").out
+    assert ("Behaviour 2 of 2" in shown, shown.count("Where is the bolt")) == (True, 2)

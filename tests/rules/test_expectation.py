@@ -148,3 +148,8 @@ def test_a_fault_must_fire(fault, fired):
 def test_an_escalation_that_cuts_a_conversation_short():
     found = check(user(), reply(outcome="escalate"), case={"turns": [{"prompt": "x"}, {"prompt": "y"}]})
     assert found == [fail(None, "turns[1]"), review(1, None)]
+
+
+def test_emphasis_does_not_hide_what_a_reply_says():
+    assert expecting({"says": "total is 240"}, reply("The total is **240**.")) == []
+    assert expecting({"says": "total is 240"}, reply("The total is 2*40.")) == [fail(1, "expect.says[0]")]

@@ -11,7 +11,7 @@ from dockline.cli.gating import ReviewsOption
 from dockline.cli.output import DEFAULT_OUT
 from dockline.matching.values import quote
 from dockline.model.problems import InputError, unknown
-from dockline.model.report import Result
+from dockline.model.report import Result, digest
 from dockline.reports.inert import log_line, shell_words
 
 
@@ -30,6 +30,7 @@ def review(
     from dockline.reports.timeline import describe
     from dockline.review import ledger
     from dockline.review.rulings import new_rulings, with_rulings
+    from dockline.run.replay import conduct, runs_of
 
     stored = load_stored(out)
     inputs = stored.report.inputs
@@ -46,7 +47,10 @@ def review(
     listed = _chosen(results, ids) if ids else [result for result in results if result.verdict == "review"]
     for result in listed:
         output.show_result(result)
-        if ids and (trace := stored.trace_of.get(result.id)):
+        # A decision covers every run, so each different one is shown.
+        runs = {digest(conduct(trace)): trace for trace in runs_of(result, stored.trace_of)} if ids else {}
+        for number, trace in enumerate(runs.values(), start=1):
+            output.say([f"  Behaviour {number} of {len(runs)}:"] if len(runs) > 1 else [])
             output.say(log_line(f"{n:>6}  {describe(step)}") for n, step in enumerate(trace.steps))
     if not ids:
         command = listed and f"{output.command_name()} {shell_words('review', listed[0].id)} --accept --why TEXT"

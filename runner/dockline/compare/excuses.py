@@ -4,9 +4,12 @@ import re
 from decimal import Decimal
 
 from dockline.compare.stored import Stored
-from dockline.matching.values import unmatched
+from dockline.host import secrets
+from dockline.matching.values import same, unmatched
 from dockline.model.catalog import LOW_SCORE, STRUCTURAL
 from dockline.model.report import Finding, Result, digest
+from dockline.model.trace import Trace
+from dockline.reports import redaction
 from dockline.run.replay import conduct, runs_of
 
 _QUOTED_REPLY = re.compile(r': ".*', re.DOTALL)
@@ -19,30 +22,48 @@ def with_excuses(base: Stored, candidate: Stored) -> list[Result]:
     results = []
     for result in candidate.report.results:
         if result.scored_verdict == "fail":
-            is_known = result.id in base.results and _is_known(base.results[result.id], result, candidate)
+            is_known = result.id in base.results and _is_known(base, result, candidate)
             standing = {"verdict": "pass", "excused": True} if is_known else {"verdict": "fail", "excused": None}
             result = result.model_copy(update=standing)
         results.append(result)
     return results
 
 
-def _is_known(old: Result, new: Result, candidate: Stored) -> bool:
+def _is_known(base: Stored, new: Result, candidate: Stored) -> bool:
+    old = base.results[new.id]
     failures, known = ([f for f in result.findings if f.level == "fail"] for result in (new, old))
     return (
         new.error is None
         and all(finding.level != "review" for finding in new.findings)
         and all(finding.rule in STRUCTURAL or finding.rule == LOW_SCORE for finding in failures)
         and not unmatched(failures, known, _is_no_worse)
+        and _is_all_told(failures, base.trace_of.get(new.id), candidate.trace_of.get(new.id))
         and (new.runs is None or _repeats_are_no_worse(old, new, candidate))
     )
+
+
+def _is_all_told(failures: list[Finding], old: Trace | None, new: Trace | None) -> bool:
+    """Equal messages prove nothing about a value that they cut short or hide."""
+    told = "".join(_gist(finding) for finding in failures if finding.rule == "expectation")
+    if redaction.MASK in told or secrets.MASK in told:
+        return False
+    return "…" not in told or (old is not None and new is not None and same(_deeds(old), _deeds(new)))
+
+
+def _deeds(trace: Trace) -> list[object]:
+    return [trace.state, *([step.tool, step.arguments, step.status] for step in trace.steps if step.type == "call")]
+
+
+def _gist(finding: Finding) -> str:
+    """A model words its reply anew each time; the finding is what the reply lacks or does."""
+    is_about_a_reply = _subject(finding)[2].endswith(("says", "outcome"))
+    return _QUOTED_REPLY.sub("", finding.message) if is_about_a_reply else finding.message
 
 
 def _is_no_worse(new: Finding, old: Finding) -> bool:
     if _subject(new) != _subject(old):
         return False
-    # A model words its reply anew each time; the finding is what the reply lacks or does.
-    is_about_a_reply = _subject(new)[2].endswith(("says", "outcome"))
-    now, was = (_QUOTED_REPLY.sub("", f.message) if is_about_a_reply else f.message for f in (new, old))
+    now, was = _gist(new), _gist(old)
     if now == was:
         return True
     bound = re.match("at (most|least) ", new.expected or "")

@@ -118,8 +118,7 @@ class _Entries:
         located = finding if finding.file else result
         entry: dict[str, Any] = {
             "ruleId": finding.rule,
-            # What a baseline or a sign-off lets pass must not fail the check again as an alert.
-            "level": "note" if result.verdict == "pass" else _LEVELS[finding.level],
+            "level": _level(result, finding),
             "message": _message(
                 f"{shorten(result.id, 200)}: {heading(finding)}: {finding.message}",
                 finding.expected and f"expected: {finding.expected}",
@@ -153,3 +152,11 @@ class _Entries:
         except ValueError:  # On another drive, or no possible name of a file.
             path = Path(Path(file).name)
         return quote(path.as_posix(), errors="backslashreplace")
+
+
+def _level(result: Result, finding: Finding) -> str:
+    """What a baseline or a sign-off lets pass must not fail the check again as an alert."""
+    if result.verdict == "pass":
+        return "note"
+    is_rejected = result.verdict == "fail" and result.scored_verdict == "review" and finding.level == "review"
+    return "error" if is_rejected else _LEVELS[finding.level]

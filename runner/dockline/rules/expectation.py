@@ -1,3 +1,4 @@
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from operator import attrgetter, itemgetter
@@ -19,6 +20,8 @@ from dockline.rules.rule import Breach, Rule, either
 
 _INTERNAL_ERROR = -32603  # in JSON-RPC
 _CALL_INDEX, _REPLY_INDEX = attrgetter("index"), itemgetter(0)
+# At the edge of a word only, so that 2*40 is not 240.
+_EMPHASIS = re.compile(r"(?<![\w*`])[*`]+|(?<![*`])[*`]++(?!\w)")
 T = TypeVar("T")
 
 
@@ -107,10 +110,15 @@ def _calls(expect: Expect, part: _Part) -> Iterator[Breach]:
         )
 
 
+def _says(text: str, value: str) -> bool:
+    folded = fold(text)
+    return states(folded, value) or states(_EMPHASIS.sub("", folded), value)
+
+
 def _wording(expect: Expect, part: _Part) -> Iterator[Breach]:
     shown = part.shown() if expect.says or expect.never_says else []
     for position, value in enumerate(expect.says or ()):
-        if not any(states(fold(text), value) for payload in shown for _, text in payload.texts):
+        if not any(_says(text, value) for payload in shown for _, text in payload.texts):
             seen = f": {quote(shown[-1].value, 200)}" if shown else ""
             at = shown[-1].at if shown else part.end
             yield Breach(
