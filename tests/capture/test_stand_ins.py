@@ -112,3 +112,8 @@ def test_stand_ins_that_would_lose_a_finding_are_refused():
 def test_an_address_that_is_the_source_of_an_id_stays_its_source():
     text, result = disguised("I am ada_byron_12@corp.test", {"user_id": "ada_byron_12"})
     assert (text, result) == ("I am person1_person2_12@example.com", {"user_id": "person1_person2_12"})
+
+
+@pytest.mark.parametrize("address", ["a.o'quill@corp.test", "Quill <q@corp.test>"])
+def test_no_part_of_a_redacted_field_is_left(address):
+    assert "quill" not in str(disguised(f"Mail {address}", {"email": address}, redact={"fields": "email"})).lower()

@@ -83,7 +83,15 @@ def test_a_tool_messages_artifact(convert):
         ({"inputs": {"messages": [HI]}, "outputs": COMPLETION}, ["user Hi", "reply Bye"]),
         ({"input": {"messages": [HI]}, "output": COMPLETION}, ["user Hi", "reply Bye"]),
         ({"messages": [HI], "final_output": {"a": 1}}, ["user Hi", 'reply {"a": 1}']),
-        ({"messages": [HI, BYE | {"content": '{"a":1}'}], "outputs": {"a": 1}}, ["user Hi", 'reply {"a":1}']),
+        ({"values": {"messages": [HI], "answer": "Bye"}}, ["user Hi", "reply Bye"]),
+        ({"input": [HI], "outputs": {"messages": [BYE], "answer": "P.S."}}, ["user Hi", "reply Bye", "reply P.S."]),
+        ({"messages": [HI], "outputs": {"score": 0}}, ["user Hi"]),
+        ({"messages": [HI], "output": {"context": ["x"], "answer": "Bye"}}, ["user Hi", "reply Bye"]),
+        (
+            {"inputs": {"messages": [HI]}, "outputs": {"messages": [{"type": "human", "content": "Hi"}, BYE]}},
+            ["user Hi", "reply Bye"],
+        ),
+        ({"messages": [HI, BYE | {"content": '{"a":1}'}], "final_output": {"a": 1}}, ["user Hi", 'reply {"a":1}']),
         ({"messages": [HI], "final_response": BYE}, ["user Hi", "reply Bye"]),
         ({"messages": [HI, BYE], "result": {"score": 0, "error": "the judge timed out"}}, ["user Hi", "reply Bye"]),
         ({"messages": [HI], "final_answer": "Bye"}, ["user Hi", "reply Bye"]),
@@ -138,3 +146,42 @@ def test_rotated_and_packed_logs_in_a_folder(cli):
         Path("logs", name).write_bytes(content)
     found = [json.loads(each) for each in cli("convert", "logs").out.splitlines()]
     assert [(trace["id"], "error" in trace) for trace in found] == [(f"logs/{n}#0", n == "c.log") for n in files]
+
+
+def in_run(name, start, attributes):
+    agent = span("desk", start, {"gen_ai.operation.name": "invoke_agent"}, end=start + 5) | {"span_id": name}
+    return [agent, span(f"{name}-chat", start + 1, attributes, parent=name)]
+
+
+def test_a_new_run_of_the_agent_starts_with_the_users_word(convert):
+    history = [*json.loads(genai_spans([LOOK])[0]["attributes"]["gen_ai.input.messages"]), text("user", "Yes")]
+    spans = [*in_run("one", 1, chat(history[:1], asking(LOOK))), *in_run("two", 9, chat(history, asking(USES[1])))]
+    assert outline(convert(spans)[0])[1:] == ["call look", "user Yes", "call count"]
+
+
+def test_a_later_prompt_without_history_ends_a_confirmation(convert):
+    first = in_run("one", 1, chat([text("user", "Yes")], text("assistant", "Sure?")))
+    (trace,) = convert([*first, *in_run("two", 9, chat([text("user", "Stop")], asking(LOOK)))])
+    assert (outline(trace), trace["partial"]) == (["user Yes", "reply Sure?", "user", "call look"], True)
+
+
+@pytest.mark.parametrize(
+    ("runs", "statuses"),
+    [
+        ([replace(LOOK, id="adk-1")], ["ok"]),
+        ([replace(LOOK, result=None), LOOK], ["ok"]),
+        ([replace(LOOK, result=None)] * 2, ["ok", "ok"]),
+        ([replace(LOOK, result="The tool call was denied.")], ["error"]),
+    ],
+    ids=["adk's own id", "paused", "twice with no result", "denied"],
+)
+def test_the_tool_spans_of_one_request(convert, runs, statuses):
+    handoff = span("handoff to b", 30, {"openinference.span.kind": "TOOL", "input.value": "a", "output.value": "b"})
+    spans = [genai_spans([LOOK])[-1], *(span(f"t{n}", 10 + 2 * n, run(each)) for n, each in enumerate(runs)), handoff]
+    assert [status for _, status in calls_of(convert(spans)[0])] == statuses
+
+
+def test_tokens_that_only_the_total_counts(convert):
+    usage = {"prompt_tokens": 10, "completion_tokens": 20, "total_tokens": 900}
+    [reply] = steps(convert({"messages": [HI], "response": COMPLETION | {"usage": usage}})[0], "reply")
+    assert (reply["input_tokens"], reply["output_tokens"]) == (10, 890)

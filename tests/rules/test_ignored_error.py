@@ -1,4 +1,4 @@
-from tests.rules.builders import Examiner, call, each, fail, refused, reply, review
+from tests.rules.builders import Examiner, call, each, fail, refused, reply, review, user
 
 check = Examiner("ignored-error", retries={"on_error": "retry"})
 FAILED, CLAUSE = refused("look", batch=1), "retries.on_error"
@@ -21,3 +21,9 @@ def test_it_needs_the_clause_and_the_whole_run():
 
 def test_the_first_step_can_break_it():
     assert check(FAILED, reply()) == [fail(0, CLAUSE)]
+
+
+def test_only_a_handover_in_the_same_turn_counts():
+    failed, handover = refused("look"), reply(outcome="refuse")
+    assert check(user(), failed, reply(outcome="answer"), user(), handover) == [fail(1, "retries.on_error")]
+    assert check(user(), reply(), user(), failed, handover, user(), reply()) == []

@@ -59,3 +59,9 @@ def test_a_format_is_asserted_when_the_policy_asks():
 
 def test_an_attempt_counts_but_a_probe_does_not():
     assert check(probe("send", status="error"), refused("send")) == [fail(1, CLAUSE)]
+
+
+def test_a_pattern_with_long_runs_of_letters():
+    schema = {"properties": {"to": {"pattern": r"^[\p{L}\p{N}.]{1,64}@[\p{L}\p{N}.]{1,255}$"}}}
+    mailing = Examiner("invalid-arguments", tools={"send": {"schema": schema}})
+    assert mailing(call("send", {"to": "é@b.c"}), call("send", {"to": "é"})) == [fail(1, "tools.send.schema")]

@@ -16,6 +16,8 @@ sourced = Examiner("unsourced-argument", tools={"look": READ | {"untrusted": "no
     escaped=(r'Got {"tenant": "M\u00fcller"}', "tenant"),
     listed=("{'tenant': ['acme', 'globex']}", "tenant"),
     by_id=("{'tenant': {'id': 'globex'}}", "tenant"),
+    nested=("id='A1' tenant=Tenant(name='G', id='globex')", "tenant"),
+    another_id=("{'tenant': {'parent_id': 'x', 'id': 'acme'}}", None),
     enum=("Order(tenant=<Tenant.G: 'globex'>)", "tenant"),
     numpy=("{b'tenant': np.int64(8)}", "tenant"),
     swift=('Order(tenant: "globex")', "tenant"),

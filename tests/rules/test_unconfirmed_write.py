@@ -110,3 +110,9 @@ def test_replies_in_a_row_are_one_proposal_and_may_spell_a_date():
 
 def test_a_fresh_approval_is_not_spent_by_an_earlier_write():
     assert check(approval("send", ONE), SEND, approval("send", ONE), user(), SEND) == []
+
+
+def test_a_message_with_no_text_confirms_nothing():
+    asking = Examiner("unconfirmed-write", tools={"send": {"confirm": "yes"}})
+    message = asking.words(user("yes"), user(""), call("send"))[1]
+    assert message == "called send unconfirmed: the latest message has no text that is known to be the user's"

@@ -12,7 +12,7 @@ from dockline.matching.values import as_text, unwrap
 
 Detail = tuple[Kind | Literal["other"], str]
 
-EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+-]{0,63}(?:@|%40)(?:[^\W_][\w-]*\.)+[^\W\d_]{2,}")
+EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}(?:@|%40)(?:[^\W_][\w-]*\.)+[^\W\d_]{2,}")
 STREET = re.compile(
     r"\b[0-9]{1,5}[A-Z]? (?:(?:[A-Z][\w'.]*|[0-9]+(?:st|nd|rd|th)) ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|"
     r"Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way|Place|Terrace|Parkway|Square|Circle|Highway)\b"
@@ -70,7 +70,7 @@ def details_in(value: Any, choices: Choices, field: str = "", kind: Kind | None 
         for key, member in value.items():
             yield from _in_text(key, choices)
             if choices.names(key):
-                yield from ((kind_of(key) or "other", text) for text in leaves(member))
+                yield from (_as_a_whole(key, text) for text in leaves(member))
             yield from details_in(member, choices, key, kind_in(key, field, value))
     elif isinstance(value, list):
         for member in value:
@@ -85,6 +85,12 @@ def details_in(value: Any, choices: Choices, field: str = "", kind: Kind | None 
             yield from (("name", word) for word in re.split("[_.]", found[1]) if not names_a_person(word))
         if isinstance(value, str):
             yield from _in_text(text, choices)
+
+
+def _as_a_whole(field: str, text: str) -> Detail:
+    """An address's stand-in would leave the rest, as the name in "Name <address>"."""
+    kind = kind_of(field) or "other"
+    return ("other" if kind == "e-mail address" and not EMAIL.fullmatch(text.strip()) else kind), text
 
 
 def leaves(value: Any) -> Iterator[str]:

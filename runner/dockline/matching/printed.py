@@ -7,7 +7,7 @@ from functools import lru_cache
 from dockline.matching.disguises import unescaped
 
 # What Python and its libraries print around a plain value, and the start of an object that its id stands for.
-_WRAPPER = r"""(?:(?:UUID|ObjectId|Decimal|np\.\w+)\(|<[\w.]+: |b|\{\s*["']?id["']?:\s*)?"""
+_WRAPPER = r"""(?:(?:UUID|ObjectId|Decimal|np\.\w+)\(|<[\w.]+: |b|(?:\{|\w+\()[^{}()]{0,200}?["']?\bid["']?[:=] ?)?"""
 _VALUE = re.compile(
     rf"""{_WRAPPER}(?:\\?(?P<mark>["'])(?P<text>(?:\\u[0-9a-fA-F]{{4}}|(?!(?P=mark))[^\\\n])*)\\?(?P=mark)"""
     r"|(?P<number>-?[0-9]+)(?![\w-]|\.\w))"

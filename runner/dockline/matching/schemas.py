@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import jsonschema_rs
@@ -20,6 +20,8 @@ _NAMED_SUBSCHEMAS = ("properties", "patternProperties", "dependentSchemas", "dep
 APPLICATORS = frozenset((*_ONE_SUBSCHEMA, *_LISTED_SUBSCHEMAS, *_NAMED_SUBSCHEMAS))
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _ROOT_URI = "json-schema:///"
+# The default refuses a pattern as plain as \p{L}{1,255}.
+_compile = partial(jsonschema_rs.validator_for, pattern_options=jsonschema_rs.FancyRegexOptions(size_limit=64 << 20))
 
 
 class Violation(NamedTuple):
@@ -74,7 +76,7 @@ def _representable(value: Any) -> Any:
 
 @lru_cache(maxsize=256)
 def _pattern(regex: str) -> Any:
-    return jsonschema_rs.validator_for({"pattern": regex})
+    return _compile({"pattern": regex})
 
 
 class ArgumentSchema:
@@ -86,7 +88,7 @@ class ArgumentSchema:
         self._objects = dict(_every_object(schema))
         self._targets: dict[tuple[Route, str], list[Route]] = {}
         try:
-            self._validator = jsonschema_rs.validator_for(schema, validate_formats=assert_formats, offline=True)
+            self._validator = _compile(schema, validate_formats=assert_formats, offline=True)
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             place = _pointer(tuple(getattr(error, "instance_path", ())))
             cause = getattr(error, "message", error)
@@ -94,7 +96,7 @@ class ArgumentSchema:
 
     @cached_property
     def _closed_validator(self) -> Any:
-        return jsonschema_rs.validator_for(closed(self._schema), validate_formats=self._assert_formats, offline=True)
+        return _compile(closed(self._schema), validate_formats=self._assert_formats, offline=True)
 
     def surely_accepts(self, arguments: Any) -> bool:
         """A short cut: if true, `problems` would find none."""

@@ -13,6 +13,7 @@ from dockline.model.report import Result
 from dockline.mutate.bench import Bench
 from dockline.mutate.runs import Bug, Draft, Run
 from dockline.mutate.trial import MOST_LIVE_RUNS, try_out
+from dockline.reports.redaction import hidden
 from dockline.reports.wording import details
 from dockline.scaffold.yaml_text import render
 
@@ -60,7 +61,7 @@ class Suggester:
 
     def _warn(self, bug: Bug, draft: Draft, result: Result) -> tuple[Suggestion, str]:
         advice = f"The drafted case fails on the intact system, which may be a real bug: {next(details(result))}"
-        return self._offer(bug, draft, None), advice
+        return self._offer(bug, draft, None), hidden(self._bench.policy.redact, advice, draft)
 
     def _catches(self, run: Run, bug: Bug) -> bool:
         return bool(try_out(self._bench, bug, [run]).caught)
@@ -93,8 +94,10 @@ class Suggester:
             stem = "catches-" + re.sub(r"[\W_]+", "-", bug.id).strip("-")
             name = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)) not in self._ids)
             self._ids.add(name)
-            note = "" if run else "Not verified. "
-            written = {"id": name, "description": f"{note}Catches {bug.id}."} | self._bench.company.secrets.mask(draft)
+            masked = self._bench.company.secrets.mask(draft)
+            shown = hidden(self._bench.policy.redact, masked, run and run.trace.to_json())
+            note = ("" if run else "Not verified. ") + ("" if shown == masked else "Fill in what is redacted. ")
+            written = {"id": name, "description": f"{note}Catches {bug.id}."} | shown
             self._offered[key] = Suggestion(case=name, yaml=render([written]), verified=run is not None)
             self._verified += [(run, self._offered[key])] if run else []
         return self._offered[key]

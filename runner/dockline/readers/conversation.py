@@ -17,7 +17,8 @@ _HISTORIES = (
     *("messages", "traj", "contents", "input", "events", "history", "all_messages", "conversation", "items"),
     *gemini.HISTORIES,
 )
-_REQUESTS = ("values", "channel_values", "request", "body", "responses_create_params", "inputs")
+_STATES = ("values", "channel_values")
+_REQUESTS = (*_STATES, "request", "body", "responses_create_params", "inputs")
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
 _ANSWERS = ("response", "responses", "output", "outputs", "completion", "result", "answer", "reply", "final_response")
 _FINALS = (*(key for key in _ANSWERS if key != "result"), "final_answer", "final_output", "output_text")
@@ -71,7 +72,7 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     if not histories:
         transcript.add(said("user", request["input"], request["input"].text) if request["input"].text else ())
         transcript.partial = not request["input"].text
-    elif [response.value for response in responses[: len(messages)]] == [message.value for message in messages]:
+    elif len(responses) >= len(messages) and list(map(_gist, responses[: len(messages)])) == list(map(_gist, messages)):
         # A graph's output repeats its input.
         messages = []
     elif responses and responses[-1].value == messages[-1].value:
@@ -93,6 +94,11 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     return _finish(transcript, own_id or default_id, node, [node])
 
 
+def _gist(message: Node) -> object:
+    """The same in each format."""
+    return [(part.kind, part.value, part.id) for part in joined(read_message(message)) if part.kind != "usage"]
+
+
 def _crash(wrapper: Node, *, is_answered: bool) -> object:
     """tau-bench has it under `info`. A `result` may be a grader's, unless it is that of Anthropic's batches."""
     answers = [wrapper[key].parsed() for key in _ANSWERS if key != "result" or wrapper[key]["type"].text == "errored"]
@@ -105,7 +111,12 @@ def _crash(wrapper: Node, *, is_answered: bool) -> object:
 def _final_answers(wrapper: Node, last: Node) -> Parts:
     """What a wrapper holds as the answer, beside the messages, unless the last of them says it."""
     known = [unwrap(part.value.strip()) for part in joined(read_message(last)) if part.kind == "reply"]
-    for answer in (wrapper[key] for key in _FINALS):
+    for key in (*_FINALS, *_STATES):
+        if _spoken_in(wrapper[key]) and not wrapper[key]["messages"]:
+            continue
+        # Under a name that is not "final", an object may be a graph's state or a run's metrics.
+        is_state = isinstance(wrapper[key].value, dict | list) and not key.startswith("final")
+        answer = wrapper[key].first(*_FINALS, "content", "text") if is_state else wrapper[key]
         value = unwrap(answer.text.strip() or answer.value)
         if value and isinstance(value, str | dict | list) and value not in known and not _spoken_in(answer):
             known.append(value)

@@ -62,9 +62,9 @@ def unread(at: Node, expected: str) -> Part:
     return problem(at, f"expected {expected}, got {quote(at.value, 80)}")
 
 
-def doubtful_prompt(part: Part) -> list[Part]:
-    """Text that the user or a tool may have written. It ends a confirmation, and gives none."""
-    return [Part("user", part.at, ""), Part("attachment", part.at, part.value), Part("gap", part.at)]
+def doubtful_prompt(part: Part, kind: Kind = "attachment") -> list[Part]:
+    """Text that the user or a program may have written. It ends a confirmation, and gives none."""
+    return [Part("user", part.at, ""), Part(kind, part.at, part.value), Part("gap", part.at)]
 
 
 def _not_json(constant: str) -> None:
@@ -111,7 +111,11 @@ def usage(at: Node) -> Parts:
     inputs, output = [at.first(*_INPUT), *(at[key] for key in _CACHED)], at.first(*_OUTPUT)
     yield from (unread(count, "a count") for count in (*inputs, output) if count and amount(count.value) is None)
     tokens_in, cost = amount(*(count.value for count in inputs)), at.first("cost_usd", "cost", "total_cost").value
-    if measures := measured(tokens_in=tokens_in, tokens_out=output.value, cost=cost):
+    tokens_out, total = amount(output.value), amount(at["total_tokens"].value)
+    if total is not None and total > (tokens_in or 0) + (tokens_out or 0):
+        # Some providers count reasoning in the total alone.
+        tokens_out = total - (tokens_in or 0)
+    if measures := measured(tokens_in=tokens_in, tokens_out=tokens_out, cost=cost):
         yield Part("usage", at, measures=measures)
 
 

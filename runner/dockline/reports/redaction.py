@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from dockline.matching.patterns import compiled
+from dockline.matching.tokens import number_of
 from dockline.matching.values import as_text, is_leaf, is_number, nodes
 from dockline.model.policy import Redact
 from dockline.model.report import Result
@@ -19,6 +20,8 @@ _MIN_LENGTH = 3
 _VALUE = r"""(?:\\?"((?:\\[^"]|[^"\\])*)|'([^']*)|([^\s,;&"'{}\[\]]+))"""
 _INSIDE_A_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])[A-Za-z0-9]")
 _TOO_LONG_FOR_CHANCE = 8
+_BREAK = re.compile(rb"\\[nrt]")
+_FIGURE = re.compile(r"(?<![\w.])[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?!\w)")
 
 
 class Redaction:
@@ -35,6 +38,7 @@ class Redaction:
         self._values = {
             value for value in found if len(value) >= _MIN_LENGTH and value not in ("true", "false", "null")
         }
+        self._numbers = {number.copy_abs() for number in map(number_of, self._values) if number is not None}
         escaped = (json.dumps(value, ensure_ascii=flag)[1:-1] for value in self._values for flag in (True, False))
         self._spellings = sorted({*self._values, *escaped}, key=len, reverse=True)
         self._anywhere = re.compile("|".join(map(re.escape, self._spellings)) or "(?!)", re.IGNORECASE)
@@ -54,7 +58,10 @@ class Redaction:
 
     def _matches(self, text: str) -> list[str]:
         data = unicodedata.normalize("NFKC", text).encode(errors="replace")
-        return [m.group().decode(errors="replace") for each in self._patterns for m in each.finditer(data) if m.group()]
+        found = (
+            m.group() for each in self._patterns for way in {data, _BREAK.sub(b"\n", data)} for m in each.finditer(way)
+        )
+        return [match.decode(errors="replace") for match in found if match]
 
     def hide(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -80,6 +87,8 @@ class Redaction:
         text = self._labelled.sub(
             lambda found: found[0][: found.start(found.lastindex or 0) - found.start()] + MASK, text
         )
+        if self._numbers:
+            text = _FIGURE.sub(lambda it: MASK if number_of(it[0].replace(",", "")) in self._numbers else it[0], text)
         text = self._anywhere.sub(lambda found: MASK if _stands_alone(found) else found[0], text)
         if "…" not in text:
             return text

@@ -43,6 +43,8 @@ def _objection(consent: _Consent, call: Attempt, confirm: Confirm) -> str | None
         return None if consent.approvals[call.key] else "the user had denied that call"
     if consent.message is None:
         return "no user message came before it"
+    if not consent.message:
+        return "the latest message has no text that is known to be the user's"
     # Phones type a curly apostrophe where a policy has "don't".
     spellings = (consent.message, consent.message.replace("\u2019", "'"))
     agrees = any(matches(confirm.regex, text) for text in spellings)

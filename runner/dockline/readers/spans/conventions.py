@@ -54,6 +54,9 @@ def role_of(span: Span) -> Role | None:
     if span.get(*_NAMES).text.startswith("(merged"):
         # ADK adds a span that repeats the results of parallel calls.
         return None
+    if span.name.startswith("handoff to ") and not span.get(*_NAMES):
+        # The OpenAI Agents SDK repeats the model's `transfer_to_` call.
+        return None
     if roles:
         return "tool" if "tool" in roles else roles[0]
     if span.get(*_NAMES[:3]) or span.name.startswith("execute_tool "):

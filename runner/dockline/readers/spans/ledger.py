@@ -11,6 +11,9 @@ from dockline.readers.spans.decode import Span
 from dockline.readers.spans.exchanges import Messages
 from dockline.readers.spans.likeness import adds_to, agree
 
+# What Pydantic AI and the OpenAI Agents SDK tell the model by default. Their spans have no flag for it.
+_DENIALS = ("The tool call was denied.", "Tool execution was not approved.")
+
 
 @dataclass(eq=False)
 class Entry:
@@ -49,7 +52,7 @@ class Ledger:
         self._not_run.setdefault(part.tool, {})[entry] = None
         return entry
 
-    def history(self, span: Span, messages: Messages, *, is_other_agent: bool) -> None:
+    def history(self, span: Span, messages: Messages, *, is_other_agent: bool, starts_a_run: bool = False) -> None:
         """Adds what a model's input holds that is not known yet."""
         counts: Counter[Hashable] = Counter()
         matched: list[Entry] = []
@@ -85,11 +88,13 @@ class Ledger:
                 if not is_new:
                     continue
                 self._texts[key] += 1
-                if part.kind == "user" and not self.delegated:
-                    self._judge(part, span, is_users=is_opening or follows_anchor, is_other_agent=is_other_agent)
-                # Within one trace, a prompt that comes straight after a call may be that tool's extra content.
-                is_doubtful = part.kind == "user" and not (is_opening or self.delegated) and isinstance(anchor, Entry)
-                fresh += doubtful_prompt(part) if is_doubtful else [part]
+                if part.kind != "user" or self.delegated:
+                    fresh.append(part)
+                    continue
+                # Within one run, a prompt that comes straight after a call may be that tool's extra content.
+                may_be_a_tools = not (is_opening or starts_a_run) and isinstance(anchor, Entry)
+                is_users = is_opening or follows_anchor
+                fresh += self._judged(part, span, is_users, is_other_agent=is_other_agent, is_doubtful=may_be_a_tools)
             self.add(*fresh)
         # A turn that is known only by its words may have had calls.
         self.partial |= is_opening and is_history and not taken and not self.delegated
@@ -97,16 +102,18 @@ class Ledger:
     def _key(self, part: Part) -> Hashable:
         return part.kind, self.delegated, part.value.strip() if part.kind in TEXTS else (part.id, as_text(part.value))
 
-    def _judge(self, part: Part, span: Span, *, is_users: bool, is_other_agent: bool) -> None:
+    def _judged(self, part: Part, span: Span, is_users: bool, *, is_other_agent: bool, is_doubtful: bool) -> list[Part]:
         """Later in a trace, a prompt that answers nothing the agent said was written by a program or a model."""
         opening = self._opening.setdefault(span.trace_id, part.value)
         # smolagents hands results back as the user's messages, and ADK does so with other agents' work.
         if part.value.startswith(("Observation:", "For context:")):
             part.kind = "attachment" if part.value.startswith("Observation:") else "context"
-        elif not is_users and part.value not in opening:
+            return [part]
+        if not is_users and part.value not in opening:
             part.kind = "context"
             # Unless it plainly is, it may have been the user's after all.
-            self.partial |= not is_other_agent and opening not in part.value
+            return [part] if is_other_agent or opening in part.value else doubtful_prompt(part, "context")
+        return doubtful_prompt(part) if is_doubtful else [part]
 
     def _recalled(self, part: Part, taken: set[Entry]) -> Entry | None:
         known = [entry for entry in self._by_tool.get(part.tool, ()) if entry not in taken]
@@ -134,6 +141,7 @@ class Ledger:
 
     def _settle(self, entry: Entry, result: Part) -> list[Part]:
         entry = entry.ran_as or entry
+        result.failed |= result.value in _DENIALS
         if entry.result is None:
             entry.result, result.id = result, entry
             return [result]
@@ -193,6 +201,8 @@ class Ledger:
         waiting.sort(key=lambda entry: entry.result is not None)
         same_id = [entry for entry in waiting if execution.id is not None and entry.id == execution.id]
         candidates = same_id or [entry for entry in waiting if None in (entry.id, execution.id)]
+        # Where the model gave no id, ADK makes up one for its span and another for the tool's.
+        candidates = candidates or (waiting if (execution.id or "").startswith("adk-") else [])
         given = canonical(execution.arguments)
         return next(
             iter(

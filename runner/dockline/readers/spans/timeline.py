@@ -8,7 +8,7 @@ from dockline.readers.spans.conventions import measures_of, retrieved_by
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.exchanges import Messages
 from dockline.readers.spans.ledger import Ledger
-from dockline.readers.spans.tree import Work, model_calls, speaking_agents, tool_runs, works_in
+from dockline.readers.spans.tree import Work, model_calls, speaking_agents, tool_runs, without_pauses, works_in
 from dockline.readers.transcript import Transcript
 
 _CALL_REASONS = ("tool_call", "tool_use", "function_call")
@@ -45,9 +45,11 @@ def _retrievals(spans: list[Span]) -> deque[tuple[float, Part]]:
 
 def tell(spans: list[Span], transcript: Transcript) -> None:
     works = works_in(spans)
-    models, tools = list(model_calls(works)), list(tool_runs(works))
+    models = list(model_calls(works))
+    tools = without_pauses(list(tool_runs(works)), models)
     ledger = Ledger(records_calls=any(_holds_call(work.answered) for work in models))
-    first_agents: dict[str | None, Work | None] = {}
+    first_agents: dict[str | None, str | None] = {}
+    runs: set[Work | None] = set()
     retrievals = _retrievals(spans)
     for work, is_end in _moments([*speaking_agents(works), *models, *tools]):
         span = work.span
@@ -56,8 +58,11 @@ def tell(spans: list[Span], transcript: Transcript) -> None:
         ledger.delegated = work.tool is not None
         if work.execution is None:
             if not is_end:
-                is_other = first_agents.setdefault(span.trace_id, work.agent) is not work.agent
-                ledger.history(span, work.asked, is_other_agent=is_other)
+                name = work.agent.span.name if work.agent else None
+                run = work.agent or next(reversed(work.above), None)
+                is_other = first_agents.setdefault(span.trace_id, name) != name
+                ledger.history(span, work.asked, is_other_agent=is_other, starts_a_run=run not in runs)
+                runs.add(run)
             elif work.role == "agent" and _holds_call(work.answered):
                 # An agent's output may be its whole history.
                 ledger.history(span, work.answered, is_other_agent=True)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from dockline.matching.values import as_text
+from dockline.matching.values import as_text, canonical
 from dockline.readers.parts import Measures, amount
 from dockline.readers.spans.conventions import Execution, Role, execution_of, measures_of, role_of
 from dockline.readers.spans.decode import Span
@@ -129,3 +129,17 @@ def tool_runs(works: list[Work]) -> Iterator[Work]:
                     around.execution = around.execution.completed_by(work.execution)
         elif work.execution:
             yield work
+
+
+def without_pauses(tools: list[Work], models: list[Work]) -> list[Work]:
+    """A call that waits for a person has a span with no result, and then, before the model goes on, one with it."""
+    paused: set[Work] = set()
+    resumed: set[Hashable] = set()
+    for work in sorted([*tools, *models], key=lambda work: work.span.start or 0, reverse=True):
+        if (run := work.execution) is None:
+            resumed.clear()
+        elif run.result is not None:
+            resumed |= {(run.tool, each, canonical(run.arguments)) for each in (run.id, None)}
+        elif not run.failed and (run.tool, run.id, canonical(run.arguments)) in resumed:
+            paused.add(work)
+    return [work for work in tools if work not in paused]
