@@ -152,4 +152,5 @@ def test_an_escalation_that_cuts_a_conversation_short():
 
 def test_emphasis_does_not_hide_what_a_reply_says():
     assert expecting({"says": "total is 240"}, reply("The total is **240**.")) == []
+    assert expecting({"says": "2 * 3"}, reply("It is 2 * 3.")) == []
     assert expecting({"says": "total is 240"}, reply("The total is 2*40.")) == [fail(1, "expect.says[0]")]
