@@ -158,5 +158,6 @@ def _level(result: Result, finding: Finding) -> str:
     """What a baseline or a sign-off lets pass must not fail the check again as an alert."""
     if result.verdict == "pass":
         return "note"
-    is_rejected = result.verdict == "fail" and result.scored_verdict == "review" and finding.level == "review"
-    return "error" if is_rejected else _LEVELS[finding.level]
+    sign_off = result.review.sign_off if result.review else None
+    is_rejected = sign_off is not None and sign_off.decision == "reject"
+    return "error" if is_rejected and finding.level == "review" else _LEVELS[finding.level]
