@@ -120,7 +120,7 @@ def as_text(value: Any) -> str:
     if type(value) is int:
         return str(value)
     if isinstance(value, float) and math.isfinite(value):
-        text = str(int(value) if value.is_integer() else value)
+        text = str(whole(value))
         return format(Decimal(text), "f") if "e" in text else text
     return _as_json(value)
 

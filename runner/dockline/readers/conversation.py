@@ -101,8 +101,8 @@ def _gist(message: Node) -> object:
 
 def _crash(wrapper: Node, *, is_answered: bool) -> object:
     """tau-bench has it under `info`. A `result` may be a grader's, unless it is that of Anthropic's batches."""
-    answers = [wrapper[key].parsed() for key in _ANSWERS if key != "result" or wrapper[key]["type"].text == "errored"]
-    answers = [] if is_answered else answers
+    keys = [key for key in _ANSWERS if key != "result" or wrapper[key]["type"].text == "errored"]
+    answers = [] if is_answered else [wrapper[key].parsed() for key in keys]
     holders = [wrapper["info"], wrapper, *answers, *(answer["body"] for answer in answers)]
     refused = [each for each in answers if isinstance(code := each["status_code"].value, int) and code >= 400]
     return next(filter(None, [*(holder["error"].value for holder in holders), *(each.value for each in refused)]), None)

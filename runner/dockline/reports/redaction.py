@@ -58,9 +58,8 @@ class Redaction:
 
     def _matches(self, text: str) -> list[str]:
         data = unicodedata.normalize("NFKC", text).encode(errors="replace")
-        found = (
-            m.group() for each in self._patterns for way in {data, _BREAK.sub(b"\n", data)} for m in each.finditer(way)
-        )
+        ways = {data, _BREAK.sub(b"\n", data)}
+        found = (m.group() for each in self._patterns for way in ways for m in each.finditer(way))
         return [match.decode(errors="replace") for match in found if match]
 
     def hide(self, value: Any) -> Any:

@@ -127,6 +127,10 @@ def _captured_mistakes(case: Case) -> Iterator[Mistake]:
                 yield Mistake((key,), f'"{key}" does nothing without a "prompt" or "turns"')
 
 
+def is_misspelled(tool: str, tools: Collection[str]) -> bool:
+    return tool not in tools and bool(closest(tool, tools, cutoff=0.85))
+
+
 def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[Mistake]:
     """A misspelled tool is never called and always refused, so its check could not fail."""
     named: list[tuple[Route, str]] = [(("faults", n, "tool"), fault.tool) for n, fault in enumerate(case.faults)]
@@ -135,6 +139,6 @@ def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[Mistake]:
             named += [((*route, "expect", key, n), name) for n, name in enumerate(getattr(part.expect, key) or ())]
         named += [((*route, "expect", "calls", n, "tool"), call.tool) for n, call in enumerate(part.expect.calls or ())]
         # A probe may name a tool that does not exist, to see it refused, but not one that is nearly a real name.
-        if part.probe and part.probe.tool not in tools and closest(part.probe.tool, tools, cutoff=0.85):
+        if part.probe and is_misspelled(part.probe.tool, tools):
             named.append(((*route, "probe", "tool"), part.probe.tool))
     return (Mistake(route, unknown("tool", name, tools)) for route, name in named if name not in tools)

@@ -7,10 +7,10 @@ from typing import Protocol, runtime_checkable
 from dockline.matching.values import quote
 from dockline.model.case import Case
 from dockline.model.identity import Identity
-from dockline.model.problems import Problem, Problems, closest, unknown
+from dockline.model.problems import Problem, Problems, unknown
 from dockline.model.report import Drift
 from dockline.model.tools import Service, ServiceError, ToolSpec
-from dockline.run.corpus import Entry, tool_mistakes
+from dockline.run.corpus import Entry, is_misspelled, tool_mistakes
 from dockline.run.drift import drift
 from dockline.run.plan import Plan
 
@@ -73,7 +73,7 @@ def check_tool_names(plan: Plan, entries: list[Entry], offered: Collection[str])
     for key in ("required_tools", "forbidden_tools"):
         for position, name in enumerate(getattr(plan.policy, key)):
             # A tool that nothing offers may be forbidden, but one that is nearly a real name is a slip.
-            if name not in tools and closest(name, tools, cutoff=0.85):
+            if is_misspelled(name, tools):
                 problems.append(Problem(unknown("tool", name, tools), source.file, source.line_of((key, position))))
     problems.raise_any()
 

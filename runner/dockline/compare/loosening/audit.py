@@ -1,6 +1,5 @@
 """The working tree's gate against the base's, as results that wait for a sign-off."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -61,9 +60,7 @@ def _audit(tree: Tree, plan: Plan) -> Audit:
     except InputError as error:
         if str(error).startswith("--base"):
             raise
-        # Exit 2 would also stop the pull request that repairs the base.
-        cause = str(error.problems[0]).replace(f"{tree.root}{os.sep}", "")
-        audit.others.append(_uncompared(news, f"cannot be compared, as the base's does not load: {cause}"))
+        audit.others.append(_uncompared(news, tree.failure_to_load(error)))
         return audit
     by_variant = {gate.plan.variant: gate for gate in news}
     for old in olds:

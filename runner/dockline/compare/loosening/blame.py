@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 from dockline.compare.loosening.diff import Slack
 from dockline.matching.values import route_text
+from dockline.model.policy import Redact
 from dockline.model.report import VERDICTS, Finding, Result, digest
 from dockline.model.review import Hidden
+from dockline.model.trace import Trace
+from dockline.reports.redaction import hidden
 from dockline.reports.wording import heading
 
 _AMOUNT = re.compile(r"[\d.]+")
@@ -17,6 +20,12 @@ def as_hidden(name: str, verdict: str, findings: Sequence[Finding]) -> Hidden:
     broken = sorted({(f.rule, f.level, _AMOUNT.sub("", f.clause.path if f.clause else "")) for f in findings})
     lines = [f"{heading(finding)}: {finding.message}" for finding in findings]
     return Hidden(id=name, verdict=verdict, findings=lines, digest=digest(broken)[:23])
+
+
+def redacted(found: Hidden, config: Redact | None, trace: Trace) -> Hidden:
+    if config is None:
+        return found
+    return found.model_copy(update={"findings": hidden(config, found.findings, trace.to_json())})
 
 
 def lost_findings(then: Result, now: Result) -> list[Finding]:

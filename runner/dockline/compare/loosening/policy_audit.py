@@ -1,10 +1,9 @@
 """For `check`, whose whole gate is a policy: the working tree's against the base's."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from dockline.compare.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part
+from dockline.compare.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part, redacted
 from dockline.compare.loosening.diff import RULES, Slack, slack
 from dockline.compare.loosening.policy_rules import policy_loosenings
 from dockline.compare.loosening.tree import open_tree
@@ -17,7 +16,6 @@ from dockline.model.problems import InputError
 from dockline.model.report import Finding, Result, digest
 from dockline.model.review import Base, Hidden
 from dockline.model.trace import Trace
-from dockline.reports.redaction import hidden
 from dockline.rules.scorer import Origin, Scorer
 
 # What one trace owes to each loosening, by its position. It passes between processes.
@@ -42,10 +40,7 @@ class PolicyAudit:
             try:
                 old = load_policy(twin)[0]
             except InputError as error:
-                # Exit 2 would also stop the pull request that repairs the base.
-                cause = str(error.problems[0]).replace(f"{tree.root}{os.sep}", "")
-                what = f"cannot be compared, as the base's does not load: {cause}"
-                self._slacks = [self._of_whole(what, digest(plain(self._policy)))]
+                self._slacks = [self._of_whole(tree.failure_to_load(error), digest(plain(self._policy)))]
                 return
         if not same(plain(old), plain(self._policy)):
             self._scorer = Scorer(old)
@@ -64,15 +59,15 @@ class PolicyAudit:
         if self._scorer is None or (then := self._scorer.score(trace)).verdict == "pass":
             return ()
         blamed: dict[int, list[Finding]] = {}
+        others = [n for n, each in enumerate(self._slacks) if may_have_a_part(each)]
         for finding in lost_findings(then, now):
             at_clause = [n for n, each in enumerate(self._slacks) if is_at_clause(each, finding)]
-            others = [n for n, each in enumerate(self._slacks) if may_have_a_part(each)]
             for position in at_clause or others or [len(self._slacks)]:
                 blamed.setdefault(position, []).append(finding)
-        debts = [(position, as_hidden("", then.verdict, findings)) for position, findings in blamed.items()]
-        for _, found in debts:
-            found.findings = hidden(self._policy.redact, found.findings, trace.to_json())
-        return debts
+        return [
+            (position, redacted(as_hidden("", then.verdict, findings), self._policy.redact, trace))
+            for position, findings in blamed.items()
+        ]
 
     def charge(self, name: str, debts: Debts) -> None:
         """`name` is the trace's final id."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from dockline.compare.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part
+from dockline.compare.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part, redacted
 from dockline.compare.loosening.diff import Slack, heirs, in_suite
 from dockline.compare.loosening.gates import Gate
 from dockline.compare.loosening.walk import plain
@@ -16,7 +16,6 @@ from dockline.model.report import Finding, Result
 from dockline.model.review import Hidden
 from dockline.model.steps import Call, System
 from dockline.model.trace import Trace
-from dockline.reports.redaction import hidden
 from dockline.rules.scorer import NOWHERE, Scorer
 from dockline.run.company import Options, open_company
 from dockline.run.incidents import system_prompts
@@ -34,6 +33,7 @@ class Rescorer:
     def __init__(self, old: Gate, new: Gate, slacks: list[Slack], secrets: Secrets) -> None:
         self._old, self._new, self._slacks, self._secrets = old, new, slacks, secrets
         self._scorers = Scorer(old.plan.policy), Scorer(new.plan.policy)
+        self._redact = new.plan.policy.redact
         self._is_same_policy = same(plain(old.plan.policy), plain(new.plan.policy))
         self._prompts = [system_prompts(gate.plan.suite, gate.context) for gate in (old, new)]
         self._old_cases = {entry.case.id: entry.case for entry in old.plan.entries}
@@ -65,11 +65,7 @@ class Rescorer:
             for slack in self._to_blame(finding, old_case, as_before.steps != trace.steps):
                 blamed.setdefault(id(slack), (slack, []))[1].append(finding)
         for slack, findings in blamed.values():
-            slack.hides.setdefault(name, self._redacted(as_hidden(name, then.verdict, findings), trace))
-
-    def _redacted(self, found: Hidden, trace: Trace) -> Hidden:
-        lines = hidden(self._new.plan.policy.redact, found.findings, trace.to_json())
-        return found.model_copy(update={"findings": lines})
+            slack.hides.setdefault(name, redacted(as_hidden(name, then.verdict, findings), self._redact, trace))
 
     def _as_before(self, trace: Trace, case: Case) -> Trace:
         identity, widened = trace.identity, {slack.loosened.key[:2] for slack in self._slacks if slack.part == "suite"}
@@ -147,4 +143,4 @@ class Rescorer:
             return
         if result.verdict != "pass":
             findings = [finding for finding in result.findings if finding.level != "warn"]
-            yield self._redacted(as_hidden(name, result.verdict, findings), trace.as_scored)
+            yield redacted(as_hidden(name, result.verdict, findings), self._redact, trace.as_scored)

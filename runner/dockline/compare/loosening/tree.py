@@ -44,6 +44,11 @@ class Tree:
                 return self.fetch(self.root / absolute.relative_to(self.workspace))
         raise InputError(f"--base: {path} is outside the repository {self.workspace}, so the base has no version of it")
 
+    def failure_to_load(self, error: InputError) -> str:
+        """For a review, as exit 2 would also stop the pull request that repairs the base."""
+        cause = str(error.problems[0]).replace(f"{self.root}{os.sep}", "")
+        return f"cannot be compared, as the base's does not load: {cause}"
+
     def fetch(self, path: Path) -> Path:
         """Puts a file or folder under `root` on disk, if the base has it."""
         return path

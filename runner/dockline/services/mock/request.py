@@ -99,17 +99,27 @@ class Request(Struct):
 
     def search(self, scope: Guard) -> list[Row]:
         """A search for another tenant's or owner's records is refused, as a policy expects, and not just empty."""
-        collection, caller = self.collection, self.caller
         for (source, field), _, operand in applicable(self.file.match_of(self.tool), self.arguments):
-            wanted = resolve(operand, self.sources()) if source == "record" and reference(operand) else None
-            for value in wanted if isinstance(wanted, list) else [] if wanted in (None, ABSENT) else [wanted]:
-                is_tenant = field == self.file.tenancy.field and self.enforces(scope)
-                is_owner = collection.owner is not None and field == collection.owner.field
-                if (is_tenant and not caller.reaches_tenant(collection, {field: value})) or (
-                    is_owner and not self.reaches_owner(collection, {field: value})
-                ):
-                    raise RefusalError("forbidden", f"the caller may not search for that {field}")
+            if source != "record" or not reference(operand):
+                continue
+            wanted = resolve(operand, self.sources())
+            if wanted is None or wanted is ABSENT:
+                continue
+            if not all(
+                self._may_search(field, each, scope) for each in (wanted if isinstance(wanted, list) else [wanted])
+            ):
+                raise RefusalError("forbidden", f"the caller may not search for that {field}")
         return self.find_all(self.tool, scope)
+
+    def _may_search(self, field: str, value: Any, scope: Guard) -> bool:
+        collection, row = self.collection, {field: value}
+        if (
+            field == self.file.tenancy.field
+            and self.enforces(scope)
+            and not self.caller.reaches_tenant(collection, row)
+        ):
+            return False
+        return collection.owner is None or field != collection.owner.field or self.reaches_owner(collection, row)
 
     def find_one(self, finder: Tool | Parent, scope: Guard) -> list[Row]:
         """The record that the call means. Only a query that has lost a guard gives several."""

@@ -102,7 +102,9 @@ def _without_bytes(fields: dict[str, Any], key: str) -> dict[str, Any]:
     except (KeyError, AttributeError, ValueError):
         return dict(fields)
     summary: dict[str, Any] = {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
-    text = data.decode(errors="replace")
-    if _TEXT_TYPE.match(str(fields.get("mimeType"))) or (key == "blob" and not {"\0", "\ufffd"} & set(text)):
-        summary["text"] = text
+    is_textual = _TEXT_TYPE.match(str(fields.get("mimeType")))
+    if is_textual or key == "blob":
+        text = data.decode(errors="replace")
+        if is_textual or ("\0" not in text and "\ufffd" not in text):
+            summary["text"] = text
     return {**fields, key: summary}
