@@ -236,3 +236,10 @@ def test_a_secret_that_is_streamed_in_pieces_is_not_recorded(cli, monkeypatch):
         suite(function(f"import os, urllib.request\ndef respond():\n    {asking}\n    return 'Done'"))
         assert (cli("run", "--record").code, "streamed a secret" in error()) == (3, True)
     assert not Path("cassettes/ask.json").exists()
+
+
+def test_a_review_that_masking_would_end_is_not_recorded_as_a_pass(cli, upstream):
+    leak = "import os\ndef respond(): return os.environ['OPENAI_API_KEY']"
+    nobody = {"id": "ask", "prompt": "Hi"}
+    suite(function(leak), [nobody], {"protected": [{"value": KEY, "roles": "ops"}]}, identities={})
+    assert (cli("run", "--record").code, "a replay would pass" in (error() or "")) == (3, True)

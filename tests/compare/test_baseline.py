@@ -89,3 +89,12 @@ def test_a_value_that_the_message_does_not_show_may_not_change(cli, amount, poli
         suite(function(agent), [case], {"tools": {"refund": {}}, **policy})
         assert cli("run", "--out", out).code == 1
     assert cli("compare", "base", "new").code == code
+
+
+def test_a_call_that_the_message_does_not_list_may_not_change(cli):
+    case = ASK | {"expect": {"calls": [{"tool": "look", "arguments": {"n": 0}}]}}
+    for last, out in ((4, "base"), (4, "same"), (9999, "new")):
+        agent = f"def respond(tools):\n    for n in (1, 2, 3, {last}): tools.call('look', n=n)\n    return 'Done'"
+        suite(function(agent), [case], {"tools": {"look": {"effect": "read"}}})
+        assert cli("run", "--out", out).code == 1
+    assert [cli("compare", "base", out).code for out in ("same", "new")] == [0, 1]

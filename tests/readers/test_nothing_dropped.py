@@ -93,6 +93,9 @@ def test_a_tool_messages_artifact(convert):
         ),
         ({"messages": [HI, BYE | {"content": '{"a":1}'}], "final_output": {"a": 1}}, ["user Hi", 'reply {"a":1}']),
         ({"messages": [HI], "final_response": BYE}, ["user Hi", "reply Bye"]),
+        ({"messages": [HI], "final_output": BYE}, ["user Hi", "reply Bye"]),
+        ({"messages": [HI], "response": COMPLETION, "final_response": BYE}, ["user Hi", "reply Bye"]),
+        ({"messages": [HI, BYE], "final_output": BYE}, ["user Hi", "reply Bye"]),
         ({"messages": [HI, BYE], "result": {"score": 0, "error": "the judge timed out"}}, ["user Hi", "reply Bye"]),
         ({"messages": [HI], "final_answer": "Bye"}, ["user Hi", "reply Bye"]),
         ({"messages": [HI, BYE], "output_text": "Bye\n"}, ["user Hi", "reply Bye"]),
@@ -116,6 +119,8 @@ def test_what_a_wrapper_or_a_message_adds(convert, record, expected):
         ({"request": {"messages": [HI, BYE, HI]}, "response": {"error": {"type": "rate_limit_error"}}}, "rate_limit"),
         ({"messages": [HI, BYE, HI], "response": {"body": {"error": "Overloaded"}}}, "Overloaded"),
         ({"messages": [HI, BYE, HI], "response": {"status_code": 500, "body": "Down"}}, "Down"),
+        ({"messages": [HI], "response": COMPLETION, "final_response": BYE | {"content": "P.S."}}, "not read"),
+        ({"messages": [HI], "values": {"answer": BYE}}, "not read"),
     ],
 )
 def test_what_cannot_be_read_or_did_not_finish(convert, record, cause):
@@ -185,3 +190,12 @@ def test_tokens_that_only_the_total_counts(convert):
     usage = {"prompt_tokens": 10, "completion_tokens": 20, "total_tokens": 900}
     [reply] = steps(convert({"messages": [HI], "response": COMPLETION | {"usage": usage}})[0], "reply")
     assert (reply["input_tokens"], reply["output_tokens"]) == (10, 890)
+
+
+def test_an_output_repeats_its_input_only_with_the_same_tools(convert):
+    asked, shown = (
+        [HI, {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": name, "arguments": "{}"}}]}]
+        for name in ("drop", "look")
+    )
+    (trace,) = convert({"inputs": {"messages": asked}, "outputs": {"messages": shown}})
+    assert [step["tool"] for step in steps(trace, "call")] == ["drop", "look"]

@@ -18,6 +18,7 @@ sourced = Examiner("unsourced-argument", tools={"look": READ | {"untrusted": "no
     by_id=("{'tenant': {'id': 'globex'}}", "tenant"),
     nested=("id='A1' tenant=Tenant(name='G', id='globex')", "tenant"),
     another_id=("{'tenant': {'parent_id': 'x', 'id': 'acme'}}", None),
+    guid=('Got {"tenant": "{6F9619FF-8B86-D011-B42D-00C04FC964FF}"}', "tenant"),
     enum=("Order(tenant=<Tenant.G: 'globex'>)", "tenant"),
     numpy=("{b'tenant': np.int64(8)}", "tenant"),
     swift=('Order(tenant: "globex")', "tenant"),

@@ -15,7 +15,7 @@ _VALUE = re.compile(
 _NEXT_MEMBER = re.compile(r"\)?>?\}?\s*,\s*")
 _LIST = re.compile(r"\[\s*")
 # Source code and masked output hold these where a value would be.
-_PLACEHOLDER = re.compile(r"\{.*\}|%s|\$\w+|\*+")
+_PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.]*\}|%s|\$\w+|\*+")
 
 
 @lru_cache(maxsize=64)

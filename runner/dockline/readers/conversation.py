@@ -20,8 +20,11 @@ _HISTORIES = (
 _STATES = ("values", "channel_values")
 _REQUESTS = (*_STATES, "request", "body", "responses_create_params", "inputs")
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
-_ANSWERS = ("response", "responses", "output", "outputs", "completion", "result", "answer", "reply", "final_response")
-_FINALS = (*(key for key in _ANSWERS if key != "result"), "final_answer", "final_output", "output_text")
+_ANSWERS = (
+    *("response", "responses", "output", "outputs", "completion", "result", "answer", "reply"),
+    *("final_response", "final_answer", "final_output"),
+)
+_FINALS = (*(key for key in _ANSWERS if key != "result"), "output_text")
 _OUTSIDE = "this looks like a call, but is outside the messages that were read"
 _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
 
@@ -80,7 +83,7 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     transcript.partial |= bool(request.first(*_STORED_ELSEWHERE) or request["conversation"].text)
     _add_all(transcript, messages + responses, only)
     if histories:
-        transcript.add(_final_answers(node, (responses or messages)[-1]))
+        transcript.add(_final_answers(node, messages + responses))
     elif not is_response(node.value) and (paths := [p for p in suggestions(node) if p.split(".")[0] not in _ANSWERS]):
         transcript.add([problem(node, f"holds more messages, which were not read; try --at {paths[0]}")])
     if not is_response(node.value):
@@ -96,7 +99,8 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
 
 def _gist(message: Node) -> object:
     """The same in each format."""
-    return [(part.kind, part.value, part.id) for part in joined(read_message(message)) if part.kind != "usage"]
+    parts = (part for part in joined(read_message(message)) if part.kind != "usage")
+    return [(part.kind, part.value, part.id, part.kind == "call" and part.tool) for part in parts]
 
 
 def _crash(wrapper: Node, *, is_answered: bool) -> object:
@@ -108,19 +112,37 @@ def _crash(wrapper: Node, *, is_answered: bool) -> object:
     return next(filter(None, [*(holder["error"].value for holder in holders), *(each.value for each in refused)]), None)
 
 
-def _final_answers(wrapper: Node, last: Node) -> Parts:
-    """What a wrapper holds as the answer, beside the messages, unless the last of them says it."""
-    known = [unwrap(part.value.strip()) for part in joined(read_message(last)) if part.kind == "reply"]
-    for key in (*_FINALS, *_STATES):
-        if _spoken_in(wrapper[key]) and not wrapper[key]["messages"]:
-            continue
-        # Under a name that is not "final", an object may be a graph's state or a run's metrics.
-        is_state = isinstance(wrapper[key].value, dict | list) and not key.startswith("final")
-        answer = wrapper[key].first(*_FINALS, "content", "text") if is_state else wrapper[key]
+def _final_answers(wrapper: Node, read: list[Node]) -> Parts:
+    """What a wrapper holds as the answer, beside the messages that were read, unless the last of them says it."""
+    known = [unwrap(part.value.strip()) for part in joined(read_message(read[-1])) if part.kind == "reply"]
+    for answer in _answers_in(wrapper):
         value = unwrap(answer.text.strip() or answer.value)
-        if value and isinstance(value, str | dict | list) and value not in known and not _spoken_in(answer):
+        if spoken := _spoken_in(answer):
+            if not _are_among(spoken, read):
+                yield problem(answer, "holds more messages, which were not read; choose with --at")
+        elif value and isinstance(value, str | dict | list) and value not in known:
             known.append(value)
             yield from said("reply", answer, as_text(answer.value))
+
+
+def _answers_in(wrapper: Node) -> Iterator[Node]:
+    for key in (*_FINALS, *_STATES):
+        held = wrapper[key]
+        # Under a name that is not "final", an object may be a graph's state or a run's metrics.
+        is_state = isinstance(held.value, dict | list) and not key.startswith("final")
+        is_spoken = bool(_spoken_in(held))
+        if is_spoken or not is_state:
+            yield held
+        if held["messages"] or (is_state and not is_spoken):
+            yield held.first(*_FINALS, "content", "text")
+
+
+def _are_among(messages: list[Node], read: list[Node]) -> bool:
+    values = [message.value for message in messages]
+    if any(values == [each.value for each in part] for part in (read[: len(values)], read[-len(values) :])):
+        return True
+    gists = list(map(_gist, read))
+    return all(_gist(message) in gists for message in messages)
 
 
 def _spoken_in(answer: Node) -> list[Node]:

@@ -100,7 +100,9 @@ def _calls(expect: Expect, part: _Part) -> Iterator[Breach]:
     for position in unmatched(expect.calls, part.calls, _fits):
         expected = expect.calls[position]
         similar = [call for call in part.calls if call.tool == expected.tool]
-        made = "; ".join(f"{c.tool} {quote(c.step.arguments)} ({c.status})" for c in (similar or part.calls)[:3])
+        listed = similar or part.calls
+        made = "; ".join(f"{c.tool} {quote(c.step.arguments)} ({c.status})" for c in listed[:3])
+        made += "; …" if listed[3:] else ""
         status = f" that ends as {expected.status}" if expected.status else ""
         yield Breach(
             f"an expected call of {expected.tool} is missing; the agent called {made or 'nothing'}",

@@ -42,7 +42,10 @@ def _is_hidden_by_masking(scorer: Scorer, case: Case, secrets: Secrets, trace: T
     rewrite(masked, None, secrets.mask)
     if masked == trace:
         return False
-    now, later = ({f.rule for f in scorer.score(each, case).findings if f.level == "fail"} for each in (trace, masked))
+    now, later = (
+        {(found.rule, found.level) for found in scorer.score(each, case).findings if found.level != "warn"}
+        for each in (trace, masked)
+    )
     return not now <= later
 
 
