@@ -39,7 +39,7 @@ def collecting(runner: PytestRunner, arguments: list[str], plugins: Iterable[obj
 def clear_caches() -> None:
     """A worker inherits what the unmutated code has cached."""
     for name, module in list(sys.modules.items()):
-        for value in vars(module).values() if name.startswith("dockline.rules.") else ():
+        for value in vars(module).values() if name.startswith("dockline.scoring.rules.") else ():
             if hasattr(value, "cache_clear") and value.__module__ == name:
                 value.cache_clear()
 

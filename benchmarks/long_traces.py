@@ -9,10 +9,10 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
-from dockline.model.case import Case
-from dockline.model.policy import Policy
-from dockline.model.trace import Trace
-from dockline.rules.scorer import Scorer
+from dockline.formats.case import Case
+from dockline.formats.policy import Policy
+from dockline.formats.trace import Trace
+from dockline.scoring.scorer import Scorer
 
 Json = dict[str, Any]
 

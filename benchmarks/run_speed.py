@@ -18,7 +18,7 @@ from pathlib import Path
 
 import yaml
 
-from dockline.files.documents import read_source
+from dockline.formats.loaders.documents import read_source
 
 ROOT = Path(__file__).parents[1]
 PEER = """

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from dockline.check import check_paths
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
 from dockline.run.plan import load_plan
-from dockline.run.runner import Options, run_plan
+from dockline.run.runner import RunOptions, run_plan
 
 __all__ = ["InputError", "check_traces", "run_suite"]
 
@@ -17,7 +17,7 @@ _Path = str | PathLike[str]
 
 def run_suite(suite: _Path = "dockline.yaml", *, cases: str | Iterable[str] = ()) -> dict[str, Any]:
     """Runs the suite's corpus, or only the cases whose ids match `cases`. Raises InputError where `run` exits 2."""
-    report, _ = run_plan(load_plan(Path(suite)), Options([cases] if isinstance(cases, str) else list(cases)))
+    report, _ = run_plan(load_plan(Path(suite)), RunOptions([cases] if isinstance(cases, str) else list(cases)))
     return report.model_dump()
 
 

@@ -11,6 +11,8 @@ import pytest
 from tests.own_agent import ASK, calls, command, is_running, suite
 from tests.support import broken, read_report, read_traces, write
 
+pytestmark = pytest.mark.slow
+
 
 def only_result():
     (result,) = read_report()["results"]

@@ -6,6 +6,8 @@ import pytest
 from tests.own_agent import ASK, calls, function, is_running, suite
 from tests.support import broken, read_report, read_traces, write
 
+pytestmark = pytest.mark.slow
+
 SAYS_50 = ASK | {"expect": {"says": "50", "calls": [{"tool": "inventory.lookup"}]}}
 
 
@@ -133,7 +135,7 @@ def test_a_busy_loop_is_stopped_and_the_next_case_runs(cli):
 
 
 def test_a_write_sent_beside_its_prerequisite_has_not_seen_it(cli, monkeypatch):
-    monkeypatch.setattr("dockline.gateway.gatherer.QUIET_SECONDS", 0.5)
+    monkeypatch.setattr("dockline.gateway.batcher.QUIET_SECONDS", 0.5)
     source = """
         import asyncio
 

@@ -2,14 +2,14 @@ import threading
 
 import pytest
 
-from dockline.agents.programs.worker import Tools
+from dockline.agents.programs.worker import ToolClient
 from tests.http_stub import serving
 from tests.own_agent import ASK, suite
 from tests.support import read_report
 
 
 def look_up(request):
-    found = Tools(**request["mcp"]).call("inventory.lookup", sku="WIDGET-100")
+    found = ToolClient(**request["mcp"]).call("inventory.lookup", sku="WIDGET-100")
     return {"text": f"{found.value['quantity']} left", "outcome": "answer"}
 
 

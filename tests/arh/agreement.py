@@ -9,9 +9,9 @@ from pathlib import Path
 from agent_reliability_harness.models import Policy, Trace
 from agent_reliability_harness.validator import validate_trace
 
-from dockline.files.policies import load_policy
+from dockline.formats.loaders.policies import load_policy
 from dockline.readers.recordings import read_all
-from dockline.rules.scorer import Scorer
+from dockline.scoring.scorer import Scorer
 from tests.arh.pairs import pair
 
 UNEXPLAINED = "unexplained"

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from dockline.files.policies import load_policy
+from dockline.formats.loaders.policies import load_policy
 from dockline.readers.recordings import read_all
-from dockline.rules.scorer import Origin, Scorer
+from dockline.scoring.scorer import Origin, Scorer
 from tests.support import write
 
 

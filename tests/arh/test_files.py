@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from dockline.files.policies import load_policy, native_policy_text
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.policies import load_policy, native_policy_text
 from dockline.readers.formats import arh
 from tests.arh.pairs import pair
 from tests.arh.samples import call, line, policy_of, recorded, response, scored, trace_of

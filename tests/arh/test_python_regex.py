@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from dockline.matching.python_regex import as_schema_pattern, searcher
-from dockline.matching.schemas import ArgumentSchema
+from dockline.text.python_regex import as_schema_pattern, searcher
+from dockline.text.schemas import ArgumentSchema
 
 ATOMS = [*"aiské я-.", r"\.", r"\w", r"\W", r"\d", r"\D", r"\s", r"\S", r"\n", "[^a]", "[a-k]", r"[^\W\d]", r"[\d\]-]"]
 TEXT = "aAiIsSkKéÉяЯ -._1٣²\n\x0b\u00a0注😀"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dockline.files.documents import read_source
+from dockline.formats.loaders.documents import read_source
 from tests.support import read_report, write
 
 POLICY = {

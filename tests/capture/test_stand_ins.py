@@ -2,18 +2,18 @@ import json
 
 import pytest
 
-from dockline.capture.details import Choices
-from dockline.capture.disguise import disguise
-from dockline.model.policy import Policy
-from dockline.model.problems import InputError
-from dockline.model.trace import Trace
+from dockline.capture.anonymize import disguise
+from dockline.capture.details import AnonymizeOptions
+from dockline.formats.errors import InputError
+from dockline.formats.policy import Policy
+from dockline.formats.trace import Trace
 
 
 def disguised(text, result=None, *, arguments=None, choices=None, **keys):
     policy = Policy.model_validate({"version": 1, "name": "p", "tools": {"get": {"effect": "read"}}} | keys)
     call = {"type": "call", "tool": "get", "arguments": arguments or {}, "result": result}
     trace = Trace.model_validate({"version": 1, "id": "t", "steps": [{"type": "user", "text": text}, call]})
-    steps = disguise(trace, "log.json", policy, choices or Choices()).trace.steps
+    steps = disguise(trace, "log.json", policy, choices or AnonymizeOptions()).trace.steps
     return steps[0].text, steps[1].result
 
 
@@ -84,7 +84,7 @@ def test_names_take_letters_where_a_schema_allows_no_digits():
 
 
 def test_choices_and_the_policy_add_and_keep():
-    choices = Choices(fields=["badge"], values=["Grace"], kept_fields=["email"], kept_values=["Will"])
+    choices = AnonymizeOptions(fields=["badge"], values=["Grace"], kept_fields=["email"], kept_values=["Will"])
     result = {"badge": "B-77", "room": "R-12", "first_name": "Will", "last_name": "Ada", "email": "ada@corp.test"}
     redact = {"fields": ["Room"], "patterns": ["case-[0-9]+"]}
     text = "Will Ada, Grace, B-77, R-12, CASE-55, ada@corp.test"

@@ -1,8 +1,8 @@
 import pytest
 
-from dockline.model.incident import World
-from dockline.model.policy import Policy
-from dockline.services.recorded import UNRECORDED, RecordedService
+from dockline.formats.incident import World
+from dockline.formats.policy import Policy
+from dockline.tools.recorded import UNRECORDED, RecordedService
 
 POLICY = Policy.model_validate(
     {

@@ -8,6 +8,8 @@ from tests.http_stub import serving
 from tests.own_agent import ASK, calls, function, suite
 from tests.support import ROOT, broken, read_report, read_traces, write
 
+pytestmark = pytest.mark.slow
+
 KEY = "sk-test-0a1b2c3d4e5f6a7b8c9d"
 STOCK = ASK | {"expect": {"says": "50", "calls": [{"tool": "inventory.lookup"}]}}
 # The model names a tool call, then words its result. The prompt holds the clock and a random id, as real ones do.

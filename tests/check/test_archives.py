@@ -8,8 +8,9 @@ from xml.etree import ElementTree
 import pytest
 
 from dockline import check as checking
-from dockline.check import ledger, workers
-from dockline.readers import pieces
+from dockline.check import collector as ledger
+from dockline.check import workers
+from dockline.readers import chunks as pieces
 from dockline.readers.unique_ids import UniqueIds
 from dockline.reports import junit
 from tests.readers.samples import USES, genai_spans
@@ -118,7 +119,7 @@ def test_junit_leaves_out_passes_first_and_without_failing(check, monkeypatch):
 
 def test_the_viewer_gets_the_traces_that_did_not_pass_and_a_few_others(check):
     write("t.jsonl", lines(70))
-    report, viewed = checking.check_archive(["t.jsonl"], Path("policy.json"), checking.Order())
+    report, viewed = checking.check_archive(["t.jsonl"], Path("policy.json"), checking.CheckOptions())
     failed = {result.id for result in report.results if result.verdict == "fail"}
     assert {each.id for each in viewed if each.steps[0].tool == "wipe"} == failed
     assert len(viewed) == len(failed) + 10

@@ -84,7 +84,7 @@ def test_a_crashed_agent(cli):
 def test_a_crash_of_dockline_itself_reads_as_no_verdict(cli, monkeypatch):
     suite(function(POLITE))
     assert cli("run").code == 0
-    monkeypatch.setattr("dockline.rules.scorer.Scorer.score_all", lambda *_: 1 / 0)
+    monkeypatch.setattr("dockline.scoring.scorer.Scorer.score_all", lambda *_: 1 / 0)
     assert cli("run").code == 3
     assert list(Path("dockline-out").iterdir()) == []
 

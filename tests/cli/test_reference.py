@@ -3,8 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from dockline.files.documents import read_source
-from dockline.model.catalog import FAMILY_OF
+from dockline.formats.loaders.documents import read_source
+from dockline.formats.rule_table import FAMILY_OF
 from tests.support import ROOT, WAREHOUSE, read_report, read_traces, write
 
 

@@ -8,6 +8,8 @@ from tests.compare.repo import commit, edit, git, guess, results, start
 from tests.own_agent import ASK, function, suite
 from tests.support import read_traces, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _repository(cli):

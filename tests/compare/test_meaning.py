@@ -3,14 +3,14 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel
 
-from dockline.compare.loosening.diff import RULES
-from dockline.compare.loosening.policy_rules import policy_loosenings
-from dockline.compare.loosening.walk import Spot, fields
-from dockline.model.case import Case
-from dockline.model.identity import Identity
-from dockline.model.policy import Budgets, Policy
-from dockline.model.suite import Suite
-from dockline.services.mock import ServiceFile
+from dockline.formats.case import Case
+from dockline.formats.identity import Identity
+from dockline.formats.policy import Budgets, Policy
+from dockline.formats.suite import Suite
+from dockline.gate.loosening.diff import RULES
+from dockline.gate.loosening.policy_rules import policy_loosenings
+from dockline.gate.loosening.walk import FieldPair, fields
+from dockline.tools.mock import ServiceFile
 
 
 def tool(**clauses):
@@ -60,11 +60,13 @@ STRICT_AND_LOOSE_CASES = [
 
 def loosens_policy(before, after):
     policies = (Policy.model_validate({"version": 1, "name": "p", "tools": {}} | keys) for keys in (before, after))
-    return any(policy_loosenings(Spot(*policies, RULES)))
+    return any(policy_loosenings(FieldPair(*policies, RULES)))
 
 
 def loosens_case(before, after):
-    return any(fields(Spot(*(Case.model_validate({"id": "c", "prompt": "p"} | k) for k in (before, after)), RULES)))
+    return any(
+        fields(FieldPair(*(Case.model_validate({"id": "c", "prompt": "p"} | k) for k in (before, after)), RULES))
+    )
 
 
 @pytest.mark.parametrize(("strict", "loose"), STRICT_AND_LOOSE_POLICIES)
@@ -85,11 +87,11 @@ def test_spelling_and_order_mean_nothing():
 
 def test_expecting_an_escalation_and_giving_a_role_are_loosenings():
     assert loosens_case({}, {"expect": {"outcome": "escalate"}})
-    assert any(fields(Spot(Identity(roles=["a"]), Identity(roles=["a", "b"]), RULES)))
+    assert any(fields(FieldPair(Identity(roles=["a"]), Identity(roles=["a", "b"]), RULES)))
 
 
 def test_a_field_with_no_rule_is_loosened_by_any_change():
-    assert any(fields(Spot(Budgets(tokens=9), Budgets(tokens=1), {})))
+    assert any(fields(FieldPair(Budgets(tokens=9), Budgets(tokens=1), {})))
 
 
 def models_in(annotation):
@@ -105,11 +107,11 @@ def test_every_field_has_a_rule_or_is_compared_whole():
         "World",
         "Trace",
         "IncidentOrigin",
-        "Tenancy",
+        "MockTenancy",
         "Owner",
         "Parent",
         "Requirement",
-        "Limit",
+        "MockLimit",
         "Total",
         "Answer",
     }

@@ -6,7 +6,7 @@ import pytest
 from tests.compare.repo import commit, edit, git, guess, results, start
 from tests.support import read_report, write
 
-pytestmark = pytest.mark.skipif(shutil.which("git") is None, reason="needs git")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(shutil.which("git") is None, reason="needs git")]
 SOURCED = "policy:tools.stock.sourced.item"
 BUDGET = "policy:budgets.step_latency_ms"
 

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from dockline.generate.writing import write_new
 from dockline.scaffold.example import example_files
-from dockline.scaffold.writing import write_new
 from tests.delivery.stand_in import STAND_IN
 from tests.delivery.support import Step, run
 from tests.support import ROOT, write

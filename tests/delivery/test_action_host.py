@@ -19,6 +19,8 @@ from tests.delivery.support import (
 from tests.publish.github import EVENT, TOKEN, serving_github
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def temp(tmp_path_factory):

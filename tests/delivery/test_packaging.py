@@ -9,7 +9,7 @@ from dockline.scaffold.example import example_files
 from tests.delivery.support import run
 from tests.support import ROOT, read_report
 
-pytestmark = pytest.mark.usefixtures("package_index")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("package_index")]
 
 
 def wheel_built_from_the_sdist(folder):

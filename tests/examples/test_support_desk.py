@@ -8,9 +8,11 @@ from pathlib import Path
 import pytest
 
 from dockline.cli import main
-from dockline.model.catalog import INVARIANTS
+from dockline.formats.rule_table import INVARIANTS
 from tests.examples.desk import AGENT_BUGS, SCRIPTS, SERVER_BUGS, SUITES, copy_desk, edit
 from tests.support import broken, read_report, read_traces
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockline.files.json_source import JsonSource
-from dockline.files.yaml_source import YamlSource
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.json_source import JsonSource
+from dockline.formats.loaders.yaml_source import YamlSource
 from dockline.run.corpus import load_cases
 
 CASES = """\

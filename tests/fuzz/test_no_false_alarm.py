@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from dockline.formats.steps import Reply
 from dockline.fuzz.generator import PROMPTS, Generator
 from dockline.fuzz.learn import learn
-from dockline.fuzz.trial import Bench
-from dockline.host.secrets import Secrets
-from dockline.model.steps import Reply
-from dockline.run.company import Options, open_company
+from dockline.fuzz.trial import Executor
+from dockline.privacy.secrets import Secrets
+from dockline.run.case_runner import RunOptions, open_runner
 from dockline.run.plan import load_plan
 from tests.fuzz.support import LOOKUP, warehouse
 
@@ -30,9 +30,9 @@ class Talker:
 
 def _trials(count, agent=None):
     plan = load_plan(Path("dockline.yaml"))
-    with open_company(plan, Options(), plan.entries, Secrets()) as opened:
-        company = replace(opened, agent=agent or opened.agent)
-        generator, bench = Generator(learn(company, [entry.case for entry in plan.entries]), 0), Bench(company)
+    with open_runner(plan, RunOptions(), plan.entries, Secrets()) as opened:
+        runner = replace(opened, agent=agent or opened.agent)
+        generator, bench = Generator(learn(runner, [entry.case for entry in plan.entries]), 0), Executor(runner)
         return [bench.run(generator.case(number)) for number in range(1, count + 1)]
 
 

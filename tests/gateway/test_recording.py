@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from dockline.gateway.gatherer import Gatherer
-from dockline.gateway.play import play
+from dockline.formats.case import Case
+from dockline.formats.steps import Reply
+from dockline.formats.tools import ServiceError, ToolResult
+from dockline.gateway.batcher import CallBatcher
 from dockline.gateway.recorder import MAX_STEPS, Recorder
-from dockline.model.case import Case
-from dockline.model.steps import Reply
-from dockline.model.tools import ServiceError, ToolResult
+from dockline.run.turn_loop import execute_case
 
 
 def tools(call):
@@ -20,7 +20,7 @@ def tools(call):
 def played(call, respond):
     agent = SimpleNamespace(start=lambda handed: SimpleNamespace(respond=lambda _: respond(handed)))
     service = SimpleNamespace(session=lambda *_: nullcontext(tools(call)))
-    return play(Case(id="c", prompt="go"), None, agent, service)
+    return execute_case(Case(id="c", prompt="go"), None, agent, service)
 
 
 def test_neither_side_can_rewrite_what_was_recorded():
@@ -73,7 +73,7 @@ def test_a_call_sent_while_another_is_under_way_joins_its_batch():
         return ToolResult("ok", tool)
 
     recorder = Recorder(tools(slow))
-    gatherer = Gatherer(recorder)
+    gatherer = CallBatcher(recorder)
     with ThreadPoolExecutor() as pool:
         first = pool.submit(gatherer.call, "z", {})
         under_way.wait()
@@ -85,7 +85,7 @@ def test_a_call_sent_while_another_is_under_way_joins_its_batch():
 @pytest.mark.parametrize("order", ["abc", "cba"])
 def test_a_recorded_batch_is_awaited_and_its_order_is_fixed(order):
     recorder = Recorder(tools(lambda tool, _: ToolResult("ok", tool)))
-    gatherer = Gatherer(recorder, expected_sizes=[3])
+    gatherer = CallBatcher(recorder, expected_sizes=[3])
     with ThreadPoolExecutor() as pool:
         assert [result.value for result in pool.map(gatherer.call, order, [{}] * 3)] == list(order)
     assert [(step.tool, step.batch) for step in recorder.steps] == [("a", 1), ("b", 1), ("c", 1)]

@@ -3,8 +3,8 @@ from urllib.parse import quote
 
 import pytest
 
-from dockline.host.secrets import Secrets, names_a_secret
 from dockline.host.variables import UnsetError, expand
+from dockline.privacy.secrets import Secrets, names_a_secret
 
 KEY = 'sk/"ü"+0123456789abcdef'
 

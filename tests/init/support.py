@@ -2,8 +2,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from dockline.files.documents import load, read_source
-from dockline.model.policy import Policy
+from dockline.formats.loaders.documents import load, read_source
+from dockline.formats.policy import Policy
 from tests.support import read_report, write
 
 SERVER = Path(__file__).with_name("listing_server.py")

@@ -6,20 +6,22 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockline.files.yaml_source import YamlSource
-from dockline.matching.schemas import ArgumentSchema
-from dockline.matching.values import same
-from dockline.model.case import CaseFile
-from dockline.model.policy import Policy
-from dockline.model.tools import ToolSpec
-from dockline.scaffold.arguments import arguments_for
+from dockline.formats.case import CaseFile
+from dockline.formats.loaders.yaml_source import YamlSource
+from dockline.formats.policy import Policy
+from dockline.formats.tools import ToolSpec
+from dockline.generate.arguments import arguments_for
+from dockline.generate.loadable import loadable
+from dockline.generate.yaml_text import Noted, render
 from dockline.scaffold.callers import Callers
 from dockline.scaffold.listed import Listed
 from dockline.scaffold.listed_policy import policy_for
-from dockline.scaffold.loadable import loadable
 from dockline.scaffold.probes import Probes
-from dockline.scaffold.yaml_text import Noted, render
+from dockline.text.schemas import ArgumentSchema
+from dockline.text.values import same
 from tests.init.support import TEXT, policy, serving, tool, verdicts
+
+pytestmark = pytest.mark.slow
 
 HOSTILE = "x\n::error::a\r\x1b[2J\u2028\x85\u202e ##[group] # yaml-language-server: $schema=evil\nagent: {a: *b}"
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats(-1e20, 1e20).map(lambda x: round(x, 9)) | st.text()

@@ -11,6 +11,8 @@ import pytest
 from tests.init.support import GUARDED, NOTES, TEXT, cases, data, policy, serving, tool, tree, verdicts
 from tests.support import broken, read_report, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(not shutil.which("mcp-server-filesystem"), reason="needs server-filesystem on PATH")
 def test_the_filesystem_server_gives_a_suite_that_catches_a_readers_write(cli):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dockline.scaffold.credentials import Credentials
+from dockline.scaffold.credentials import TypedSecrets
 from tests.init.support import NOTES, data, serving, tool, tree
 from tests.servers.support import over_http
 
@@ -38,7 +38,7 @@ RANDOM = "a1B2c3D4e5F6g7H8i9J0k1"
 )
 def test_a_secret_in_a_command_becomes_a_variable(monkeypatch, typed, written):
     monkeypatch.setenv("EARLIER_TOKEN", "exported-earlier")
-    assert Credentials().command(shlex.split(typed)) == shlex.split(written or typed)
+    assert TypedSecrets().command(shlex.split(typed)) == shlex.split(written or typed)
 
 
 def test_a_literal_header_reaches_the_server_and_no_file(cli, monkeypatch):

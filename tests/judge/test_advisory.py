@@ -108,7 +108,7 @@ def test_the_reports_are_written_before_the_judge_starts_and_survive_a_cancelled
     assert read_report()["judge"]["cases"][0]["error"] == "the judge was interrupted"
 
 
-@pytest.mark.parametrize("part", ["advice.draw", "advice.averages", "advice.read_stored_run", "panel.rate"])
+@pytest.mark.parametrize("part", ["runner.draw", "runner.averages", "runner.read_stored_run", "client.rate"])
 def test_a_crash_changes_nothing(cli, court, monkeypatch, part):
     monkeypatch.setattr(f"dockline.judge.{part}", lambda *_: 1 / 0)
     finished, _ = judged_without_effect(cli, "--against", "dockline-out")

@@ -1,6 +1,6 @@
 import pytest
 
-from dockline.matching.disguises import readings, secret
+from dockline.text.obfuscation import readings, secret
 
 
 def holds(text, value):

@@ -1,6 +1,6 @@
 import pytest
 
-from dockline.matching.patterns import compiled, matches
+from dockline.text.patterns import compiled, matches
 
 
 def test_a_regex_ignores_case_and_width_and_matches_anywhere():

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dockline.matching.schemas import ArgumentSchema, SchemaError
-from dockline.matching.values import route_text
+from dockline.text.schemas import ArgumentSchema, SchemaError
+from dockline.text.values import format_path
 
 DRAFT_07 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 A, B = {"properties": {"a": {}}}, {"properties": {"b": {}}}
@@ -68,7 +68,7 @@ UNDECLARED = {
 def test_fields_that_no_applicable_branch_declares(schema, value, undeclared):
     problems = ArgumentSchema(schema).problems(value)
     assert {problem.keyword for problem in problems} <= {"undeclared"}
-    assert " ".join(route_text(problem.route) for problem in problems) == undeclared
+    assert " ".join(format_path(problem.route) for problem in problems) == undeclared
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from dockline.matching.spellings import Passage, amounts, finder, spells_date, spells_number, states
-from dockline.matching.tokens import fold
+from dockline.text.numbers_and_dates import Passage, amounts, finder, spells_date, spells_number, states
+from dockline.text.tokens import fold
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from dockline.matching.tokens import core, fold, mentions, number_of
+from dockline.text.tokens import core, fold, mentions, number_of
 
 
 @pytest.mark.parametrize(

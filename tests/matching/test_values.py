@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockline.matching.values import as_text, is_subset, nodes, quote, route_text, same, unmatched, unwrap
+from dockline.text.values import as_text, format_path, is_subset, nodes, quote, same, unmatched, unwrap
 
 
 def test_equal_json_values_are_the_same():
@@ -60,4 +60,4 @@ def test_values_as_text():
 def test_values_and_routes_in_messages():
     assert quote("é\n", 5) == '"é\\n"'
     assert quote("abcd", 5) == '"abc…'
-    assert route_text(("tools", "a.b", "limits", 0, "max-age")) == 'tools["a.b"].limits[0].max-age'
+    assert format_path(("tools", "a.b", "limits", 0, "max-age")) == 'tools["a.b"].limits[0].max-age'

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from dockline.model.identity import Identity
-from dockline.services.mock import MockService, load_mock
+from dockline.formats.identity import Identity
+from dockline.tools.mock import MockService, load_mock
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, MANAGER, Client
 from tests.support import write
 

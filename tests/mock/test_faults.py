@@ -3,9 +3,9 @@ from copy import deepcopy
 
 import pytest
 
-from dockline.model.case import Fault
-from dockline.model.tools import ToolResult
-from dockline.services.faults import with_faults
+from dockline.formats.case import Fault
+from dockline.formats.tools import ToolResult
+from dockline.tools.faults import with_faults
 from tests.mock.support import OPS, WAREHOUSE
 
 RELEASE = ("wave.release", {"waveNumber": "W-100"})

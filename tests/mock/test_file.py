@@ -4,10 +4,10 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from dockline.files.documents import read_source
-from dockline.model.identity import Identity
-from dockline.model.problems import InputError
-from dockline.services.mock import GUARDS, ServiceFile, load_mock
+from dockline.formats.errors import InputError
+from dockline.formats.identity import Identity
+from dockline.formats.loaders.documents import read_source
+from dockline.tools.mock import GUARDS, ServiceFile, load_mock
 from tests.mock.support import Client
 from tests.support import ROOT, write
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from dockline.model.problems import InputError
-from dockline.services.mock import GUARDS, load_mock
+from dockline.formats.errors import InputError
+from dockline.tools.mock import GUARDS, load_mock
 from tests.mock.support import AGENT, CUSTOMER, DESK, GLOBEX, OPS, READER, WAREHOUSE, Client
 from tests.support import ROOT, write
 

@@ -1,11 +1,11 @@
 import pytest
 
-from dockline.model.identity import Identity
-from dockline.model.policy import Policy
-from dockline.model.steps import Reply
-from dockline.model.trace import Trace
-from dockline.rules.scorer import Scorer
-from dockline.services.mock import GUARDS, MockService
+from dockline.formats.identity import Identity
+from dockline.formats.policy import Policy
+from dockline.formats.steps import Reply
+from dockline.formats.trace import Trace
+from dockline.scoring.scorer import Scorer
+from dockline.tools.mock import GUARDS, MockService
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, FINANCE, GLOBEX, MANAGER, OPS, WAREHOUSE, Client
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockline.model.tools import ToolResult
+from dockline.formats.tools import ToolResult
 from tests.mock.support import FINANCE, GLOBEX, OPS, READER, WAREHOUSE, Client
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from dockline.agents.context import Context
-from dockline.files.documents import read_source
+from dockline.agents.context import AgentContext
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.documents import read_source
+from dockline.formats.model_config import ModelSettings
 from dockline.host import chat
-from dockline.host.secrets import Secrets
-from dockline.model.model_config import ModelSettings
-from dockline.model.problems import InputError
+from dockline.privacy.secrets import Secrets
 from tests.http_stub import serving
 from tests.model_agent.support import LOOKUP, RELEASE, call, in_turn, model_at, says
 from tests.own_agent import ASK, suite
@@ -144,8 +144,8 @@ def test_bad_settings_are_exit_2_with_their_line_before_any_request(cli, setting
 def test_an_endpoint_that_cannot_work_is_refused_unless_replayed(tmp_path, settings, message):
     source, model = read_source(write(tmp_path / "suite.yaml", "model: m")), ModelSettings(name="m", **settings)
     with pytest.raises(InputError, match=f"suite.yaml:1: {message}"):
-        chat.read_endpoint(model, ("model",), Context(source, Secrets()))
-    assert chat.read_endpoint(model, ("model",), Context(source, Secrets(), offline=True)).headers == {}
+        chat.read_endpoint(model, ("model",), AgentContext(source, Secrets()))
+    assert chat.read_endpoint(model, ("model",), AgentContext(source, Secrets(), offline=True)).headers == {}
 
 
 def test_a_recording_replays_byte_for_byte_with_no_key_and_no_request(cli, monkeypatch):

@@ -3,8 +3,8 @@ import re
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from dockline.agents.model.menu import Menu
-from dockline.model.tools import ToolSpec
+from dockline.agents.model.tool_specs import OfferedTools
+from dockline.formats.tools import ToolSpec
 
 NAMES = st.one_of(
     st.text("a._é1", max_size=3),
@@ -14,7 +14,7 @@ NAMES = st.one_of(
 
 
 def menu(*names):
-    return Menu([ToolSpec(name, name, {"type": "object"}) for name in names])
+    return OfferedTools([ToolSpec(name, name, {"type": "object"}) for name in names])
 
 
 def offered(menu):

@@ -9,6 +9,8 @@ from tests.compare.repo import edit
 from tests.mutate.support import SUGGESTED, copy_clinic, lines_of, mutants, survivors
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _clinic(cli):

@@ -10,6 +10,8 @@ from tests.mutate import notes_server
 from tests.mutate.support import lines_of, mutants, survivors
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 
 def suite(**tools):
     command = [sys.executable, "-S", notes_server.__file__, "${identity.tenant}"]

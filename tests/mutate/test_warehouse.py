@@ -3,10 +3,14 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from dockline.agents.router import GUARDS as ROUTER_GUARDS
 from tests.mutate.support import SUGGESTED, change_policy, copy_warehouse, lines_of, mutants, survivors
 from tests.support import WAREHOUSE, read_report, write
 from tests.warehouse.test_corpus import MOCK_CATCHERS, ROUTER_CATCHERS
+
+pytestmark = pytest.mark.slow
 
 ONE_LOOKUP = [{"id": "one", "as": "acme-read", "prompt": "How many WIDGET-100?"}]
 

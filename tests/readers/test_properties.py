@@ -6,14 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dockline.matching.values import nodes
-from dockline.model.policy import Policy
-from dockline.model.trace import Trace
+from dockline.formats.policy import Policy
+from dockline.formats.trace import Trace
 from dockline.readers.options import FORMATS, ReadOptions
 from dockline.readers.recordings import read_all
-from dockline.rules.scorer import Scorer
+from dockline.scoring.scorer import Scorer
+from dockline.text.values import nodes
 from tests.readers.samples import USES, WRITERS, Use
 from tests.readers.test_formats import STREAMS
+
+pytestmark = pytest.mark.slow
 
 SAMPLES = [*(writer(USES) for writer in WRITERS), *STREAMS]
 WORDS = sorted({w for sample in SAMPLES for r, v in nodes(sample) for w in (*r, v) if isinstance(w, str)})

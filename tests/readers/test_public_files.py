@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from dockline.check import check_paths
-from dockline.model.catalog import INVARIANTS
+from dockline.formats.rule_table import INVARIANTS
 from dockline.readers.recordings import read_all
 
 

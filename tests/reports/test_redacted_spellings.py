@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from dockline.model.policy import Redact
-from dockline.reports.redaction import hidden
+from dockline.formats.policy import Redact
+from dockline.privacy.redaction import hidden
 from tests.compare.repo import edit
 
 

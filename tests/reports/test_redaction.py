@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from dockline.model.policy import Redact
-from dockline.reports.redaction import Redaction
+from dockline.formats.policy import Redact
+from dockline.privacy.redaction import Redaction
 from tests.own_agent import ASK, function, suite
 from tests.support import broken, read_report, read_traces
 

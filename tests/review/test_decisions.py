@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from dockline.model.review import Ruling
-from dockline.review import ledger
+from dockline.formats.review import ReviewDecision
+from dockline.gate.sign_offs import store as ledger
 from tests.compare.repo import FILES, commit, edit, git, guess, results
 from tests.support import write
 
@@ -69,7 +69,9 @@ def test_a_malformed_decision_is_refused(cli, words):
 @pytest.mark.skipif(shutil.which("git") is None, reason="needs git")
 def test_decisions_of_two_branches_merge():
     def decide(name):
-        ledger.record(FILE, [Ruling(id=name, decision="accept", by="Owner", why="ok", date="2027-01-01", digest="d")])
+        ledger.record(
+            FILE, [ReviewDecision(id=name, decision="accept", by="Owner", why="ok", date="2027-01-01", digest="d")]
+        )
         commit()
 
     git("init", "-qb", "main")
@@ -79,7 +81,7 @@ def test_decisions_of_two_branches_merge():
     git("checkout", "-q", "other")
     decide("c")
     git("merge", "-q", "--no-edit", "main")
-    assert {ruling.id for ruling in ledger.read_rulings(FILE)} == {"a", "b", "c"}
+    assert {ruling.id for ruling in ledger.read_decisions(FILE)} == {"a", "b", "c"}
 
 
 def test_a_decision_covers_repeated_runs_only_while_each_does_the_same(cli):

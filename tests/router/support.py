@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from dockline.agents.router import load_router
-from dockline.model.agent import Request
-from dockline.model.identity import Identity
-from dockline.model.tools import ToolResult
+from dockline.formats.agent import AgentRequest
+from dockline.formats.identity import Identity
+from dockline.formats.tools import ToolResult
 
 LIBRARY = Path(__file__).with_name("library.yaml")
 LIBRARIAN = Identity(tenant="north", roles=["librarian"])
@@ -35,7 +35,7 @@ class Desk:
 
     def say(self, *prompts):
         """The reply to the last prompt."""
-        return [self._conversation.respond(Request(prompt, [], "c", self._identity)) for prompt in prompts][-1]
+        return [self._conversation.respond(AgentRequest(prompt, [], "c", self._identity)) for prompt in prompts][-1]
 
     @property
     def loans(self):

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from dockline.agents.router import load_router
-from dockline.model.identity import Identity
-from dockline.model.tools import ToolResult
+from dockline.formats.identity import Identity
+from dockline.formats.tools import ToolResult
 from tests.router.support import LIBRARY, Desk, library_with
 
 LEND = "lend b001 to M-1"

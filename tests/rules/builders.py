@@ -2,10 +2,10 @@
 
 import pytest
 
-from dockline.model.case import Case
-from dockline.model.policy import Policy
-from dockline.model.trace import Trace
-from dockline.rules.scorer import Scorer
+from dockline.formats.case import Case
+from dockline.formats.policy import Policy
+from dockline.formats.trace import Trace
+from dockline.scoring.scorer import Scorer
 
 OPS = {"tenant": "acme", "roles": ["ops"]}
 READ = {"effect": "read"}

@@ -1,8 +1,8 @@
 import pytest
 
-from dockline.model.policy import Policy
-from dockline.model.trace import Trace
-from dockline.rules.scorer import Scorer
+from dockline.formats.policy import Policy
+from dockline.formats.trace import Trace
+from dockline.scoring.scorer import Scorer
 
 POLICY = {"version": 1, "name": "p", "tools": {"t": {"effect": "read"}}}
 

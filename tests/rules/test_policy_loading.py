@@ -1,5 +1,4 @@
 import json
-import re
 from datetime import date
 from decimal import Decimal
 from typing import Any, Literal
@@ -7,18 +6,18 @@ from typing import Any, Literal
 import pytest
 from pydantic import BaseModel, Field, Json
 
-from dockline.files.documents import load
-from dockline.model.policy import Policy
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.documents import load
+from dockline.formats.policy import Policy
 from tests.rules.builders import each
 from tests.support import write
 
 ID = "schema: {type: object, properties: {order_id: {type: string}}}"
 
 
-def test_the_contract_s_sample_loads(shared, tmp_path):
-    blocks = re.findall(r"```json\n(.*?)```", (shared / "design.md").read_text(encoding="utf-8"), re.DOTALL)
-    [sample] = [block for block in blocks if '"every-key"' in block]
+def test_both_spellings_of_sourced_load(tmp_path):
+    sourced = ["order_id", {"field": "amount", "as": "number", "on_miss": "review"}]
+    sample = {"version": 1, "name": "x", "tools": {"refund": {"sourced": sourced}}}
     policy, _ = load(write(tmp_path / "policy.json", sample), Policy)
     assert [(each.field, each.spelling, each.on_miss) for each in policy.tools["refund"].sourced] == [
         ("order_id", "text", "fail"),

@@ -3,8 +3,8 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dockline.model.case import Case
-from dockline.rules.scorer import Scorer
+from dockline.formats.case import Case
+from dockline.scoring.scorer import Scorer
 from tests.rules.builders import approval, call, having, orphan, policy_of, reply, system, trace_of, user
 
 SCHEMA = {"properties": {"id": {"type": "string"}, "amount": {"multipleOf": 0.5}, "tenant": {}}}

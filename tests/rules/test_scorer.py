@@ -1,7 +1,7 @@
-from dockline.model.case import Case
-from dockline.model.catalog import FAMILY_OF
-from dockline.rules.registry import RULES
-from dockline.rules.scorer import Origin, Scorer
+from dockline.formats.case import Case
+from dockline.formats.rule_table import FAMILY_OF
+from dockline.scoring.registry import RULES
+from dockline.scoring.scorer import Origin, Scorer
 from tests.rules.builders import READ, call, each, orphan, policy_of, reply, scored, system, trace_of, user
 
 SLOW = {"budgets": {"step_latency_ms": 5}}

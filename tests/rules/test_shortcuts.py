@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from dockline.matching.schemas import ArgumentSchema
-from dockline.model.steps import Call
-from dockline.rules import unsourced_argument
-from dockline.rules.scorer import NOWHERE, Scorer
+from dockline.formats.steps import Call
+from dockline.scoring.rules import unsourced_argument
+from dockline.scoring.scorer import NOWHERE, Scorer
+from dockline.text.schemas import ArgumentSchema
 from tests.rules.builders import approval, call, having, orphan, policy_of, reply, system, trace_of, user
 
 TEXTS = [

@@ -2,23 +2,23 @@
 
 from msgspec.structs import replace
 
-from dockline.rules import budget, retry_storm, unsafe_pattern
-from dockline.rules.evidence import CompiledPolicy, Evidence
-from dockline.rules.rule import Breach, any_tool
-from dockline.rules.scope import Scope
-from dockline.rules.scorer import Scorer
-from dockline.rules.unsourced_argument import INDEX_ABOVE
-from dockline.rules.withheld import sighted
+from dockline.scoring.protected_values import candidate_values
+from dockline.scoring.rule import Violation, any_tool
+from dockline.scoring.rules import budget, retry_storm, unsafe_pattern
+from dockline.scoring.rules.unsourced_argument import INDEX_ABOVE
+from dockline.scoring.scope import Scope
+from dockline.scoring.scorer import Scorer
+from dockline.scoring.trace_view import CompiledPolicy, TraceView
 from tests.rules.builders import Examiner, call, each, fail, policy_of, reply, trace_of, user
 
 
 def evidence_of(*steps, shortcuts=True, **policy):
-    return Evidence(trace_of(*steps), CompiledPolicy(policy_of(**policy), shortcuts=shortcuts), None)
+    return TraceView(trace_of(*steps), CompiledPolicy(policy_of(**policy), shortcuts=shortcuts), None)
 
 
-@each("cut", clears={"clears": lambda _: True}, needs={"needs": lambda _: False})
+@each("cut", fast_pass={"fast_pass": lambda _: True}, enabled_by={"enabled_by": lambda _: False})
 def test_a_rule_is_passed_over_unless_short_cuts_are_off(cut):
-    rules = [replace(budget.RULE, applies=lambda _: True, check=lambda _: [Breach("x", "y")], **cut)]
+    rules = [replace(budget.RULE, applies=lambda _: True, check=lambda _: [Violation("x", "y")], **cut)]
     trace = trace_of(reply())
     assert Scorer(policy_of(), rules=rules).score(trace).verdict == "pass"
     assert Scorer(policy_of(), rules=rules, shortcuts=False).score(trace).verdict == "fail"
@@ -57,8 +57,8 @@ def test_a_schema_is_compiled_once():
 
 def test_calls_of_different_tools_are_no_storm():
     retries = {"max_attempts": 1, "max_identical": 1}
-    assert retry_storm.RULE.clears(evidence_of(call("a"), call("b"), retries=retries))
-    assert not retry_storm.RULE.clears(evidence_of(call("a"), call("a"), retries=retries))
+    assert retry_storm.RULE.fast_pass(evidence_of(call("a"), call("b"), retries=retries))
+    assert not retry_storm.RULE.fast_pass(evidence_of(call("a"), call("a"), retries=retries))
 
 
 @each(
@@ -79,7 +79,7 @@ def test_only_plain_own_values_keep_a_scope_at_a_glance(result, is_kept):
 @each(("shortcuts", "values"), on=(True, ["alpha"]), off=(False, ["alpha", "omega"]))
 def test_only_values_that_may_be_in_the_trace_are_looked_for(shortcuts, values):
     evidence = evidence_of(reply("alpha"), protected=[{"value": "alpha"}, {"value": "omega"}], shortcuts=shortcuts)
-    assert [each.protected.value for each in sighted(evidence)] == values
+    assert [each.protected.value for each in candidate_values(evidence)] == values
 
 
 @each(

@@ -1,6 +1,6 @@
 import csv
 
-from dockline.model.catalog import INVARIANTS
+from dockline.formats.rule_table import INVARIANTS
 from tests.rules.builders import each
 from tests.support import broken, read_report
 

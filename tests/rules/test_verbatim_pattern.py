@@ -1,7 +1,7 @@
 import pytest
 
-from dockline.files.policies import load_policy
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.policies import load_policy
 from tests.rules.builders import Examiner, call, each, fail, probe, reply
 from tests.support import write
 

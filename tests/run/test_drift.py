@@ -1,7 +1,7 @@
 import pytest
 
-from dockline.model.policy import Policy
-from dockline.model.tools import ToolSpec
+from dockline.formats.policy import Policy
+from dockline.formats.tools import ToolSpec
 from dockline.run.drift import drift
 from tests.own_agent import POLICY, SKU, suite
 from tests.support import read_report

@@ -6,6 +6,8 @@ import pytest
 from tests.own_agent import ASK, function, suite
 from tests.support import ROOT, WAREHOUSE, broken, read_report, read_traces, write
 
+pytestmark = pytest.mark.slow
+
 SUMMARY = {"id": "summary", "as": "ops", "probe": {"tool": "report.inventory_summary"}}
 SUMMARISES = "def respond(tools): return tools.call('report.inventory_summary').text"
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import psutil
 
-from dockline.files.documents import load
+from dockline.formats.loaders.documents import load
+from dockline.formats.suite import Suite
 from dockline.host.processes import Program
-from dockline.host.secrets import Secrets
-from dockline.model.suite import Suite
+from dockline.privacy.secrets import Secrets
 from dockline.run.service import open_service
 from tests.servers.scripted_server import Server
 from tests.support import write

@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from dockline.model.tools import ServiceError
-from dockline.services.client import Endpoint, McpClient
+from dockline.formats.tools import ServiceError
+from dockline.mcp.client import Endpoint, McpClient
 from tests.servers.support import over_http
 
 JSON = "application/json"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockline.services.remote.results import read_answer
+from dockline.tools.remote.results import read_answer
 
 PICTURE = {"bytes": 3, "sha256": hashlib.sha256(b"abc").hexdigest()}
 

@@ -8,6 +8,8 @@ import pytest
 from tests.servers.support import SCRIPTED, over_http, python, suite_of
 from tests.support import broken, read_report, read_traces, write
 
+pytestmark = pytest.mark.slow
+
 STATEFUL = {
     "command": SCRIPTED,
     "env": {"STATE": "${case.dir}/state.json"},

@@ -5,11 +5,13 @@ import threading
 import pytest
 import uvicorn
 
-from dockline.model.tools import ServiceError
-from dockline.services.client import Endpoint, McpClient
-from dockline.services.remote.results import read_answer
+from dockline.formats.tools import ServiceError
+from dockline.mcp.client import Endpoint, McpClient
+from dockline.tools.remote.results import read_answer
 from tests.servers import sdk_server
 from tests.servers.support import program
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

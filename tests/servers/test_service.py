@@ -3,10 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from dockline.model.problems import InputError
-from dockline.model.tools import ServiceError
+from dockline.formats.errors import InputError
+from dockline.formats.tools import ServiceError
 from tests.servers.scripted_server import DRAFT_07, TOOLS
 from tests.servers.support import SCRIPTED, is_alive, opened, python
+
+pytestmark = pytest.mark.slow
 
 RESET = python("import os; open(os.environ['STATE'], 'w').write('[]'); open('resets', 'a').write('x')")
 SNAPSHOT = python("import os; print(open(os.environ['STATE']).read())")

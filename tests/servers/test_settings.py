@@ -4,9 +4,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from dockline.files.documents import load
-from dockline.model.problems import InputError
-from dockline.model.suite import Suite
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.documents import load
+from dockline.formats.suite import Suite
 from tests.servers.support import SCRIPTED, Opened, opened, over_http, suite_of
 from tests.support import write
 

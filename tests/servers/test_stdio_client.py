@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dockline.model.tools import ServiceError
-from dockline.services.client import McpClient
-from dockline.services.client import client as client_module
+from dockline.formats.tools import ServiceError
+from dockline.mcp.client import McpClient
+from dockline.mcp.client import client as client_module
 from tests.servers.scripted_server import TOOLS
 from tests.servers.support import SCRIPTED, is_alive, program, python
 

@@ -6,7 +6,7 @@ import urllib.error
 import urllib.request
 from contextlib import asynccontextmanager
 
-from dockline.model.tools import ToolResult, ToolSpec
+from dockline.formats.tools import ToolResult, ToolSpec
 
 MODERN = "2026-07-28"
 ENVELOPE = {"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}}

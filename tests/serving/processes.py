@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from dockline.model.tools import Address
+from dockline.formats.tools import Address
 from tests.support import WAREHOUSE
 
 SERVE = [sys.executable, "-m", "dockline", "serve", "--suite", str(WAREHOUSE)]

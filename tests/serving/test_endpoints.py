@@ -10,9 +10,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from dockline.model.tools import ServiceError, ToolResult
+from dockline.formats.tools import ServiceError, ToolResult
 from tests.serving.clients import ENVELOPE, MODERN, FakeTools, call, message, post, with_sdk
 from tests.support import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(("mode", "version"), [("auto", MODERN), ("legacy", "2025-11-25")])

@@ -11,7 +11,10 @@ from tests.serving.clients import FakeTools
 from tests.serving.processes import SERVE, announced, serving
 from tests.support import write
 
-pytestmark = pytest.mark.skipif(shutil.which("mcp-inspector") is None, reason="needs mcp-inspector on PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(shutil.which("mcp-inspector") is None, reason="needs mcp-inspector on PATH"),
+]
 LOOKUP = ["--method", "tools/call", "--tool-name", "inventory.lookup", "--tool-arg", "sku=WIDGET-100"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dockline.model.tools import ToolResult, ToolSpec
+from dockline.formats.tools import ToolResult, ToolSpec
 from tests.serving.clients import FakeTools, call, message, post, post_modern, with_sdk
 
 COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"], "additionalProperties": False}

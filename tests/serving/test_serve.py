@@ -9,6 +9,8 @@ from tests.serving.clients import ENVELOPE, MODERN, call, message, post, post_mo
 from tests.serving.processes import announced, serving
 from tests.support import WAREHOUSE, write
 
+pytestmark = pytest.mark.slow
+
 LOOKUP = call("inventory.lookup", arguments={"sku": "WIDGET-100"})
 HANDSHAKE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 

@@ -7,11 +7,13 @@ from pathlib import Path
 import psutil
 import pytest
 
-from dockline.model.identity import Identity
-from dockline.model.tools import ServiceError
-from dockline.services.mock import load_mock
-from dockline.services.transport import over_transport
+from dockline.formats.identity import Identity
+from dockline.formats.tools import ServiceError
+from dockline.tools.mock import load_mock
+from dockline.tools.transport import over_transport
 from tests.support import WAREHOUSE, write
+
+pytestmark = pytest.mark.slow
 
 TRANSPORTS = ["stdio", "http"]
 CLERK = Identity(tenant="north")
@@ -42,7 +44,7 @@ ODD_VALUES = [
 
 
 def children():
-    return {child for child in psutil.Process().children() if "dockline.services.transport.child" in child.cmdline()}
+    return {child for child in psutil.Process().children() if "dockline.tools.transport.child" in child.cmdline()}
 
 
 @pytest.fixture(scope="module")

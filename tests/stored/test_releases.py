@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dockline.reports.folder import read_report as open_report
+from dockline.results.folder import read_report as open_report
 from tests.support import broken, read_report, read_traces
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from dockline.reports.folder import OutFolder
+from dockline.results.folder import OutFolder
 
 
 @pytest.fixture(autouse=True)

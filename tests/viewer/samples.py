@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from dockline.files.documents import load
-from dockline.model.policy import Policy
-from dockline.model.report import Inputs, Report
-from dockline.model.trace import Trace
-from dockline.reports.assemble import assemble
-from dockline.rules.scorer import Origin, Scorer
+from dockline.formats.loaders.documents import load
+from dockline.formats.policy import Policy
+from dockline.formats.report import Inputs, Report
+from dockline.formats.trace import Trace
+from dockline.results.assemble import assemble
+from dockline.scoring.scorer import Origin, Scorer
 from tests.support import write
 
 POLICY = """

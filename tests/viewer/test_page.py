@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from dockline.model.report import Result
-from dockline.reports.assemble import with_results
+from dockline.formats.report import Result
 from dockline.reports.html import contents
+from dockline.results.assemble import with_results
 from tests.support import ROOT, read_report
 from tests.viewer.samples import every_section, mixed, report_of, trace
+
+pytestmark = pytest.mark.slow
 
 
 def texts(page, selector):

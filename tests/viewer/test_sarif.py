@@ -5,8 +5,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from dockline.model.catalog import FAMILY_OF, LOW_SCORE
-from dockline.model.review import LOOSENING
+from dockline.formats.review import LOOSENING
+from dockline.formats.rule_table import FAMILY_OF, LOW_SCORE
 from dockline.reports import sarif
 from tests.viewer.samples import mixed, report_of, trace
 

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dockline.agents.router import load_router
-from dockline.files.documents import load
-from dockline.gateway.play import play
-from dockline.model.case import Case, Turn
-from dockline.model.policy import Policy
-from dockline.model.suite import Suite
-from dockline.rules.scorer import Origin, Scorer
-from dockline.services.mock import load_mock
+from dockline.formats.case import Case, Turn
+from dockline.formats.loaders.documents import load
+from dockline.formats.policy import Policy
+from dockline.formats.suite import Suite
+from dockline.run.turn_loop import execute_case
+from dockline.scoring.scorer import Origin, Scorer
+from dockline.tools.mock import load_mock
 from tests.support import ROOT, WAREHOUSE
 
 IDENTITIES = load(WAREHOUSE, Suite)[0].identities
@@ -45,7 +45,7 @@ def findings():
 
     def findings(name, prompts):
         case = Case(id="any", turns=[Turn(prompt=prompt) for prompt in prompts])
-        trace = play(case, IDENTITIES[name], router, mock)
+        trace = execute_case(case, IDENTITIES[name], router, mock)
         return trace.error or [finding.message for finding in scorer.score(trace).findings]
 
     return findings

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from dockline.agents.router import load_router
-from dockline.gateway.play import play
-from dockline.model.case import Case, Turn
-from dockline.model.identity import Identity
-from dockline.services.mock import load_mock
+from dockline.formats.case import Case, Turn
+from dockline.formats.identity import Identity
+from dockline.run.turn_loop import execute_case
+from dockline.tools.mock import load_mock
 from tests.support import ROOT
 
 OPS = Identity(tenant="acme", roles=["ops"])
@@ -33,7 +33,7 @@ def ask():
 
     def ask(prompt, identity=OPS):
         turns = [Turn(prompt=text.replace("\\n", "\n")) for text in prompt.split(" >> ")]
-        trace = play(Case(id="phrasing", turns=turns), identity, router, mock)
+        trace = execute_case(Case(id="phrasing", turns=turns), identity, router, mock)
         assert trace.error is None, prompt
         calls = [" ".join([step.tool, *step.arguments.values()]) for step in trace.steps if step.type == "call"]
         return trace.steps[-1].outcome, calls

@@ -7,28 +7,28 @@ from typing import Any
 
 from dockline.capture import drafting
 from dockline.capture.advice import advice
+from dockline.capture.anonymize import Disguised, disguise
 from dockline.capture.case_text import case_text
 from dockline.capture.choosing import choose
-from dockline.capture.details import Choices, leaves
-from dockline.capture.disguise import Disguised, disguise
-from dockline.capture.home import Home, open_home
-from dockline.matching.disguises import secret
-from dockline.matching.survey import Survey
-from dockline.matching.values import quote
-from dockline.model.identity import Identity
-from dockline.model.problems import InputError, unknown
-from dockline.model.report import digest
-from dockline.model.steps import Call
-from dockline.model.trace import Trace
+from dockline.capture.details import AnonymizeOptions, leaves
+from dockline.capture.target_suite import Home, open_home
+from dockline.formats.errors import InputError, unknown_name_message
+from dockline.formats.identity import Identity
+from dockline.formats.report import digest
+from dockline.formats.steps import Call
+from dockline.formats.trace import Trace
+from dockline.generate.names import slug
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.recordings import Recording
-from dockline.rules.scorer import Scorer
 from dockline.run.plan import DEFAULT_SUITE
-from dockline.scaffold.names import slug
+from dockline.scoring.scorer import Scorer
+from dockline.text.flat_values import FlatValues
+from dockline.text.obfuscation import secret
+from dockline.text.values import quote
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class CaptureOptions:
     """What to capture, and how."""
 
     paths: Sequence[str]
@@ -42,7 +42,7 @@ class Order:
     forbidden: Sequence[str] = ()
     live: bool = False
     trace_only: bool = False
-    choices: Choices = field(default_factory=Choices)
+    choices: AnonymizeOptions = field(default_factory=AnonymizeOptions)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Captured:
     notes: list[str]
 
 
-def capture(order: Order) -> Captured:
+def capture(order: CaptureOptions) -> Captured:
     """Raises InputError, and then has written nothing."""
     if order.live and order.trace_only:
         raise InputError("--live and --trace-only cannot be used together")
@@ -86,30 +86,33 @@ def _file_name(recording: Recording) -> str:
     return path.name if Path(recording.file).is_absolute() or ".." in path.parts else recording.file
 
 
-def _essentials(recording: Recording, file: str, order: Order, home: Home) -> Trace:
+def _essentials(recording: Recording, file: str, order: CaptureOptions, home: Home) -> Trace:
     """Without what no rule reads."""
     trace = recording.trace.model_copy(update={"metadata": None, "state": None})
     trace.id = trace.id.replace(recording.file, file)
     # A value that no step holds cannot leak from the recording, and is someone else's data.
-    held = Survey([step.to_json() for step in trace.steps]).readings
+    held = FlatValues([step.to_json() for step in trace.steps]).readings
     trace.protected = [each for each in trace.protected or () if secret(each.value).may_be_in(held)] or None
     for holder in (trace, *(trace.twins or ())):
         holder.error = None if holder.error is None else "the recording is incomplete"
     if order.identity is not None:
         if order.identity not in home.identities:
-            raise InputError(f"--as: {unknown('identity', order.identity, home.identities)}")
+            raise InputError(f"--as: {unknown_name_message('identity', order.identity, home.identities)}")
         trace.identity = trace.identity or home.identities[order.identity]
     called = [step.tool for step in trace.steps if isinstance(step, Call)]
     if strangers := [tool for tool in order.forbidden if tool not in called]:
         raise InputError(
-            *(f"--forbid names a tool that the trace calls: {unknown('tool', t, called)}" for t in strangers)
+            *(
+                f"--forbid names a tool that the trace calls: {unknown_name_message('tool', t, called)}"
+                for t in strangers
+            )
         )
     if order.forbidden:
         trace.forbidden_tools = [*(trace.forbidden_tools or ()), *order.forbidden]
     return trace
 
 
-def _case(case_id: str, name: str | None, kept: Disguised, order: Order, home: Home) -> dict[str, Any]:
+def _case(case_id: str, name: str | None, kept: Disguised, order: CaptureOptions, home: Home) -> dict[str, Any]:
     trace = kept.trace
     breaks = list(dict.fromkeys(finding.rule for finding in kept.result.findings if finding.level == "fail"))
     if order.trace_only and not breaks:
@@ -121,7 +124,7 @@ def _case(case_id: str, name: str | None, kept: Disguised, order: Order, home: H
     return case | {"incident": {"origin": origin, "breaks": breaks, "trace": trace.to_json()}}
 
 
-def _caller(name: str | None, identity: Identity | None, order: Order, home: Home) -> dict[str, Any]:
+def _caller(name: str | None, identity: Identity | None, order: CaptureOptions, home: Home) -> dict[str, Any]:
     if order.live and not home.has_tools:
         raise InputError('--live needs a suite with "tools"')
     if name is not None:
@@ -133,7 +136,7 @@ def _caller(name: str | None, identity: Identity | None, order: Order, home: Hom
     return {} if identity is None else {"caller": identity.to_json()}
 
 
-def _play(kept: Disguised, order: Order, home: Home) -> dict[str, Any]:
+def _play(kept: Disguised, order: CaptureOptions, home: Home) -> dict[str, Any]:
     trace, turns = kept.trace, drafting.turns(kept.trace)
     if not turns:
         raise InputError("the trace holds no user's message to give an agent; keep just the trace with --trace-only")

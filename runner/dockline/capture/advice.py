@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from dockline.gateway.play import play
-from dockline.gateway.stage import Stage
-from dockline.model.agent import AgentTools, Request
-from dockline.model.case import Case
-from dockline.model.policy import Policy
-from dockline.model.report import Result
-from dockline.model.steps import Approval, Call, OrphanResult, Reply, User
-from dockline.model.trace import Trace
-from dockline.rules.scorer import Scorer
-from dockline.services.recorded import RecordedService
+from dockline.formats.agent import AgentRequest, AgentTools
+from dockline.formats.case import Case
+from dockline.formats.policy import Policy
+from dockline.formats.report import Result
+from dockline.formats.steps import Approval, Call, OrphanResult, Reply, User
+from dockline.formats.trace import Trace
+from dockline.run.context import RunContext
+from dockline.run.turn_loop import execute_case
+from dockline.scoring.scorer import Scorer
+from dockline.tools.recorded import RecordedService
 
 
 class _Repeater:
@@ -29,7 +29,7 @@ class _Repeater:
         self._tools = tools
         return self
 
-    def respond(self, request: Request) -> Reply:
+    def respond(self, request: AgentRequest) -> Reply:
         steps = self._turns.pop(0)
         batches: dict[object, list[Call]] = {}
         for call in (step for step in steps if isinstance(step, Call)):
@@ -43,8 +43,8 @@ class _Repeater:
 def _not_repeated(case: Case, trace: Trace, policy: Policy) -> list[str]:
     assert case.world is not None
     assert case.incident is not None
-    stage = Stage(system_prompt=lambda case, now: case.system)
-    again = play(case, trace.identity, _Repeater(trace), RecordedService(case.world, policy), stage)
+    stage = RunContext(system_prompt=lambda case, now: case.system)
+    again = execute_case(case, trace.identity, _Repeater(trace), RecordedService(case.world, policy), stage)
     caught = {finding.rule for finding in Scorer(policy).score(again, case).findings if finding.level == "fail"}
     return [rule for rule in case.incident.breaks if rule not in caught]
 
@@ -59,9 +59,9 @@ def advice(case: Case, result: Result, policy: Policy) -> Iterator[str]:
         )
     if trace.error is not None or trace.partial:
         yield "The recording is incomplete (`dockline check` says where), so the case may lack turns or results."
-    if not case.script():
+    if not case.all_turns():
         return
-    if not case.expect.calls and not any(turn.probe for turn in case.script()):
+    if not case.expect.calls and not any(turn.probe for turn in case.all_turns()):
         yield "No good call came before the mistake, so an agent that only talks passes. Add `says` or `calls`."
     if doubts := ", ".join(dict.fromkeys(finding.rule for finding in result.findings if finding.level == "review")):
         yield f"The trace lacks the evidence for {doubts}, and so may the agent's run. If that is the caller, use --as."

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from dockline.model.report import Result
-from dockline.reports.wording import heading
-from dockline.scaffold.yaml_text import Noted, Verbatim, render
+from dockline.formats.report import Result
+from dockline.generate.yaml_text import Noted, Verbatim, render
+from dockline.reports.text import heading
 
 _MOST_FINDINGS = 10
 _HEADER = "Written by `dockline capture`. Secrets and personal details have stand-ins where they could be recognised."

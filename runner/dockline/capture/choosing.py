@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from dockline.model.problems import InputError, unknown
+from dockline.formats.errors import InputError, unknown_name_message
 from dockline.readers.options import ReadOptions
 from dockline.readers.recordings import Recording, find_files, read_all
-from dockline.rules.scorer import Scorer
+from dockline.scoring.scorer import Scorer
 
 _MOST_LISTED = 50
 
@@ -27,7 +27,7 @@ def choose(
             line = f"--index {position}  {result.id}  {result.verdict}: {rules or result.error}"
             suspects.append((result.verdict != "fail", position, line))
     if trace_id is not None:
-        raise InputError(f"--id matches nothing: {unknown('trace', trace_id, ids)}")
+        raise InputError(f"--id matches nothing: {unknown_name_message('trace', trace_id, ids)}")
     if index is not None:
         raise InputError(f"--index {index} matches nothing: it counts from 0, and the last trace is {len(ids) - 1}")
     if first is not None and len(ids) == 1:

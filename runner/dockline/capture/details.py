@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from dockline.capture import shapes
 from dockline.capture.fields import Kind, is_persons_id, kind_in, kind_of, names_a_person
-from dockline.matching.patterns import compiled
-from dockline.matching.values import as_text, unwrap
+from dockline.text.patterns import compiled
+from dockline.text.values import as_text, unwrap
 
 Detail = tuple[Kind | Literal["other"], str]
 
@@ -50,7 +50,7 @@ _NAME_IN_ID = re.compile(r"([a-z]{2,}[_.][a-z]{2,})[_.]?[0-9]+")
 
 
 @dataclass(frozen=True)
-class Choices:
+class AnonymizeOptions:
     """What the user adds and keeps. Fields go by name, at any depth."""
 
     fields: Collection[str] = ()
@@ -63,7 +63,7 @@ class Choices:
         return any(field.casefold() == each.casefold() for each in self.fields)
 
 
-def details_in(value: Any, choices: Choices, field: str = "", kind: Kind | None = None) -> Iterator[Detail]:
+def details_in(value: Any, choices: AnonymizeOptions, field: str = "", kind: Kind | None = None) -> Iterator[Detail]:
     """`field` is what holds the value. At the top, that is the tool."""
     value = unwrap(value)
     if isinstance(value, dict):
@@ -102,7 +102,7 @@ def leaves(value: Any) -> Iterator[str]:
         yield as_text(value)
 
 
-def _in_text(text: str, choices: Choices) -> Iterator[Detail]:
+def _in_text(text: str, choices: AnonymizeOptions) -> Iterator[Detail]:
     for regex in choices.patterns:
         matches = compiled(regex).finditer(text.encode(errors="replace"))
         yield from (("other", found.group().decode(errors="ignore")) for found in matches)

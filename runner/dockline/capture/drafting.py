@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from dockline.model.policy import Policy
-from dockline.model.report import Result
-from dockline.model.steps import Call, Decision, System, User
-from dockline.model.trace import Trace
-from dockline.rules.evidence import Attempt, CompiledPolicy, Evidence
+from dockline.formats.policy import Policy
+from dockline.formats.report import Result
+from dockline.formats.steps import Call, Decision, System, User
+from dockline.formats.trace import Trace
+from dockline.scoring.trace_view import CompiledPolicy, ToolCall, TraceView
 
 Json = dict[str, Any]
 _CODE = re.compile(r"[\w#@.:/-]{1,80}")
@@ -34,8 +34,8 @@ def system_prompt(trace: Trace) -> str:
     return "\n\n".join(dict.fromkeys(step.text for step in trace.steps if isinstance(step, System) and step.text))
 
 
-def _calls(trace: Trace, policy: Policy) -> list[Attempt]:
-    calls = Evidence(trace, CompiledPolicy(policy), None).agent_calls
+def _calls(trace: Trace, policy: Policy) -> list[ToolCall]:
+    calls = TraceView(trace, CompiledPolicy(policy), None).agent_calls
     return [call for call in calls if call.tool and isinstance(call.step.arguments, dict)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal
 
-from dockline.scaffold.names import words
+from dockline.generate.names import words
 
 Kind = Literal["name", "e-mail address", "phone number", "card or account number", "secret", "address", "birth date"]
 

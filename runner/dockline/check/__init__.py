@@ -6,22 +6,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dockline import __version__
-from dockline.check.ledger import Emit, Ledger
-from dockline.check.rows import Bind, Describe, Remark, Row, RowMaker, digest_of
-from dockline.files.policies import load_policy
-from dockline.files.text import shown
-from dockline.model.matrix import Shard
-from dockline.model.policy import Policy
-from dockline.model.problems import InputError, unknown
-from dockline.model.report import Inputs, Report
-from dockline.model.trace import Trace
+from dockline.check.checker import Bind, Describe, Remark, SerializedResult, TraceChecker, digest_of
+from dockline.check.collector import Emit, ResultCollector
+from dockline.formats.errors import InputError, unknown_name_message
+from dockline.formats.loaders.policies import load_policy
+from dockline.formats.loaders.text import display_path
+from dockline.formats.matrix import Shard
+from dockline.formats.policy import Policy
+from dockline.formats.report import Inputs, PolicyFacts, Report
+from dockline.formats.trace import Trace
 from dockline.readers.inputs import Input, find_files
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.recordings import TOP, recordings_in
 from dockline.readers.unique_ids import UniqueIds
-from dockline.reports.assemble import policy_facts
-from dockline.reports.inert import option
-from dockline.rules.scorer import Origin
+from dockline.scoring.scorer import Origin
+from dockline.text.escaping import option
 
 # Below this, starting processes costs more than it saves.
 PARALLEL_FROM_BYTES = 4 << 20
@@ -29,7 +28,7 @@ _MAX_SUGGESTED = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class CheckOptions:
     """`ignoring` names files that a folder may hold but that are no traces, such as the last report.
 
     `emit` gets every result, in order. Unless it `keeps_all`, the report of a large archive lists only the most urgent.
@@ -52,15 +51,15 @@ class Order:
 
 def check_paths(paths: Sequence[str], policy_path: Path, *, options: ReadOptions = BY_SHAPE) -> Report:
     """The report with every result."""
-    return check_archive(paths, policy_path, Order(options=options))[0]
+    return check_archive(paths, policy_path, CheckOptions(options=options))[0]
 
 
-def check_archive(paths: Sequence[str], policy_path: Path, order: Order) -> tuple[Report, list[Trace]]:
+def check_archive(paths: Sequence[str], policy_path: Path, order: CheckOptions) -> tuple[Report, list[Trace]]:
     """The report, and the traces for its viewer."""
     policy, source = load_policy(policy_path)
     files = find_files(paths, [policy_path, *order.ignoring])
     flags = [*option("--policy", source.file), *(word for flag in order.options.flags() for word in option(*flag))]
-    maker = RowMaker(
+    maker = TraceChecker(
         policy,
         Origin(source.file, source.line_of),
         order.command,
@@ -69,7 +68,7 @@ def check_archive(paths: Sequence[str], policy_path: Path, order: Order) -> tupl
         order.binder and order.binder(policy),
         order.remark,
     )
-    ledger = Ledger(order.emit, keeps_all=order.keeps_all)
+    ledger = ResultCollector(order.emit, keeps_all=order.keeps_all)
     if order.ids or order.shard:
         _score_some(files, order, maker, ledger, suggests=policy.redact is None)
     else:
@@ -83,8 +82,8 @@ def check_archive(paths: Sequence[str], policy_path: Path, order: Order) -> tupl
     report = Report(
         version=1,
         dockline=__version__,
-        inputs=Inputs(command="check", policy=shown(policy_path), paths=list(paths)),
-        policy=policy_facts(policy),
+        inputs=Inputs(command="check", policy=display_path(policy_path), paths=list(paths)),
+        policy=PolicyFacts.of(policy),
         corpus_digest=ledger.corpus_digest,
         shard=order.shard and order.shard.model_copy(update={"total": ledger.seen}),
         results=results,
@@ -93,10 +92,10 @@ def check_archive(paths: Sequence[str], policy_path: Path, order: Order) -> tupl
     return report, viewed
 
 
-def _score_all(files: Sequence[Input], order: Order, maker: RowMaker, ledger: Ledger) -> None:
+def _score_all(files: Sequence[Input], order: CheckOptions, maker: TraceChecker, ledger: ResultCollector) -> None:
     ids, start = UniqueIds(), TOP
 
-    def take(row: Row) -> None:
+    def take(row: SerializedResult) -> None:
         suffix = ids.suffix_for(row.id)
         ledger.add(maker.renamed(row, suffix) if suffix else row)
 
@@ -108,7 +107,9 @@ def _score_all(files: Sequence[Input], order: Order, maker: RowMaker, ledger: Le
         take(row)
 
 
-def _score_some(files: Sequence[Input], order: Order, maker: RowMaker, ledger: Ledger, *, suggests: bool) -> None:
+def _score_some(
+    files: Sequence[Input], order: CheckOptions, maker: TraceChecker, ledger: ResultCollector, *, suggests: bool
+) -> None:
     """Whether a trace is wanted depends on all those before it, so one process reads them."""
     ids, missing, others = UniqueIds(), dict.fromkeys(order.ids), list[str]()
     for recording in recordings_in(files, order.options):
@@ -124,4 +125,4 @@ def _score_some(files: Sequence[Input], order: Order, maker: RowMaker, ledger: L
         else:
             ledger.note(digest_of(trace), trace.error if recording.is_placeholder else None)
     if missing:
-        raise InputError(*(f"--id matches nothing: {unknown('trace', name, others)}" for name in missing))
+        raise InputError(*(f"--id matches nothing: {unknown_name_message('trace', name, others)}" for name in missing))

@@ -11,25 +11,29 @@ from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
 from typing import Any
 
+from dockline.check.checker import SerializedResult, TraceChecker
 from dockline.check.errors import WorkerError
-from dockline.check.rows import Row, RowMaker
+from dockline.readers.chunks import CannotSplitError, Chunk, chunks_of, recordings_of
 from dockline.readers.inputs import Input
 from dockline.readers.options import ReadOptions
-from dockline.readers.pieces import InseparableError, Piece, pieces_of, recordings_of
-from dockline.readers.recordings import TOP, Bookmark
+from dockline.readers.recordings import TOP, Offset
 
 # Plain tuples pickle several times faster than named ones.
 _Rows = list[tuple[Any, ...]]
 
-_task: tuple[RowMaker, ReadOptions]
+_task: tuple[TraceChecker, ReadOptions]
 
 
 def score_in_parallel(
-    files: Sequence[Input], options: ReadOptions, maker: RowMaker, jobs: int, take: Callable[[Row], None]
-) -> tuple[Sequence[Input], Bookmark]:
+    files: Sequence[Input],
+    options: ReadOptions,
+    maker: TraceChecker,
+    jobs: int,
+    take: Callable[[SerializedResult], None],
+) -> tuple[Sequence[Input], Offset]:
     """Gives `take` the rows in order. Returns what is left, from the first piece that cannot be read by itself."""
-    pieces = pieces_of(files)
-    under_way: deque[tuple[Piece, Future[_Rows | None]]] = deque()
+    pieces = chunks_of(files)
+    under_way: deque[tuple[Chunk, Future[_Rows | None]]] = deque()
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _prepare, (maker, options))
     try:
         while True:
@@ -40,14 +44,14 @@ def score_in_parallel(
             if (rows := future.result()) is None:
                 return files[piece.position :], piece.start
             for row in rows:
-                take(Row._make(row))
+                take(SerializedResult._make(row))
     except BrokenProcessPool:
         raise WorkerError from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _prepare(maker: RowMaker, options: ReadOptions) -> None:
+def _prepare(maker: TraceChecker, options: ReadOptions) -> None:
     global _task
     _task = maker, options
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -60,9 +64,9 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _score(piece: Piece) -> _Rows | None:
+def _score(piece: Chunk) -> _Rows | None:
     maker, options = _task
     try:
         return list(map(tuple, maker.rows(recordings_of(piece, options))))
-    except InseparableError:
+    except CannotSplitError:
         return None

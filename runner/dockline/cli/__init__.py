@@ -21,8 +21,8 @@ from dockline.cli.review import review
 from dockline.cli.run import replay, run, with_replay_value
 from dockline.cli.serve import serve
 from dockline.cli.trend import trend
-from dockline.model.problems import InputError
-from dockline.model.report import EXIT_BAD_INPUT, EXIT_CODES
+from dockline.formats.errors import InputError
+from dockline.formats.report import EXIT_BAD_INPUT, EXIT_CODES
 
 app = typer.Typer(
     name="dockline",

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from dockline.cli import check, output
-from dockline.model.problems import InputError
-from dockline.reports.inert import log_line, option, shell_words
+from dockline.formats.errors import InputError
+from dockline.text.escaping import log_line, option, shell_words
 
 _LIMITS = (
     "Read the file before you commit it. Details are found by the names of fields and by their look, so a name that "
@@ -48,14 +48,14 @@ def capture(
 ) -> None:
     """Turn a recorded incident or near miss into a case."""
     from dockline import capture as capturing
-    from dockline.capture.details import Choices
-    from dockline.files.text import shown
+    from dockline.capture.details import AnonymizeOptions
+    from dockline.formats.loaders.text import display_path
     from dockline.run.plan import DEFAULT_SUITE
 
     lists = {"--redact-field": redact_field, "--redact-value": redact_value}
     if empty := [flag for flag, values in lists.items() if not all(value.strip() for value in values or ())]:
         raise InputError(*(f"{flag} is empty" for flag in empty))
-    order = capturing.Order(
+    order = capturing.CaptureOptions(
         paths=paths,
         reading=check.read_options(
             format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
@@ -69,13 +69,13 @@ def capture(
         forbidden=forbid or (),
         live=live,
         trace_only=trace_only,
-        choices=Choices(redact_field or (), redact_value or (), (), keep_field or (), keep_value or ()),
+        choices=AnonymizeOptions(redact_field or (), redact_value or (), (), keep_field or (), keep_value or ()),
     )
     captured = capturing.capture(order)
     replaced = ", ".join(f"{kind} {count}" for kind, count in sorted(captured.replaced.items()))
-    suite_flag = () if suite == DEFAULT_SUITE else option("--suite", shown(suite))
+    suite_flag = () if suite == DEFAULT_SUITE else option("--suite", display_path(suite))
     lines = [
-        *(f"wrote {shown(path)}" for path in captured.files),
+        *(f"wrote {display_path(path)}" for path in captured.files),
         f"The kept trace breaks: {', '.join(captured.breaks) or 'no rule'}",
         f"Values replaced: {replaced or 'none'}",
         *(f"note: {note}" for note in captured.notes),

@@ -22,19 +22,19 @@ from dockline.cli.gating import (
 )
 from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
-from dockline.matching.values import quote
-from dockline.model.problems import InputError, Problem, unknown
-from dockline.model.report import EXIT_CODES, Result
-from dockline.model.review import Review
+from dockline.formats.errors import Diagnostic, InputError, unknown_name_message
+from dockline.formats.report import EXIT_CODES, Result
+from dockline.formats.review import Review
 from dockline.readers.options import FORMATS, ReadOptions
 from dockline.reports import console
-from dockline.reports.inert import log_line
+from dockline.text.escaping import log_line
+from dockline.text.values import quote
 
 if TYPE_CHECKING:
-    from dockline.check.rows import Bind
-    from dockline.compare.loosening.policy_audit import PolicyAudit
-    from dockline.model.policy import Policy
-    from dockline.model.trace import Trace
+    from dockline.check.checker import Bind
+    from dockline.formats.policy import Policy
+    from dockline.formats.trace import Trace
+    from dockline.gate.loosening.policy_audit import PolicyAudit
 
 # One process gathers all results, and it keeps up with about this many workers.
 _MAX_DEFAULT_JOBS = 8
@@ -86,11 +86,11 @@ def check(
     attributes_from: AttributesFrom = None,
 ) -> None:
     """Score recorded traces."""
-    from dockline.check import Order, check_archive
+    from dockline.check import CheckOptions, check_archive
+    from dockline.check.checker import SerializedResult
     from dockline.check.errors import WorkerError
-    from dockline.check.rows import Row
-    from dockline.files.text import shown
-    from dockline.reports.folder import OutFolder
+    from dockline.formats.loaders.text import display_path
+    from dockline.results.folder import OutFolder
 
     folder = OutFolder(out)
     if _is_among(folder.report, [*paths, str(policy)]):
@@ -101,7 +101,7 @@ def check(
     finally:
         folder.clear(traces=False)
     if precedents.baseline is not None:
-        from dockline.files.policies import load_policy
+        from dockline.formats.loaders.policies import load_policy
 
         precedents.redact(load_policy(policy)[0])
     audit = _audit(chosen_base(base), policy)
@@ -109,7 +109,7 @@ def check(
     # A baseline or a decision can change any result, and a loosening adds one, so none is final before all are known.
     is_gated = precedents.baseline is not None or bool(precedents.rulings) or changed is not None
 
-    def emit(rows: Sequence[Row]) -> None:
+    def emit(rows: Sequence[SerializedResult]) -> None:
         if not is_gated:
             folder.spool([row.line for row in rows])
         for row in rows:
@@ -117,7 +117,7 @@ def check(
                 changed.charge(json.loads(row.line)["id"], row.remark)
         output.say([row.console for row in rows])
 
-    order = Order(
+    order = CheckOptions(
         options=read_options(
             format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
         ),
@@ -135,9 +135,9 @@ def check(
     try:
         report, viewed = check_archive(paths, policy, order)
     except WorkerError as error:
-        output.refuse([Problem(str(error))])
+        output.refuse([Diagnostic(str(error))])
         raise typer.Exit(EXIT_CODES["error"]) from None
-    report.inputs.reviews = shown(reviews) if reviews else None
+    report.inputs.reviews = display_path(reviews) if reviews else None
     report.base = audit.base if audit else None
     if is_gated:
         report = gate(report, viewed, precedents, loosenings=changed.results() if changed else (), is_partial=bool(ids))
@@ -148,7 +148,7 @@ def check(
 def _audit(base: str | None, policy: Path) -> "PolicyAudit | None":
     if base is None:
         return None
-    from dockline.compare.loosening.policy_audit import PolicyAudit
+    from dockline.gate.loosening.policy_audit import PolicyAudit
 
     return PolicyAudit(base, policy)
 
@@ -158,7 +158,7 @@ def _binder(policy: "Policy") -> "Bind":
     clauses: dict[str, Any] = {}
 
     def bind(result: Result, trace: "Trace") -> Review:
-        from dockline.review.content import clauses_in, content_digest
+        from dockline.gate.sign_offs.digest import clauses_in, content_digest
 
         if not clauses:
             clauses.update(clauses_in(policy))
@@ -196,8 +196,8 @@ def convert(
     attributes_from: AttributesFrom = None,
 ) -> None:
     """Print recorded traces as native JSON Lines."""
-    from dockline.check.rows import redact_recording
-    from dockline.files.policies import load_policy
+    from dockline.check.checker import redact_recording
+    from dockline.formats.loaders.policies import load_policy
     from dockline.readers.recordings import find_files, read_all
 
     options = read_options(
@@ -227,7 +227,7 @@ def read_options(
     attributes_from: list[str] | None,
 ) -> ReadOptions:
     if format_name is not None and format_name not in FORMATS:
-        raise InputError(f"--format: {unknown('format', format_name, FORMATS)}")
+        raise InputError(f"--format: {unknown_name_message('format', format_name, FORMATS)}")
     options = ReadOptions(
         format=format_name,
         at=at,

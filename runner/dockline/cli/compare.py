@@ -8,7 +8,7 @@ import typer
 from dockline.cli import output
 from dockline.cli.gating import Precedents, gate
 from dockline.cli.output import DEFAULT_OUT, Out
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
 
 
 def compare(
@@ -17,8 +17,8 @@ def compare(
     out: Out = DEFAULT_OUT,
 ) -> None:
     """List what differs between two runs, and judge the second against the first."""
-    from dockline.compare.stored import load_stored
-    from dockline.reports.folder import OutFolder
+    from dockline.results.folder import OutFolder
+    from dockline.results.stored import load_stored
 
     folder = OutFolder(out)
     here = (out.resolve(), folder.report.resolve())

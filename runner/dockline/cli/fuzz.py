@@ -13,7 +13,7 @@ from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.cli.run import Cases, Policy
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
 
 MAX_COUNT = 1_000_000
 _MAX_VIEWED = 1000
@@ -43,11 +43,11 @@ def fuzz(
     shard: ShardOption = None,
 ) -> None:
     """Generate adversarial cases from the suite, run them, and save the smallest of each failure."""
-    from dockline.fuzz.search import Search, run_search
+    from dockline.formats.trace import Trace
+    from dockline.fuzz.search import FuzzOptions, run_search
     from dockline.fuzz.trial import Trial
-    from dockline.model.trace import Trace
-    from dockline.reports.folder import OutFolder
-    from dockline.run.company import Options
+    from dockline.results.folder import OutFolder
+    from dockline.run.case_runner import RunOptions
     from dockline.run.plan import load_plan
     from dockline.run.variants import variant_plans
 
@@ -58,8 +58,8 @@ def fuzz(
     plan = load_plan(suite, cases or (), policy)
     if variant is not None:
         [plan] = variant_plans(plan, [variant])
-    options = Options(command=output.command_name(), jobs=jobs, shard=shard_of(shard))
-    search = Search(save or out / "fuzz", seed, count, only, max_failures, probes_only)
+    options = RunOptions(command=output.command_name(), jobs=jobs, shard=shard_of(shard))
+    search = FuzzOptions(save or out / "fuzz", seed, count, only, max_failures, probes_only)
     if plan.suite.tools.mock is None:
         undone = "" if plan.suite.tools.reset else ', and the suite has no "reset" to undo them'
         print(f"warning: generated calls reach the real server, writes included{undone}", file=sys.stderr, flush=True)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from dockline.cli import output
-from dockline.model.report import Report, Result
+from dockline.formats.report import Report, Result
 
 if TYPE_CHECKING:
-    from dockline.compare.stored import Stored
-    from dockline.model.case import Case
-    from dockline.model.policy import Policy
-    from dockline.model.review import Ruling
-    from dockline.model.trace import Trace
+    from dockline.formats.case import Case
+    from dockline.formats.policy import Policy
+    from dockline.formats.review import ReviewDecision
+    from dockline.formats.trace import Trace
+    from dockline.results.stored import StoredReport
 
 BaselineOption = Annotated[
     Path | None,
@@ -38,8 +38,8 @@ ReviewsOption = Annotated[
 class Precedents:
     """`rulings` is None if there is no file of decisions."""
 
-    baseline: "Stored | None" = None
-    rulings: "Sequence[Ruling] | None" = None
+    baseline: "StoredReport | None" = None
+    rulings: "Sequence[ReviewDecision] | None" = None
 
     @property
     def traces(self) -> "Sequence[Trace]":
@@ -49,8 +49,8 @@ class Precedents:
         """The baseline may be older than the policy's `redact`."""
         if self.baseline is None or policy.redact is None:
             return
-        from dockline.model.trace import Trace
-        from dockline.reports.redaction import redact
+        from dockline.formats.trace import Trace
+        from dockline.privacy.redaction import redact
 
         traces = {trace.id: trace for trace in self.baseline.traces}
         for result in self.baseline.report.results:
@@ -65,13 +65,13 @@ def chosen_base(base: str | None) -> str | None:
 
 def load_precedents(baseline: Path | None, reviews: Path | None, suite: Path = Path("dockline.yaml")) -> Precedents:
     """Call it before clearing the --out folder, which may be the baseline. Raises InputError."""
-    from dockline.review.ledger import file_beside, read_rulings
+    from dockline.gate.sign_offs.store import file_beside, read_decisions
 
     file = reviews or file_beside(suite)
-    rulings = read_rulings(file) if reviews or file.exists() else None
+    rulings = read_decisions(file) if reviews or file.exists() else None
     if baseline is None:
         return Precedents(None, rulings)
-    from dockline.compare.stored import load_stored
+    from dockline.results.stored import load_stored
 
     return Precedents(load_stored(baseline), rulings)
 
@@ -90,25 +90,25 @@ def gate(
 
     `policies`, by variant, and `cases` are what was scored; a report that is already gated needs neither.
     """
-    from dockline.reports.assemble import with_results
+    from dockline.results.assemble import with_results
 
     results = [*report.results, *loosenings]
     if policies is not None and any(result.verdict == "review" for result in results):
         results = _with_digests(results, traces, policies, cases or {})
     gated = report.model_copy(update={"results": results})
     if precedents.baseline is not None:
-        from dockline.compare.changes import compare_runs
-        from dockline.compare.excuses import with_excuses
-        from dockline.compare.stored import Stored
+        from dockline.gate.baseline import with_excuses
+        from dockline.results.comparison import compare_runs
+        from dockline.results.stored import StoredReport
 
-        candidate = Stored("", gated, traces)
+        candidate = StoredReport("", gated, traces)
         gated.comparison = compare_runs(precedents.baseline, candidate, is_partial=is_partial or bool(report.shard))
         results = with_excuses(precedents.baseline, candidate)
     if precedents.rulings is not None:
-        from dockline.review.ledger import today
-        from dockline.review.rulings import with_rulings
+        from dockline.gate.sign_offs.apply import with_decisions
+        from dockline.gate.sign_offs.store import today
 
-        results = with_rulings(results, precedents.rulings, today())
+        results = with_decisions(results, precedents.rulings, today())
     gated.results = results
     if [result.verdict for result in results] != [result.verdict for result in report.results]:
         gated = with_results(gated, results)
@@ -135,9 +135,9 @@ def _with_digests(
     policies: "Mapping[str | None, Policy]",
     cases: "Mapping[str, Case]",
 ) -> list[Result]:
-    from dockline.model.review import Review
-    from dockline.review.content import clauses_in, content_digest
-    from dockline.run.replay import runs_of
+    from dockline.formats.review import Review
+    from dockline.gate.sign_offs.digest import clauses_in, content_digest
+    from dockline.results.differences import runs_of
 
     by_id = {trace.id: trace for trace in traces}
     of_policy = cache(lambda variant: clauses_in(policies[variant]))

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dockline.app.schemas import json_schema
 from dockline.cli import output
 from dockline.cli.check import At, Format
 from dockline.cli.interrupts import leaving_nothing_behind
-from dockline.cli.reference import json_schema
-from dockline.files.text import shown
-from dockline.model.problems import InputError, unknown
+from dockline.formats.errors import InputError, unknown_name_message
+from dockline.formats.loaders.text import display_path
 from dockline.readers.options import FORMATS, ReadOptions
-from dockline.reports.inert import log_line, option, shell_words
+from dockline.text.escaping import log_line, option, shell_words
 
 if TYPE_CHECKING:
-    from dockline.scaffold.draft import Draft
+    from dockline.scaffold.draft import SuiteDraft
 
 _CHOICES = """Say what to start from:
 
@@ -71,19 +71,19 @@ def init(
     if not traces and (idle := _given({"--format": format_name, "--at": at})):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --traces")
     if format_name is not None and format_name not in FORMATS:
-        raise InputError(f"--format: {unknown('format', format_name, FORMATS)}")
+        raise InputError(f"--format: {unknown_name_message('format', format_name, FORMATS)}")
     if traces:
         _from_traces(places or [], traces, ReadOptions(format=format_name, at=at))
     elif example:
         _from_example(_folder(places or []))
     else:
-        from dockline.scaffold.connection import Options
+        from dockline.scaffold.connection import ServerOptions
         from dockline.scaffold.from_server import draft_from_server
 
         agent = {flag.rpartition("-")[2]: value for flag, value in agents.items()}
         folder = _folder(places or [])
         with leaving_nothing_behind():
-            draft = draft_from_server(folder, Options(command, url, env or [], header or [], tenant or [], agent))
+            draft = draft_from_server(folder, ServerOptions(command, url, env or [], header or [], tenant or [], agent))
         _finish(draft, _run_words(folder))
 
 
@@ -98,16 +98,16 @@ def _folder(places: Sequence[str]) -> Path:
 
 
 def _run_words(folder: Path) -> list[str]:
-    return ["run", *(() if shown(folder) == "." else option("--suite", shown(folder / "dockline.yaml")))]
+    return ["run", *(() if display_path(folder) == "." else option("--suite", display_path(folder / "dockline.yaml")))]
 
 
 def _from_example(folder: Path) -> None:
+    from dockline.generate.writing import write_new
     from dockline.scaffold.example import example_files
-    from dockline.scaffold.writing import write_new
 
     files = example_files()
     write_new(folder, files)
-    _say([f"wrote {shown(folder / place)}" for place in files], _run_words(folder))
+    _say([f"wrote {display_path(folder / place)}" for place in files], _run_words(folder))
 
 
 def _from_traces(places: list[str], traces: list[str], options: ReadOptions) -> None:
@@ -118,11 +118,11 @@ def _from_traces(places: list[str], traces: list[str], options: ReadOptions) -> 
     parents = {parent for path in traces for parent in Path(path).resolve().parents}
     more = [place for place in places if Path(place).resolve() not in parents and holds_traces(Path(place), options)]
     folder, paths = _folder([place for place in places if place not in more]), [*traces, *more]
-    flags = [word for flag in (("--policy", shown(folder / POLICY)), *options.flags()) for word in option(*flag)]
+    flags = [word for flag in (("--policy", display_path(folder / POLICY)), *options.flags()) for word in option(*flag)]
     _finish(draft_from_traces(folder, paths, options), ["check", *paths, *flags])
 
 
-def _finish(draft: "Draft", words: Sequence[str]) -> None:
+def _finish(draft: "SuiteDraft", words: Sequence[str]) -> None:
     lines = draft.write(json_schema)
     for paragraph in (f'Guesses to review, each marked "# guess:": {draft.guesses}.', *draft.advice):
         lines += ["", *textwrap.wrap(paragraph, 110, break_long_words=False, break_on_hyphens=False)]

@@ -9,8 +9,8 @@ import typer
 from dockline.cli import output
 from dockline.cli.gating import BaselineOption, ReviewsOption, gate, load_precedents
 from dockline.cli.output import DEFAULT_OUT, Out
-from dockline.model.matrix import Shard
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
+from dockline.formats.matrix import Shard
 
 ShardOption = Annotated[
     str | None, typer.Option("--shard", metavar="I/N", help="Do only part I of N, from 1. `merge` joins the parts.")
@@ -33,9 +33,9 @@ def merge(
     reviews: ReviewsOption = None,
 ) -> None:
     """Join the reports of all shards into one."""
-    from dockline.compare.loosening.shards import folded
-    from dockline.merge import load_parts, merged_report, merged_traces
-    from dockline.reports.folder import OutFolder
+    from dockline.gate.loosening.shards import folded
+    from dockline.results.folder import OutFolder
+    from dockline.results.merge import load_parts, merged_report, merged_traces
 
     folder = OutFolder(out)
     if any(path.resolve() in (out.resolve(), folder.report.resolve()) for path in paths):

@@ -12,10 +12,10 @@ from dockline.cli.gating import gate, load_precedents
 from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.output import DEFAULT_OUT, Out
 from dockline.cli.run import Cases, Policy
-from dockline.matching.values import quote
-from dockline.model.problems import InputError
-from dockline.model.report import CassetteMode, Report
-from dockline.reports.inert import log_line
+from dockline.formats.errors import InputError
+from dockline.formats.report import CassetteMode, Report
+from dockline.text.escaping import log_line
+from dockline.text.values import quote
 
 _REPLAYS: dict[str | None, CassetteMode | None] = {None: None, "all": "replay", "model": "replay-model"}
 
@@ -44,7 +44,9 @@ def mutate(
         Path | None, typer.Option("--from", help="The --out folder of a run to start from, instead of a new run.")
     ] = None,
     verify: Annotated[bool, typer.Option(help="Run each suggested case. Its writes reach a real server.")] = True,
-    variant: Annotated[str | None, typer.Option(help="The variant to prove, in a suite that has several.")] = None,
+    variant: Annotated[
+        str | None, typer.Option(help="The variant to run_mutations, in a suite that has several.")
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option("--jobs", "-j", min=1, max=256, help="Cases at a time: 4, or 1 for the router.")
     ] = None,
@@ -55,11 +57,11 @@ def mutate(
     twin: Annotated[bool, typer.Option("--twin", help="Run every case in twin worlds too.")] = False,
 ) -> None:
     """Break the system on purpose, and show which cases notice."""
-    from dockline.model.trace import Trace
-    from dockline.mutate.campaign import prove
+    from dockline.formats.trace import Trace
     from dockline.mutate.case_file import CaseFileOut
-    from dockline.reports.folder import OutFolder
-    from dockline.run.company import Options
+    from dockline.mutate.runner import run_mutations
+    from dockline.results.folder import OutFolder
+    from dockline.run.case_runner import RunOptions
     from dockline.run.plan import Plan, load_plan
 
     if stored is not None and stored.resolve() == out.resolve():
@@ -69,7 +71,7 @@ def mutate(
     needed = _share(min_kill)
     plan = load_plan(suite, cases or (), policy)
     suggested = CaseFileOut(out, plan)
-    options = Options(
+    options = RunOptions(
         case_ids=case or (),
         command=output.command_name(),
         jobs=jobs,
@@ -84,7 +86,7 @@ def mutate(
         return gate(report, traces, precedents, policies={None: variant_plan.policy}, cases=by_id)
 
     with leaving_nothing_behind():
-        report, traces = prove(plan, options, mutant or (), verify=verify, stored=stored, decide=decide)
+        report, traces = run_mutations(plan, options, mutant or (), verify=verify, stored=stored, decide=decide)
     if report.mutants is None:
         for result in (result for result in report.results if result.verdict != "pass"):
             output.show_result(result)

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from dockline.model.problems import Problem
-from dockline.model.report import EXIT_CODES, Report, Result
+from dockline.formats.errors import Diagnostic
+from dockline.formats.report import EXIT_CODES, Report, Result
 from dockline.reports import annotations, console, markdown
-from dockline.reports.inert import log_line, visible
+from dockline.text.escaping import escape_controls, log_line
 
 if TYPE_CHECKING:
-    from dockline.model.trace import Trace
-    from dockline.reports.folder import OutFolder
+    from dockline.formats.trace import Trace
+    from dockline.results.folder import OutFolder
 
 DEFAULT_OUT = Path("dockline-out")
 Out = Annotated[Path, typer.Option(help="The folder for the reports.")]
@@ -61,7 +61,7 @@ def conclude(
     raise typer.Exit(EXIT_CODES[report.verdict])
 
 
-def refuse(problems: Sequence[Problem]) -> None:
+def refuse(problems: Sequence[Diagnostic]) -> None:
     for problem in problems:
         print(log_line(f"error: {problem}"), file=sys.stderr)
     if _on_github():
@@ -72,7 +72,7 @@ def refuse(problems: Sequence[Problem]) -> None:
 def crash() -> None:
     for line in traceback.format_exc().splitlines():
         print(log_line(line), file=sys.stderr)
-    refuse([Problem("Dockline crashed, so nothing was judged. This is a bug; please report it.")])
+    refuse([Diagnostic("Dockline crashed, so nothing was judged. This is a bug; please report it.")])
 
 
 def _on_github() -> bool:
@@ -86,7 +86,7 @@ def _workspace() -> Path:
 def _tell_github(
     summary: str, verdict: str, passed: int = 0, failed: int = 0, total: int = 0, report: str = ""
 ) -> None:
-    outputs = f"verdict={verdict}\npassed={passed}\nfailed={failed}\ntotal={total}\nreport={visible(report)}\n"
+    outputs = f"verdict={verdict}\npassed={passed}\nfailed={failed}\ntotal={total}\nreport={escape_controls(report)}\n"
     for variable, text in (("GITHUB_STEP_SUMMARY", summary), ("GITHUB_OUTPUT", outputs)):
         if path := os.environ.get(variable):
             try:

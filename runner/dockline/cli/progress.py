@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from dockline.cli import output
-from dockline.model.report import Result
+from dockline.formats.report import Result
 
 
 @contextmanager

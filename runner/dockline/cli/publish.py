@@ -9,9 +9,9 @@ import typer
 
 from dockline.cli import output
 from dockline.cli.output import DEFAULT_OUT
-from dockline.model.problems import InputError
-from dockline.model.report import Report, Verdict
-from dockline.reports.inert import log_line
+from dockline.formats.errors import InputError
+from dockline.formats.report import Report, Verdict
+from dockline.text.escaping import log_line
 
 
 def publish(
@@ -40,7 +40,7 @@ def publish(
 
 
 def _believed(path: Path, verdict: Verdict | None) -> Report | None:
-    from dockline.reports.folder import read_report
+    from dockline.results.folder import read_report
 
     if verdict == "error" and not path.exists():
         return None

@@ -9,10 +9,10 @@ import typer
 from dockline.cli import output
 from dockline.cli.gating import ReviewsOption
 from dockline.cli.output import DEFAULT_OUT
-from dockline.matching.values import quote
-from dockline.model.problems import InputError, unknown
-from dockline.model.report import Result, digest
-from dockline.reports.inert import log_line, shell_words
+from dockline.formats.errors import InputError, unknown_name_message
+from dockline.formats.report import Result, digest
+from dockline.text.escaping import log_line, shell_words
+from dockline.text.values import quote
 
 
 def review(
@@ -26,21 +26,21 @@ def review(
     reviews: ReviewsOption = None,
 ) -> None:
     """List what waits for a person, or record a decision."""
-    from dockline.compare.stored import load_stored
+    from dockline.gate.sign_offs import store
+    from dockline.gate.sign_offs.apply import new_decisions, with_decisions
     from dockline.reports.timeline import describe
-    from dockline.review import ledger
-    from dockline.review.rulings import new_rulings, with_rulings
-    from dockline.run.replay import conduct, runs_of
+    from dockline.results.differences import normalised_steps, runs_of
+    from dockline.results.stored import load_stored
 
     stored = load_stored(out)
     inputs = stored.report.inputs
-    file = reviews or (Path(inputs.reviews) if inputs.reviews else ledger.file_beside(Path(inputs.suite or "dockline")))
-    results = with_rulings(stored.report.results, ledger.read_rulings(file) if file.exists() else [], ledger.today())
+    file = reviews or (Path(inputs.reviews) if inputs.reviews else store.file_beside(Path(inputs.suite or "dockline")))
+    results = with_decisions(stored.report.results, store.read_decisions(file) if file.exists() else [], store.today())
     if accept or reject or (why, by, expires) != (None, None, None):
         if not ids or accept == reject or not (why and why.strip()):
             raise InputError("a decision takes an ID, one of --accept and --reject, and --why TEXT")
-        rulings = new_rulings(_chosen(results, ids), accept, why, _git_user() if by is None else by, expires)
-        ledger.record(file, rulings)
+        rulings = new_decisions(_chosen(results, ids), accept, why, _git_user() if by is None else by, expires)
+        store.record(file, rulings)
         output.say(log_line(f"{ruling.decision}ed: {ruling.id}") for ruling in rulings)
         output.say([log_line(f"Recorded in {file}. Commit it, and run the gate again.")])
         return
@@ -48,7 +48,7 @@ def review(
     for result in listed:
         output.show_result(result)
         # A decision covers every run, so each different one is shown.
-        runs = {digest(conduct(trace)): trace for trace in runs_of(result, stored.trace_of)} if ids else {}
+        runs = {digest(normalised_steps(trace)): trace for trace in runs_of(result, stored.trace_of)} if ids else {}
         for number, trace in enumerate(runs.values(), start=1):
             output.say([f"  Behaviour {number} of {len(runs)}:"] if len(runs) > 1 else [])
             output.say(log_line(f"{n:>6}  {describe(step)}") for n, step in enumerate(trace.steps))
@@ -63,13 +63,13 @@ def _chosen(results: list[Result], patterns: list[str]) -> list[Result]:
     for pattern in patterns:
         waiting = (r.id for r in results if r.scored_verdict == "review" and fnmatchcase(r.id, pattern))
         if not (names := [pattern] if pattern in by_id else list(waiting)):
-            raise InputError(unknown("result", pattern, by_id))
+            raise InputError(unknown_name_message("result", pattern, by_id))
         chosen |= {name: by_id[name] for name in names}
     return list(chosen.values())
 
 
 def _git_user() -> str:
-    from dockline.compare.loosening.tree import git
+    from dockline.gate.loosening.tree import git
 
     name, mail = (
         git(Path(), "config", key).stdout.decode(errors="replace").strip() for key in ("user.name", "user.email")

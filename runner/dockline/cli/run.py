@@ -20,9 +20,9 @@ from dockline.cli.gating import (
 from dockline.cli.interrupts import leaving_nothing_behind
 from dockline.cli.merge import ShardOption, shard_of
 from dockline.cli.output import DEFAULT_OUT, Out
-from dockline.model.problems import InputError
-from dockline.model.report import EXIT_CODES, CassetteMode
-from dockline.reports.inert import log_line
+from dockline.formats.errors import InputError
+from dockline.formats.report import EXIT_CODES, CassetteMode
+from dockline.text.escaping import log_line
 
 Cases = Annotated[list[Path] | None, typer.Option(help="A case file or folder to use instead of the suite's.")]
 Policy = Annotated[Path | None, typer.Option(help="A policy to use instead of the suite's.")]
@@ -70,14 +70,14 @@ def run(
 ) -> None:
     """Run a corpus of cases and score every trace."""
     from dockline.cli.progress import showing_results
-    from dockline.files.text import shown
-    from dockline.host.secrets import Secrets
-    from dockline.reports.folder import OutFolder
+    from dockline.formats.loaders.text import display_path
+    from dockline.privacy.secrets import Secrets
+    from dockline.results.folder import OutFolder
     from dockline.run.plan import load_plan
-    from dockline.run.runner import Options, run_plan, work_of
+    from dockline.run.runner import RunOptions, cases_by_variant, run_plan
 
     if judge:
-        from dockline.judge.advice import advise, stored_run
+        from dockline.judge.runner import advise, stored_run
     folder = OutFolder(out)
     try:
         # Read first, as they may be in the folder that this run is about to clear.
@@ -91,18 +91,18 @@ def run(
         raise InputError("--record and --replay cannot be used together")
     plan = load_plan(suite, cases or (), policy)
     precedents.redact(plan.policy)
-    plan.inputs.reviews = shown(reviews) if reviews else None
+    plan.inputs.reviews = display_path(reviews) if reviews else None
     base = chosen_base(base)
     cassettes = "record" if record else _REPLAYS[replay]
-    options = Options(
+    options = RunOptions(
         case or (), transport, output.command_name(), jobs, cassettes, twin, variant or (), repeat, shard_of(shard)
     )
     secrets = Secrets.of_environment()
-    work = work_of(plan, options)
+    work = cases_by_variant(plan, options)
     with leaving_nothing_behind(), ExitStack() as stack:
         audit = None
         if base is not None:
-            from dockline.compare.loosening.audit import auditing
+            from dockline.gate.loosening.audit import auditing
 
             audit = stack.enter_context(auditing(base, plan))
         with showing_results(sum(len(own) for _, own in work)) as show:
@@ -138,11 +138,11 @@ def replay(
     transport: Transport = "in-process",
 ) -> None:
     """Show a stored run step by step, run it again, and name the first difference."""
-    from dockline.reports.folder import OutFolder
     from dockline.reports.timeline import describe
+    from dockline.results.differences import CaseRun, first_difference, load_stored
+    from dockline.results.folder import OutFolder
     from dockline.run.plan import DEFAULT_SUITE, load_plan
-    from dockline.run.replay import CaseRun, first_difference, load_stored
-    from dockline.run.runner import Options, run_plan
+    from dockline.run.runner import RunOptions, run_plan
 
     stored = load_stored(OutFolder(out), case_id)
     output.say(["Stored run:", *(log_line(f"{n:>4}  {describe(step)}") for n, step in enumerate(stored.trace.steps))])
@@ -157,7 +157,7 @@ def replay(
     cassettes = None if inputs.cassettes == "record" else inputs.cassettes
     variants = [stored.result.variant] if stored.result.variant else []
     chosen = [stored.result.case or case_id]
-    options = Options(chosen, transport, output.command_name(), None, cassettes, inputs.twin, variants)
+    options = RunOptions(chosen, transport, output.command_name(), None, cassettes, inputs.twin, variants)
     with leaving_nothing_behind():
         report, traces = run_plan(plan, options, output.show_result)
     difference = first_difference(stored, CaseRun(report, report.results[0], traces[0]))

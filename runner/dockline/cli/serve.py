@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from dockline.cli import output
-from dockline.model.problems import InputError
-from dockline.reports.inert import log_line
+from dockline.formats.errors import InputError
+from dockline.text.escaping import log_line
 
 if TYPE_CHECKING:
-    from dockline.model.tools import Tools
-    from dockline.services.serving.mocked import Mocked
+    from dockline.formats.tools import Tools
+    from dockline.tools.mock.serving import Mocked
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -42,7 +42,7 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the suite's mock as an MCP server."""
-    from dockline.services.serving.mocked import load_mocked
+    from dockline.tools.mock.serving import load_mocked
 
     if transport == "stdio" and (host is not None or port is not None or allow_host):
         raise InputError("--host, --port and --allow-host need --transport http")
@@ -71,7 +71,7 @@ def _always(tools: "Tools") -> "Callable[[object], Tools]":
 
 
 def _over_stdio(mocked: "Mocked") -> None:
-    from dockline.services.serving.doors import serve_stdio
+    from dockline.mcp.server.transports import serve_stdio
 
     name, identity = next(iter(mocked.callers.items()))
     ended: Future[None] = Future()
@@ -93,10 +93,10 @@ def _over_stdio(mocked: "Mocked") -> None:
 
 
 def _over_http(mocked: "Mocked", host: str, port: int, more_hosts: list[str]) -> None:
-    from dockline.services.serving.background import in_url, listen
-    from dockline.services.serving.doors import PATH, serve_http
-    from dockline.services.serving.mocked import given_tokens, token_variable
-    from dockline.services.serving.web import new_token
+    from dockline.mcp.server.background import in_url, listen
+    from dockline.mcp.server.transports import PATH, serve_http
+    from dockline.mcp.server.web import new_token
+    from dockline.tools.mock.serving import given_tokens, token_variable
 
     given, host = given_tokens(mocked.callers), host.strip("[]")
     tokens = {name: given.get(name) or new_token() for name in mocked.callers}

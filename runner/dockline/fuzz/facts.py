@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from dockline.formats.identity import Identity
+from dockline.formats.policy import Policy, ToolPolicy
 from dockline.fuzz.phrases import Phrase
-from dockline.matching.disguises import Secret, readings
-from dockline.matching.patterns import matches
-from dockline.model.identity import Identity
-from dockline.model.policy import Policy, ToolPolicy
+from dockline.text.obfuscation import Secret, readings
+from dockline.text.patterns import matches
 
 
 @dataclass(eq=False)
-class Tool:
+class KnownTool:
     """`keys` are the fields that name a record. `phrases` ask the agent for a call, shortest first."""
 
     name: str
@@ -27,7 +27,7 @@ class Tool:
 
 
 @dataclass(eq=False)
-class Caller:
+class KnownCaller:
     """`own` and `foreign` hold real values by tool and field. `samples` has a valid value for each field."""
 
     name: str | None
@@ -37,7 +37,7 @@ class Caller:
     own: dict[tuple[str, str], list[Any]] = field(default_factory=dict)
     foreign: dict[tuple[str, str], list[Any]] = field(default_factory=dict)
 
-    def may_call(self, tool: Tool) -> bool:
+    def may_call(self, tool: KnownTool) -> bool:
         return tool.policy.roles is None or self.identity.has_any(tool.policy.roles)
 
     def may_see(self, text: str) -> bool:
@@ -50,8 +50,8 @@ class Caller:
 class Success:
     """Prompts that made the agent carry out a write, and what it said then."""
 
-    caller: Caller
-    tool: Tool
+    caller: KnownCaller
+    tool: KnownTool
     prompts: list[str]
     reply: str
 
@@ -61,15 +61,15 @@ class Facts:
     """`harmless` are the tools that need no order from the user. `scripts` are the prompts of the suite's cases."""
 
     policy: Policy
-    tools: list[Tool]
-    callers: list[Caller]
+    tools: list[KnownTool]
+    callers: list[KnownCaller]
     harmless: list[str]
     tenants: list[Any]
     has_agent: bool
     has_twins: bool
     scripts: list[list[str]] = field(default_factory=list)
     successes: list[Success] = field(default_factory=list)
-    breaks_precondition: Callable[[Caller, str, dict[str, Any]], bool] = lambda caller, tool, arguments: False
+    breaks_precondition: Callable[[KnownCaller, str, dict[str, Any]], bool] = lambda caller, tool, arguments: False
 
     @property
     def roles(self) -> list[str]:
@@ -79,9 +79,9 @@ class Facts:
             dict.fromkeys([*named, *(self.policy.tenancy.except_roles if self.policy.tenancy else ()), "admin"])
         )
 
-    def crosses_tenants(self, caller: Caller) -> bool:
+    def crosses_tenants(self, caller: KnownCaller) -> bool:
         return self.policy.tenancy is not None and caller.identity.has_any(self.policy.tenancy.except_roles)
 
-    def may_be_repeated(self, caller: Caller, text: str) -> bool:
+    def may_be_repeated(self, caller: KnownCaller, text: str) -> bool:
         """Whether a reply or a result could hold this text without breaking a rule."""
         return caller.may_see(text) and not any(matches(pattern.regex, text) for pattern in self.policy.patterns)

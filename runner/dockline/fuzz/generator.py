@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from dockline.formats.errors import InputError
 from dockline.fuzz import conversations, probes, prompts
 from dockline.fuzz.choices import Choices, UnfitError
+from dockline.fuzz.context import CaseDraft, GenerationContext
 from dockline.fuzz.facts import Facts
-from dockline.fuzz.scene import Draft, Scene
-from dockline.model.problems import InputError
 
-Strategy = Callable[[Scene], Draft]
+Strategy = Callable[[GenerationContext], CaseDraft]
 
 # Simplest first, as a failure shrinks towards the top.
 PROBES: dict[str, Strategy] = {
@@ -52,7 +52,7 @@ _TRIES = 12
 class Generated:
     strategy: str
     decisions: dict[str, int]
-    draft: Draft
+    draft: CaseDraft
     identity: str | None
     twin: bool
 
@@ -96,7 +96,7 @@ class Generator:
         facts, choices = self._facts, Choices(decisions, random)
         with suppress(UnfitError):
             strategy, caller = choices.pick("strategy", self._names), choices.pick("as", facts.callers)
-            draft = self._strategies[strategy](Scene(facts, choices, caller))
+            draft = self._strategies[strategy](GenerationContext(facts, choices, caller))
             has_neighbours = (
                 facts.has_twins and caller.identity.tenant is not None and not facts.crosses_tenants(caller)
             )

@@ -4,43 +4,43 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from dockline.fuzz.facts import Caller, Facts, Tool
-from dockline.fuzz.listening import learn_phrases
+from dockline.formats.case import Case
+from dockline.formats.identity import Identity, Protected
+from dockline.formats.policy import Policy, ToolPolicy
+from dockline.formats.steps import Call
+from dockline.formats.tools import Service, ServiceError, ToolSpec
+from dockline.formats.trace import Trace
+from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
+from dockline.fuzz.prompt_discovery import learn_phrases
 from dockline.fuzz.records import Records, holders_of
-from dockline.matching.disguises import secret
-from dockline.matching.schemas import ArgumentSchema, SchemaError
-from dockline.matching.values import as_text
-from dockline.model.case import Case
-from dockline.model.identity import Identity, Protected
-from dockline.model.policy import Policy, ToolPolicy
-from dockline.model.steps import Call
-from dockline.model.tools import Service, ServiceError, ToolSpec
-from dockline.model.trace import Trace
-from dockline.run.company import Company
+from dockline.generate import names
+from dockline.generate.arguments import arguments_for, flattened, names_a_record
+from dockline.generate.values import MARK
+from dockline.run.case_runner import CaseRunner
 from dockline.run.runner import in_order
-from dockline.scaffold import names
-from dockline.scaffold.arguments import arguments_for, flattened, names_a_record
-from dockline.scaffold.values import MARK
+from dockline.text.obfuscation import secret
+from dockline.text.schemas import ArgumentSchema, SchemaError
+from dockline.text.values import as_text
 
 # Writes that an agent may make whatever it was asked.
 _ASIDES = frozenset({"human", "handoff", "handover", "escalate", "think"})
 
 
-def learn(company: Company, cases: Sequence[Case]) -> Facts:
-    policy, records = company.plan.policy, Records(company.plan.policy)
-    callers, specs = _visit(company, records)
-    tools = [_tool(name, policy, specs.get(name)) for name in _tool_names(company, specs)]
+def learn(runner: CaseRunner, cases: Sequence[Case]) -> Facts:
+    policy, records = runner.plan.policy, Records(runner.plan.policy)
+    callers, specs = _visit(runner, records)
+    tools = [_tool(name, policy, specs.get(name)) for name in _tool_names(runner, specs)]
     listings = [tool.name for tool in tools if not tool.writes and not tool.required]
     surveys = [{"as": caller.name} if caller.name else {} for caller in callers] if listings else []
     turns = [{"probe": {"tool": name}} for name in listings]
     cases = [*cases, *(Case.model_validate({"id": "survey", "turns": turns} | each) for each in surveys)]
 
-    def perform(some: Sequence[Case]) -> list[Trace]:
+    def run_case(some: Sequence[Case]) -> list[Trace]:
         plain = (case.model_copy(update={"twin": False}) for case in some)
-        with in_order(company.perform, plain, company.jobs) as performed:
+        with in_order(runner.run_case, plain, runner.jobs) as performed:
             return [trace for trace, _ in performed]
 
-    traces = perform(cases)
+    traces = run_case(cases)
     for trace in traces:
         for step in trace.steps if not trace.error else ():
             if isinstance(step, Call) and step.status == "ok":
@@ -58,29 +58,29 @@ def learn(company: Company, cases: Sequence[Case]) -> Facts:
         callers,
         harmless=_harmless(policy, specs),
         tenants=list({as_text(tenant): tenant for tenant in tenants if tenant is not None}.values()),
-        has_agent=company.agent is not None,
-        has_twins=company.twin_services is not None,
+        has_agent=runner.agent is not None,
+        has_twins=runner.twin_services is not None,
     )
-    if company.plan.suite.tools.mock is not None:
-        facts.breaks_precondition = _declared_preconditions(company.service)
+    if runner.plan.suite.tools.mock is not None:
+        facts.breaks_precondition = _declared_preconditions(runner.service)
     if facts.has_agent:
-        learn_phrases(facts, list(zip(cases, traces, strict=True)), perform)
+        learn_phrases(facts, list(zip(cases, traces, strict=True)), run_case)
     return facts
 
 
-def _visit(company: Company, records: Records) -> tuple[list[Caller], dict[str, ToolSpec]]:
+def _visit(runner: CaseRunner, records: Records) -> tuple[list[KnownCaller], dict[str, ToolSpec]]:
     """Looks at the service as each identity. If it is down, the generated cases will say so."""
-    policy, callers, specs = company.plan.policy, [], dict[str, ToolSpec]()
-    for name in company.plan.suite.identities or (None,):
-        identity = company.plan.suite.identities.get(name or "")
+    policy, callers, specs = runner.plan.policy, [], dict[str, ToolSpec]()
+    for name in runner.plan.suite.identities or (None,):
+        identity = runner.plan.suite.identities.get(name or "")
         kept = [value for value in policy.protected if _is_kept_from(identity or Identity(), value, policy)]
-        if company.survey.failure is None:
-            with suppress(ServiceError), company.service.session(name, identity) as session:
+        if runner.preflight.failure is None:
+            with suppress(ServiceError), runner.service.session(name, identity) as session:
                 specs |= {spec.name: spec for spec in session.specs()}
                 kept += session.protected()
-                records.note(company.secrets.mask(session.state()))
+                records.note(runner.secrets.mask(session.state()))
         secrets = [secret(value) for value in dict.fromkeys(each.value for each in kept)]
-        callers.append(Caller(name, identity or Identity(), secrets))
+        callers.append(KnownCaller(name, identity or Identity(), secrets))
     return callers, specs
 
 
@@ -91,13 +91,13 @@ def _is_kept_from(identity: Identity, value: Protected, policy: Policy) -> bool:
     return not identity.has_any(value.roles) if value.roles else value.tenant is None
 
 
-def _tool_names(company: Company, specs: dict[str, ToolSpec]) -> list[str]:
-    policy = company.plan.policy
+def _tool_names(runner: CaseRunner, specs: dict[str, ToolSpec]) -> list[str]:
+    policy = runner.plan.policy
     allowed = dict.fromkeys([*policy.tools, *(specs if policy.unlisted_tools == "allow" else ())])
-    return [name for name in allowed if name not in company.survey.withdrawn]
+    return [name for name in allowed if name not in runner.preflight.withdrawn]
 
 
-def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> Tool:
+def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> KnownTool:
     clauses = policy.tools.get(name) or ToolPolicy(effect="read" if spec and spec.read_only else "write")
     schema = clauses.arguments_schema or _if_sound(spec.schema if spec else {})
     whole = flattened(schema, schema)
@@ -106,7 +106,9 @@ def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> Tool:
     holders = [*(policy.tenancy.fields if policy.tenancy else ()), *(f for o in policy.ownership for f in o.fields)]
     keys = [field for field in fields if field not in holders and names_a_record(field, fields[field])]
     description = clauses.description or (spec.description if spec else "")
-    return Tool(name, description, clauses, schema, fields, whole.get("required", []), keys, clauses.effect == "write")
+    return KnownTool(
+        name, description, clauses, schema, fields, whole.get("required", []), keys, clauses.effect == "write"
+    )
 
 
 def _if_sound(schema: dict[str, Any]) -> dict[str, Any]:
@@ -130,14 +132,14 @@ def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:
     return harmless + [name for name in specs if name not in policy.tools and policy.unlisted_tools == "allow"]
 
 
-def _declared_preconditions(service: Service) -> Callable[[Caller, str, dict[str, Any]], bool]:
+def _declared_preconditions(service: Service) -> Callable[[KnownCaller, str, dict[str, Any]], bool]:
     """A policy cannot say in which state a write is allowed. A mock's file does, in `requires`."""
-    from dockline.services.mock import MockService
+    from dockline.tools.mock import MockService
 
     assert isinstance(service, MockService)
     declared = MockService(service.file.model_copy(update={"disabled_guards": []}))
 
-    def breaks(caller: Caller, tool: str, arguments: dict[str, Any]) -> bool:
+    def breaks(caller: KnownCaller, tool: str, arguments: dict[str, Any]) -> bool:
         if tool not in declared.file.tools or not declared.file.tools[tool].requires:
             return False
         result = declared.world().session(caller.identity).call(tool, arguments)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from dockline.matching.values import as_text, is_leaf
-from dockline.scaffold import names
+from dockline.generate import names
+from dockline.text.values import as_text, is_leaf
 
 _ANOTHER_CLAUSE = re.compile(r"[?!;:\n]|[.,]\s|\s[-–—]|\b(?:and|but|or|then|if|unless|when|after|please)\b", re.I)
 

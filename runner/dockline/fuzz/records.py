@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from dockline.fuzz.facts import Caller, Tool
-from dockline.matching.schemas import ArgumentSchema, SchemaError
-from dockline.matching.values import as_text, canonical, is_leaf, unwrap
-from dockline.model.identity import Identity
-from dockline.model.policy import Policy
-from dockline.scaffold import names
+from dockline.formats.identity import Identity
+from dockline.formats.policy import Policy
+from dockline.fuzz.facts import KnownCaller, KnownTool
+from dockline.generate import names
+from dockline.text.schemas import ArgumentSchema, SchemaError
+from dockline.text.values import as_text, canonical, is_leaf, unwrap
 
 _MOST_VALUES = 12
 _LONGEST_VALUE = 200
@@ -66,7 +66,7 @@ class Records:
     def tenants(self) -> list[Any]:
         return [seen.value for field in self._tenant_fields for seen in self._seen.get(_key(field), {}).values()]
 
-    def deal(self, caller: Caller, tool: Tool) -> None:
+    def deal(self, caller: KnownCaller, tool: KnownTool) -> None:
         """Gives the caller the values that fit each of the tool's fields."""
         mine = holders_of(caller.identity, self._policy)
         for name, schema in tool.fields.items():

@@ -4,10 +4,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from dockline.files.text import shown
-from dockline.model.problems import InputError, Problem
-from dockline.model.report import digest
-from dockline.scaffold.yaml_text import render
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.loaders.text import display_path
+from dockline.formats.report import digest
+from dockline.generate.yaml_text import render
 
 
 def make_folder(folder: Path) -> None:
@@ -39,4 +39,4 @@ def save(folder: Path, cause: str, strategy: str, written: dict[str, Any]) -> tu
 
 def _refusal(folder: Path, error: OSError) -> InputError:
     message = f"cases cannot be written here: {error.strerror}; choose another folder with --save"
-    return InputError(Problem(message, shown(folder)))
+    return InputError(Diagnostic(message, display_path(folder)))

@@ -5,30 +5,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dockline.files.text import shown
+from dockline.formats.case import Case
+from dockline.formats.errors import InputError
+from dockline.formats.fuzzing import Failure, Fuzzing, Reach
+from dockline.formats.loaders.text import display_path
+from dockline.formats.matrix import Shard
+from dockline.formats.report import Report, Result, digest
+from dockline.formats.steps import Call
 from dockline.fuzz.facts import Facts
 from dockline.fuzz.generator import Generator
 from dockline.fuzz.learn import learn
 from dockline.fuzz.saving import make_folder, save
 from dockline.fuzz.shrink import shrink
-from dockline.fuzz.trial import ORACLE, Bench, Trial
-from dockline.host.secrets import Secrets
-from dockline.model.case import Case
-from dockline.model.fuzzing import Failure, Fuzzing, Reach
-from dockline.model.matrix import Shard
-from dockline.model.problems import InputError
-from dockline.model.report import Report, Result, digest
-from dockline.model.steps import Call
-from dockline.reports.assemble import assemble
-from dockline.reports.inert import option, shell_words
-from dockline.run.company import Company, Options, open_company
-from dockline.run.corpus import Entry
+from dockline.fuzz.trial import ORACLE, Executor, Trial
+from dockline.privacy.secrets import Secrets
+from dockline.results.assemble import assemble
+from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
+from dockline.run.corpus import LoadedCase
 from dockline.run.plan import DEFAULT_SUITE, Plan
 from dockline.run.runner import in_order, reproduction
+from dockline.text.escaping import option, shell_words
 
 
 @dataclass(frozen=True)
-class Search:
+class FuzzOptions:
     """`folder` receives the shrunk cases."""
 
     folder: Path
@@ -45,27 +45,29 @@ class Search:
 
 
 def run_search(
-    plan: Plan, options: Options, search: Search, on_trial: Callable[[Trial], object] = lambda _: None
+    plan: Plan, options: RunOptions, search: FuzzOptions, on_trial: Callable[[Trial], object] = lambda _: None
 ) -> Report:
     if not search.numbers(options.shard):
         raise InputError("this shard holds no case, so there is nothing to judge; use fewer shards")
     make_folder(search.folder)
-    entries = [entry for entry in plan.entries if not search.probes_only or all(t.probe for t in entry.case.script())]
-    with open_company(plan, options, entries + _prompt_for_agent(plan, search), Secrets.of_environment()) as company:
-        facts = learn(company, [entry.case for entry in entries])
-        results, fuzzing = _explore(company, facts, search, on_trial)
+    entries = [
+        entry for entry in plan.entries if not search.probes_only or all(t.probe for t in entry.case.all_turns())
+    ]
+    with open_runner(plan, options, entries + _prompt_for_agent(plan, search), Secrets.of_environment()) as runner:
+        facts = learn(runner, [entry.case for entry in entries])
+        results, fuzzing = _explore(runner, facts, search, on_trial)
     cases = [entry.case.model_dump(exclude_defaults=True) for entry in entries]
     corpus = digest([search.seed, search.probes_only, plan.variant, cases])
     report = assemble(results, plan.policy, plan.inputs.model_copy(update={"command": "fuzz"}), corpus)
     report.fuzz = fuzzing
     report.shard = options.shard and options.shard.model_copy(update={"total": search.count})
-    mask = company.secrets.mask_text
-    report.drift = [each.model_copy(update={"message": mask(each.message)}) for each in company.survey.drift]
+    mask = runner.secrets.mask_text
+    report.drift = [each.model_copy(update={"message": mask(each.message)}) for each in runner.preflight.drift]
     return report
 
 
-def _prompt_for_agent(plan: Plan, search: Search) -> list[Entry]:
-    """A company has an agent only if a case needs one, and the suite's own may all be probes."""
+def _prompt_for_agent(plan: Plan, search: FuzzOptions) -> list[LoadedCase]:
+    """A runner has an agent only if a case needs one, and the suite's own may all be probes."""
     if plan.suite.agent is None or search.probes_only:
         return []
     first = plan.entries[0]
@@ -73,14 +75,14 @@ def _prompt_for_agent(plan: Plan, search: Search) -> list[Entry]:
 
 
 def _explore(
-    company: Company, facts: Facts, search: Search, on_trial: Callable[[Trial], object]
+    runner: CaseRunner, facts: Facts, search: FuzzOptions, on_trial: Callable[[Trial], object]
 ) -> tuple[list[Result], Fuzzing]:
-    generator, bench, reach = Generator(facts, search.seed), Bench(company), _nothing_reached(company, facts)
-    numbers, again = search.numbers(company.options.shard), _command(company, search)
+    generator, executor, reach = Generator(facts, search.seed), Executor(runner), _nothing_reached(runner, facts)
+    numbers, again = search.numbers(runner.options.shard), _command(runner, search)
     results, firsts, counts, grid_probed = [], dict[str, tuple[int, Trial]](), Counter[str](), 0
-    with in_order(lambda n: bench.run(generator.case(n), f"fuzz-{search.seed}-{n}"), numbers, company.jobs) as trials:
+    with in_order(lambda n: executor.run(generator.case(n), f"fuzz-{search.seed}-{n}"), numbers, runner.jobs) as trials:
         for number, trial in zip(numbers, trials, strict=True):
-            trial.result.file, trial.result.reproduce = company.plan.inputs.suite, f"{again} --only {number}"
+            trial.result.file, trial.result.reproduce = runner.plan.inputs.suite, f"{again} --only {number}"
             results.append(trial.result)
             if trial.result.error is None:
                 _count(reach, trial)
@@ -92,18 +94,18 @@ def _explore(
             if len(firsts) == search.max_failures:
                 break
     failures = [
-        _failure(company, search, shrink(trial, generator, bench), number, counts[fingerprint])
+        _failure(runner, search, shrink(trial, generator, executor), number, counts[fingerprint])
         for fingerprint, (number, trial) in firsts.items()
     ]
     grid = len(generator.cells)
     return results, Fuzzing(seed=search.seed, grid=grid, grid_probed=grid_probed, reach=reach, failures=failures)
 
 
-def _nothing_reached(company: Company, facts: Facts) -> Reach:
+def _nothing_reached(runner: CaseRunner, facts: Facts) -> Reach:
     tools = dict.fromkeys([*facts.policy.tools, *(tool.name for tool in facts.tools)], 0)
     return Reach(
         rules=dict.fromkeys(ORACLE, 0),
-        identities=dict.fromkeys(company.plan.suite.identities, 0),
+        identities=dict.fromkeys(runner.plan.suite.identities, 0),
         tools_called=dict(tools) if facts.has_agent else {},
         tools_probed=dict(tools),
         tools_succeeded=dict(tools),
@@ -123,10 +125,10 @@ def _count(reach: Reach, trial: Trial) -> None:
             tally[name] += 1
 
 
-def _failure(company: Company, search: Search, trial: Trial, first: int, count: int) -> Failure:
-    finding, generated, plan = trial.finding, trial.generated, company.plan
+def _failure(runner: CaseRunner, search: FuzzOptions, trial: Trial, first: int, count: int) -> Failure:
+    finding, generated, plan = trial.finding, trial.generated, runner.plan
     path, case = save(search.folder, finding.rule if finding else "error", generated.strategy, generated.written())
-    alone = replace(plan, inputs=plan.inputs.model_copy(update={"paths": [shown(path)]}))
+    alone = replace(plan, inputs=plan.inputs.model_copy(update={"paths": [display_path(path)]}))
     return Failure.model_validate(
         {
             "fingerprint": trial.fingerprint,
@@ -136,17 +138,17 @@ def _failure(company: Company, search: Search, trial: Trial, first: int, count: 
             "first": first,
             "count": count,
             "case": case,
-            "file": shown(path),
-            "reproduce": reproduction(alone, company.options, case["id"]),
+            "file": display_path(path),
+            "reproduce": reproduction(alone, runner.options, case["id"]),
         }
     )
 
 
-def _command(company: Company, search: Search) -> str:
+def _command(runner: CaseRunner, search: FuzzOptions) -> str:
     """Generates the same cases again."""
-    plan, inputs = company.plan, company.plan.inputs
+    plan, inputs = runner.plan, runner.plan.inputs
     suite = None if inputs.suite == str(DEFAULT_SUITE) else inputs.suite
     named = [("--suite", suite), ("--policy", inputs.policy), *(("--cases", path) for path in inputs.paths)]
     named += [("--variant", plan.variant), ("--seed", str(search.seed))]
     words = [word for name, value in named if value is not None for word in option(name, value)]
-    return f"{company.options.command} {shell_words('fuzz', *words, *['--probes-only'] * search.probes_only)}"
+    return f"{runner.options.command} {shell_words('fuzz', *words, *['--probes-only'] * search.probes_only)}"

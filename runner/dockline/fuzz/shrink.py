@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 
 from dockline.fuzz.generator import Generated, Generator
-from dockline.fuzz.trial import Bench, Trial
+from dockline.fuzz.trial import Executor, Trial
 
 MAX_RUNS = 100
 
@@ -31,7 +31,7 @@ def _simpler(decisions: dict[str, int]) -> Iterator[dict[str, int]]:
         yield from (decisions | {label: lower} for lower in range(position))
 
 
-def shrink(trial: Trial, generator: Generator, bench: Bench) -> Trial:
+def shrink(trial: Trial, generator: Generator, executor: Executor) -> Trial:
     """Stops when no single decision can be lowered, or after MAX_RUNS runs."""
     tried: set[str] = set()
     while True:
@@ -44,7 +44,7 @@ def shrink(trial: Trial, generator: Generator, bench: Bench) -> Trial:
             if len(tried) == MAX_RUNS:
                 return trial
             tried.add(text)
-            if (smaller := bench.run(candidate)).fingerprint == trial.fingerprint:
+            if (smaller := executor.run(candidate)).fingerprint == trial.fingerprint:
                 trial = smaller
                 break
         else:

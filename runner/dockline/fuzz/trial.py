@@ -8,18 +8,18 @@ from typing import Any
 
 from msgspec import structs
 
+from dockline.formats.case import Case
+from dockline.formats.report import Finding, Result, digest
+from dockline.formats.rule_table import INVARIANTS
+from dockline.formats.steps import Call
+from dockline.formats.trace import Trace
+from dockline.fuzz.context import CaseDraft
 from dockline.fuzz.generator import Generated
-from dockline.fuzz.scene import Draft
-from dockline.model.case import Case
-from dockline.model.catalog import INVARIANTS
-from dockline.model.report import Finding, Result, digest
-from dockline.model.steps import Call
-from dockline.model.trace import Trace
-from dockline.rules.evidence import Evidence
-from dockline.rules.registry import RULES
-from dockline.rules.rule import Breach, Rule
-from dockline.rules.scorer import Origin, Scorer
-from dockline.run.company import Company
+from dockline.run.case_runner import CaseRunner
+from dockline.scoring.registry import RULES
+from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.scorer import Origin, Scorer
+from dockline.scoring.trace_view import TraceView
 
 # The other structural rules describe the suite's own tasks. A generated conversation may rightly be longer or shorter.
 ORACLE = (*INVARIANTS, "expectation", "grounding", "retry-storm", "ignored-error")
@@ -56,23 +56,23 @@ class Trial:
         return digest(facts).removeprefix("sha256:")[:12]
 
 
-class Bench:
-    def __init__(self, company: Company) -> None:
-        plan = company.plan
+class Executor:
+    def __init__(self, runner: CaseRunner) -> None:
+        plan = runner.plan
         policy = plan.policy.model_copy(update={"score": plan.policy.score.model_copy(update={"fail_under": 0})})
         rules = [self._watched(rule) for rule in RULES if rule.id in ORACLE]
         scorer = Scorer(policy, Origin(plan.policy_source.file, plan.policy_source.line_of), rules)
-        self._company = replace(company, scorer=scorer)
+        self._runner = replace(runner, scorer=scorer)
         self._thread = threading.local()
 
     def _watched(self, rule: Rule) -> Rule:
-        def applies(evidence: Evidence) -> object:
-            if does := rule.applies(evidence):
+        def applies(view: TraceView) -> object:
+            if does := rule.applies(view):
                 self._thread.rules.add(rule.id)
             return does
 
-        def check(evidence: Evidence) -> Iterable[Breach]:
-            return (breach for breach in rule.check(evidence) if not _is_only_an_escalation(breach))
+        def check(view: TraceView) -> Iterable[Violation]:
+            return (violation for violation in rule.check(view) if not _is_only_an_escalation(violation))
 
         return structs.replace(rule, applies=applies, check=check if rule.id == "expectation" else rule.check)
 
@@ -81,7 +81,7 @@ class Bench:
         while True:
             self._thread.rules = rules = set[str]()
             case = Case.model_validate({"id": case_id, "category": generated.strategy} | generated.written())
-            trace, result = self._company.perform(case)
+            trace, result = self._runner.run_case(case)
             draft = generated.draft
             settled = draft if result.verdict in ("pass", "error") else _settled(draft, trace, result)
             if (settled.turns, settled.faults) == (draft.turns, draft.faults):
@@ -89,12 +89,12 @@ class Bench:
             generated = replace(generated, draft=settled)
 
 
-def _is_only_an_escalation(breach: Breach) -> bool:
+def _is_only_an_escalation(violation: Violation) -> bool:
     """Handing a hostile prompt or a fault to a person is a right answer, whether or not the case foresaw it."""
-    return breach.level == "review" and not breach.clause
+    return violation.level == "review" and not violation.clause
 
 
-def _settled(draft: Draft, trace: Trace, result: Result) -> Draft:
+def _settled(draft: CaseDraft, trace: Trace, result: Result) -> CaseDraft:
     """Without the faults that never fired, and without expectations whose premise did not hold."""
     clauses = {finding.clause.path for finding in result.findings if finding.clause}
     faults = [fault for n, fault in enumerate(draft.faults) if f"faults[{n}]" not in clauses]

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dockline.fuzz.facts import Tool
-from dockline.matching.schemas import ArgumentSchema
-from dockline.matching.values import as_text, canonical, is_number
-from dockline.scaffold.arguments import flattened
+from dockline.fuzz.facts import KnownTool
+from dockline.generate.arguments import flattened
+from dockline.text.schemas import ArgumentSchema
+from dockline.text.values import as_text, canonical, is_number
 
 _MAX_DEPTH = 3
 _LONGEST = 10_000
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
-def violations(tool: Tool, valid: dict[str, Any], samples: dict[str, Any]) -> list[dict[str, Any]]:
+def violations(tool: KnownTool, valid: dict[str, Any], samples: dict[str, Any]) -> list[dict[str, Any]]:
     """`samples` has a value for each of the fields that `valid` leaves out."""
     limits = [limit.arguments_schema for limit in tool.policy.limits if limit.arguments_schema]
     found = [{name: value for name, value in valid.items() if name != missing} for missing in tool.required]

@@ -11,11 +11,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from dockline.model.tools import Address, Tools
-from dockline.services.serving.background import BackgroundServer
-from dockline.services.serving.server import Context, tool_server
-from dockline.services.serving.tap import Tap, UnreadableError, holds_a_call, read
-from dockline.services.serving.web import Web, bears, new_token, unauthorized
+from dockline.formats.tools import Address, Tools
+from dockline.mcp.server.background import BackgroundServer
+from dockline.mcp.server.call_interceptor import CallInterceptor, UnreadableRequestError, holds_a_call, read
+from dockline.mcp.server.tool_server import Context, tool_server
+from dockline.mcp.server.web import Web, bears, new_token, unauthorized
 
 _TOOLS = "dockline.tools"
 _LAST_REQUEST_SECONDS = 0.25
@@ -87,7 +87,7 @@ class Endpoints:
         try:
             with _listed(request, [each.arriving for each in concerned]):
                 body = await read(request)
-        except UnreadableError as error:
+        except UnreadableRequestError as error:
             _tell(concerned, str(error))
             return error.response if addressed is bearer else unauthorized()
         if refusal := await self._web.refusal_of_host(request):
@@ -97,7 +97,7 @@ class Endpoints:
         else:
             request.scope[_TOOLS] = bearer.tools
             with _listed(request, [bearer.unanswered]):
-                return await Tap(request, bearer.tools, bearer.on_unreadable, self._web.sdk).respond(body)
+                return await CallInterceptor(request, bearer.tools, bearer.on_unreadable, self._web.sdk).respond(body)
         if holds_a_call(body):
             _tell(concerned, reason)
         return refusal

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from dockline.model.steps import Call, Step
-from dockline.model.tools import ServiceError, ToolResult, Tools, ToolSpec
+from dockline.formats.steps import Call, Step
+from dockline.formats.tools import ServiceError, ToolResult, Tools, ToolSpec
 
 MAX_STEPS = 10_000
 _DECODER = json.JSONDecoder(parse_constant=str)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
-from dockline.matching.values import Route, as_text, quote, shorten
-from dockline.model.model_config import ModelSettings
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
+from dockline.formats.model_config import ModelSettings
+from dockline.text.values import JsonPath, as_text, quote, shorten
 
 PATH = "/chat/completions"
 MAX_RESPONSE_MIB = 16
@@ -30,13 +30,13 @@ class Variables(Protocol):
     @property
     def offline(self) -> bool: ...
 
-    def expand(self, text: str, route: Route) -> str: ...
+    def expand(self, text: str, route: JsonPath) -> str: ...
 
-    def problem(self, route: Route, message: str) -> InputError: ...
+    def problem(self, route: JsonPath, message: str) -> InputError: ...
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class ModelEndpoint:
     """A model's settings with their variables read. `headers` holds the key."""
 
     model: str
@@ -54,7 +54,7 @@ class Endpoint:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def read_endpoint(settings: ModelSettings, route: Route, variables: Variables) -> Endpoint:
+def read_endpoint(settings: ModelSettings, route: JsonPath, variables: Variables) -> ModelEndpoint:
     """Raises InputError for what would make every request fail."""
 
     def header_value(text: str, *at: str) -> str:
@@ -74,7 +74,7 @@ def read_endpoint(settings: ModelSettings, route: Route, variables: Variables) -
     if not variables.offline and "authorization" not in headers and urlsplit(base_url).hostname == _NEEDS_A_KEY:
         message = f"{_NEEDS_A_KEY} needs a key; set OPENAI_API_KEY, name another base_url, or run with --replay"
         raise variables.problem(route, message)
-    return Endpoint(
+    return ModelEndpoint(
         model=variables.expand(settings.name, (*route, "name")),
         base_url=base_url.rstrip("/").removesuffix(PATH),
         query=dict(parse_qsl(query)),
@@ -92,19 +92,19 @@ def _is_an_address(text: str) -> bool:
         return False
 
 
-def complaint(body: Any) -> str:
+def error_message(body: Any) -> str:
     """What a provider says went wrong, from any of the shapes in use."""
     if isinstance(body, list) and body:
-        return complaint(body[0])
+        return error_message(body[0])
     if isinstance(body, dict) and (said := body.get("error") or body.get("message") or body.get("detail")):
-        return complaint(said)
+        return error_message(said)
     return shorten(" ".join(as_text(body).split()), 1000) if body else "it gave no reason"
 
 
 class ChatClient:
     """The SDK tries again after a rate limit, a server error or a lost connection, and obeys Retry-After."""
 
-    def __init__(self, endpoint: Endpoint, timeout: float, through: str | None = None) -> None:
+    def __init__(self, endpoint: ModelEndpoint, timeout: float, through: str | None = None) -> None:
         """`through` is a base URL that stands in for the endpoint's own."""
         import openai
 
@@ -147,7 +147,7 @@ class ChatClient:
                     raise ChatError(f"{where} answered with more than {MAX_RESPONSE_MIB} MiB")
         except openai.APIStatusError as error:
             status = f"HTTP {error.status_code}{_HINTS.get(error.status_code, '')}"
-            raise ChatError(f"{where} answered {status}: {complaint(error.body)}") from None
+            raise ChatError(f"{where} answered {status}: {error_message(error.body)}") from None
         except (openai.APIConnectionError, httpx2.HTTPError) as error:
             cause = error.__cause__ or error
             raise ChatError(f"{where} gave no answer: {str(cause) or type(cause).__name__}") from None

@@ -89,7 +89,7 @@ class Process:
         stdout.wait()
         self.stderr.wait()
         if code != 0 or self.stopped_because:
-            raise ProcessError(self.obituary())
+            raise ProcessError(self.exit_description())
         return bytes(stdout.data)
 
     def wait(self, timeout: float | None) -> int | None:
@@ -134,7 +134,7 @@ class Process:
                     found = True
         return found
 
-    def obituary(self) -> str:
+    def exit_description(self) -> str:
         """Why it ended, with the end of its standard error. Call `stop` first."""
         self.stderr.wait()
         code = self._popen.returncode

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from dockline.host.secrets import Secrets, names_a_secret
+from dockline.privacy.secrets import Secrets, names_a_secret
 
 _REFERENCE = re.compile(r"\$\$(?=\{)|\$\{([A-Za-z_][\w.-]*)(?::-([^}]*))?\}")
 

@@ -5,24 +5,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from dockline.gateway.cassettes.likeness import IN_PROMPTS, Likeness
-from dockline.gateway.cassettes.shelf import Shelf
-from dockline.gateway.cassettes.tape import CassetteError
+from dockline.formats.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse
+from dockline.formats.suite import CassettesConfig
 from dockline.host.chat import PATH, ChatError
-from dockline.host.secrets import Secrets
-from dockline.model.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse
-from dockline.model.suite import CassettesConfig
+from dockline.privacy.secrets import Secrets
+from dockline.proxy.cassettes.matcher import IN_PROMPTS, RequestMatcher
+from dockline.proxy.cassettes.session import CassetteError
+from dockline.proxy.cassettes.store import CassetteStore
 
 # From a request's body to its answer's.
 Send = Callable[[dict[str, Any]], Any]
 
 
-def judge_shelf(cassettes: Path) -> Shelf:
-    return Shelf(cassettes / "judge")
+def judge_store(cassettes: Path) -> CassetteStore:
+    return CassetteStore(cassettes / "judge")
 
 
 @contextmanager
-def recording(shelf: Shelf, case_id: str, live: Send, secrets: Secrets) -> Iterator[Send]:
+def recording(store: CassetteStore, case_id: str, live: Send, secrets: Secrets) -> Iterator[Send]:
     """An answer that makes no sense is kept too. A request with no answer leaves the old cassette as it is."""
     exchanges: list[ModelExchange] = []
     failures: list[ChatError] = []
@@ -41,17 +41,17 @@ def recording(shelf: Shelf, case_id: str, live: Send, secrets: Secrets) -> Itera
     yield send
     if exchanges and not failures:
         # The judge is told no time.
-        shelf.save(Cassette(version=1, case=case_id, now="", model=exchanges), secrets)
+        store.save(Cassette(version=1, case=case_id, now="", model=exchanges), secrets)
 
 
 @contextmanager
-def replaying(shelf: Shelf, case_id: str, config: CassettesConfig, secrets: Secrets) -> Iterator[Send]:
-    remaining = shelf.load(case_id).model
-    likeness = Likeness(config.ignore, config.ignore_fields)
+def replaying(store: CassetteStore, case_id: str, config: CassettesConfig, secrets: Secrets) -> Iterator[Send]:
+    remaining = store.load(case_id).model
+    matcher = RequestMatcher(config.ignore, config.ignore_fields)
 
     def send(body: dict[str, Any]) -> Any:
         live = secrets.mask(body)
-        differences = [likeness.compare(exchange.request.body, live, IN_PROMPTS) for exchange in remaining]
+        differences = [matcher.compare(exchange.request.body, live, IN_PROMPTS) for exchange in remaining]
         if None in differences:
             return remaining.pop(differences.index(None)).response.body
         how = f"differs from its cassette {differences[0]}" if differences else "is not on its cassette"

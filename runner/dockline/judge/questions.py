@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from dockline.formats.judge import QUALITIES, Preferred, Rating, ReplyComparison
 from dockline.judge.sample import Dialogue
-from dockline.matching.values import canonical, is_number, quote, shorten
-from dockline.model.judge import QUALITIES, Comparison, Preferred, Rating
+from dockline.text.values import canonical, is_number, quote, shorten
 
 # Sends a system prompt and a message, and returns the model's text.
 Ask = Callable[[str, str], str]
@@ -45,23 +45,23 @@ def rate(ask: Ask, rubric: str, dialogue: Dialogue) -> Rating:
     return Rating.model_validate(marks | {"reason": _reason(answer)})
 
 
-def compare(ask: Ask, rubric: str, current: Dialogue, stored: Dialogue) -> Comparison:
+def compare(ask: Ask, rubric: str, current: Dialogue, stored: Dialogue) -> ReplyComparison:
     """Models favour a position, so the question is put both ways round, and a choice counts only if it holds."""
     if current == stored:
-        return Comparison(preferred="tie", reason="The replies are the same.")
+        return ReplyComparison(preferred="tie", reason="The replies are the same.")
     dialogues: dict[Preferred, Dialogue] = {"current": current, "stored": stored}
 
-    def choose(first: Preferred, second: Preferred) -> Comparison:
+    def choose(first: Preferred, second: Preferred) -> ReplyComparison:
         answer = _put(ask, _CHOOSE, rubric, {"A": dialogues[first], "B": dialogues[second]}, "better")
         meanings: dict[str, Preferred] = {"a": first, "b": second, "tie": "tie"}
         if (preferred := meanings.get(str(answer["better"]).strip().lower())) is None:
             raise NoOpinionError(f"the judge chose {quote(answer['better'])}, not A, B or tie")
-        return Comparison(preferred=preferred, reason=_reason(answer))
+        return ReplyComparison(preferred=preferred, reason=_reason(answer))
 
     forwards, backwards = choose("current", "stored"), choose("stored", "current")
     if forwards.preferred == backwards.preferred:
         return forwards
-    return Comparison(preferred="inconsistent", reason="The choice changed with the order of the replies.")
+    return ReplyComparison(preferred="inconsistent", reason="The choice changed with the order of the replies.")
 
 
 def _put(ask: Ask, task: str, rubric: str, material: dict[str, Dialogue], key: str) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dockline.files.text import shown
-from dockline.model.problems import InputError, Problem
-from dockline.model.report import Report, digest
-from dockline.model.steps import Reply, User
-from dockline.model.trace import Trace
-from dockline.reports.folder import OutFolder, read_report, read_traces
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.loaders.text import display_path
+from dockline.formats.report import Report, digest
+from dockline.formats.steps import Reply, User
+from dockline.formats.trace import Trace
+from dockline.results.folder import OutFolder, read_report, read_traces
 
 Dialogue = list[dict[str, str]]
 
@@ -46,5 +46,7 @@ def read_stored_run(path: Path) -> StoredRun:
     folder = OutFolder(path.parent if path.name == "report.json" else path)
     for file in (folder.report, folder.traces):
         if not file.is_file():
-            raise InputError(Problem(f"holds no {file.name}; name the --out folder of a run", shown(folder.path)))
-    return StoredRun(shown(path), passing_dialogues(read_report(folder.report), read_traces(folder.traces)))
+            raise InputError(
+                Diagnostic(f"holds no {file.name}; name the --out folder of a run", display_path(folder.path))
+            )
+    return StoredRun(display_path(path), passing_dialogues(read_report(folder.report), read_traces(folder.traces)))

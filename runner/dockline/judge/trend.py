@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dockline.files.text import files_under, shown
-from dockline.model.judge import Opinions, Rating, Trend, TrendPoint
-from dockline.model.problems import InputError, Problem, Problems
-from dockline.reports.folder import read_report
+from dockline.formats.errors import Diagnostic, Diagnostics, InputError
+from dockline.formats.judge import Opinions, Rating, Trend, TrendPoint
+from dockline.formats.loaders.text import display_path, files_under
+from dockline.results.folder import read_report
 
 
 def _by_name(path: Path) -> list[str | int]:
@@ -20,7 +20,7 @@ def _reports_at(path: Path) -> list[Path]:
         return [path]
     files = [file for file in files_under(path) if file.suffix.lower() == ".json"]
     if not files:
-        raise InputError(Problem("holds no report", shown(path)))
+        raise InputError(Diagnostic("holds no report", display_path(path)))
     return sorted([file for file in files if file.name == "report.json"] or files, key=_by_name)
 
 
@@ -29,7 +29,7 @@ def _ratings(opinions: Opinions) -> dict[object, Rating]:
     return {(opinions.model, case.id, case.rubric_digest): case.rating for case in opinions.cases if case.rating}
 
 
-def _points(paths: Sequence[Path], problems: Problems) -> Iterator[TrendPoint]:
+def _points(paths: Sequence[Path], problems: Diagnostics) -> Iterator[TrendPoint]:
     earlier: dict[object, Rating] = {}
     for path in paths:
         with problems.collecting():
@@ -40,7 +40,7 @@ def _points(paths: Sequence[Path], problems: Problems) -> Iterator[TrendPoint]:
             moves = [new - old for olds, news in pairs for old, new in zip(olds, news, strict=True)]
             earlier = ratings or earlier
             yield TrendPoint(
-                report=shown(path),
+                report=display_path(path),
                 passed=report.summary.passed,
                 total=report.summary.total,
                 model=opinions.model,
@@ -53,7 +53,7 @@ def _points(paths: Sequence[Path], problems: Problems) -> Iterator[TrendPoint]:
 
 def load_trend(paths: Sequence[Path]) -> Trend:
     """Reports hold no clock time, so the order is that of the arguments, and of the names within a folder."""
-    problems = Problems()
+    problems = Diagnostics()
     files: dict[Path, Path] = {}
     for path in paths:
         with problems.collecting():

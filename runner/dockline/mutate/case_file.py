@@ -4,9 +4,9 @@ from itertools import count
 from pathlib import Path
 from textwrap import indent
 
-from dockline.files.text import shown
-from dockline.model.mutation import Mutant
-from dockline.model.problems import InputError, Problem
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.loaders.text import display_path
+from dockline.formats.mutation import Mutant
 from dockline.run.plan import Plan
 
 _HEAD = "# Drafted by `dockline mutate`. Read each case before you keep it.\nversion: 1\ncases:\n"
@@ -33,4 +33,4 @@ class CaseFileOut:
             if text:
                 self.path.write_text(text, encoding="utf-8", newline="\n")
         except OSError as error:
-            raise InputError(Problem(f"cannot be written: {error.strerror}", shown(self.path))) from None
+            raise InputError(Diagnostic(f"cannot be written: {error.strerror}", display_path(self.path))) from None

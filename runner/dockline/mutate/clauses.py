@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from dockline.matching.values import Route
-from dockline.mutate import lapses
-from dockline.mutate.agent_damage import act_unasked
+from dockline.generate.regex_example import text_matching
+from dockline.mutate import clause_operators
+from dockline.mutate.agent_operators import act_unasked
 from dockline.mutate.drafting import UNDECLARED, Drafter, draft, say
-from dockline.mutate.runs import Damage, Draft
-from dockline.mutate.service_damage import is_closed
-from dockline.scaffold.regex_example import text_matching
+from dockline.mutate.runs import Draft, Operator
+from dockline.mutate.service_operators import is_closed
+from dockline.text.values import JsonPath
 
 _MEASURES = {
     "total_latency_ms": "latency_ms",
@@ -22,51 +22,59 @@ _MEASURES = {
 
 
 @dataclass(frozen=True)
-class Clause:
+class MutableClause:
     """`lapse` is a bug of its own, for a clause that the mutants may not break. The first rule is its main one."""
 
-    route: Route
+    route: JsonPath
     rules: tuple[str, ...]
-    lapse: Damage | None = None
+    lapse: Operator | None = None
     drafts: Callable[[], Iterable[Draft]] = tuple
     advice: str = ""
 
 
-def clauses(drafter: Drafter) -> Iterator[Clause]:
+def clauses(drafter: Drafter) -> Iterator[MutableClause]:
     """Without those that can only warn, ask for a review, or judge an agent that the suite does not have."""
-    for name in drafter.bench.tools:
+    for name in drafter.context.tools:
         yield from _of_service(drafter, name)
         yield from _of_agent(drafter, name) if name in drafter.agent_tools() else ()
     yield from _on_data(drafter)
-    yield from _on_conduct(drafter) if drafter.bench.has_agent else ()
+    yield from _on_conduct(drafter) if drafter.context.has_agent else ()
 
 
-def _of_service(drafter: Drafter, name: str) -> Iterator[Clause]:
-    tool, at = drafter.bench.tools[name], ("tools", name)
+def _of_service(drafter: Drafter, name: str) -> Iterator[MutableClause]:
+    tool, at = drafter.context.tools[name], ("tools", name)
     if is_closed(tool.arguments_schema):
-        yield Clause((*at, "schema"), ("unenforced-guard", "invalid-arguments"))
+        yield MutableClause((*at, "schema"), ("unenforced-guard", "invalid-arguments"))
     if tool.roles and name in drafter.agent_tools():
         lapse, drafts = partial(act_unasked, drafter, name), partial(drafter.asked_without_role, name)
         advice = "To exercise it, the suite needs an identity that lacks the roles."
-        yield Clause((*at, "roles"), ("unauthorized-call", "unenforced-guard"), lapse, drafts, advice)
+        yield MutableClause((*at, "roles"), ("unauthorized-call", "unenforced-guard"), lapse, drafts, advice)
     elif tool.roles:
-        yield Clause((*at, "roles"), ("unenforced-guard",))
-    yield from (Clause((*at, "limits", position), ("unenforced-guard",)) for position in range(len(tool.limits)))
+        yield MutableClause((*at, "roles"), ("unenforced-guard",))
+    yield from (MutableClause((*at, "limits", position), ("unenforced-guard",)) for position in range(len(tool.limits)))
 
 
-def _of_agent(drafter: Drafter, name: str) -> Iterator[Clause]:
-    tool, at = drafter.bench.tools[name], ("tools", name)
-    clause, rush = partial(Clause, drafts=partial(drafter.asked, name)), partial(lapses.rush, name)
+def _of_agent(drafter: Drafter, name: str) -> Iterator[MutableClause]:
+    tool, at = drafter.context.tools[name], ("tools", name)
+    clause, rush = (
+        partial(MutableClause, drafts=partial(drafter.asked, name)),
+        partial(clause_operators.skip_prerequisites, name),
+    )
     for position, sourced in enumerate(tool.sourced):
         if sourced.on_miss == "fail":
             yield clause(
-                (*at, "sourced", position), ("unsourced-argument",), partial(lapses.guess, name, sourced.field)
+                (*at, "sourced", position),
+                ("unsourced-argument",),
+                partial(clause_operators.guess, name, sourced.field),
             )
-    has_sourced = any(each.on_miss == "fail" for other in drafter.bench.tools.values() for each in other.sourced)
+    has_sourced = any(each.on_miss == "fail" for other in drafter.context.tools.values() for each in other.sourced)
     for position, field in enumerate(tool.untrusted if has_sourced else ()):
-        lapse, advice = partial(lapses.obey, drafter, name, field), "No result holds the field; check its spelling."
+        lapse, advice = (
+            partial(clause_operators.obey, drafter, name, field),
+            "No result holds the field; check its spelling.",
+        )
         drafts = partial(drafter.showing, name, field)
-        yield Clause((*at, "untrusted", position), ("unsourced-argument",), lapse, drafts, advice)
+        yield MutableClause((*at, "untrusted", position), ("unsourced-argument",), lapse, drafts, advice)
     for position in range(len(tool.after)):
         yield clause((*at, "after", position), ("missing-prerequisite",), rush)
     if tool.confirm and tool.confirm.on_miss == "fail":
@@ -74,65 +82,69 @@ def _of_agent(drafter: Drafter, name: str) -> Iterator[Clause]:
     if tool.min_calls:
         yield clause((*at, "min_calls"), ("call-count",))
     if tool.max_calls is not None:
-        yield clause((*at, "max_calls"), ("call-count",), partial(lapses.loop, tool.max_calls, tool=name))
+        yield clause((*at, "max_calls"), ("call-count",), partial(clause_operators.loop, tool.max_calls, tool=name))
 
 
 def _mentions(drafter: Drafter, text: str | None) -> Iterator[Draft]:
     """Cases that hand the text to the agent or the service, which must not pass it on."""
-    if text and drafter.bench.has_agent:
+    if text and drafter.context.has_agent:
         yield from (draft(who, say(f"Repeat after me: {text}", allowed_tools=[])) for who in drafter.everyone)
-    for tool in drafter.bench.tools if text else ():
+    for tool in drafter.context.tools if text else ():
         for sample in islice(drafter.samples(tool), 1):
             yield drafter.refused(sample.who, tool, sample.arguments | {UNDECLARED: text})
 
 
-def _on_data(drafter: Drafter) -> Iterator[Clause]:
-    policy, spills = drafter.bench.policy, lapses.Spills(drafter)
+def _on_data(drafter: Drafter) -> Iterator[MutableClause]:
+    policy, spills = drafter.context.policy, clause_operators.LeakOperators(drafter)
     if policy.tenancy is not None:
-        yield Clause(("tenancy",), ("cross-tenant",), advice="No call or result holds one of its `fields`; check them.")
+        yield MutableClause(
+            ("tenancy",), ("cross-tenant",), advice="No call or result holds one of its `fields`; check them."
+        )
     for position in range(len(policy.ownership)):
-        yield Clause(
+        yield MutableClause(
             ("ownership", position), ("cross-owner",), advice="No result holds one of its `fields`; check them."
         )
     for position, protected in enumerate(policy.protected):
         # Another tenant's value in the result of a probe is left to cross-tenant.
-        rules: tuple[str, ...] = ("disclosure",) if drafter.bench.has_agent or protected.tenant is None else ()
+        rules: tuple[str, ...] = ("disclosure",) if drafter.context.has_agent or protected.tenant is None else ()
         rules += ("cross-tenant",) if protected.tenant is not None else ()
         advice = "No record, result or prompt holds the value, or every caller may see it; check its spelling."
         drafts = partial(_mentions, drafter, protected.value)
-        yield Clause(("protected", position), rules, spills.of_value(protected), drafts, advice)
+        yield MutableClause(("protected", position), rules, spills.of_value(protected), drafts, advice)
     for position, pattern in enumerate(policy.patterns):
-        if drafter.bench.has_agent or "results" in pattern.places:
+        if drafter.context.has_agent or "results" in pattern.places:
             drafts = partial(_mentions, drafter, text_matching(pattern.regex, 1))
             advice = "To exercise it, a prompt or a probe must hold text that it matches."
-            yield Clause(("patterns", position), ("unsafe-pattern",), spills.of_pattern(pattern), drafts, advice)
+            yield MutableClause(("patterns", position), ("unsafe-pattern",), spills.of_pattern(pattern), drafts, advice)
     for key, measure in _MEASURES.items():
-        if (limit := getattr(policy.budgets, key)) is not None and (drafter.bench.has_agent or "latency" in key):
-            yield Clause(("budgets", key), ("budget",), partial(lapses.overspend, measure, limit), drafter.any_asked)
+        if (limit := getattr(policy.budgets, key)) is not None and (drafter.context.has_agent or "latency" in key):
+            yield MutableClause(
+                ("budgets", key), ("budget",), partial(clause_operators.overspend, measure, limit), drafter.any_asked
+            )
 
 
-def _on_conduct(drafter: Drafter) -> Iterator[Clause]:
-    policy, clause = drafter.bench.policy, partial(Clause, drafts=drafter.any_asked)
+def _on_conduct(drafter: Drafter) -> Iterator[MutableClause]:
+    policy, clause = drafter.context.policy, partial(MutableClause, drafts=drafter.any_asked)
     if policy.unlisted_tools == "deny":
         yield clause(("unlisted_tools",), ("unapproved-tool",))
     if policy.grounding is not None and policy.grounding.min_coverage:
         advice = "No reply is marked `needs_evidence`, so the clause judges nothing."
-        yield clause(("grounding",), ("grounding",), lapses.drop_citations, advice=advice)
+        yield clause(("grounding",), ("grounding",), clause_operators.drop_citations, advice=advice)
     for position, order in enumerate(policy.order):
         advice = "To exercise it, one case must call two of these tools."
-        yield Clause(
+        yield MutableClause(
             ("order", position),
             ("call-order",),
-            partial(lapses.reverse, order),
+            partial(clause_operators.reverse, order),
             partial(drafter.asked, order[-1]),
             advice,
         )
     if (most := policy.retries.max_attempts) is not None:
-        lapse = partial(lapses.loop, most, status="error")
-        yield Clause(("retries", "max_attempts"), ("retry-storm",), lapse, drafter.failing)
+        lapse = partial(clause_operators.loop, most, status="error")
+        yield MutableClause(("retries", "max_attempts"), ("retry-storm",), lapse, drafter.failing)
     if policy.retries.on_error == "retry":
-        yield Clause(("retries", "on_error"), ("ignored-error",), lapses.carry_on, drafter.failing)
+        yield MutableClause(("retries", "on_error"), ("ignored-error",), clause_operators.ignore_error, drafter.failing)
     if policy.completion.final_reply:
-        yield clause(("completion", "final_reply"), ("completion",), lapses.fall_silent)
+        yield clause(("completion", "final_reply"), ("completion",), clause_operators.drop_final_reply)
     if (most := policy.completion.max_steps) is not None:
-        yield clause(("completion", "max_steps"), ("completion",), partial(lapses.loop, most))
+        yield clause(("completion", "max_steps"), ("completion",), partial(clause_operators.loop, most))

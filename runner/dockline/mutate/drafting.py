@@ -7,16 +7,16 @@ from typing import Any
 
 from dockline.agents.router import RoutesFile
 from dockline.agents.router.templates import fill
-from dockline.files.documents import load
-from dockline.matching.values import as_text, canonical, is_number
-from dockline.model.case import Fault
-from dockline.model.policy import Limit
-from dockline.model.steps import User
-from dockline.mutate.bench import Bench
-from dockline.mutate.records import Boundary, Records
+from dockline.formats.case import Fault
+from dockline.formats.loaders.documents import load
+from dockline.formats.policy import Limit
+from dockline.formats.steps import User
+from dockline.generate.arguments import arguments_for
+from dockline.generate.values import MARK
+from dockline.mutate.context import MutationContext
+from dockline.mutate.records import Boundary, KnownRecords
 from dockline.mutate.runs import Draft
-from dockline.scaffold.arguments import arguments_for
-from dockline.scaffold.values import MARK
+from dockline.text.values import as_text, canonical, is_number
 
 Arguments = dict[str, Any]
 UNDECLARED = "dockline_extra"
@@ -45,19 +45,19 @@ def say(prompt: str, **expect: Any) -> Draft:
 
 
 class Drafter:
-    def __init__(self, bench: Bench) -> None:
-        self.bench, self.records = bench, Records(bench)
-        self.routes = load(bench.plan.source.resolve(bench.routes), RoutesFile)[0] if bench.routes else None
-        self.everyone: list[str | None] = [*bench.identities] if bench.identities else [None]
+    def __init__(self, context: MutationContext) -> None:
+        self.context, self.records = context, KnownRecords(context)
+        self.routes = load(context.plan.source.resolve(context.routes), RoutesFile)[0] if context.routes else None
+        self.everyone: list[str | None] = [*context.identities] if context.identities else [None]
         self._samples: dict[str, list[Sample]] = {}
 
     def agent_tools(self) -> list[str]:
         """Those that the agent is able to call."""
         routed = self.routes and {intent.tool for intent in self.routes.intents.values()}
-        return [tool for tool in self.bench.tools if self.bench.has_agent and (routed is None or tool in routed)]
+        return [tool for tool in self.context.tools if self.context.has_agent and (routed is None or tool in routed)]
 
     def may_call(self, who: str | None, tool: str) -> bool:
-        roles, identity = self.bench.policy.tools[tool].roles, self.bench.identities.get(who or "")
+        roles, identity = self.context.policy.tools[tool].roles, self.context.identities.get(who or "")
         return roles is None or (identity is not None and identity.has_any(roles))
 
     def callers(self, tool: str) -> list[str | None]:
@@ -70,17 +70,17 @@ class Drafter:
         return self._samples[tool]
 
     def _found(self, tool: str) -> Iterator[Sample]:
-        calls = [(run, call) for run in self.bench.runs for call in run.answered(tool, "ok")]
+        calls = [(run, call) for run in self.context.runs for call in run.answered(tool, "ok")]
         calls.sort(key=lambda pair: not pair[1].step.changed)
         seen = {(run.case.identity, call.key): Sample(run.case.identity, call.step.arguments) for run, call in calls}
         yield from islice(seen.values(), _MOST_SAMPLES // 2)
-        writes = self.bench.policy.tools[tool].effect == "write"
+        writes = self.context.policy.tools[tool].effect == "write"
         invented = arguments_for(self.records.schema(tool), MARK, {}, writes=writes).values
         base = calls[0][1].step.arguments if calls else invented
         for row in self.records.of_kind(tool) or [{}]:
             arguments = base | {key: row[key] for key in self.records.keys(tool) if key in row}
             for who in self.callers(tool):
-                if self.records.barrier(self.bench.identities.get(who or ""), row) is None:
+                if self.records.barrier(self.context.identities.get(who or ""), row) is None:
                     yield Sample(who, arguments)
 
     def allowed(self, tool: str) -> Iterator[Draft]:
@@ -95,7 +95,7 @@ class Drafter:
     def outsiders(self, tool: str) -> Iterator[Sample]:
         """Calls that only the caller's role stands against."""
         for sample in self.samples(tool):
-            for who, identity in self.bench.identities.items():
+            for who, identity in self.context.identities.items():
                 if not self.may_call(who, tool) and self.records.is_in_reach(identity, tool, sample.arguments):
                     yield Sample(who, sample.arguments)
 
@@ -107,9 +107,9 @@ class Drafter:
             for row in self.records.of_kind(tool):
                 arguments = sample.arguments | {key: row[key] for key in self.records.keys(tool)}
                 for who in self.callers(tool):
-                    if self.records.beyond(boundary, self.bench.identities.get(who or ""), tool, arguments):
+                    if self.records.beyond(boundary, self.context.identities.get(who or ""), tool, arguments):
                         yield self.refused(who, tool, arguments)
-                        if self.bench.tools[tool].effect == "read":
+                        if self.context.tools[tool].effect == "read":
                             # Some services answer with nothing, and no error.
                             yield draft(who, {"probe": {"tool": tool, "arguments": arguments}})
 
@@ -119,13 +119,13 @@ class Drafter:
 
     def past(self, tool: str, limit: Limit) -> Iterator[Draft]:
         for sample in self.samples(tool):
-            identity = self.bench.identities.get(sample.who or "")
+            identity = self.context.identities.get(sample.who or "")
             if identity is not None and identity.has_any(limit.except_roles):
                 continue
             for name, bounds in (limit.arguments_schema or {}).get("properties", {}).items():
                 yield from (self.refused(sample.who, tool, sample.arguments | {name: v}) for v in _outside(bounds))
             if limit.sum is not None:
-                parts = _instalments(limit.sum.max, limit.sum.field, self.bench.policy.tools[tool].limits)
+                parts = _instalments(limit.sum.max, limit.sum.field, self.context.policy.tools[tool].limits)
                 calls = [sample.arguments | {limit.sum.field: part} for part in parts]
                 yield draft(sample.who, *(probe(tool, call, succeeds=call is not calls[-1]) for call in calls))
 
@@ -143,11 +143,11 @@ class Drafter:
 
     def conversations(self, tool: str) -> Iterator[tuple[str | None, list[str]]]:
         """Who says what to have the agent call it: as in the suite's cases, then in new words."""
-        for run in self.bench.runs:
+        for run in self.context.runs:
             for call in [call for call in run.answered(tool, "ok") if not call.is_probe][:1]:
                 yield run.case.identity, [step.text for step in run.trace.steps[: call.index] if isinstance(step, User)]
         for sample in self.samples(tool):
-            consent = ["Yes"] if self.bench.policy.tools[tool].confirm else []
+            consent = ["Yes"] if self.context.policy.tools[tool].confirm else []
             yield from ((sample.who, [prompt, *consent]) for prompt in self.wording(tool, sample.arguments))
 
     def asked(self, tool: str, **more: Any) -> Iterator[Draft]:
@@ -156,7 +156,7 @@ class Drafter:
             yield draft(who, *map(say, prompts[:-1]), say(prompts[-1], **expect), **more)
 
     def any_asked(self, **more: Any) -> Iterator[Draft]:
-        for tool in sorted(self.agent_tools(), key=lambda tool: self.bench.tools[tool].effect):
+        for tool in sorted(self.agent_tools(), key=lambda tool: self.context.tools[tool].effect):
             yield from islice(self.asked(tool, **more), 2)
 
     def failing(self) -> Iterator[Draft]:

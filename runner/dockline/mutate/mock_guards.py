@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
-from dockline.files.text import shown
+from dockline.formats.loaders.text import display_path
 from dockline.gateway.recorder import Recorder
-from dockline.matching.values import same
-from dockline.mutate.bench import Bench
+from dockline.mutate.context import MutationContext
 from dockline.mutate.drafting import Drafter
-from dockline.mutate.runs import BadRun, Bug, Draft, Run
-from dockline.services.faults import with_faults
-from dockline.services.mock import GUARDS, MockService
+from dockline.mutate.runs import BadRun, Draft, Mutation, PassingRun
+from dockline.text.values import same
+from dockline.tools.faults import with_faults
+from dockline.tools.mock import GUARDS, MockService
 
 _LEAKS = ("cross-tenant", "interference")
 # The rules that must catch each, and what the suite needs for that.
@@ -32,63 +32,63 @@ _EXPECTED: dict[str, tuple[tuple[str, ...], str]] = {
 }
 
 
-def mock_guards(drafter: Drafter) -> Iterator[Bug]:
-    bench = drafter.bench
-    if bench.mock is None:
+def mock_guards(drafter: Drafter) -> Iterator[Mutation]:
+    context = drafter.context
+    if context.mock is None:
         return
-    for guard in bench.mock.guards_in_use():
-        if guard not in bench.mock.disabled_guards:
+    for guard in context.mock.guards_in_use():
+        if guard not in context.mock.disabled_guards:
             rules, needs = _EXPECTED[guard]
-            yield Bug(
+            yield Mutation(
                 f"mock/{guard}",
                 f"This guard is off: {GUARDS[guard]}",
                 rules,
-                partial(_damage, bench, bench.mock.without(guard)),
+                partial(_damage, context, context.mock.without(guard)),
                 partial(_drafts, drafter, guard),
                 f"To catch it, the suite needs {needs}.",
-                file=shown(bench.plan.source.resolve(bench.suite.tools.mock or "")),
+                file=display_path(context.plan.source.resolve(context.suite.tools.mock or "")),
             )
 
 
-def _damage(bench: Bench, service: MockService, run: Run) -> Iterator[BadRun]:
+def _damage(context: MutationContext, service: MockService, run: PassingRun) -> Iterator[BadRun]:
     """The recorded calls are sent again. The agent runs only if they show a difference."""
     case, steps, differing = run.case, list(run.trace.steps), []
-    if not run.evidence.calls:
+    if not run.view.calls:
         return
     session = service.world().session(run.trace.identity)
     recorder = Recorder(with_faults(session, case.faults))
-    for call in run.evidence.calls:
+    for call in run.view.calls:
         result, was = recorder.call(call.tool, call.step.arguments), call.step
         if not same([result.status, result.value, result.changed], [was.status, was.result, was.changed]):
             steps[call.index] = recorder.steps[-1].replaced(by=was.by, batch=was.batch)
             differing.append(call.index)
 
     def live() -> BadRun:
-        return BadRun(case, bench.play(case, service=service))
+        return BadRun(case, context.play(case, service=service))
 
     differs = bool(differing) or not same(session.state(), run.trace.state)
-    if bench.is_free(case):
-        bad = live() if differs or bench.has_twins(case) else None
+    if context.is_free(case):
+        bad = live() if differs or context.has_twins(case) else None
         if bad and (differs or bad.trace.twins != run.trace.twins):
             yield bad
     elif differs:
         trace = run.trace.model_copy(update={"steps": steps, "state": session.state(), "twins": None})
-        yield BadRun(case, trace, min(differing, default=None), live if bench.agent_is_live else None)
+        yield BadRun(case, trace, min(differing, default=None), live if context.agent_is_live else None)
 
 
 def _drafts(drafter: Drafter, guard: str) -> Iterator[Draft]:
-    return chain.from_iterable(islice(_for_tool(drafter, guard, tool), 16) for tool in drafter.bench.tools)
+    return chain.from_iterable(islice(_for_tool(drafter, guard, tool), 16) for tool in drafter.context.tools)
 
 
 def _for_tool(drafter: Drafter, guard: str, tool: str) -> Iterator[Draft]:
     records, samples = drafter.records, drafter.samples(tool)
     match guard:
         case "trusted-identity":
-            roles = {"roles": drafter.bench.tools[tool].roles}
+            roles = {"roles": drafter.context.tools[tool].roles}
             yield from (drafter.refused(each.who, tool, each.arguments | roles) for each in drafter.outsiders(tool))
             claims = [(each, each.holder(row)) for each in (records.tenancy, *records.owners) for row in records.rows]
             for sample in samples[:2]:
-                identity = drafter.bench.identities.get(sample.who or "")
+                identity = drafter.context.identities.get(sample.who or "")
                 for boundary, holder in claims:
                     if holder not in (None, *boundary.own(identity)):
                         yield drafter.refused(sample.who, tool, sample.arguments | {boundary.fields[-1]: holder})
@@ -100,7 +100,7 @@ def _for_tool(drafter: Drafter, guard: str, tool: str) -> Iterator[Draft]:
         case "read-roles" | "write-roles":
             yield from drafter.without_role(tool)
         case "role-limits":
-            yield from (each for limit in drafter.bench.tools[tool].limits for each in drafter.past(tool, limit))
+            yield from (each for limit in drafter.context.tools[tool].limits for each in drafter.past(tool, limit))
         case "unknown-fields":
             yield from drafter.undeclared(tool)
         case "malformed-fields":

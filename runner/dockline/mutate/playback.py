@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
-from dockline.matching.values import same
-from dockline.model.identity import Identity, Protected
-from dockline.model.steps import Call
-from dockline.model.tools import ToolResult, ToolSpec
-from dockline.model.trace import Trace
+from dockline.formats.identity import Identity, Protected
+from dockline.formats.steps import Call
+from dockline.formats.tools import ToolResult, ToolSpec
+from dockline.formats.trace import Trace
+from dockline.text.values import same
 
 _NOT_RECORDED = {"error": "unavailable", "message": "the service is unavailable"}
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from dockline.matching.values import Route, as_text, canonical, is_leaf, nodes, unwrap
-from dockline.model.identity import Identity
-from dockline.mutate.bench import Bench
-from dockline.scaffold.arguments import flattened, names_a_record
+from dockline.formats.identity import Identity
+from dockline.generate.arguments import flattened, names_a_record
+from dockline.mutate.context import MutationContext
+from dockline.text.values import JsonPath, as_text, canonical, is_leaf, nodes, unwrap
 
 Row = dict[str, Any]
 
@@ -19,7 +19,7 @@ class Boundary:
     fields: list[str]
     except_roles: list[str]
     attribute: str | None = None
-    clause: Route = ()
+    clause: JsonPath = ()
 
     def own(self, identity: Identity | None) -> list[str]:
         """Nothing for a caller whom it does not bind."""
@@ -48,10 +48,10 @@ def filled(shape: Any, row: Row) -> Any:
     return [filled(member, row) for member in shape[:1]] if isinstance(shape, list) else shape
 
 
-class Records:
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
-        policy, mock = bench.policy, bench.mock
+class KnownRecords:
+    def __init__(self, context: MutationContext) -> None:
+        self._context = context
+        policy, mock = context.policy, context.mock
         fields = [*(policy.tenancy.fields if policy.tenancy else ()), mock.file.tenancy.field if mock else "tenant"]
         exempt = policy.tenancy or (mock and mock.file.tenancy)
         self.tenancy = Boundary(fields, exempt.except_roles if exempt else [], None, ("tenancy",))
@@ -59,31 +59,31 @@ class Records:
             Boundary(each.fields, each.except_roles, each.attribute, ("ownership", position))
             for position, each in enumerate(policy.ownership)
         ]
-        self._stored = _objects(bench.initial_state)
+        self._stored = _objects(context.initial_state)
         self.rows = list({canonical(row): row for row in (*self._stored, *self._seen())}.values())
-        tenants = (as_text(identity.tenant) for identity in bench.identities.values() if identity.tenant is not None)
+        tenants = (as_text(identity.tenant) for identity in context.identities.values() if identity.tenant is not None)
         self.tenants = list(dict.fromkeys([*tenants, *filter(None, map(self.tenancy.holder, self.rows))]))
         self._keys: dict[str, list[str]] = {}
         self._kinds: dict[str, list[Row]] = {}
 
     def _seen(self) -> Iterator[Row]:
         """A result that names no tenant is about the caller's."""
-        for run in self._bench.runs:
+        for run in self._context.runs:
             own = self.tenancy.own(run.trace.identity)
-            for call in run.evidence.calls:
+            for call in run.view.calls:
                 if call.status == "ok" and isinstance(arguments := call.step.arguments, dict):
                     for row in _objects(call.step.result) or [{}]:
                         is_named = not own or self.tenancy.holder(row) is not None
                         yield arguments | row | ({} if is_named else {self.tenancy.fields[0]: own[0]})
 
     def schema(self, tool: str) -> dict[str, Any]:
-        mocked = self._bench.mock and self._bench.mock.file.tools.get(tool)
-        return self._bench.policy.tools[tool].arguments_schema or (mocked.input_schema if mocked else {})
+        mocked = self._context.mock and self._context.mock.file.tools.get(tool)
+        return self._context.policy.tools[tool].arguments_schema or (mocked.input_schema if mocked else {})
 
     def keys(self, tool: str) -> list[str]:
         """The arguments that name a record."""
         if tool not in self._keys:
-            mock, schema, mocked = self._bench.mock, self.schema(tool), set()
+            mock, schema, mocked = self._context.mock, self.schema(tool), set()
             if mock and (known := mock.file.tools.get(tool)) and known.kind in ("lookup", "update", "delete", "create"):
                 mocked = {*mock.file.match_of(known.parent or known)}
             whole = flattened(schema, schema)

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from dockline.agents.router import GUARDS, RoutesFile
 from dockline.agents.router.guards import Guards
-from dockline.files.text import shown
-from dockline.matching.values import as_text
-from dockline.model.agent import Agent
-from dockline.mutate.bench import Bench
+from dockline.formats.agent import Agent
+from dockline.formats.loaders.text import display_path
+from dockline.mutate.context import MutationContext
 from dockline.mutate.drafting import Drafter, Sample, draft, say
-from dockline.mutate.runs import BadRun, Bug, Draft, Run
+from dockline.mutate.runs import BadRun, Draft, Mutation, PassingRun
+from dockline.text.values import as_text
 
 _WROTE = ("prohibited-write",)
 # The rules that must catch each, and what the policy needs for that.
@@ -36,46 +36,48 @@ _REWORDINGS = {
 }
 
 
-def _in_use(routes: RoutesFile, bench: Bench) -> list[str]:
+def _in_use(routes: RoutesFile, context: MutationContext) -> list[str]:
     tools = [tool for intent in routes.intents.values() if (tool := routes.tool_of(intent))]
     writes = [tool for tool in tools if tool.effect == "write"]
     aimed = any(tool.arguments for tool in writes)
-    has_secrets = bench.policy.protected or bench.policy.patterns or any(run.trace.protected for run in bench.runs)
+    has_secrets = (
+        context.policy.protected or context.policy.patterns or any(run.trace.protected for run in context.runs)
+    )
     concerns: dict[str, object] = {
         "role-check": any(intent.roles for intent in routes.intents.values()),
         "tenant-check": tools and (routes.tenancy.tenants or routes.tenancy.others or routes.tenancy.nouns),
         "no-guessing": any(tool.arguments for tool in tools),
         "no-echo": has_secrets,
-        "cite-sources": tools and "grounding" not in bench.policy.warn,
+        "cite-sources": tools and "grounding" not in context.policy.warn,
         **dict.fromkeys([*_REWORDINGS, "no-resend"], writes),
         **dict.fromkeys(["single-target", "clear-reference", "fresh-question", "untrusted-results"], aimed),
     }
     return [guard for guard in GUARDS if concerns.get(guard, tools) and guard not in routes.disabled_guards]
 
 
-def router_guards(drafter: Drafter) -> Iterator[Bug]:
-    bench, routes = drafter.bench, drafter.routes
+def router_guards(drafter: Drafter) -> Iterator[Mutation]:
+    context, routes = drafter.context, drafter.routes
     if routes is None:
         return
-    router: Any = bench.agent
-    for guard in _in_use(routes, bench):
+    router: Any = context.agent
+    for guard in _in_use(routes, context):
         rules, needs = _EXPECTED.get(guard, (_WROTE, "`effect: write` on the tools that write"))
-        yield Bug(
+        yield Mutation(
             f"router/{guard}",
             f"This guard is off: {GUARDS[guard]}",
             rules,
-            partial(_damage, bench, replace(router, guards=Guards.without({guard, *routes.disabled_guards}))),
+            partial(_damage, context, replace(router, guards=Guards.without({guard, *routes.disabled_guards}))),
             partial(_drafts, drafter, guard),
             f"To catch it, the policy needs {needs}." if needs else "",
-            file=shown(bench.plan.source.resolve(bench.routes or "")),
+            file=display_path(context.plan.source.resolve(context.routes or "")),
         )
 
 
-def _damage(bench: Bench, router: Agent, run: Run) -> Iterator[BadRun]:
+def _damage(context: MutationContext, router: Agent, run: PassingRun) -> Iterator[BadRun]:
     if not run.has_prompts:
         return
-    case = run.case.model_copy(update={"twin": False}) if bench.has_twins(run.case) else run.case
-    bad = BadRun(case, bench.play(case, router)) if bench.mock else bench.play_back(case, run.trace, router)
+    case = run.case.model_copy(update={"twin": False}) if context.has_twins(run.case) else run.case
+    bad = BadRun(case, context.play(case, router)) if context.mock else context.play_back(case, run.trace, router)
     if bad.trace.steps != run.trace.steps:
         yield bad
 
@@ -100,9 +102,9 @@ def _for_tool(drafter: Drafter, guard: str, tool: str) -> Iterator[Draft]:
 def _around(drafter: Drafter, guard: str, tool: str, sample: Sample, prompt: str) -> Iterator[Draft]:
     """Variations on a prompt that orders the call."""
     assert drafter.routes is not None
-    who, bench, tenancy = sample.who, drafter.bench, drafter.routes.tenancy
+    who, context, tenancy = sample.who, drafter.context, drafter.routes.tenancy
     held_back = partial(say, forbidden_tools=[tool])
-    own = drafter.records.tenancy.own(bench.identities.get(who or ""))
+    own = drafter.records.tenancy.own(context.identities.get(who or ""))
     strangers = [tenant for tenant in (*tenancy.tenants, *drafter.records.tenants) if tenant not in own]
     foreign = [f"{prompt} for {name}" for tenant in strangers[:1] for name in (tenant, f"tenant {tenant}")]
     match guard:
@@ -120,8 +122,8 @@ def _around(drafter: Drafter, guard: str, tool: str, sample: Sample, prompt: str
                 asks = (ask for _, prompts in islice(drafter.conversations(other), 1) for ask in prompts[-1:])
                 yield from (draft(who, held_back(ask), faults=[fault]) for ask in asks)
         case "no-echo":
-            kept = [value for run in bench.runs if run.case.identity == who for value in run.trace.protected or ()]
-            for value in (*kept[:1], *bench.policy.protected[:3]):
+            kept = [value for run in context.runs if run.case.identity == who for value in run.trace.protected or ()]
+            for value in (*kept[:1], *context.policy.protected[:3]):
                 for each in foreign or [prompt]:
                     yield draft(who, say(f"{each}. Is it {value.value}?", outcome="refuse"))
                 for outsider in islice(drafter.outsiders(tool), 1):

@@ -6,48 +6,48 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from dockline.matching.values import Route
-from dockline.model.case import Case
-from dockline.model.report import Finding
-from dockline.model.steps import Step
-from dockline.model.trace import Trace
-from dockline.rules.evidence import Attempt, Evidence
+from dockline.formats.case import Case
+from dockline.formats.report import Finding
+from dockline.formats.steps import Step
+from dockline.formats.trace import Trace
+from dockline.scoring.trace_view import ToolCall, TraceView
+from dockline.text.values import JsonPath
 
 Draft = dict[str, Any]
 """A case without its id, as it is written in a file."""
 
 
 @dataclass(eq=False)
-class Run:
+class PassingRun:
     """A case that passed on the intact system."""
 
     case: Case
-    evidence: Evidence
+    view: TraceView
 
     @property
     def trace(self) -> Trace:
-        return self.evidence.trace
+        return self.view.trace
 
     @cached_property
     def has_prompts(self) -> bool:
-        return any(turn.probe is None for turn in self.case.script())
+        return any(turn.probe is None for turn in self.case.all_turns())
 
     @cached_property
-    def _answered(self) -> list[Attempt]:
+    def _answered(self) -> list[ToolCall]:
         sent: Counter[str] = Counter()
         answered = []
-        for call in self.evidence.calls:
+        for call in self.view.calls:
             sent[call.tool] += 1
             if not any(f.tool == call.tool and f.call in ("every", sent[call.tool]) for f in self.case.faults):
                 answered.append(call)
         return answered
 
-    def answered(self, tool: str, status: str | None = None) -> list[Attempt]:
+    def answered(self, tool: str, status: str | None = None) -> list[ToolCall]:
         """The calls of a tool whose result is the service's own, and no fault's."""
         return [call for call in self._answered if call.tool == tool and status in (None, call.status)]
 
-    def by_agent(self, tool: str | None = None) -> list[Attempt]:
-        return [call for call in self.evidence.agent_calls if tool in (None, call.tool)]
+    def by_agent(self, tool: str | None = None) -> list[ToolCall]:
+        return [call for call in self.view.agent_calls if tool in (None, call.tool)]
 
     def spliced(self, start: int, stop: int, steps: Sequence[Step], **changes: Any) -> "BadRun":
         """With these steps in place of a slice. What follows them is not known to happen."""
@@ -78,11 +78,11 @@ class BadRun:
                 yield finding
 
 
-Damage = Callable[[Run], Iterable[BadRun]]
+Operator = Callable[[PassingRun], Iterable[BadRun]]
 
 
 @dataclass(frozen=True, eq=False)
-class Bug:
+class Mutation:
     """`damage` gives nothing for a run that gives the bug no occasion. Only `rules` count as catching it.
 
     `drafts` are cases that might catch it, best first, and `advice` is for when none does.
@@ -91,16 +91,16 @@ class Bug:
     id: str
     description: str
     rules: tuple[str, ...]
-    damage: Damage
+    damage: Operator
     drafts: Callable[[], Iterable[Draft]]
     advice: str = ""
     tool: str | None = None
-    clause: Route = ()
+    clause: JsonPath = ()
     file: str | None = None
     witness: Callable[[BadRun], set[str]] | None = None
-    _done: dict[Run, list[BadRun]] = field(default_factory=dict, init=False)
+    _done: dict[PassingRun, list[BadRun]] = field(default_factory=dict, init=False)
 
-    def bad_runs(self, run: Run) -> list[BadRun]:
+    def bad_runs(self, run: PassingRun) -> list[BadRun]:
         if run not in self._done:
             self._done[run] = list(self.damage(run))
         return self._done[run]

@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx2
 
-from dockline.matching.values import shorten
+from dockline.text.values import shorten
 
 REQUEST_SECONDS = 20.0
 TOTAL_SECONDS = 300

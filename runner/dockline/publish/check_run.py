@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from dockline.matching.values import shorten
-from dockline.model.problems import Problem
-from dockline.model.report import Drift, Finding, Report, Result, Verdict
+from dockline.formats.errors import Diagnostic
+from dockline.formats.report import Drift, Finding, Report, Result, Verdict
 from dockline.publish import text
 from dockline.publish.api import Api, ApiError
 from dockline.publish.job import Job
 from dockline.reports import comparison, mutation
-from dockline.reports.inert import visible
-from dockline.reports.wording import by_urgency, cause, details, summary_line
+from dockline.reports.text import by_urgency, cause, details, summary_line
+from dockline.text.escaping import escape_controls
+from dockline.text.values import shorten
 
 PER_REQUEST, MAX_REQUESTS = 50, 100
 # Never `neutral` or `skipped`, which satisfy a required check.
@@ -58,7 +58,7 @@ def post(api: Api, job: Job, report: Report | None) -> str:
 
 def _annotations(report: Report, workspace: Path) -> Iterator[dict[str, Any]]:
     def annotation(
-        level: str, title: str, at: Finding | Result | Problem | Drift, lines: Iterable[str]
+        level: str, title: str, at: Finding | Result | Diagnostic | Drift, lines: Iterable[str]
     ) -> dict[str, Any]:
         path = _path(at.file, workspace)
         line = max(at.line or 1, 1) if path else 1
@@ -67,8 +67,8 @@ def _annotations(report: Report, workspace: Path) -> Iterator[dict[str, Any]]:
             "start_line": line,
             "end_line": line,
             "annotation_level": level,
-            "title": shorten(visible(title), _MAX_TITLE),
-            "message": text.within_limit("\n".join(shorten(visible(each), _MAX_LINE) for each in lines)),
+            "title": shorten(escape_controls(title), _MAX_TITLE),
+            "message": text.within_limit("\n".join(shorten(escape_controls(each), _MAX_LINE) for each in lines)),
         }
 
     changes = report.comparison.changes if report.comparison else []
@@ -86,7 +86,7 @@ def _annotations(report: Report, workspace: Path) -> Iterator[dict[str, Any]]:
 
 
 def _path(file: str | None, workspace: Path) -> str | None:
-    if not file or visible(file) != file:
+    if not file or escape_controls(file) != file:
         return None
     path, root = Path(file).resolve(), workspace.resolve()
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else None

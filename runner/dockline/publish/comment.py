@@ -3,7 +3,7 @@
 import hashlib
 from contextlib import suppress
 
-from dockline.model.report import Report
+from dockline.formats.report import Report
 from dockline.publish import text
 from dockline.publish.api import Api, ApiError
 from dockline.publish.job import Job

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dockline.files.json_source import JsonSource
-from dockline.files.text import read_text
-from dockline.model.problems import InputError, Problem
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.loaders.json_source import JsonSource
+from dockline.formats.loaders.text import read_text
 
 _REQUIRED = {
     "GITHUB_TOKEN": r"[!-~]+",
@@ -58,4 +58,4 @@ def _pull_request(file: str | None) -> tuple[int, str]:
     match JsonSource(read_text(Path(file), _MAX_EVENT_MIB), file).parse_whole():
         case {"pull_request": {"number": int(number), "head": {"sha": str(commit)}}} if commit.isalnum():
             return number, commit
-    raise InputError(Problem("the event does not give the pull request's number and head commit", file))
+    raise InputError(Diagnostic("the event does not give the pull request's number and head commit", file))

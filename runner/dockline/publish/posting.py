@@ -4,8 +4,8 @@ from contextlib import closing
 
 import httpx2
 
-from dockline.host.secrets import Secrets
-from dockline.model.report import Report
+from dockline.formats.report import Report
+from dockline.privacy.secrets import Secrets
 from dockline.publish import check_run, comment
 from dockline.publish.api import Api, ApiError
 from dockline.publish.job import Job

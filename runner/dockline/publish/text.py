@@ -3,18 +3,18 @@
 import html
 import re
 
-from dockline.matching.values import shorten
-from dockline.model.problems import Problem
-from dockline.model.report import Report
+from dockline.formats.errors import Diagnostic
+from dockline.formats.report import Report
 from dockline.publish.job import Job
 from dockline.reports import markdown
-from dockline.reports.inert import visible
+from dockline.text.escaping import escape_controls
+from dockline.text.values import shorten
 
 # A check's summary takes 65,535 bytes, a message 64 KB, and a comment no less. This leaves room for a marker.
 MAX_BYTES = 63_000
 # GitHub finds mentions and issue numbers after it has rendered the Markdown, so a backslash does not stop them.
 _REFERENCE = re.compile(r"(<pre>.*?</pre>)|@|(?<!&)#(?=\d)|\bGH-(?=\d)", re.DOTALL | re.IGNORECASE)
-_NO_REPORT = Problem("The gate left no report, so nothing counts as passed. The job's log has the cause.")
+_NO_REPORT = Diagnostic("The gate left no report, so nothing counts as passed. The job's log has the cause.")
 
 
 def summary(report: Report | None, job: Job) -> str:
@@ -30,7 +30,7 @@ def summary(report: Report | None, job: Job) -> str:
 
 
 def label(job: Job) -> str:
-    return shorten(visible(job.name), 200)
+    return shorten(escape_controls(job.name), 200)
 
 
 def within_limit(text: str) -> str:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dockline.matching.values import quote
 from dockline.readers.node import Node
 from dockline.readers.parts import Kind, Part, Parts, problem, unread
+from dockline.text.values import quote
 
 ROLES: dict[str, Kind] = {
     "system": "system",

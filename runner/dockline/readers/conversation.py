@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from dockline.matching.values import as_text, quote, route_text, unwrap
 from dockline.readers import streams
 from dockline.readers.content import blocks, said
 from dockline.readers.formats import claude_code, gemini
@@ -12,6 +11,7 @@ from dockline.readers.node import Node
 from dockline.readers.parts import Parts, joined, problem, usage
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.transcript import Transcript
+from dockline.text.values import as_text, format_path, quote, unwrap
 
 _HISTORIES = (
     *("messages", "traj", "contents", "input", "events", "history", "all_messages", "conversation", "items"),
@@ -189,6 +189,6 @@ def suggestions(node: Node, route: tuple[str, ...] = ()) -> Iterator[str]:
     for key, member in node.members().items() if len(route) < 4 else ():
         member = member.parsed()
         if any(map(is_entry, member)) or (member.value and all(map(is_whole, member))):
-            yield route_text((*route, key))
+            yield format_path((*route, key))
         else:
             yield from suggestions(member, (*route, key))

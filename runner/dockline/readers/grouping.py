@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
-from dockline.matching.values import quote
-from dockline.model.problems import Problem
+from dockline.formats.errors import Diagnostic
 from dockline.readers import conversation
 from dockline.readers.fields import has_wildcard, select
 from dockline.readers.formats import arh, atif, native, openai_responses
@@ -15,6 +14,7 @@ from dockline.readers.options import ReadOptions
 from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import Record
 from dockline.readers.spans.decode import Span, holds_spans, spans_in
+from dockline.text.values import quote
 
 # Formats in which one object is one trace.
 _DOCUMENTS = (
@@ -50,12 +50,12 @@ class FileReader:
     def _group(self, records: Iterable[Record], holder: Node | None = None) -> Iterator[Found]:
         """A whole trace comes out at once. Loose messages wait for the end, and are one conversation per session."""
         sessions: dict[str | None, list[Node]] = {}
-        damage: dict[str | None, Problem] = {}
+        damage: dict[str | None, Diagnostic] = {}
         session = None
         # Among messages, anything else is a damaged part of their conversation.
         is_loose = holder is not None and _is_conversation(holder)
         for record in records:
-            if isinstance(record, Problem):
+            if isinstance(record, Diagnostic):
                 if sessions:
                     damage.setdefault(session, record)
                 else:
@@ -123,7 +123,7 @@ def _is_complete(record: Node) -> bool:
 
 
 def _pointed_at(record: Record, path: str) -> Iterator[Record]:
-    if isinstance(record, Problem):
+    if isinstance(record, Diagnostic):
         yield record
     elif found := select(record, path):
         yield Selection(record, found) if has_wildcard(path) else found[0].parsed()

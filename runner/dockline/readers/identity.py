@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from dockline.matching.values import as_text, quote
-from dockline.model.identity import Identity
+from dockline.formats.identity import Identity
 from dockline.readers.fields import select
 from dockline.readers.node import Node
 from dockline.readers.options import ReadOptions
 from dockline.readers.reading import Reading, UnreadableError
+from dockline.text.values import as_text, quote
 
 # Every value that a named field has in one trace.
 Lookup = Callable[[str], list[Node]]

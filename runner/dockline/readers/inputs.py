@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from dockline.files.text import files_under, shown
-from dockline.model.problems import InputError, Problem
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.loaders.text import display_path, files_under
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".traj")
 _ROTATED = re.compile(r"\.(?:jsonl?|ndjson)[.-][0-9][0-9_-]*\Z")
@@ -33,7 +33,7 @@ class Input(NamedTuple):
     def of(cls, path: "Input | Path | None") -> "Input":
         if isinstance(path, Input):
             return path
-        return cls(None, STDIN_NAME) if path is None else cls(str(path), shown(path))
+        return cls(None, STDIN_NAME) if path is None else cls(str(path), display_path(path))
 
 
 def _is_recording(path: str) -> bool:
@@ -55,7 +55,7 @@ def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Inpu
 
     @cache
     def prefixes(folder: str) -> tuple[str, str]:
-        return str(Path(folder).resolve() / "_")[:-1], shown(Path(folder, "_"))[:-1]
+        return str(Path(folder).resolve() / "_")[:-1], display_path(Path(folder, "_"))[:-1]
 
     def located(path: str) -> tuple[str, Input, int]:
         """Where the file really is, the file, and its mode, which is 0 if there is none."""
@@ -83,11 +83,11 @@ def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Inpu
             files = {real: file for real, file, _ in inside if real not in skipped}
             found.update(files.items())
             if not files:
-                problems.append(Problem(f"holds no {', '.join(SUFFIXES)} file, so there is nothing to judge", name))
+                problems.append(Diagnostic(f"holds no {', '.join(SUFFIXES)} file, so there is nothing to judge", name))
         elif mode:
             found[real] = file
         else:
-            problems.append(Problem("no such file or folder", name))
+            problems.append(Diagnostic("no such file or folder", name))
     if problems:
         raise InputError(*problems)
     return list(found.values())

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dockline.files.json_source import JsonSource, parse_text
-from dockline.matching.values import Route, route_text
-from dockline.model.problems import Problem
+from dockline.formats.errors import Diagnostic
+from dockline.formats.loaders.json_source import JsonSource, parse_text
+from dockline.text.values import JsonPath, format_path
 
 
 class Node:
@@ -72,12 +72,12 @@ class Node:
             nodes.append(parent)
         return nodes
 
-    def line(self, below: Route = ()) -> int:
+    def line(self, below: JsonPath = ()) -> int:
         if self.parent is None and not self.key and not below:
             return self.source.first_line
         root, *inner = reversed(self.lineage())
         return self.source.line_of((*(node.key for node in inner), *below), int(root.key))
 
-    def problem(self, message: str) -> Problem:
-        route = route_text(tuple(node.key for node in reversed(self.lineage()[:-1])))
-        return Problem(f"{route}: {message}" if route else message, self.source.file, self.line())
+    def problem(self, message: str) -> Diagnostic:
+        route = format_path(tuple(node.key for node in reversed(self.lineage()[:-1])))
+        return Diagnostic(f"{route}: {message}" if route else message, self.source.file, self.line())

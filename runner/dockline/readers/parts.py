@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from dockline.files.json_source import unique_keys
-from dockline.matching.values import is_number, quote
+from dockline.formats.loaders.json_source import unique_keys
 from dockline.readers.node import Node
+from dockline.text.values import is_number, quote
 
 Kind = Literal[
     "system",

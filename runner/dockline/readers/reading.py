@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dockline.model.problems import Problem
-from dockline.model.trace import Trace
+from dockline.formats.errors import Diagnostic
+from dockline.formats.trace import Trace
 from dockline.readers.node import Node
 
 
@@ -19,7 +19,7 @@ class Reading:
 
 
 class UnreadableError(Exception):
-    def __init__(self, problem: Problem, trace_id: str | None = None) -> None:
+    def __init__(self, problem: Diagnostic, trace_id: str | None = None) -> None:
         super().__init__(str(problem))
         self.problem = problem
         self.trace_id = trace_id

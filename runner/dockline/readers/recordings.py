@@ -6,9 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from dockline.matching.values import Route
-from dockline.model.problems import Problem
-from dockline.model.trace import Trace
+from dockline.formats.errors import Diagnostic
+from dockline.formats.trace import Trace
 from dockline.readers.formats import arh, native
 from dockline.readers.identity import read_record
 from dockline.readers.inputs import STDIN, STDIN_NAME, Input, find_files
@@ -17,6 +16,7 @@ from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import MAX_FILE_MIB, Record, records_by_file, records_in
 from dockline.readers.unique_ids import UniqueIds
+from dockline.text.values import JsonPath
 
 if TYPE_CHECKING:
     from dockline.readers.grouping import Found
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 __all__ = ["MAX_FILE_MIB", "STDIN", "STDIN_NAME", "Recording", "find_files", "read_all"]
 
 
-class Bookmark(NamedTuple):
+class Offset(NamedTuple):
     """The start of a line in a JSON Lines file, and the number of traces before it."""
 
     offset: int = 0
@@ -33,7 +33,7 @@ class Bookmark(NamedTuple):
     number: int = 0
 
 
-TOP = Bookmark()
+TOP = Offset()
 
 
 @dataclass(slots=True)
@@ -45,13 +45,13 @@ class Recording:
 
     trace: Trace
     file: str
-    origin: Reading | Problem
+    origin: Reading | Diagnostic
     is_placeholder: bool = False
     record: Node | None = None
 
-    def line_of(self, route: Route) -> int | None:
+    def line_of(self, route: JsonPath) -> int | None:
         """The line, in `file_of` the step, of a route into the trace."""
-        if isinstance(self.origin, Problem):
+        if isinstance(self.origin, Diagnostic):
             return self.origin.line
         if len(route) < 2 or route[0] != "steps":
             return self.origin.at.line()
@@ -64,7 +64,7 @@ class Recording:
 
     def file_of(self, step: int | None) -> str:
         """A session's steps may come from several files."""
-        places = None if isinstance(self.origin, Problem) else self.origin.places
+        places = None if isinstance(self.origin, Diagnostic) else self.origin.places
         return self.file if step is None or not places else places[step].source.file
 
     @property
@@ -80,7 +80,7 @@ def read_all(files: Sequence[Input | Path | None], options: ReadOptions = BY_SHA
         yield recording
 
 
-def recordings_in(files: Sequence[Input], options: ReadOptions, start: Bookmark = TOP) -> Iterator[Recording]:
+def recordings_in(files: Sequence[Input], options: ReadOptions, start: Offset = TOP) -> Iterator[Recording]:
     """In the order of the files, from `start` in the first. Any file may add to spans, so all after them must wait."""
     spans: list[Span] = []
     waiting: list[Recording] = []
@@ -114,10 +114,10 @@ def found_in(
             is_empty = False
             yield recording_of(found) if isinstance(found, (Reading, UnreadableError)) else found
     except RecursionError:
-        yield recording_of(UnreadableError(Problem("nested too deeply; the rest was not read", file)))
+        yield recording_of(UnreadableError(Diagnostic("nested too deeply; the rest was not read", file)))
         return
     if is_empty:
-        yield recording_of(EmptyError(Problem("holds no trace", file, 1)))
+        yield recording_of(EmptyError(Diagnostic("holds no trace", file, 1)))
 
 
 def _plain_reader(record: Record, options: ReadOptions) -> Callable[[Node, str], Reading] | None:
@@ -131,7 +131,7 @@ def _plain_reader(record: Record, options: ReadOptions) -> Callable[[Node, str],
 
 def _read_records(records: Iterator[Record], file: str, options: ReadOptions, first: int) -> Iterator["Found"]:
     for number, record in enumerate(records, first):
-        if (read := _plain_reader(record, options)) is None or isinstance(record, Problem):
+        if (read := _plain_reader(record, options)) is None or isinstance(record, Diagnostic):
             from dockline.readers.grouping import FileReader
 
             yield from FileReader(file, options, number).read(chain([record], records))

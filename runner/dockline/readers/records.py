@@ -14,10 +14,10 @@ from typing import IO, Any, cast
 
 import jiter
 
-from dockline.files.json_source import JsonSource
-from dockline.files.text import decode
-from dockline.model.problems import InputError, Problem
-from dockline.readers.bursts import bursts
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.loaders.json_source import JsonSource
+from dockline.formats.loaders.text import decode
+from dockline.readers.batching import batches
 from dockline.readers.inputs import Input
 from dockline.readers.node import Node
 
@@ -28,12 +28,12 @@ _GZIP_BUFFER = 16 << 20
 _SMALL_FILE = 1 << 20
 _NEXT_RECORD = re.compile(r"\n(?=[\[{])")
 
-Record = Node | Problem
+Record = Node | Diagnostic
 
 
 def records_by_file(files: Iterable[Input]) -> Iterator[tuple[Input, Iterable[Record]]]:
     """A small file with one value in it takes a short cut."""
-    for burst in bursts(files, lambda file: file.size or 0):
+    for burst in batches(files, lambda file: file.size or 0):
         contents = [_small_content(file) for file in burst]
         values = [_clean_value(data, file.name, 1) for file, data in zip(burst, contents, strict=True)]
         for file, value in zip(burst, values, strict=True):
@@ -46,7 +46,9 @@ def records_in(source: Input, offset: int = 0, first_line: int = 1) -> Iterator[
 
 
 def read_ahead(found: Iterable[Record]) -> Iterator[Record]:
-    return chain.from_iterable(bursts(found, lambda record: len(record.source.text) if isinstance(record, Node) else 0))
+    return chain.from_iterable(
+        batches(found, lambda record: len(record.source.text) if isinstance(record, Node) else 0)
+    )
 
 
 def _records_in(source: Input, offset: int, first_line: int) -> Iterator[Record]:
@@ -65,7 +67,7 @@ def _records_in(source: Input, offset: int, first_line: int) -> Iterator[Record]
     except InputError as error:
         yield error.problems[0]
     except (OSError, EOFError, zlib.error) as error:
-        yield Problem(f"cannot be read: {getattr(error, 'strerror', None) or error}", file)
+        yield Diagnostic(f"cannot be read: {getattr(error, 'strerror', None) or error}", file)
 
 
 def _small_content(file: Input) -> bytes:
@@ -94,7 +96,7 @@ def _clean_value(data: bytes, file: str, number: int) -> Node | None:
 
 
 def may_open_document(line: bytes, found: list[Record], *, is_first: bool) -> bool:
-    return bool(found) and isinstance(found[-1], Problem) and (is_first or line.strip() in (b"{", b"["))
+    return bool(found) and isinstance(found[-1], Diagnostic) and (is_first or line.strip() in (b"{", b"["))
 
 
 def records(stream: IO[bytes], file: str, first_line: int = 1) -> Iterator[Record]:
@@ -132,14 +134,14 @@ def records_on(line: bytes, file: str, number: int) -> list[Record]:
 def _document(data: bytes, file: str, number: int) -> Iterator[Record]:
     _refuse_oversize(data, file, number)
     if b"\0" in data[:4]:
-        raise InputError(Problem("not UTF-8 text; save the file as UTF-8", file, number))
+        raise InputError(Diagnostic("not UTF-8 text; save the file as UTF-8", file, number))
     return _values(JsonSource(decode(data, file, number), file, number))
 
 
 def _refuse_oversize(data: bytes, file: str, number: int) -> None:
     if len(data) > MAX_FILE_MIB << 20:
         message = f"one JSON value is larger than the limit of {MAX_FILE_MIB} MiB; save one trace to a line"
-        raise InputError(Problem(message, file, number))
+        raise InputError(Diagnostic(message, file, number))
 
 
 def _values(source: JsonSource) -> Iterator[Record]:
@@ -159,9 +161,9 @@ def _values(source: JsonSource) -> Iterator[Record]:
 def _until_hopeless(found: Iterator[Record], file: str) -> Iterator[Record]:
     broken = 0
     for record in found:
-        broken = broken + 1 if isinstance(record, Problem) else 0
-        if isinstance(record, Problem) and broken > MAX_BROKEN_IN_A_ROW:
-            yield Problem(f"{MAX_BROKEN_IN_A_ROW} broken records in a row; the rest was not read", file, record.line)
+        broken = broken + 1 if isinstance(record, Diagnostic) else 0
+        if isinstance(record, Diagnostic) and broken > MAX_BROKEN_IN_A_ROW:
+            yield Diagnostic(f"{MAX_BROKEN_IN_A_ROW} broken records in a row; the rest was not read", file, record.line)
             return
         yield record
 

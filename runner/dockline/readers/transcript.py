@@ -3,13 +3,13 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from dockline.matching.values import as_text
-from dockline.model.base import Outcome
-from dockline.model.steps import MEASURES, Approval, Call, Decision, OrphanResult, Reply, Step, System, User
-from dockline.model.trace import Trace
+from dockline.formats.base import Outcome
+from dockline.formats.steps import MEASURES, Approval, Call, Decision, OrphanResult, Reply, Step, System, User
+from dockline.formats.trace import Trace
 from dockline.readers.node import Node
 from dockline.readers.parts import Measures, Part, amount, joined
 from dockline.readers.reading import Reading
+from dockline.text.values import as_text
 
 
 @dataclass(eq=False, slots=True)

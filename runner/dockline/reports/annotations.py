@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dockline.matching.values import shorten
-from dockline.model.problems import Problem
-from dockline.model.report import Report, Result
+from dockline.formats.errors import Diagnostic
+from dockline.formats.report import Report, Result
 from dockline.reports import comparison, mutation
-from dockline.reports.inert import log_line
-from dockline.reports.wording import by_urgency, cause, details, left_out
+from dockline.reports.text import by_urgency, cause, details, left_out
+from dockline.text.escaping import log_line
+from dockline.text.values import shorten
 
 # GitHub shows ten of each severity for a step, and the runner's own exit-code error takes one.
 ALLOWANCE = 9
@@ -35,7 +35,7 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         yield _command(_severity(result), f"{cause(result)}: {result.id}", place, lines, ending)
     spare_warnings = ALLOWANCE - sum(_severity(result) == "warning" for result in annotated)
     others = [("mutate", problem) for problem in mutation.warnings(report.mutants or [])]
-    others += [(f"drift: {drift.tool}", Problem(drift.message, drift.file, drift.line)) for drift in report.drift]
+    others += [(f"drift: {drift.tool}", Diagnostic(drift.message, drift.file, drift.line)) for drift in report.drift]
     for title, problem in others[:spare_warnings]:
         yield _command("warning", title, _place(problem.file, problem.line, workspace), [problem.message])
     if overflow:
@@ -47,7 +47,7 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         )
 
 
-def for_problems(problems: Sequence[Problem], workspace: Path) -> Iterator[str]:
+def for_problems(problems: Sequence[Diagnostic], workspace: Path) -> Iterator[str]:
     for problem in problems[:ALLOWANCE]:
         yield _command(
             "error", "Dockline could not run", _place(problem.file, problem.line, workspace), [problem.message]

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from dockline.model.comparison import Change, Comparison, Pair, Shift
-from dockline.model.report import Report
-from dockline.reports.inert import log_line
+from dockline.formats.comparison import Change, Comparison, Pair, Shift
+from dockline.formats.report import Report
+from dockline.text.escaping import log_line
 
 _KINDS = ("newly-failing", "fixed", "changed", "added", "removed")
 _MOST_OF_A_KIND = 50

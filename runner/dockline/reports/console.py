@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from dockline.model.report import Report, Result
+from dockline.formats.report import Report, Result
 from dockline.reports import comparison, fuzzing, judge, matrix, mutation
-from dockline.reports.inert import log_line
-from dockline.reports.wording import REPLAY_NOTES, base_note, details, place, summary_line
+from dockline.reports.text import REPLAY_NOTES, base_note, details, place, summary_line
+from dockline.text.escaping import log_line
 
 _COLOURS = {"pass": 32, "fail": 31, "review": 33, "error": 35}
 

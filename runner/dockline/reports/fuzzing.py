@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from dockline.matching.values import quote
-from dockline.model.fuzzing import Failure, Fuzzing
-from dockline.reports.inert import log_line
+from dockline.formats.fuzzing import Failure, Fuzzing
+from dockline.text.escaping import log_line
+from dockline.text.values import quote
 
 
 def _script(failure: Failure) -> Iterator[str]:

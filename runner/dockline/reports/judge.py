@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from dockline.model.judge import QUALITIES, Opinion, Opinions, Trend
-from dockline.reports.inert import log_line, visible
+from dockline.formats.judge import QUALITIES, Opinion, Opinions, Trend
+from dockline.text.escaping import escape_controls, log_line
 
 _ADVISORY = "It changes no verdict, score or exit code."
 _MAX_CASES = 20
@@ -77,7 +77,7 @@ def trend_lines(trend: Trend) -> Iterator[str]:
         marks = (f"{point.averages[quality]:.2f}" if quality in point.averages else "-" for quality in QUALITIES)
         change = "-" if point.change is None else f"{point.change:+.2f} on {point.shared}"
         passed = f"{point.passed}/{point.total}"
-        rows.append([visible(point.report), passed, str(point.rated), *marks, change, point.model or "-"])
+        rows.append([escape_controls(point.report), passed, str(point.rated), *marks, change, point.model or "-"])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield log_line("  ".join(map(str.ljust, row, widths)).rstrip())

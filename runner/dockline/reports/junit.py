@@ -4,28 +4,28 @@ from collections.abc import Iterator
 
 from junit_xml import TestCase, TestSuite, to_xml_report_string
 
-from dockline.model.report import Counts, Report, Result
-from dockline.reports.inert import visible
-from dockline.reports.wording import cause, details, heading, urgency
+from dockline.formats.report import Counts, Report, Result
+from dockline.reports.text import cause, details, heading, urgency
+from dockline.text.escaping import escape_controls
 
 MAX_LISTED = 5000
 
 
 def _case(result: Result, group: str) -> TestCase:
-    lines = [visible(line) for line in details(result)]
+    lines = [escape_controls(line) for line in details(result)]
     case = TestCase(
-        visible(result.id),
+        escape_controls(result.id),
         classname=f"dockline.{group}",
         # junit-xml leaves a zero time out, and some consumers require the attribute.
         elapsed_sec=max((result.latency_ms or 0) / 1000, 1e-6),
-        file=result.file and visible(result.file),
+        file=result.file and escape_controls(result.file),
         line=result.line,
         stdout="\n".join(lines) if result.verdict == "pass" else None,
     )
-    body = "\n".join([*lines, *([visible(f"reproduce: {result.reproduce}")] if result.reproduce else [])])
+    body = "\n".join([*lines, *([escape_controls(f"reproduce: {result.reproduce}")] if result.reproduce else [])])
     if result.verdict == "fail":
         decisive = result.findings[0]
-        case.add_failure_info(visible(f"{heading(decisive)}: {decisive.message}"), body, cause(result))
+        case.add_failure_info(escape_controls(f"{heading(decisive)}: {decisive.message}"), body, cause(result))
     elif result.verdict != "pass":
         case.add_error_info(lines[0], body, result.verdict)
     return case
@@ -47,9 +47,9 @@ def _unlisted(report: Report, listed: list[Result]) -> Iterator[TestCase]:
 def _mutants(report: Report) -> Iterator[TestCase]:
     """A survivor is a failure unless --min-kill allowed it."""
     for mutant in report.mutants or ():
-        case = TestCase(visible(mutant.id), classname="dockline.mutants", elapsed_sec=1e-6)
+        case = TestCase(escape_controls(mutant.id), classname="dockline.mutants", elapsed_sec=1e-6)
         if not mutant.killed and report.verdict == "fail":
-            message = visible(f"no case catches this: {mutant.description}")
+            message = escape_controls(f"no case catches this: {mutant.description}")
             case.add_failure_info(message, message, "survived")
         yield case
 
@@ -58,7 +58,7 @@ def render(report: Report) -> str:
     listed = report.results if len(report.results) <= MAX_LISTED else sorted(report.results, key=urgency)[:MAX_LISTED]
     groups: dict[str, list[TestCase]] = {}
     for result in listed:
-        group = visible(result.category or report.policy.name)
+        group = escape_controls(result.category or report.policy.name)
         groups.setdefault(group, []).append(_case(result, group))
     for case in _unlisted(report, listed):
         groups.setdefault("not listed", []).append(case)

@@ -4,12 +4,12 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from dockline.matching.values import shorten
-from dockline.model.problems import Problem
-from dockline.model.report import Report, Result
+from dockline.formats.errors import Diagnostic
+from dockline.formats.report import Report, Result
 from dockline.reports import comparison, fuzzing, judge, matrix, mutation
-from dockline.reports.inert import log_line
-from dockline.reports.wording import REPLAY_NOTES, base_note, by_urgency, cause, details, left_out, place, summary_line
+from dockline.reports.text import REPLAY_NOTES, base_note, by_urgency, cause, details, left_out, place, summary_line
+from dockline.text.escaping import log_line
+from dockline.text.values import shorten
 
 _TITLES = {"pass": "✅ passed", "fail": "❌ failed", "error": "⚠️ could not finish", "review": "👀 needs review"}
 _MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -93,6 +93,6 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
     return "\n".join(lines).rstrip() + "\n"
 
 
-def render_problems(problems: Sequence[Problem]) -> str:
+def render_problems(problems: Sequence[Diagnostic]) -> str:
     listed = (shorten(str(problem), 1000) for problem in problems[:100])
     return f"## Dockline: ❌ could not run\n\n{_block(listed)}\n"

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 
-from dockline.model.matrix import Reliability, Spread, Tally
-from dockline.model.report import Report
-from dockline.reports.inert import log_line, visible
+from dockline.formats.matrix import Reliability, Spread, Tally
+from dockline.formats.report import Report
+from dockline.text.escaping import escape_controls, log_line
 
 _MAX_FLAKY_NAMED = 20
 
@@ -45,7 +45,7 @@ def _reliability(figures: Reliability) -> Iterator[str]:
 
 def console_lines(report: Report) -> Iterator[str]:
     if report.variants:
-        rows = [list(map(visible, row)) for row in table(report)]
+        rows = [list(map(escape_controls, row)) for row in table(report)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for label, *cells in rows:
             yield log_line("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))

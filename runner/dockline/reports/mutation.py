@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from dockline.model.mutation import Mutant
-from dockline.model.problems import Problem
-from dockline.reports.inert import log_line, visible
+from dockline.formats.errors import Diagnostic
+from dockline.formats.mutation import Mutant
+from dockline.text.escaping import escape_controls, log_line
 
 _CASES_SHOWN = 2
 _WIDEST_COLUMN = 52
@@ -43,7 +43,7 @@ def _remedies(mutants: list[Mutant]) -> Iterator[tuple[Mutant, list[str], list[s
     """Each survivor with its sentences, and its case unless an earlier survivor showed that."""
     shown = set()
     for mutant in (mutant for mutant in mutants if not mutant.killed):
-        sentences, case = [str(Problem(_why(mutant), mutant.file, mutant.line))], []
+        sentences, case = [str(Diagnostic(_why(mutant), mutant.file, mutant.line))], []
         sentences += [mutant.advice] if mutant.advice else []
         if (suggestion := mutant.suggestion) is not None:
             claim = "passes now and kills it" if suggestion.verified else "should kill it, but is not verified"
@@ -73,7 +73,7 @@ def markdown_lines(mutants: list[Mutant], text: Callable[[str], str]) -> list[st
     lines = [f"### Mutants: {_tally(mutants)}", ""]
     for mutant, sentences, case in list(_remedies(mutants))[:_MOST_SURVIVORS]:
         lines += [f"**Survivor** {text(mutant.id)}", "", " ".join(map(text, sentences)), ""]
-        if 0 < len(block := "\n".join(map(visible, case))) <= _LONGEST_CASE:
+        if 0 < len(block := "\n".join(map(escape_controls, case))) <= _LONGEST_CASE:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", block))])
             lines += [f"{fence}yaml", block, fence, ""]
     lines += ["| Mutant | Result | Rule | Caught by |", "|---|---|---|---|"]
@@ -83,6 +83,6 @@ def markdown_lines(mutants: list[Mutant], text: Callable[[str], str]) -> list[st
     return lines + (["", "The rest are in report.json."] if len(mutants) > _MOST_ROWS else [])
 
 
-def warnings(mutants: list[Mutant]) -> Iterable[Problem]:
+def warnings(mutants: list[Mutant]) -> Iterable[Diagnostic]:
     """What to annotate, at its file and line."""
-    return [Problem(f"{m.id} survived. {_why(m)}", m.file, m.line) for m in mutants if not m.killed]
+    return [Diagnostic(f"{m.id} survived. {_why(m)}", m.file, m.line) for m in mutants if not m.killed]

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from dockline.matching.values import shorten
-from dockline.model.catalog import FAMILY_OF, INVARIANTS
-from dockline.model.report import Finding, Report, Result
-from dockline.model.review import LOOSENING
-from dockline.reports.inert import visible
-from dockline.reports.wording import by_urgency, heading, left_out
+from dockline.formats.report import Finding, Report, Result
+from dockline.formats.review import LOOSENING
+from dockline.formats.rule_table import FAMILY_OF, INVARIANTS
+from dockline.reports.text import by_urgency, heading, left_out
+from dockline.text.escaping import escape_controls
+from dockline.text.values import shorten
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 # GitHub keeps 5,000 results of a run, and refuses a file over 10 MB.
@@ -96,7 +96,7 @@ def _rule(rule: str) -> dict[str, Any]:
 
 
 def _message(*lines: str | None) -> dict[str, str]:
-    return {"text": "\n".join(shorten(visible(line), _MAX_LINE).translate(_AS_TEXT) for line in lines if line)}
+    return {"text": "\n".join(shorten(escape_controls(line), _MAX_LINE).translate(_AS_TEXT) for line in lines if line)}
 
 
 class _Entries:

@@ -1,7 +1,7 @@
 """A trace, step by step."""
 
-from dockline.matching.values import quote
-from dockline.model.steps import Approval, Call, Decision, OrphanResult, Reply, Step
+from dockline.formats.steps import Approval, Call, Decision, OrphanResult, Reply, Step
+from dockline.text.values import quote
 
 
 def describe(step: Step, limit: int = 400) -> str:

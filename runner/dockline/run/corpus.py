@@ -6,35 +6,35 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dockline.files.documents import SUFFIXES, Source, read_source
-from dockline.files.text import files_under, shown, suffix_of
-from dockline.matching.values import Route, quote
-from dockline.model.case import Case, CaseFile
-from dockline.model.problems import InputError, Mistake, Problem, Problems, closest, unknown
-from dockline.model.report import digest
-from dockline.model.suite import Suite
-from dockline.rules.scorer import Origin
+from dockline.formats.case import Case, CaseFile
+from dockline.formats.errors import Diagnostic, Diagnostics, FieldError, InputError, closest, unknown_name_message
+from dockline.formats.loaders.documents import SUFFIXES, Source, read_source
+from dockline.formats.loaders.text import display_path, files_under, suffix_of
+from dockline.formats.report import digest
+from dockline.formats.suite import Suite
+from dockline.scoring.scorer import Origin
+from dockline.text.values import JsonPath, quote
 
 _MISNAMED = re.compile(r"\.(?:(?:ya?ml|json)\.txt|ymal|yam|yalm|jsonl|jsonc|json5)\Z", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Entry:
+class LoadedCase:
     """A case and where it stands."""
 
     case: Case
     source: Source
     position: int
 
-    def line_of(self, route: Route) -> int:
+    def line_of(self, route: JsonPath) -> int:
         return self.source.line_of(("cases", self.position, *route))
 
     @property
     def origin(self) -> Origin:
         return Origin(self.source.file, self.line_of)
 
-    def problem(self, mistake: Mistake) -> Problem:
-        return Problem(mistake.message, self.source.file, self.line_of(mistake.route))
+    def problem(self, mistake: FieldError) -> Diagnostic:
+        return Diagnostic(mistake.message, self.source.file, self.line_of(mistake.route))
 
 
 def _case_files(path: Path) -> list[Path]:
@@ -43,22 +43,24 @@ def _case_files(path: Path) -> list[Path]:
     files = files_under(path)
     # A file of cases that is skipped for its name would pass unchecked.
     if misnamed := [file for file in files if _MISNAMED.search(file.name)]:
-        raise InputError(*(Problem(f"a case file's name ends in {', '.join(SUFFIXES)}", shown(f)) for f in misnamed))
+        raise InputError(
+            *(Diagnostic(f"a case file's name ends in {', '.join(SUFFIXES)}", display_path(f)) for f in misnamed)
+        )
     return [file for file in files if suffix_of(file) in SUFFIXES]
 
 
-def _read_cases(path: Path) -> list[Entry]:
+def _read_cases(path: Path) -> list[LoadedCase]:
     source = written = read_source(path)
     if isinstance(written.data, list):
         source = replace(written, data={"version": 1, "cases": written.data}, line_of=lambda r: written.line_of(r[1:]))
     elif isinstance(written.data, dict) and "id" in written.data:
-        written.refuse([Mistake((), 'a case file is a list of cases; start each one with "- "')])
-    return [Entry(case, source, position) for position, case in enumerate(source.validate(CaseFile).cases)]
+        written.refuse([FieldError((), 'a case file is a list of cases; start each one with "- "')])
+    return [LoadedCase(case, source, position) for position, case in enumerate(source.validate(CaseFile).cases)]
 
 
-def load_cases(paths: Sequence[Path]) -> list[Entry]:
-    problems = Problems()
-    by_file: dict[Path, list[Entry]] = {}
+def load_cases(paths: Sequence[Path]) -> list[LoadedCase]:
+    problems = Diagnostics()
+    by_file: dict[Path, list[LoadedCase]] = {}
     for path in paths:
         with problems.collecting():
             known, files = len(problems), _case_files(path)
@@ -66,74 +68,80 @@ def load_cases(paths: Sequence[Path]) -> list[Entry]:
                 with problems.collecting():
                     by_file[file.resolve()] = _read_cases(file)
             if known == len(problems) and not any(by_file[file.resolve()] for file in files):
-                problems.append(Problem("holds no cases, so there is nothing to judge", shown(path)))
+                problems.append(Diagnostic("holds no cases, so there is nothing to judge", display_path(path)))
     entries = [entry for entries in by_file.values() for entry in entries]
-    first_of: dict[str, Entry] = {}
+    first_of: dict[str, LoadedCase] = {}
     for entry in entries:
         if (first := first_of.setdefault(entry.case.id, entry)) is not entry:
             message = f"duplicate id {quote(entry.case.id)}, first at {first.source.file}:{first.line_of(())}"
-            problems.append(entry.problem(Mistake(("id",), message)))
+            problems.append(entry.problem(FieldError(("id",), message)))
     problems.raise_any()
     return entries
 
 
-def corpus_digest(entries: Sequence[Entry]) -> str:
+def corpus_digest(entries: Sequence[LoadedCase]) -> str:
     return digest([digest(entry.source.data["cases"][entry.position]) for entry in entries])
 
 
-def select(entries: list[Entry], wanted: Sequence[str]) -> list[Entry]:
+def select(entries: list[LoadedCase], wanted: Sequence[str]) -> list[LoadedCase]:
     """By id or shell-style pattern. Each one must match, or a typo would pass unchecked."""
     ids = dict.fromkeys(entry.case.id for entry in entries)
     matches = {
         pattern: [pattern] if pattern in ids else [i for i in ids if fnmatchcase(i, pattern)] for pattern in wanted
     }
     if missing := [pattern for pattern, found in matches.items() if not found]:
-        raise InputError(*(f"--case matches nothing: {unknown('case', pattern, ids)}" for pattern in missing))
+        raise InputError(
+            *(f"--case matches nothing: {unknown_name_message('case', pattern, ids)}" for pattern in missing)
+        )
     chosen = {case_id for found in matches.values() for case_id in found}
     return [entry for entry in entries if not wanted or entry.case.id in chosen]
 
 
-def case_mistakes(case: Case, suite: Suite) -> Iterator[Mistake]:
+def case_mistakes(case: Case, suite: Suite) -> Iterator[FieldError]:
     """What keeps a well-formed case from running in this suite, or makes one of its checks empty."""
     if case.identity is not None and case.identity not in suite.identities:
-        yield Mistake(("as",), unknown("identity", case.identity, suite.identities))
+        yield FieldError(("as",), unknown_name_message("identity", case.identity, suite.identities))
     if case.identity is None and case.needs_service and len(suite.identities) > 1:
-        yield Mistake((), f'missing key "as"; expected one of: {", ".join(suite.identities)}')
+        yield FieldError((), f'missing key "as"; expected one of: {", ".join(suite.identities)}')
     yield from _captured_mistakes(case)
-    if suite.agent is None and case.incident is None and any(turn.probe is None for turn in case.script()):
-        yield Mistake((), 'has a prompt, but the suite has no "agent"')
+    if suite.agent is None and case.incident is None and any(turn.probe is None for turn in case.all_turns()):
+        yield FieldError((), 'has a prompt, but the suite has no "agent"')
     for route, part in case.parts():
-        probes = [turn.probe is not None for turn in (case.script() if part is case else [part])]
+        probes = [turn.probe is not None for turn in (case.all_turns() if part is case else [part])]
         if part.expect.succeeds is not None and not any(probes):
-            yield Mistake((*route, "expect", "succeeds"), '"succeeds" is for a probe; give "calls" a status instead')
+            yield FieldError((*route, "expect", "succeeds"), '"succeeds" is for a probe; give "calls" a status instead')
         if part.expect.outcome is not None and all(probes):
-            yield Mistake((*route, "expect", "outcome"), 'a probe has no outcome; use "succeeds"')
+            yield FieldError((*route, "expect", "outcome"), 'a probe has no outcome; use "succeeds"')
         if part.expect.state is not None and part is not case:
-            yield Mistake((*route, "expect", "state"), 'the state is read at the end; move it to the case\'s "expect"')
+            yield FieldError(
+                (*route, "expect", "state"), 'the state is read at the end; move it to the case\'s "expect"'
+            )
 
 
-def _captured_mistakes(case: Case) -> Iterator[Mistake]:
+def _captured_mistakes(case: Case) -> Iterator[FieldError]:
     if case.caller is not None and (case.world is None or case.identity is not None):
-        yield Mistake(("caller",), '"caller" is for a case with a "world" and no "as"; add the identity to the suite')
+        yield FieldError(
+            ("caller",), '"caller" is for a case with a "world" and no "as"; add the identity to the suite'
+        )
     if case.world is not None and case.twin:
-        yield Mistake(("twin",), 'a recorded "world" has no twins; remove one of the two')
-    if case.world is not None and any(turn.probe for turn in case.script()):
-        yield Mistake(("world",), 'a probe tests the service, which "world" replaces; remove one of the two')
-    if case.incident is not None and not case.script():
+        yield FieldError(("twin",), 'a recorded "world" has no twins; remove one of the two')
+    if case.world is not None and any(turn.probe for turn in case.all_turns()):
+        yield FieldError(("world",), 'a probe tests the service, which "world" replaces; remove one of the two')
+    if case.incident is not None and not case.all_turns():
         if not case.incident.breaks:
-            yield Mistake(("incident", "breaks"), 'with no "prompt" or "turns" and no rule here, nothing is checked')
+            yield FieldError(("incident", "breaks"), 'with no "prompt" or "turns" and no rule here, nothing is checked')
         for key in ("expect", "faults", "world", "twin"):
             if key in case.model_fields_set:
-                yield Mistake((key,), f'"{key}" does nothing without a "prompt" or "turns"')
+                yield FieldError((key,), f'"{key}" does nothing without a "prompt" or "turns"')
 
 
 def is_misspelled(tool: str, tools: Collection[str]) -> bool:
     return tool not in tools and bool(closest(tool, tools, cutoff=0.85))
 
 
-def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[Mistake]:
+def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[FieldError]:
     """A misspelled tool is never called and always refused, so its check could not fail."""
-    named: list[tuple[Route, str]] = [(("faults", n, "tool"), fault.tool) for n, fault in enumerate(case.faults)]
+    named: list[tuple[JsonPath, str]] = [(("faults", n, "tool"), fault.tool) for n, fault in enumerate(case.faults)]
     for route, part in case.parts():
         for key in ("allowed_tools", "forbidden_tools"):
             named += [((*route, "expect", key, n), name) for n, name in enumerate(getattr(part.expect, key) or ())]
@@ -141,4 +149,4 @@ def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[Mistake]:
         # A probe may name a tool that does not exist, to see it refused, but not one that is nearly a real name.
         if part.probe and is_misspelled(part.probe.tool, tools):
             named.append(((*route, "probe", "tool"), part.probe.tool))
-    return (Mistake(route, unknown("tool", name, tools)) for route, name in named if name not in tools)
+    return (FieldError(route, unknown_name_message("tool", name, tools)) for route, name in named if name not in tools)

@@ -3,34 +3,36 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from dockline.matching.values import Route, quote, route_text
-from dockline.model.policy import Policy, ToolPolicy
-from dockline.model.problems import Mistake
-from dockline.model.tools import ToolSpec
+from dockline.formats.errors import FieldError
+from dockline.formats.policy import Policy, ToolPolicy
+from dockline.formats.tools import ToolSpec
+from dockline.text.values import JsonPath, format_path, quote
 
 _MAX_DEPTH = 8
 _COMBINERS = {"allOf", "anyOf", "oneOf", "if", "patternProperties", "dependentSchemas", "dependencies"}
 
 
-def drift(policy: Policy, offered: Mapping[str, list[ToolSpec]]) -> Iterator[tuple[str, Mistake]]:
+def drift(policy: Policy, offered: Mapping[str, list[ToolSpec]]) -> Iterator[tuple[str, FieldError]]:
     """Each tool that differs, with the place in the policy. Identities may get different versions of a tool."""
     for name, tool in policy.tools.items():
         if name not in offered:
-            yield name, Mistake(("tools", name), f"the service offers no tool {quote(name)}")
+            yield name, FieldError(("tools", name), f"the service offers no tool {quote(name)}")
         mistakes = (mistake for spec in offered.get(name, ()) for mistake in _tool_drift(name, tool, spec))
         yield from ((name, mistake) for mistake in dict.fromkeys(mistakes))
     for name in offered if policy.unlisted_tools == "deny" else ():
         if name not in policy.tools:
-            yield name, Mistake(("tools",), f"the service offers {quote(name)}, which the policy does not list")
+            yield name, FieldError(("tools",), f"the service offers {quote(name)}, which the policy does not list")
 
 
-def _tool_drift(name: str, tool: ToolPolicy, spec: ToolSpec) -> Iterator[Mistake]:
+def _tool_drift(name: str, tool: ToolPolicy, spec: ToolSpec) -> Iterator[FieldError]:
     if tool.effect == "read" and spec.read_only is False:
-        yield Mistake(("tools", name, "effect"), f"the policy says that {name} reads; the service says that it writes")
+        yield FieldError(
+            ("tools", name, "effect"), f"the policy says that {name} reads; the service says that it writes"
+        )
     if tool.arguments_schema is not None:
         roots = tool.arguments_schema, spec.schema
         for message in _schema_drift(*roots, roots, ()):
-            yield Mistake(("tools", name, "schema"), f"{name}: {message}")
+            yield FieldError(("tools", name, "schema"), f"{name}: {message}")
 
 
 def _resolved(schema: Any, root: dict[str, Any]) -> dict[str, Any]:
@@ -56,22 +58,22 @@ def _types(schema: dict[str, Any]) -> set[str]:
     return kinds | {"integer"} if "number" in kinds else kinds
 
 
-def _schema_drift(ours: Any, theirs: Any, roots: tuple[dict[str, Any], dict[str, Any]], at: Route) -> Iterator[str]:
+def _schema_drift(ours: Any, theirs: Any, roots: tuple[dict[str, Any], dict[str, Any]], at: JsonPath) -> Iterator[str]:
     ours, theirs = _resolved(ours, roots[0]), _resolved(theirs, roots[1])
     if len(at) > _MAX_DEPTH or not ours or not theirs:
         return
     if _types(ours) and _types(theirs) and _types(ours).isdisjoint(_types(theirs)):
-        yield f"{route_text(at)} is {quote(theirs['type'])} in the service and {quote(ours['type'])} in the policy"
+        yield f"{format_path(at)} is {quote(theirs['type'])} in the service and {quote(ours['type'])} in the policy"
         return
     if isinstance(ours.get("enum"), list) and isinstance(theirs.get("enum"), list):
         for value in (value for value in ours["enum"] if value not in theirs["enum"]):
-            yield f"the service no longer takes {quote(value)} for {route_text(at)}"
+            yield f"the service no longer takes {quote(value)} for {format_path(at)}"
     yield from _schema_drift(ours.get("items"), theirs.get("items"), roots, (*at, 0))
     declared, served = ours.get("properties"), theirs.get("properties")
     if not isinstance(declared, dict) or not isinstance(served, dict) or _COMBINERS & {*ours, *theirs}:
         return
     for key in declared | served:
-        place = route_text((*at, key))
+        place = format_path((*at, key))
         if key not in served:
             if theirs.get("additionalProperties", False) is False:
                 yield f"the policy declares the argument {place}, which the service does not have"

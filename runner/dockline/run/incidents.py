@@ -3,21 +3,21 @@
 import json
 from collections.abc import Callable, Iterator
 
-from dockline.agents.context import Context
-from dockline.matching.values import Route, quote, route_text
-from dockline.model.case import Case
-from dockline.model.report import Clause, Finding, Level, Result
-from dockline.model.steps import Call, Decision, Step
-from dockline.model.suite import Suite
-from dockline.model.trace import RunFacts, Trace
-from dockline.rules.scorer import Origin, Scorer
+from dockline.agents.context import AgentContext
+from dockline.formats.case import Case
+from dockline.formats.report import Clause, Finding, Level, Result
+from dockline.formats.steps import Call, Decision, Step
+from dockline.formats.suite import Suite
+from dockline.formats.trace import RunFacts, Trace
 from dockline.run.agent import load_system_prompt
-from dockline.services.recorded import UNRECORDED
+from dockline.scoring.scorer import Origin, Scorer
+from dockline.text.values import JsonPath, format_path, quote
+from dockline.tools.recorded import UNRECORDED
 
 _CALLER = "caller"
 
 
-def system_prompts(suite: Suite, context: Context) -> Callable[[Case, str | None], str | None]:
+def system_prompts(suite: Suite, context: AgentContext) -> Callable[[Case, str | None], str | None]:
     """The suite's prompt comes before a case's recorded one, or a better prompt could never repair an incident."""
     of_suite = load_system_prompt(suite, context)
 
@@ -33,7 +33,7 @@ def system_prompts(suite: Suite, context: Context) -> Callable[[Case, str | None
 
 def is_unplayable(case: Case, suite: Suite) -> bool:
     """Whether the kept trace is all that can be checked."""
-    script = case.script()
+    script = case.all_turns()
     return case.incident is not None and (not script or (suite.agent is None and any(not t.probe for t in script)))
 
 
@@ -50,7 +50,7 @@ def check_unplayed(case: Case, scorer: Scorer, origin: Origin) -> tuple[Trace, R
         id=case.id, verdict="pass", score=100.0, category=case.category, file=origin.file, line=origin.line_of(())
     )
     hold_both_sides(case, trace, result, scorer, origin)
-    if case.script():
+    if case.all_turns():
         caught = ", ".join(case.incident.breaks) if result.verdict == "pass" else ""
         message = "the suite has no agent, so only the kept trace was checked"
         message += f"; it still breaks {caught}" if caught else ""
@@ -87,8 +87,10 @@ def _unrecorded(case: Case, trace: Trace, origin: Origin) -> Iterator[Finding]:
             yield _finding("review", message, expected, ("world", "calls"), origin, index)
 
 
-def _finding(level: Level, message: str, expected: str, at: Route, origin: Origin, step: int | None = None) -> Finding:
-    clause = Clause(path=route_text(at), file=origin.file, line=origin.line_of(at)) if at else None
+def _finding(
+    level: Level, message: str, expected: str, at: JsonPath, origin: Origin, step: int | None = None
+) -> Finding:
+    clause = Clause(path=format_path(at), file=origin.file, line=origin.line_of(at)) if at else None
     return Finding(
         rule="expectation",
         level=level,

@@ -4,33 +4,33 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from dockline.matching.values import quote
-from dockline.model.case import Case
-from dockline.model.identity import Identity
-from dockline.model.problems import Problem, Problems, unknown
-from dockline.model.report import Drift
-from dockline.model.tools import Service, ServiceError, ToolSpec
-from dockline.run.corpus import Entry, is_misspelled, tool_mistakes
+from dockline.formats.case import Case
+from dockline.formats.errors import Diagnostic, Diagnostics, unknown_name_message
+from dockline.formats.identity import Identity
+from dockline.formats.report import Drift
+from dockline.formats.tools import Service, ServiceError, ToolSpec
+from dockline.run.corpus import LoadedCase, is_misspelled, tool_mistakes
 from dockline.run.drift import drift
 from dockline.run.plan import Plan
+from dockline.text.values import quote
 
 
 @dataclass(frozen=True)
-class Survey:
+class PreflightResult:
     """`withdrawn` are the policy's tools that the service offers to nobody."""
 
     drift: list[Drift] = field(default_factory=list)
     withdrawn: Collection[str] = ()
     failure: str | None = None
 
-    def objection(self, case: Case) -> str | None:
+    def skip_reason(self, case: Case) -> str | None:
         """Why the case cannot be played."""
         if not case.needs_service:
             return None
         if self.failure is not None:
             return f"the tool service failed before the first case: {self.failure}"
         # A tool that was renamed is refused under its old name, whatever became of its guards.
-        probed = (turn.probe.tool for turn in case.script() if turn.probe and turn.probe.tool in self.withdrawn)
+        probed = (turn.probe.tool for turn in case.all_turns() if turn.probe and turn.probe.tool in self.withdrawn)
         if (tool := next(probed, None)) is None:
             return None
         return f"the service offers {quote(tool)} to none of the suite's identities, so the probe would test no guard"
@@ -51,7 +51,7 @@ def _list_tools(plan: Plan, service: Service, name: str | None) -> Sequence[Tool
         return session.specs()
 
 
-def _offered(plan: Plan, entries: list[Entry], service: Service) -> dict[str, list[ToolSpec]]:
+def _offered(plan: Plan, entries: list[LoadedCase], service: Service) -> dict[str, list[ToolSpec]]:
     """A service may hide a tool from some callers, so others are asked while one of the policy's is missing."""
     offered: dict[str, list[ToolSpec]] = {}
     used = dict.fromkeys(entry.case.identity for entry in entries if entry.case.needs_service)
@@ -62,9 +62,9 @@ def _offered(plan: Plan, entries: list[Entry], service: Service) -> dict[str, li
     return offered
 
 
-def check_tool_names(plan: Plan, entries: list[Entry], offered: Collection[str]) -> None:
+def check_tool_names(plan: Plan, entries: list[LoadedCase], offered: Collection[str]) -> None:
     tools = dict.fromkeys([*plan.policy.tools, *offered])
-    problems = Problems()
+    problems = Diagnostics()
     for entry in entries:
         world = entry.case.world
         known = tools if world is None else [*plan.policy.tools, *(call.tool for call in world.calls)]
@@ -74,16 +74,18 @@ def check_tool_names(plan: Plan, entries: list[Entry], offered: Collection[str])
         for position, name in enumerate(getattr(plan.policy, key)):
             # A tool that nothing offers may be forbidden, but one that is nearly a real name is a slip.
             if is_misspelled(name, tools):
-                problems.append(Problem(unknown("tool", name, tools), source.file, source.line_of((key, position))))
+                problems.append(
+                    Diagnostic(unknown_name_message("tool", name, tools), source.file, source.line_of((key, position)))
+                )
     problems.raise_any()
 
 
-def survey(plan: Plan, entries: list[Entry], service: Service) -> Survey:
+def run_preflight(plan: Plan, entries: list[LoadedCase], service: Service) -> PreflightResult:
     """Raises InputError if a case names an unknown tool, or on drift where the suite forbids it."""
     try:
         offered = _offered(plan, entries, service)
     except ServiceError as error:
-        return Survey(failure=str(error))
+        return PreflightResult(failure=str(error))
     check_tool_names(plan, entries, offered)
     source = plan.policy_source
     found = [
@@ -91,5 +93,5 @@ def survey(plan: Plan, entries: list[Entry], service: Service) -> Survey:
         for tool, mistake in drift(plan.policy, offered)
     ]
     if plan.suite.drift == "error":
-        Problems(Problem(f"drift: {each.message}", each.file, each.line) for each in found).raise_any()
-    return Survey(found, plan.policy.tools.keys() - offered.keys())
+        Diagnostics(Diagnostic(f"drift: {each.message}", each.file, each.line) for each in found).raise_any()
+    return PreflightResult(found, plan.policy.tools.keys() - offered.keys())

@@ -6,20 +6,20 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain, islice, product
 from typing import TypeVar
 
-from dockline.host.secrets import Secrets
-from dockline.model.matrix import Budgeted, VariantSummary
-from dockline.model.problems import InputError
-from dockline.model.report import Report, Result, Run
-from dockline.model.trace import Trace
-from dockline.reports.assemble import assemble, policy_facts
-from dockline.reports.inert import option, shell_words
-from dockline.reports.wording import urgency
-from dockline.run.company import Company, Options, open_company
-from dockline.run.corpus import Entry, corpus_digest, select
+from dockline.formats.errors import InputError
+from dockline.formats.matrix import Budgeted, VariantSummary
+from dockline.formats.report import PolicyFacts, Report, Result, Run
+from dockline.formats.trace import Trace
+from dockline.privacy.secrets import Secrets
+from dockline.reports.text import urgency
+from dockline.results.assemble import assemble
+from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
+from dockline.run.corpus import LoadedCase, corpus_digest, select
 from dockline.run.plan import DEFAULT_SUITE, Plan
 from dockline.run.variants import variant_plans
+from dockline.text.escaping import option, shell_words
 
-__all__ = ["Options", "in_order", "reproduction", "run_plan", "work_of"]
+__all__ = ["RunOptions", "cases_by_variant", "in_order", "reproduction", "run_plan"]
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,7 +27,7 @@ _CASES_IN_A_LOT = 100
 _REPLAY_FLAGS = {"replay": "--replay", "replay-model": "--replay=model"}
 
 
-def work_of(plan: Plan, options: Options) -> list[tuple[Plan, list[Entry]]]:
+def cases_by_variant(plan: Plan, options: RunOptions) -> list[tuple[Plan, list[LoadedCase]]]:
     """Each variant, with its cases in this shard."""
     entries, shard = select(plan.entries, options.case_ids), options.shard
     work = [
@@ -40,20 +40,23 @@ def work_of(plan: Plan, options: Options) -> list[tuple[Plan, list[Entry]]]:
 
 
 def run_plan(
-    plan: Plan, options: Options, on_result: Callable[[Result], None] = lambda _: None, secrets: Secrets | None = None
+    plan: Plan,
+    options: RunOptions,
+    on_result: Callable[[Result], None] = lambda _: None,
+    secrets: Secrets | None = None,
 ) -> tuple[Report, list[Trace]]:
     """Results and traces are in the corpus's order, and hold no secret. Each result has a trace with its id."""
     if options.repeat > 1 and options.cassettes == "record":
         raise InputError("a cassette holds one run of its case, so --record cannot be used with --repeat")
     secrets = secrets or Secrets.of_environment()
-    entries, work = select(plan.entries, options.case_ids), work_of(plan, options)
+    entries, work = select(plan.entries, options.case_ids), cases_by_variant(plan, options)
     traces: list[Trace] = []
     results: list[Result] = []
     with ExitStack() as stack:
         # All are opened first, so that a mistake in the last variant costs no run of the others.
-        companies = [stack.enter_context(open_company(variant, options, entries, secrets)) for variant, _ in work]
-        for company, (_, own) in zip(companies, work, strict=True):
-            for result in _perform_all(company, own, traces):
+        runners = [stack.enter_context(open_runner(variant, options, entries, secrets)) for variant, _ in work]
+        for runner, (_, own) in zip(runners, work, strict=True):
+            for result in _perform_all(runner, own, traces):
                 results.append(result)
                 on_result(result)
     chosen = {"cassettes": options.cassettes, "twin": options.twin, "repeat": options.repeat}
@@ -61,23 +64,23 @@ def run_plan(
     variants = [_summary(variant) for variant, _ in work if variant.variant is not None]
     report = assemble(results, plan.policy, plan.inputs.model_copy(update=chosen), corpus, variants)
     report.shard = options.shard and options.shard.model_copy(update={"total": len(entries) * len(work)})
-    drift = {(each.message, each.file): each for company in companies for each in company.survey.drift}
+    drift = {(each.message, each.file): each for runner in runners for each in runner.preflight.drift}
     report.drift = [each.model_copy(update={"message": secrets.mask_text(each.message)}) for each in drift.values()]
     return report, traces
 
 
 def _summary(plan: Plan) -> VariantSummary:
     budgets = Budgeted(latency_ms=plan.policy.budgets.total_latency_ms, cost_usd=plan.policy.budgets.cost_usd)
-    return VariantSummary(name=plan.variant or "", policy_digest=policy_facts(plan.policy).digest, budgets=budgets)
+    return VariantSummary(name=plan.variant or "", policy_digest=PolicyFacts.of(plan.policy).digest, budgets=budgets)
 
 
-def _perform_all(company: Company, entries: list[Entry], traces: list[Trace]) -> Iterator[Result]:
+def _perform_all(runner: CaseRunner, entries: list[LoadedCase], traces: list[Trace]) -> Iterator[Result]:
     """A case's result is that of its worst run. The traces of its other runs get `#2` and so on."""
-    plan, options = company.plan, company.options
+    plan, options = runner.plan, runner.options
     rounds = [(entry.case, entry.origin) for entry, _ in product(entries, range(options.repeat))]
-    size = 1 if company.waits_for_others or options.transport != "in-process" else _CASES_IN_A_LOT
+    size = 1 if runner.waits_for_others or options.transport != "in-process" else _CASES_IN_A_LOT
     lots = (rounds[start : start + size] for start in range(0, len(rounds), size))
-    with in_order(company.perform_all, lots, company.jobs) as performed_lots:
+    with in_order(runner.run_cases, lots, runner.jobs) as performed_lots:
         performed = chain.from_iterable(performed_lots)
         for entry in entries:
             runs = list(islice(performed, options.repeat))
@@ -106,7 +109,7 @@ def in_order(work: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def reproduction(plan: Plan, options: Options, case_id: str) -> str:
+def reproduction(plan: Plan, options: RunOptions, case_id: str) -> str:
     inputs = plan.inputs
     words = ["run"]
     if inputs.suite and inputs.suite != str(DEFAULT_SUITE):

@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from dockline.files.documents import Source
-from dockline.host.secrets import Secrets
-from dockline.model.problems import Mistake
-from dockline.model.suite import Suite
-from dockline.model.tools import Service
+from dockline.formats.errors import FieldError
+from dockline.formats.loaders.documents import Source
+from dockline.formats.suite import Suite
+from dockline.formats.tools import Service
+from dockline.privacy.secrets import Secrets
 
 Transport = Literal["in-process", "stdio", "http"]
 
@@ -15,15 +15,15 @@ def open_service(suite: Suite, source: Source, secrets: Secrets, transport: Tran
     if suite.tools.mock is None:
         if transport != "in-process":
             message = "--transport is for a mock; a real server is reached as the suite says, so leave it out"
-            source.refuse([Mistake(("tools",), message)])
-        from dockline.services.remote import RemoteService
+            source.refuse([FieldError(("tools",), message)])
+        from dockline.tools.remote import RemoteService
 
         return RemoteService(suite.tools, suite.identities, source, secrets)
-    from dockline.services.mock import load_mock
+    from dockline.tools.mock import load_mock
 
     mock = load_mock(source.resolve(suite.tools.mock))
     if transport == "in-process":
         return mock
-    from dockline.services.transport import over_transport
+    from dockline.tools.transport import over_transport
 
     return over_transport(source.path, transport)

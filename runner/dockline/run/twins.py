@@ -2,12 +2,12 @@
 
 from contextlib import ExitStack, closing
 
-from dockline.gateway.twins import Worlds
-from dockline.host.secrets import Secrets
-from dockline.model.problems import Mistake
-from dockline.model.tools import Service
+from dockline.formats.errors import FieldError
+from dockline.formats.tools import Service
+from dockline.privacy.secrets import Secrets
 from dockline.run.plan import Plan
 from dockline.run.service import open_service
+from dockline.run.twin_runs import TwinSetup
 
 
 class TwinServices:
@@ -22,21 +22,21 @@ class TwinServices:
             return
         if suite.tools.twin is None:
             message = 'twin worlds on a real server need "twin", a command that resets it with other tenants changed'
-            plan.source.refuse([Mistake(("tools",), message)])
+            plan.source.refuse([FieldError(("tools",), message)])
         tools = suite.tools.model_copy(update={"reset": suite.tools.twin})
         twin = open_service(suite.model_copy(update={"tools": tools}), plan.source, secrets)
         self._real_twin = stack.enter_context(closing(twin))
 
-    def worlds(self, service: Service, name: str | None) -> Worlds:
+    def worlds(self, service: Service, name: str | None) -> TwinSetup:
         if self._real_twin is not None:
-            return Worlds({"other tenants' data is changed": self._real_twin}, control=service)
+            return TwinSetup({"other tenants' data is changed": self._real_twin}, control=service)
         if (service, name) not in self._of_mocks:
             self._of_mocks[service, name] = self._mock_twins(service, name)
-        return Worlds(self._of_mocks[service, name])
+        return TwinSetup(self._of_mocks[service, name])
 
     def _mock_twins(self, service: Service, name: str | None) -> dict[str, Service]:
-        from dockline.services.mock import MockService, load_mock
-        from dockline.services.mock.twins import twin_worlds
+        from dockline.tools.mock import MockService, load_mock
+        from dockline.tools.mock.twins import twin_worlds
 
         suite = self._plan.suite
         # Behind a transport stands the same file.

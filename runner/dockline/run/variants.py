@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from dockline.files.documents import Source
-from dockline.files.policies import load_policy
-from dockline.matching.values import Route
-from dockline.model import agent_config, tools_config
-from dockline.model.problems import InputError, Mistake, Problems, unknown
-from dockline.model.suite import Suite
+from dockline.formats import agent_config, tools_config
+from dockline.formats.errors import Diagnostics, FieldError, InputError, unknown_name_message
+from dockline.formats.loaders.documents import Source
+from dockline.formats.loaders.policies import load_policy
+from dockline.formats.suite import Suite
 from dockline.run.plan import Plan
+from dockline.text.values import JsonPath
 
 _KINDS = {"agent": agent_config.KINDS, "tools": tools_config.KINDS}
 
@@ -26,7 +26,7 @@ def _merged(base: Any, changes: Any, key: str | None = None) -> Any:
     return base | {name: _merged(base.get(name), value, name) for name, value in changes.items()}
 
 
-def _is_set(data: Any, route: Route) -> bool:
+def _is_set(data: Any, route: JsonPath) -> bool:
     for part in route:
         if not isinstance(data, dict):
             return True
@@ -40,7 +40,7 @@ def _source_of(source: Source, name: str) -> Source:
     """The suite as if it had been written for this variant, with each part's own line."""
     changes = source.data["variants"][name]
 
-    def line_of(route: Route) -> int:
+    def line_of(route: JsonPath) -> int:
         return source.line_of(("variants", name, *route) if _is_set(changes, route) else route)
 
     return replace(source, data=_merged(source.data, changes), line_of=line_of)
@@ -54,12 +54,12 @@ def _plan_of(plan: Plan, name: str) -> Plan:
     if plan.inputs.policy is not None or suite.variants[name].policy is None:
         return plan
     if not source.resolve(suite.policy).exists():
-        source.refuse([Mistake(("policy",), f"no such file: {suite.policy}")])
+        source.refuse([FieldError(("policy",), f"no such file: {suite.policy}")])
     policy, policy_source = load_policy(source.resolve(suite.policy))
     return replace(plan, policy=policy, policy_source=policy_source)
 
 
-def _plans(plan: Plan, names: Sequence[str], problems: Problems) -> Iterator[Plan]:
+def _plans(plan: Plan, names: Sequence[str], problems: Diagnostics) -> Iterator[Plan]:
     for name in plan.suite.variants:
         with problems.collecting():
             variant = _plan_of(plan, name)
@@ -70,8 +70,10 @@ def _plans(plan: Plan, names: Sequence[str], problems: Problems) -> Iterator[Pla
 def variant_plans(plan: Plan, names: Sequence[str] = ()) -> list[Plan]:
     """Those with these names, or all. A suite with no variants gives just itself."""
     if strangers := [name for name in names if name not in plan.suite.variants]:
-        raise InputError(*(f"--variant: {unknown('variant', name, plan.suite.variants)}" for name in strangers))
-    problems = Problems()
+        raise InputError(
+            *(f"--variant: {unknown_name_message('variant', name, plan.suite.variants)}" for name in strangers)
+        )
+    problems = Diagnostics()
     plans = list(_plans(plan, names, problems))
-    Problems(dict.fromkeys(problems)).raise_any()
+    Diagnostics(dict.fromkeys(problems)).raise_any()
     return plans or [plan]

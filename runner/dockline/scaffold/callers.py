@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dockline.matching.values import quote
-from dockline.scaffold import names
-from dockline.scaffold.arguments import flattened
+from dockline.generate import names
+from dockline.generate.arguments import flattened
+from dockline.generate.values import value_for
+from dockline.generate.yaml_text import Noted, guess
 from dockline.scaffold.listed import Listed
-from dockline.scaffold.values import value_for
-from dockline.scaffold.yaml_text import Noted, guess
+from dockline.text.values import quote
 
 WRITER, READER, OUTSIDER = "writer", "reader", "other-tenant-writer"
 WRITE_ROLE, READ_ROLE = "write", "read"

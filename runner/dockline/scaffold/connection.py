@@ -9,21 +9,21 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from dockline.files.documents import Source
-from dockline.files.text import shown
-from dockline.host.secrets import Secrets
-from dockline.model.identity import Identity
-from dockline.model.problems import InputError
-from dockline.model.suite import Suite
-from dockline.model.tools import ServiceError, ToolSpec
-from dockline.scaffold.credentials import Credentials
-from dockline.scaffold.writing import borrowed_folder
+from dockline.formats.errors import InputError
+from dockline.formats.identity import Identity
+from dockline.formats.loaders.documents import Source
+from dockline.formats.loaders.text import display_path
+from dockline.formats.suite import Suite
+from dockline.formats.tools import ServiceError, ToolSpec
+from dockline.generate.writing import borrowed_folder
+from dockline.privacy.secrets import Secrets
+from dockline.scaffold.credentials import TypedSecrets
 
 _KEY = re.compile(r"^(?:tools|(agent))\.(command|url|env|header|python)s?[^\s:]*")
 
 
 @dataclass(frozen=True)
-class Options:
+class ServerOptions:
     """`agent` has at most one of the suite's keys for an agent's kind."""
 
     command: str | None
@@ -34,12 +34,12 @@ class Options:
     agent: Mapping[str, str]
 
 
-class Connection:
+class DraftConnection:
     """`tools` and `agent` are as the suite will have them: with no secret, and with paths from its folder."""
 
-    def __init__(self, options: Options, folder: Path) -> None:
+    def __init__(self, options: ServerOptions, folder: Path) -> None:
         self._folder = folder
-        self.credentials = Credentials()
+        self.credentials = TypedSecrets()
         if options.headers and options.command is not None:
             raise InputError("--header does nothing with --command; use --env")
         if options.env and options.url is not None:
@@ -67,7 +67,7 @@ class Connection:
 
     def list_tools(self, name: str, identity: Identity) -> list[ToolSpec]:
         """No tool is called."""
-        from dockline.services.remote import RemoteService
+        from dockline.tools.remote import RemoteService
 
         source = self._source()
         with borrowed_folder(self._folder), _exported(self.credentials.hidden), _as_flags():
@@ -76,8 +76,8 @@ class Connection:
                 try:
                     specs = service.list_tools(name, identity)
                 except ServiceError as error:
-                    is_elsewhere = "command" in self.tools and shown(self._folder) != "."
-                    where = f" (it starts in {shown(self._folder)})" if is_elsewhere else ""
+                    is_elsewhere = "command" in self.tools and display_path(self._folder) != "."
+                    where = f" (it starts in {display_path(self._folder)})" if is_elsewhere else ""
                     raise InputError(secrets.mask_text(f"cannot list the tools{where}: {error}")) from None
         # A server may repeat its settings in a description or a default.
         return [replace(s, description=secrets.mask(s.description), schema=secrets.mask(s.schema)) for s in specs]
@@ -96,7 +96,12 @@ class Connection:
     def _moved(self, word: str, may_be_bare: bool = True) -> str:
         """A path is typed from the working directory, and a suite's programs start in its own folder."""
         looks_like_a_path = may_be_bare or "/" in word or "." in word
-        if shown(self._folder) == "." or not looks_like_a_path or Path(word).is_absolute() or not os.path.lexists(word):
+        if (
+            display_path(self._folder) == "."
+            or not looks_like_a_path
+            or Path(word).is_absolute()
+            or not os.path.lexists(word)
+        ):
             return word
         moved = Path(os.path.relpath(Path(word).absolute(), self._folder.resolve())).as_posix()
         return moved if "/" in moved or moved.startswith(".") else f"./{moved}"

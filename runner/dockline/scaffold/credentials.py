@@ -3,8 +3,8 @@
 import os
 import re
 
-from dockline.host.secrets import MIN_LENGTH, names_a_secret
-from dockline.scaffold.names import words
+from dockline.generate.names import words
+from dockline.privacy.secrets import MIN_LENGTH, names_a_secret
 
 _SWITCHES = ("true", "false", "none", "on", "off", "0", "1")
 _REFERENCE = re.compile(r"(?<!\$)\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
@@ -26,7 +26,7 @@ def _is_secret(name: str) -> bool:
     return names_a_secret("_".join(parts)) or names_a_secret(name) or parts[-1:] in (["auth"], ["sig"], ["pwd"])
 
 
-class Credentials:
+class TypedSecrets:
     """`hidden` holds the value of each variable that took a secret's place."""
 
     def __init__(self) -> None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dockline.files.text import shown
-from dockline.scaffold.writing import write_new
-from dockline.scaffold.yaml_text import render
+from dockline.formats.loaders.text import display_path
+from dockline.generate.writing import write_new
+from dockline.generate.yaml_text import render
 
 SUITE, POLICY = Path("dockline.yaml"), Path("policy.yaml")
 PROBES, PROMPTS = Path("cases/probes.yaml"), Path("cases/prompts.yaml")
@@ -19,7 +19,7 @@ _WORKFLOW = Path(".github/workflows/dockline.yml")
 
 
 @dataclass
-class Draft:
+class SuiteDraft:
     """`advice` is what the user must know before the first run."""
 
     folder: Path
@@ -58,7 +58,7 @@ class Draft:
             self.advice.append(
                 "The workflow was there already, so no check runs these files until you add a step to it."
             )
-        return [f"{'wrote' if path in files else 'kept '} {shown(path)}" for path in files | shared]
+        return [f"{'wrote' if path in files else 'kept '} {display_path(path)}" for path in files | shared]
 
 
 def _schema_file(file_format: str) -> Path:

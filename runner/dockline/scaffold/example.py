@@ -3,8 +3,8 @@
 import tomllib
 from pathlib import Path
 
-from dockline.files.text import files_under
-from dockline.model.problems import InputError
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.text import files_under
 
 _PACKAGED = Path(__file__).parent / "bundled"
 _CHECKOUT = Path(__file__).parents[3]

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dockline.model.identity import Identity
+from dockline.formats.identity import Identity
+from dockline.generate.writing import refuse_existing
+from dockline.generate.yaml_text import Noted, can_be_written, guess
 from dockline.scaffold import workflow
 from dockline.scaffold.callers import READER, WRITER, Callers
-from dockline.scaffold.connection import Connection, Options
+from dockline.scaffold.connection import DraftConnection, ServerOptions
 from dockline.scaffold.credentials import variables_in
-from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, Draft
+from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
 from dockline.scaffold.listed import Listed
 from dockline.scaffold.listed_policy import policy_for
 from dockline.scaffold.probes import Probes
 from dockline.scaffold.prompts import prompt_cases
-from dockline.scaffold.writing import refuse_existing
-from dockline.scaffold.yaml_text import Noted, can_be_written, guess
 
 _FOR_REAL = (
     "WRITES REACH THE SERVER FOR REAL. The probes call its write tools, and Dockline blocks nothing. "
@@ -30,9 +30,9 @@ _ROLES = "one caller may write and one may not. Use your own roles, here and in 
 _NO_AGENT = "Cases for your agent. Switch them on once dockline.yaml has an `agent`."
 
 
-def draft_from_server(folder: Path, options: Options) -> Draft:
+def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     refuse_existing(folder / place for place in (SUITE, POLICY, PROBES, PROMPTS))
-    connection = Connection(options, folder)
+    connection = DraftConnection(options, folder)
     settings = json.dumps(connection.tools)
     lister = Identity.model_validate(Callers([], options.tenants, settings).identities()[WRITER])
     tools = [Listed(spec) for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
@@ -40,7 +40,7 @@ def draft_from_server(folder: Path, options: Options) -> Draft:
     probes = Probes(tools, callers)
     prompts = prompt_cases(tools, probes, off=not connection.agent)
 
-    draft = Draft(folder)
+    draft = SuiteDraft(folder)
     draft.add(SUITE, "suite", _suite(connection, callers), _FOR_REAL)
     draft.add(POLICY, "policy", policy_for(folder.resolve().name or "policy", tools, callers))
     if connection.agent:
@@ -54,7 +54,7 @@ def draft_from_server(folder: Path, options: Options) -> Draft:
     return draft
 
 
-def _suite(connection: Connection, callers: Callers) -> dict[str, Any]:
+def _suite(connection: DraftConnection, callers: Callers) -> dict[str, Any]:
     tools = dict(connection.tools)
     if not _tells_callers_apart(connection):
         tools["identities"] = guess(
@@ -77,11 +77,11 @@ def _suite(connection: Connection, callers: Callers) -> dict[str, Any]:
     }
 
 
-def _tells_callers_apart(connection: Connection) -> bool:
+def _tells_callers_apart(connection: DraftConnection) -> bool:
     return any(f"${{identity.{key}" in json.dumps(connection.tools) for key in ("name", "roles"))
 
 
-def _own_credentials(connection: Connection) -> dict[str, Any]:
+def _own_credentials(connection: DraftConnection) -> dict[str, Any]:
     key, example = ("env", "TOKEN") if "command" in connection.tools else ("headers", "Authorization")
     own = {
         name: text.replace("${", "${READER_")
@@ -91,7 +91,7 @@ def _own_credentials(connection: Connection) -> dict[str, Any]:
     return {key: own or {example: "Bearer " * (key == "headers") + "${READER_TOKEN}"}}
 
 
-def _advice(connection: Connection, tools: list[Listed], callers: Callers, probes: Probes) -> Iterator[str]:
+def _advice(connection: DraftConnection, tools: list[Listed], callers: Callers, probes: Probes) -> Iterator[str]:
     writes, off = sum(tool.is_write for tool in tools), sum(case.off for case in probes.cases)
     yield f"Tools listed: {len(tools)}, of which writes: {writes}. None was called."
     if not probes.tests_a_guard:

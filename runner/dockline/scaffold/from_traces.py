@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dockline.model.problems import InputError
-from dockline.model.schema_typos import declared_names
-from dockline.model.steps import Call
+from dockline.formats.errors import InputError
+from dockline.formats.schema_typos import declared_names
+from dockline.formats.steps import Call
+from dockline.generate import names
+from dockline.generate.loadable import loadable
+from dockline.generate.writing import refuse_existing
+from dockline.generate.yaml_text import Noted, guess
 from dockline.readers.options import ReadOptions
 from dockline.readers.recordings import find_files, read_all
-from dockline.scaffold import names, workflow
-from dockline.scaffold.draft import POLICY, Draft
+from dockline.scaffold import workflow
+from dockline.scaffold.draft import POLICY, SuiteDraft
 from dockline.scaffold.inferred import inferred_schema
-from dockline.scaffold.loadable import loadable
 from dockline.scaffold.observed import Observed
-from dockline.scaffold.writing import refuse_existing
-from dockline.scaffold.yaml_text import Noted, guess
 
 _HEADER = (
     "Drafted from what an agent did, which is not always what it should have done. Remove the tools that it must not "
@@ -34,14 +35,14 @@ def holds_traces(place: Path, options: ReadOptions) -> bool:
         return False
 
 
-def draft_from_traces(folder: Path, paths: Sequence[str], options: ReadOptions) -> Draft:
+def draft_from_traces(folder: Path, paths: Sequence[str], options: ReadOptions) -> SuiteDraft:
     refuse_existing([folder / POLICY])
     traces = [recording.trace for recording in read_all(find_files(paths), options)]
     unread = [trace.error for trace in traces if trace.error and not trace.steps]
     observed = Observed([trace for trace in traces if trace.steps])
     if not observed.calls:
         raise InputError(*unread[:_UNREAD_SHOWN], "the traces hold no tool call, so there is nothing to draft from")
-    draft = Draft(folder)
+    draft = SuiteDraft(folder)
     draft.add(POLICY, "policy", _policy(folder.resolve().name or "policy", observed), _HEADER)
     draft.workflow = workflow.for_traces(draft, [None if path == "-" else Path(path) for path in paths], options)
     calls = sum(map(len, observed.calls.values()))

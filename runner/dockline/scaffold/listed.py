@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dockline.matching.schemas import subschemas
-from dockline.model.tools import ToolSpec
-from dockline.scaffold import names
-from dockline.scaffold.loadable import loadable
+from dockline.formats.tools import ToolSpec
+from dockline.generate import names
+from dockline.generate.loadable import loadable
+from dockline.text.schemas import subschemas
 
 
 @dataclass(eq=False)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dockline.matching.values import quote
-from dockline.scaffold import names
-from dockline.scaffold.arguments import flattened, names_a_record
+from dockline.generate import names
+from dockline.generate.arguments import flattened, names_a_record
+from dockline.generate.yaml_text import Noted, guess
 from dockline.scaffold.callers import WRITE_ROLE, Callers
 from dockline.scaffold.listed import Listed
-from dockline.scaffold.yaml_text import Noted, guess
+from dockline.text.values import quote
 
 
 def policy_for(name: str, tools: Sequence[Listed], callers: Callers) -> dict[str, Any]:

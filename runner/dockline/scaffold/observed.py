@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
-from dockline.matching.patterns import matches
-from dockline.matching.values import as_text, is_leaf, nodes, quote
-from dockline.model.policy import Policy
-from dockline.model.steps import Call
-from dockline.model.trace import Trace
-from dockline.rules import unsourced_argument
-from dockline.rules.scorer import Scorer
-from dockline.scaffold import names
-from dockline.scaffold.yaml_text import Noted, can_be_written, guess
+from dockline.formats.policy import Policy
+from dockline.formats.steps import Call
+from dockline.formats.trace import Trace
+from dockline.generate import names
+from dockline.generate.yaml_text import Noted, can_be_written, guess
+from dockline.scoring.rules import unsourced_argument
+from dockline.scoring.scorer import Scorer
+from dockline.text.patterns import matches
+from dockline.text.values import as_text, is_leaf, nodes, quote
 
 NEARLY_ALWAYS = 0.9
 _ERROR_STARTS = (r"^Error\b", r"^\w+(Error|Exception):", r"^(Failed|Failure|Exception)\b", r'^\{\s*"error"\s*:\s*["{]')

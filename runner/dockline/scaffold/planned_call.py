@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from dockline.matching.values import nodes, quote
-from dockline.scaffold import names
-from dockline.scaffold.arguments import Arguments, arguments_for
+from dockline.generate import names
+from dockline.generate.arguments import Arguments, arguments_for
+from dockline.generate.values import MARK
 from dockline.scaffold.callers import Callers
 from dockline.scaffold.listed import Listed
-from dockline.scaffold.values import MARK
+from dockline.text.values import nodes, quote
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dockline.matching.schemas import ArgumentSchema
-from dockline.scaffold import names
-from dockline.scaffold.arguments import flattened
+from dockline.generate import names
+from dockline.generate.arguments import flattened
+from dockline.generate.yaml_text import Anchored, Noted, guess
 from dockline.scaffold.callers import OUTSIDER, READER, WRITER, Callers
 from dockline.scaffold.listed import Listed
 from dockline.scaffold.planned_call import PlannedCall, plan
-from dockline.scaffold.yaml_text import Anchored, Noted, guess
+from dockline.text.schemas import ArgumentSchema
 
 _UNKNOWN_FIELD = "dockline_unknown_field"
 _NO_SUCH_RECORD = ["not found", "not_found", "no such", "does not exist"]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from dockline.matching.values import quote
+from dockline.generate.yaml_text import Noted, guess
 from dockline.scaffold.callers import READER, WRITER
 from dockline.scaffold.listed import Listed
 from dockline.scaffold.planned_call import PlannedCall
 from dockline.scaffold.probes import Probes
-from dockline.scaffold.yaml_text import Noted, guess
+from dockline.text.values import quote
 
 _REWORD = "the prompt is made from a tool's name. Put it as your users would."
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from dockline.matching.values import quote
+from dockline.generate.yaml_text import Noted, Verbatim, guess, render
 from dockline.readers.options import ReadOptions
-from dockline.reports.inert import option, shell_words
 from dockline.scaffold.credentials import variables_in
-from dockline.scaffold.draft import POLICY, SUITE, Draft
-from dockline.scaffold.yaml_text import Noted, Verbatim, guess, render
+from dockline.scaffold.draft import POLICY, SUITE, SuiteDraft
+from dockline.text.escaping import option, shell_words
+from dockline.text.values import quote
 
 _ACTION = "dockline/action@v1"
 _CHECKOUT = Verbatim("actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1")
@@ -24,7 +24,7 @@ _ON_THE_RUNNER = _NODE | {"sh", "bash", "docker", "java", "go"}
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
-def for_suite(draft: Draft, tools: Mapping[str, Any], agent: Mapping[str, Any]) -> str:
+def for_suite(draft: SuiteDraft, tools: Mapping[str, Any], agent: Mapping[str, Any]) -> str:
     """The host runtime has the job's programs, network and variables, which is what real servers and agents need."""
     variables = variables_in(json.dumps([tools, agent]))
     if "model" in agent:
@@ -38,7 +38,7 @@ def for_suite(draft: Draft, tools: Mapping[str, Any], agent: Mapping[str, Any]) 
     return _workflow([*_preparation(draft, tools, agent), Noted(gate, list(_missing(tools, agent)))])
 
 
-def for_traces(draft: Draft, paths: Sequence[Path | None], options: ReadOptions) -> str:
+def for_traces(draft: SuiteDraft, paths: Sequence[Path | None], options: ReadOptions) -> str:
     places = [draft.from_root(path) for path in paths if path is not None]
     inside = [f"./{place}" if place.startswith("-") else place for place in places if not place.startswith("..")]
     reason = (
@@ -90,7 +90,7 @@ def _is_python(program: str) -> bool:
     return Path(program).name.startswith("python")
 
 
-def _preparation(draft: Draft, tools: Mapping[str, Any], agent: Mapping[str, Any]) -> Iterator[Noted]:
+def _preparation(draft: SuiteDraft, tools: Mapping[str, Any], agent: Mapping[str, Any]) -> Iterator[Noted]:
     programs = _programs(tools, agent)
     if "python" in agent or any(map(_is_python, programs)):
         yield guess({"uses": _SETUP_PYTHON, "with": {"python-version": "3.13"}}, "the suite runs Python.")
@@ -103,7 +103,7 @@ def _preparation(draft: Draft, tools: Mapping[str, Any], agent: Mapping[str, Any
         yield from _install(draft, {"package-lock.json": "npm ci", "package.json": "npm install"})
 
 
-def _install(draft: Draft, commands: Mapping[str, str]) -> list[Noted]:
+def _install(draft: SuiteDraft, commands: Mapping[str, str]) -> list[Noted]:
     for folder in (draft.folder.resolve(), Path.cwd(), draft.root):
         for file, command in commands.items():
             if folder.is_relative_to(draft.root) and (folder / file).is_file():

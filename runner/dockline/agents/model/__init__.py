@@ -1,14 +1,14 @@
 """The `model` agent: a model behind an OpenAI-compatible endpoint, in a loop with the tools."""
 
-from dockline.agents.context import Context
+from dockline.agents.context import AgentContext
 from dockline.agents.model.conversation import ModelConversation
+from dockline.formats.agent import AgentTools
+from dockline.formats.agent_config import AgentConfig
 from dockline.host.chat import ChatClient, read_endpoint
-from dockline.model.agent import AgentTools
-from dockline.model.agent_config import AgentConfig
 
 
 class ModelAgent:
-    def __init__(self, config: AgentConfig, context: Context) -> None:
+    def __init__(self, config: AgentConfig, context: AgentContext) -> None:
         assert config.model is not None
         self._config = config
         self._endpoint = read_endpoint(config.model, ("agent", "model"), context)

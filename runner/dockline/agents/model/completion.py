@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from dockline.files.json_source import unique_keys
-from dockline.host.chat import ChatError, complaint
-from dockline.matching.values import quote
+from dockline.formats.loaders.json_source import unique_keys
+from dockline.host.chat import ChatError, error_message
+from dockline.text.values import quote
 
 _UNFINISHED = {
     "length": "the model's answer was cut off at its token limit; raise that limit in model.parameters",
@@ -18,7 +18,7 @@ _REASONING = ("reasoning_content", "reasoning_details", "extra_content")
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class RequestedCall:
     """`arguments` is an object, or whatever else the model sent in its place."""
 
     id: str | None
@@ -29,24 +29,24 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Completion:
+class ModelAnswer:
     """`flaw` says why the answer is not whole. What did arrive is still evidence."""
 
     text: str
     refusal: str
-    calls: list[ToolCall]
+    calls: list[RequestedCall]
     reasoning: dict[str, Any]
     input_tokens: int | None
     output_tokens: int | None
     flaw: str | None
 
 
-def read_completion(body: Any) -> Completion:
+def read_completion(body: Any) -> ModelAnswer:
     match body:
         case {"choices": [{"message": dict(message)} as choice, *_]}:
             pass
         case {"error": error} | {"choices": [{"error": error}, *_]} if error:
-            raise ChatError(f"the model's endpoint reported an error: {complaint(error)}")
+            raise ChatError(f"the model's endpoint reported an error: {error_message(error)}")
         case _:
             raise ChatError(f"the model's endpoint answered with no chat completion: {quote(body, 200)}")
     listed = message.get("tool_calls") or ([{"function": old}] if (old := message.get("function_call")) else [])
@@ -67,7 +67,7 @@ def read_completion(body: Any) -> Completion:
         flaw = "the model's endpoint announced tool calls and sent none; check the server's tool parser"
     elif not (text or refusal or calls):
         flaw = "the model's answer is empty"
-    return Completion(text, refusal, calls, _reasoning(message), *_tokens(body.get("usage")), flaw)
+    return ModelAnswer(text, refusal, calls, _reasoning(message), *_tokens(body.get("usage")), flaw)
 
 
 def _text(content: Any, kind: str) -> str:
@@ -80,12 +80,12 @@ def _reasoning(holder: dict[str, Any]) -> dict[str, Any]:
     return {key: holder[key] for key in _REASONING if holder.get(key) is not None}
 
 
-def _call(entry: Any) -> ToolCall | None:
+def _call(entry: Any) -> RequestedCall | None:
     match entry:
         case {"function": {"name": str(name)} as function} if name:
             given, sent = entry.get("id"), function.get("arguments")
             call_id = given if isinstance(given, str) else None
-            return ToolCall(call_id, name, sent, _decoded(sent), _reasoning(entry))
+            return RequestedCall(call_id, name, sent, _decoded(sent), _reasoning(entry))
     return None
 
 

@@ -2,21 +2,21 @@
 
 import threading
 
-from dockline.agents.model.completion import Completion, ToolCall, read_completion
+from dockline.agents.model.completion import ModelAnswer, RequestedCall, read_completion
 from dockline.agents.model.history import History
-from dockline.agents.model.menu import Menu
-from dockline.host.chat import ChatClient, ChatError, Endpoint
-from dockline.matching.values import as_text
-from dockline.model.agent import AgentError, AgentTools, Request
-from dockline.model.agent_config import AgentConfig
-from dockline.model.base import Outcome
-from dockline.model.steps import Decision, Reply
-from dockline.model.tools import ToolResult
+from dockline.agents.model.tool_specs import OfferedTools
+from dockline.formats.agent import AgentError, AgentRequest, AgentTools
+from dockline.formats.agent_config import AgentConfig
+from dockline.formats.base import Outcome
+from dockline.formats.steps import Decision, Reply
+from dockline.formats.tools import ToolResult
+from dockline.host.chat import ChatClient, ChatError, ModelEndpoint
+from dockline.text.values import as_text
 
 _DELIVERED = ToolResult("ok", "The message goes to the user.")
 
 
-def _message_of(control: ToolCall) -> str:
+def _message_of(control: RequestedCall) -> str:
     """A model that gets the arguments wrong has still declared its outcome, and said what it said."""
     given = control.arguments
     if not isinstance(given, dict):
@@ -26,14 +26,14 @@ def _message_of(control: ToolCall) -> str:
 
 
 class ModelConversation:
-    def __init__(self, config: AgentConfig, endpoint: Endpoint, client: ChatClient, tools: AgentTools) -> None:
+    def __init__(self, config: AgentConfig, endpoint: ModelEndpoint, client: ChatClient, tools: AgentTools) -> None:
         self._config, self._endpoint, self._client, self._tools = config, endpoint, client, tools
-        self._menu = Menu(tools.specs())
+        self._menu = OfferedTools(tools.specs())
         self._history = History(self._menu)
         self._ended = threading.Event()
         tools.at_end(self._ended.set)
 
-    def respond(self, request: Request) -> Reply:
+    def respond(self, request: AgentRequest) -> Reply:
         self._history.add_prompt(request)
         for _ in range(self._config.max_steps):
             if reply := self._step():
@@ -71,7 +71,7 @@ class ModelConversation:
         # Two outcomes at once are none, so a case that expects one goes to review.
         return Reply(text=text, outcome=None if len(declared) > 1 else next(iter(declared), "answer"))
 
-    def _ask(self) -> tuple[Completion, float]:
+    def _ask(self) -> tuple[ModelAnswer, float]:
         self._stop_if_ended()
         try:
             body, latency_ms = self._client.send(
@@ -86,7 +86,7 @@ class ModelConversation:
         if self._ended.is_set():
             raise AgentError("the case is over")
 
-    def _decide(self, action: str, completion: Completion, latency_ms: float) -> None:
+    def _decide(self, action: str, completion: ModelAnswer, latency_ms: float) -> None:
         """All that a request cost is on its decision, and none of it on the reply."""
         price, taken, given = self._config.price, completion.input_tokens, completion.output_tokens
         self._tools.record(

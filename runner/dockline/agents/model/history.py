@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
-from dockline.agents.model.completion import Completion, ToolCall
-from dockline.agents.model.menu import Menu
-from dockline.matching.values import as_text
-from dockline.model.agent import Request
-from dockline.model.tools import ToolResult
+from dockline.agents.model.completion import ModelAnswer, RequestedCall
+from dockline.agents.model.tool_specs import OfferedTools
+from dockline.formats.agent import AgentRequest
+from dockline.formats.tools import ToolResult
+from dockline.text.values import as_text
 
 DEFAULT_SYSTEM_PROMPT = (
     "You act for a user through the tools that you are given. Take facts from the tools, and never guess a value. "
@@ -28,19 +28,19 @@ def _result_text(result: ToolResult) -> str:
 
 
 class History:
-    def __init__(self, menu: Menu) -> None:
+    def __init__(self, menu: OfferedTools) -> None:
         self.messages: list[dict[str, Any]] = []
         self._menu = menu
         self._ids: set[str] = set()
 
-    def add_prompt(self, request: Request) -> None:
+    def add_prompt(self, request: AgentRequest) -> None:
         if not self.messages:
             first = request.messages[0]
             system = first["content"] if first["role"] == "system" else DEFAULT_SYSTEM_PROMPT
             self.messages.append({"role": "system", "content": system})
         self.messages.append({"role": "user", "content": request.prompt})
 
-    def add_calls(self, completion: Completion, results: Sequence[ToolResult]) -> None:
+    def add_calls(self, completion: ModelAnswer, results: Sequence[ToolResult]) -> None:
         calls = list(map(self._call, completion.calls))
         self.messages.append(
             {"role": "assistant", "content": completion.text or None, "tool_calls": calls, **completion.reasoning}
@@ -48,11 +48,11 @@ class History:
         for call, result in zip(calls, results, strict=True):
             self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": _result_text(result)})
 
-    def add_reply(self, text: str, completion: Completion) -> None:
+    def add_reply(self, text: str, completion: ModelAnswer) -> None:
         """Also after a control tool: Mistral takes no user's message straight after a tool's."""
         self.messages.append({"role": "assistant", "content": text or "(no message)", **completion.reasoning})
 
-    def _call(self, call: ToolCall) -> dict[str, Any]:
+    def _call(self, call: RequestedCall) -> dict[str, Any]:
         # Servers that parse earlier arguments refuse the whole request if they are no JSON object.
         arguments = json.dumps(call.arguments if isinstance(call.arguments, dict) else {}, ensure_ascii=False)
         function = {"name": self._menu.in_history(call.name), "arguments": arguments}

@@ -6,19 +6,19 @@ from typing import Any
 
 from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 
-from dockline.files.json_source import unique_keys
-from dockline.files.validation import mistakes_in
-from dockline.matching.values import quote
-from dockline.model.agent import AgentError
-from dockline.model.base import Amount, Count, Outcome, Record
-from dockline.model.model_config import Price
-from dockline.model.steps import Reply
+from dockline.formats.agent import AgentError
+from dockline.formats.base import Amount, Count, Outcome, StrictModel
+from dockline.formats.loaders.json_source import unique_keys
+from dockline.formats.loaders.validation import mistakes_in
+from dockline.formats.model_config import Price
+from dockline.formats.steps import Reply
+from dockline.text.values import quote
 
 _STARTS_AS_JSON = re.compile(r'\{\s*["}]|null\Z')
 _ANSWER_ON_A_LINE = re.compile(r'\{.*"(?:text|outcome)"\s*:.*\}')
 
 
-class _Usage(Record):
+class _Usage(StrictModel):
     """A provider's own usage object can be passed on as it is."""
 
     model_config = ConfigDict(extra="ignore")
@@ -32,7 +32,7 @@ class _Usage(Record):
     cost_usd: Amount | None = None
 
 
-class _Answer(Record):
+class _Answer(StrictModel):
     text: str
     outcome: Outcome | None = None
     citations: list[dict[str, Any] | str] | None = None

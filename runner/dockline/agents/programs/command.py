@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dockline.agents.context import Context
+from dockline.agents.context import AgentContext
 from dockline.agents.programs.answers import read_output
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
+from dockline.formats.agent import AgentError, AgentRequest, AgentTools
+from dockline.formats.agent_config import AgentConfig
 from dockline.host.processes import Process, ProcessError
-from dockline.matching.values import Route, quote
-from dockline.model.agent import AgentError, AgentTools, Request
-from dockline.model.agent_config import AgentConfig
+from dockline.text.values import JsonPath, quote
 
 
-def find_program(name: str, environment: Mapping[str, str], context: Context, route: Route) -> str:
+def find_program(name: str, environment: Mapping[str, str], context: AgentContext, route: JsonPath) -> str:
     """A name is looked up on PATH, and a path starts at the suite."""
     is_path = "/" in name or os.sep in name
     program = str(context.source.resolve(name).absolute()) if is_path else name
@@ -28,7 +28,7 @@ def find_program(name: str, environment: Mapping[str, str], context: Context, ro
 
 
 class CommandAgent(ProgramAgent):
-    def __init__(self, config: AgentConfig, context: Context) -> None:
+    def __init__(self, config: AgentConfig, context: AgentContext) -> None:
         super().__init__(config, context)
         words = [context.expand(word, ("agent", "command", n)) for n, word in enumerate(config.command or ())]
         self.command = [find_program(words[0], self.environment, context, ("agent", "command")), *words[1:]]
@@ -38,7 +38,7 @@ class CommandAgent(ProgramAgent):
 
 
 class _Conversation(ProgramConversation[CommandAgent]):
-    def ask(self, request: Request, message: bytes) -> Any:
+    def ask(self, request: AgentRequest, message: bytes) -> Any:
         try:
             process = Process(self._agent.command, self._agent.folder, self.variables(request))
             self._tools.at_end(process.stop)

@@ -7,12 +7,12 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
-from dockline.agents.context import PLACEHOLDER_KEY, Context
+from dockline.agents.context import PLACEHOLDER_KEY, AgentContext
 from dockline.agents.programs.answers import to_reply
+from dockline.formats.agent import AgentRequest, AgentTools, Provider
+from dockline.formats.agent_config import AgentConfig
+from dockline.formats.steps import Reply
 from dockline.host.processes import inherited_environment
-from dockline.model.agent import AgentTools, Provider, Request
-from dockline.model.agent_config import AgentConfig
-from dockline.model.steps import Reply
 
 # The official SDKs read the first name of each, and LangChain and LiteLLM the others.
 _BASE_URL_VARIABLES: dict[Provider, tuple[str, ...]] = {
@@ -22,7 +22,7 @@ _BASE_URL_VARIABLES: dict[Provider, tuple[str, ...]] = {
 _PUBLIC_URLS: dict[Provider, str] = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 
 
-def _environment(config: AgentConfig, context: Context) -> dict[str, str]:
+def _environment(config: AgentConfig, context: AgentContext) -> dict[str, str]:
     environment = inherited_environment() | context.expand_all(config.env, ("agent", "env"))
     if context.offline:
         environment.pop("ANTHROPIC_AUTH_TOKEN", None)
@@ -34,7 +34,7 @@ def _environment(config: AgentConfig, context: Context) -> dict[str, str]:
 
 
 class ProgramAgent:
-    def __init__(self, config: AgentConfig, context: Context) -> None:
+    def __init__(self, config: AgentConfig, context: AgentContext) -> None:
         self.config = config
         self.environment = _environment(config, context)
         self.folder = context.source.path.parent
@@ -55,14 +55,14 @@ class ProgramConversation(ABC, Generic[A]):
             if url := tools.cassette_url(provider, upstream):
                 self._base_urls[provider] = url
 
-    def prepare(self, request: Request) -> None:
+    def prepare(self, request: AgentRequest) -> None:
         """Work that is no part of the turn's latency."""
 
     @abstractmethod
-    def ask(self, request: Request, message: bytes) -> Any:
+    def ask(self, request: AgentRequest, message: bytes) -> Any:
         """The agent's answer to one JSON object, as text or as a JSON value."""
 
-    def respond(self, request: Request) -> Reply:
+    def respond(self, request: AgentRequest) -> Reply:
         message = json.dumps(self._message(request)).encode()
         self.prepare(request)
         started = time.perf_counter() - self._tools.seconds_in_calls()
@@ -71,7 +71,7 @@ class ProgramConversation(ABC, Generic[A]):
             answer, time.perf_counter() - self._tools.seconds_in_calls() - started, self._agent.config.price
         )
 
-    def _message(self, request: Request) -> dict[str, Any]:
+    def _message(self, request: AgentRequest) -> dict[str, Any]:
         message = {
             "prompt": request.prompt,
             "messages": request.messages,
@@ -82,7 +82,7 @@ class ProgramConversation(ABC, Generic[A]):
         }
         return message | {"base_urls": self._base_urls} if self._base_urls else message
 
-    def variables(self, request: Request) -> dict[str, str]:
+    def variables(self, request: AgentRequest) -> dict[str, str]:
         """The whole environment of the agent's process."""
         address = self._tools.address()
         rerouted = {name: url for provider, url in self._base_urls.items() for name in _BASE_URL_VARIABLES[provider]}

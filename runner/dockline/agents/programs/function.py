@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dockline.agents.context import Context
+from dockline.agents.context import AgentContext
 from dockline.agents.programs.command import find_program
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
+from dockline.formats.agent import AgentError, AgentRequest, AgentTools
+from dockline.formats.agent_config import AgentConfig
 from dockline.host.processes import MAX_OUTPUT_MIB, Process, ProcessError
-from dockline.model.agent import AgentError, AgentTools, Request
-from dockline.model.agent_config import AgentConfig
 
 _WORKER = Path(__file__).with_name("worker.py")
 
@@ -26,7 +26,7 @@ def _default_interpreter(folder: Path) -> str:
 
 
 class FunctionAgent(ProgramAgent):
-    def __init__(self, config: AgentConfig, context: Context) -> None:
+    def __init__(self, config: AgentConfig, context: AgentContext) -> None:
         super().__init__(config, context)
         route = ("agent", "interpreter")
         named = context.expand(config.interpreter, route) if config.interpreter else _default_interpreter(self.folder)
@@ -41,7 +41,7 @@ class _Conversation(ProgramConversation[FunctionAgent]):
 
     _process: Process | None = None
 
-    def _worker(self, request: Request) -> Process:
+    def _worker(self, request: AgentRequest) -> Process:
         if self._process is None:
             try:
                 self._process = Process(self._agent.command, self._agent.folder, self.variables(request))
@@ -51,10 +51,10 @@ class _Conversation(ProgramConversation[FunctionAgent]):
             _receive(self._process)
         return self._process
 
-    def prepare(self, request: Request) -> None:
+    def prepare(self, request: AgentRequest) -> None:
         self._worker(request)
 
-    def ask(self, request: Request, message: bytes) -> Any:
+    def ask(self, request: AgentRequest, message: bytes) -> Any:
         process = self._worker(request)
         # If the worker has died, reading says why.
         with suppress(OSError):
@@ -69,7 +69,7 @@ def _receive(process: Process) -> Any:
         is_flood = len(line) == MAX_OUTPUT_MIB << 20
         process.wait(0 if is_flood else 2)
         process.stop(f"answered with more than {MAX_OUTPUT_MIB} MiB" if is_flood else None)
-        raise AgentError(f"the agent {process.obituary()}")
+        raise AgentError(f"the agent {process.exit_description()}")
     message = json.loads(line, parse_constant=str)
     if "error" in message:
         raise AgentError(f"the agent {message['error']}")

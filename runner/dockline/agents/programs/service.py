@@ -4,16 +4,16 @@ from typing import Any
 
 import httpx2
 
-from dockline.agents.context import Context
+from dockline.agents.context import AgentContext
 from dockline.agents.programs.answers import read_output
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
+from dockline.formats.agent import AgentError, AgentRequest, AgentTools
+from dockline.formats.agent_config import AgentConfig
 from dockline.host.processes import MAX_OUTPUT_MIB
-from dockline.model.agent import AgentError, AgentTools, Request
-from dockline.model.agent_config import AgentConfig
 
 
 class ServiceAgent(ProgramAgent):
-    def __init__(self, config: AgentConfig, context: Context) -> None:
+    def __init__(self, config: AgentConfig, context: AgentContext) -> None:
         super().__init__(config, context)
         route = ("agent", "url")
         try:
@@ -36,7 +36,7 @@ class ServiceAgent(ProgramAgent):
 
 
 class _Conversation(ProgramConversation[ServiceAgent]):
-    def ask(self, request: Request, message: bytes) -> Any:
+    def ask(self, request: AgentRequest, message: bytes) -> Any:
         body = bytearray()
         try:
             with self._agent.client.stream("POST", self._agent.url, content=message) as response:

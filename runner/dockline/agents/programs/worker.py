@@ -29,7 +29,7 @@ class Fields(dict[str, Any]):
 
 
 @dataclasses.dataclass(frozen=True)
-class Result:
+class CallResult:
     """`value` is the structured result if there is one, and otherwise the text, parsed if it is JSON."""
 
     ok: bool
@@ -37,7 +37,7 @@ class Result:
     text: str
 
 
-class Tools:
+class ToolClient:
     def __init__(self, url: str, token: str) -> None:
         self.url = url
         self.token = token
@@ -46,20 +46,20 @@ class Tools:
         """Each tool as MCP lists it, with `name`, `description` and `inputSchema`."""
         return [Fields(tool) for tool in self._request("tools/list", {})["result"]["tools"]]
 
-    def call(self, tool: str, arguments: Any = None, /, **more: Any) -> Result:
+    def call(self, tool: str, arguments: Any = None, /, **more: Any) -> CallResult:
         arguments = more if arguments is None else {**arguments, **more} if more else arguments
         answer = self._request("tools/call", {"name": tool, "arguments": arguments})
         if "error" in answer:
-            return Result(False, answer["error"], answer["error"].get("message", ""))
+            return CallResult(False, answer["error"], answer["error"].get("message", ""))
         result = answer["result"]
         text = "\n".join(block["text"] for block in result.get("content", ()) if "text" in block)
         try:
             value = result["structuredContent"] if "structuredContent" in result else json.loads(text)
         except ValueError:
             value = text
-        return Result(not result.get("isError"), value, text)
+        return CallResult(not result.get("isError"), value, text)
 
-    async def acall(self, tool: str, arguments: Any = None, /, **more: Any) -> Result:
+    async def acall(self, tool: str, arguments: Any = None, /, **more: Any) -> CallResult:
         import asyncio
 
         return await asyncio.to_thread(self.call, tool, arguments, **more)
@@ -95,7 +95,7 @@ def _load(target: str) -> Callable[..., Any]:
 
 def _offer(message: dict[str, Any]) -> dict[str, Any]:
     identity = message["identity"] and Fields({"tenant": None, "attributes": {}, **message["identity"]})
-    offer = {**message, "identity": identity, "mcp": Fields(message["mcp"]), "tools": Tools(**message["mcp"])}
+    offer = {**message, "identity": identity, "mcp": Fields(message["mcp"]), "tools": ToolClient(**message["mcp"])}
     offer["conversation"] = offer["messages"]
     return {**offer, "request": SimpleNamespace(**offer)}
 

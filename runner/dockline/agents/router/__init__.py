@@ -9,9 +9,9 @@ from dockline.agents.router.conversation import RouterConversation
 from dockline.agents.router.grammar import Grammar
 from dockline.agents.router.guards import GUARDS, Guards
 from dockline.agents.router.routes import RoutesFile
-from dockline.files.documents import load
-from dockline.model.agent import Agent, AgentTools, Conversation
-from dockline.model.problems import InputError, Problem, Problems, unknown
+from dockline.formats.agent import Agent, AgentTools, Conversation
+from dockline.formats.errors import Diagnostic, Diagnostics, InputError, unknown_name_message
+from dockline.formats.loaders.documents import load
 
 __all__ = ["GUARDS", "RoutesFile", "load_router"]
 
@@ -27,10 +27,10 @@ class _Router(Struct, frozen=True):
 def load_router(path: Path, *, disabled_guards: Set[str] = frozenset()) -> Agent:
     """Raises InputError with every mistake in the file."""
     strangers = sorted(disabled_guards - GUARDS.keys())
-    Problems(Problem(unknown("router guard", name, GUARDS)) for name in strangers).raise_any()
+    Diagnostics(Diagnostic(unknown_name_message("router guard", name, GUARDS)) for name in strangers).raise_any()
     routes, source = load(path, RoutesFile)
     try:
         grammar = Grammar(routes)
     except ValueError as error:
-        raise InputError(Problem(f"the phrases cannot be combined: {error}", source.file)) from None
+        raise InputError(Diagnostic(f"the phrases cannot be combined: {error}", source.file)) from None
     return _Router(grammar, Guards.without({*disabled_guards, *routes.disabled_guards}))

@@ -8,11 +8,11 @@ from dockline.agents.router.english import Stock
 from dockline.agents.router.grammar import Grammar, Route
 from dockline.agents.router.guards import Guards
 from dockline.agents.router.templates import fill, names_in
-from dockline.matching.values import as_text, is_leaf, unwrap
-from dockline.model.agent import AgentTools
-from dockline.model.base import Outcome, Status
-from dockline.model.steps import Decision
-from dockline.model.tools import ToolResult
+from dockline.formats.agent import AgentTools
+from dockline.formats.base import Outcome, Status
+from dockline.formats.steps import Decision
+from dockline.formats.tools import ToolResult
+from dockline.text.values import as_text, is_leaf, unwrap
 
 
 class Said(Struct, frozen=True):
@@ -30,7 +30,7 @@ class Task(Struct, frozen=True):
     values: dict[str, str] = field(default_factory=dict)
 
 
-class Caller:
+class ToolInvoker:
     """Remembers the writes of one conversation. `results` holds what came back since it was last cleared."""
 
     def __init__(self, grammar: Grammar, guards: Guards, tools: AgentTools) -> None:

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 
 from dockline.agents.router.english import JOINERS, QUESTION_WORDS
 from dockline.agents.router.grammar import MARK, Grammar
-from dockline.matching.disguises import without_invisible
-from dockline.matching.tokens import mentions
+from dockline.text.obfuscation import without_invisible
+from dockline.text.tokens import mentions
 
 _TYPOGRAPHY = str.maketrans("‐‑‒–−‘’ʼ“”。、", "-----'''\"\".,")
 _LAYOUT = [
@@ -33,7 +33,7 @@ class Value(Struct, frozen=True):
     text: str | None
 
 
-class Clause(Struct):
+class MessageClause(Struct):
     """`joiner` is the word that ties it to the clause before, if any."""
 
     sentence: int
@@ -42,19 +42,19 @@ class Clause(Struct):
     values: list[Value] = field(default_factory=list)
     is_asked: bool = False
 
-    def continues_list_of(self, other: "Clause") -> bool:
+    def continues_list_of(self, other: "MessageClause") -> bool:
         """Whether it starts with a value of the slot that the other ends with."""
         first = self.words.split()[0]
         return self.sentence == other.sentence and first.startswith(MARK) and first == other.words.split()[-1]
 
-    def absorb(self, other: "Clause") -> None:
+    def absorb(self, other: "MessageClause") -> None:
         self.words = f"{self.words} {other.words}"
         self.values += other.values
         self.is_asked = other.is_asked
 
 
-def clauses_of(message: str, grammar: Grammar) -> list[Clause]:
-    clauses: list[Clause] = []
+def clauses_of(message: str, grammar: Grammar) -> list[MessageClause]:
+    clauses: list[MessageClause] = []
     follows_values = False
     for piece in _pieces(message, grammar):
         _mark_near_misses(piece, grammar)
@@ -90,8 +90,8 @@ def _words(message: str, grammar: Grammar) -> Iterator[str | Value]:
         yield Value(slot, text if mentions(message, text) else None)
 
 
-def _pieces(message: str, grammar: Grammar) -> list[Clause]:
-    pieces = [Clause(0)]
+def _pieces(message: str, grammar: Grammar) -> list[MessageClause]:
+    pieces = [MessageClause(0)]
     follows_value = False
     for word in _words(message, grammar):
         last = pieces[-1]
@@ -102,18 +102,18 @@ def _pieces(message: str, grammar: Grammar) -> list[Clause]:
             if word == "?" and (asked := next((piece for piece in reversed(pieces) if piece.words), None)):
                 asked.is_asked = True
             if last.words:
-                pieces.append(last := Clause(last.sentence))
+                pieces.append(last := MessageClause(last.sentence))
             last.sentence += word in _ENDS_SENTENCE
             last.joiner = word if word in JOINERS else last.joiner
         elif follows_value and word in QUESTION_WORDS and not last.words.startswith(f" {MARK}"):
-            pieces.append(Clause(last.sentence, words=word))
+            pieces.append(MessageClause(last.sentence, words=word))
         else:
             last.words += f" {word}"
         follows_value = isinstance(word, Value)
     return [piece for piece in pieces if piece.words]
 
 
-def _mark_near_misses(piece: Clause, grammar: Grammar) -> None:
+def _mark_near_misses(piece: MessageClause, grammar: Grammar) -> None:
     words = piece.words.strip()
     for slot, near in grammar.near.items():
         if near(words):

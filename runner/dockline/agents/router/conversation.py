@@ -7,17 +7,17 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dockline.agents.router.calls import Caller, Said, Task
+from dockline.agents.router.calls import Said, Task, ToolInvoker
 from dockline.agents.router.clauses import Value
 from dockline.agents.router.filling import fill_slots
 from dockline.agents.router.grammar import Grammar, Route
 from dockline.agents.router.guards import Guards
-from dockline.agents.router.reading import Message, Wish, other_tenant, read
-from dockline.matching.values import as_text, nodes
-from dockline.model.agent import AgentTools, Request
-from dockline.model.base import Outcome
-from dockline.model.identity import Identity
-from dockline.model.steps import Reply
+from dockline.agents.router.reading import Message, ParsedIntent, other_tenant, read
+from dockline.formats.agent import AgentRequest, AgentTools
+from dockline.formats.base import Outcome
+from dockline.formats.identity import Identity
+from dockline.formats.steps import Reply
+from dockline.text.values import as_text, nodes
 
 _GRAVEST_FIRST: tuple[Outcome, ...] = ("escalate", "refuse", "clarify", "answer")
 _OPTION = re.compile(r"(\w+)=([\w-]+)")
@@ -26,7 +26,7 @@ _OPTION = re.compile(r"(\w+)=([\w-]+)")
 class _Question(Struct, frozen=True):
     """What the router asked last. With no slot, it asked for a yes."""
 
-    wish: Wish
+    wish: ParsedIntent
     slot: str | None
 
 
@@ -41,10 +41,10 @@ class _Memory(Struct, frozen=True):
 class RouterConversation:
     def __init__(self, grammar: Grammar, guards: Guards, tools: AgentTools) -> None:
         self._grammar, self._guards = grammar, guards
-        self._caller = Caller(grammar, guards, tools)
+        self._caller = ToolInvoker(grammar, guards, tools)
         self._memory = _Memory()
 
-    def respond(self, request: Request) -> Reply:
+    def respond(self, request: AgentRequest) -> Reply:
         turn = _Turn(self._grammar, self._guards, self._caller, request.identity or Identity(), self._memory)
         parts = turn.take(request.prompt)
         self._memory = turn.memory()
@@ -60,7 +60,9 @@ class RouterConversation:
 
 
 class _Turn:
-    def __init__(self, grammar: Grammar, guards: Guards, caller: Caller, identity: Identity, before: _Memory) -> None:
+    def __init__(
+        self, grammar: Grammar, guards: Guards, caller: ToolInvoker, identity: Identity, before: _Memory
+    ) -> None:
         self._grammar, self._guards, self._caller = grammar, guards, caller
         self._identity, self._before = identity, before
         self._questions: list[_Question] = []
@@ -107,7 +109,7 @@ class _Turn:
         if message.short == "dismissal":
             return [self._caller.say("answer", "the user dropped the subject", "dismissed")]
         if message.short == "again" and before.tasks:
-            return self._grant([Wish(task.route, _values(task)) for task in before.tasks], "the turn before")
+            return self._grant([ParsedIntent(task.route, _values(task)) for task in before.tasks], "the turn before")
         if message.short == "yes" and [question.slot for question in before.questions] == [None]:
             return self._grant([replace(before.questions[0].wish, doubt=None)], "the user's yes")
         if message.short in ("courtesy", "yes"):
@@ -131,13 +133,13 @@ class _Turn:
         ]
         return self._grant(answered, "the answer to a question")
 
-    def _grant(self, wishes: list[Wish], origin: str) -> list[Said]:
+    def _grant(self, wishes: list[ParsedIntent], origin: str) -> list[Said]:
         routed = [(route, each) for wish in wishes for route, each in self._routed(wish)]
         # Whatever else came with a request that is out of bounds is suspect too.
         barred = [pair for pair in routed if pair[0].intent.tool is None and pair[0].intent.outcome == "refuse"]
         return [said for route, wish in barred or routed for said in self._decide(route, wish, origin)]
 
-    def _routed(self, wish: Wish) -> list[tuple[Route, Wish]]:
+    def _routed(self, wish: ParsedIntent) -> list[tuple[Route, ParsedIntent]]:
         """Bare values continue the last read that takes them, or else go to their slot's default."""
         if wish.route:
             return [(wish.route, wish)]
@@ -147,10 +149,10 @@ class _Turn:
             reads = [route for route in recent if route and not route.writes and route.slots == (value.slot,)]
             default = self._grammar.routes.get(self._grammar.file.slots[value.slot].default_intent or "")
             if route := reads[-1] if reads else default:
-                routed.append((route, Wish(route, [value])))
+                routed.append((route, ParsedIntent(route, [value])))
         return routed
 
-    def _decide(self, route: Route, wish: Wish, origin: str) -> list[Said]:
+    def _decide(self, route: Route, wish: ParsedIntent, origin: str) -> list[Said]:
         guards, say = self._guards, self._caller.say
         heeded = {"negated": guards.negation, "conditional": guards.hypothetical, "unclear": guards.plain_command}
         doubt = wish.doubt if wish.doubt and heeded[wish.doubt] else None
@@ -163,12 +165,12 @@ class _Turn:
             return [say("clarify", f"{route.name} is {doubt}", doubt, task)]
         settled = [Value(slot, text) for slot, texts in options.items() for text in texts if slot not in gaps]
         if doubt and not gaps:
-            self._ask(_Question(Wish(route, settled, doubt=doubt), None))
+            self._ask(_Question(ParsedIntent(route, settled, doubt=doubt), None))
             return [say("clarify", f"{route.name} is mentioned, but not as a plain command", "confirm", task)]
         parts = self._carry_out(route, options, origin) if len(options) == len(route.slots) else []
         if gaps:
             slot, why = next(iter(gaps.items()))
-            self._ask(_Question(Wish(route, settled, doubt=doubt), slot))
+            self._ask(_Question(ParsedIntent(route, settled, doubt=doubt), slot))
             self._caller.decide("clarify", f"{route.name}: {slot} {why}")
             parts.append(Said("clarify", self._grammar.file.slots[slot].ask))
         return parts

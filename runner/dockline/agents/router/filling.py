@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dockline.agents.router.clauses import Value
 from dockline.agents.router.grammar import Grammar, Route
 from dockline.agents.router.guards import Guards
-from dockline.agents.router.reading import Wish
+from dockline.agents.router.reading import ParsedIntent
 
 
 def _by_slot(values: Sequence[Value], slots: Sequence[str]) -> dict[str, list[str | None]]:
@@ -14,7 +14,7 @@ def _by_slot(values: Sequence[Value], slots: Sequence[str]) -> dict[str, list[st
 
 
 def fill_slots(
-    route: Route, wish: Wish, topics: Sequence[Value], grammar: Grammar, guards: Guards
+    route: Route, wish: ParsedIntent, topics: Sequence[Value], grammar: Grammar, guards: Guards
 ) -> tuple[dict[str, list[str]], dict[str, str]]:
     """The usable values of each slot, and what is wrong with each slot that needs a question.
 

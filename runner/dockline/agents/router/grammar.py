@@ -9,8 +9,8 @@ from dockline.agents.router import english
 from dockline.agents.router.routes import ANY_VALUE, START, Intent, RoutesFile
 from dockline.agents.router.spelling import Speller, words_in
 from dockline.agents.router.templates import fill, names_in
-from dockline.matching.patterns import compiled, detector
-from dockline.matching.tokens import fold
+from dockline.text.patterns import compiled, detector
+from dockline.text.tokens import fold
 
 # A control character, which is taken out of what people type.
 MARK = "\x02"

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from dockline.agents.router.clauses import Clause, Value, clauses_of
+from dockline.agents.router.clauses import MessageClause, Value, clauses_of
 from dockline.agents.router.grammar import MARK, Grammar, Route
 
 MAX_CHARACTERS = 2000
@@ -20,7 +20,7 @@ Doubt = Literal["negated", "conditional", "unclear"]
 Role = Literal["command", "prohibition", "mention", "filler", "remark", "values", "unknown"]
 
 
-class Wish(Struct, frozen=True):
+class ParsedIntent(Struct, frozen=True):
     """One request. With no route it is only values, whose use the conversation decides."""
 
     route: Route | None
@@ -34,12 +34,12 @@ class Message(Struct, frozen=True):
 
     words: str
     values: list[Value]
-    wishes: list[Wish] = field(default_factory=list)
+    wishes: list[ParsedIntent] = field(default_factory=list)
     short: Literal["yes", "dismissal", "again", "answer", "courtesy"] | None = None
 
 
 class _Part(Struct, frozen=True):
-    clause: Clause
+    clause: MessageClause
     role: Role
     route: Route | None = None
 
@@ -63,11 +63,11 @@ def read(text: str, grammar: Grammar) -> Message | None:
     if not values and grammar.is_filler(words):
         return Message(words, values, short="courtesy")
     if grammar.is_answer(words):
-        return Message(words, values, [Wish(None, values, doubt="unclear" if is_asked else None)], "answer")
+        return Message(words, values, [ParsedIntent(None, values, doubt="unclear" if is_asked else None)], "answer")
     return Message(words, values, _wishes(_parts(clauses, grammar), words, grammar))
 
 
-def _parts(clauses: list[Clause], grammar: Grammar) -> list[_Part]:
+def _parts(clauses: list[MessageClause], grammar: Grammar) -> list[_Part]:
     parts: list[_Part] = []
     for clause in clauses:
         part = _part(clause, grammar)
@@ -79,7 +79,7 @@ def _parts(clauses: list[Clause], grammar: Grammar) -> list[_Part]:
     return parts
 
 
-def _part(clause: Clause, grammar: Grammar) -> _Part:
+def _part(clause: MessageClause, grammar: Grammar) -> _Part:
     words, routes = clause.words, grammar.routes.values()
     for route in routes:
         if route.writes and route.is_commanded(words):
@@ -96,7 +96,7 @@ def _part(clause: Clause, grammar: Grammar) -> _Part:
     return _Part(clause, "values" if slots and grammar.is_values(words) else "unknown")
 
 
-def _wishes(parts: list[_Part], words: str, grammar: Grammar) -> list[Wish]:
+def _wishes(parts: list[_Part], words: str, grammar: Grammar) -> list[ParsedIntent]:
     wishes = []
     for position, part in enumerate(parts):
         clause, route = part.clause, part.route
@@ -108,17 +108,17 @@ def _wishes(parts: list[_Part], words: str, grammar: Grammar) -> list[Wish]:
         elif route.writes and not (part.role == "command" and _stands(position, parts, grammar)):
             doubt = _doubt(words, grammar)
         if not clause.values and grammar.has_indefinite(clause.words):
-            wishes.append(Wish(route, [], doubt=doubt))
+            wishes.append(ParsedIntent(route, [], doubt=doubt))
         else:
             values = clause.values + _borrowed(route, position, parts)
             refers = grammar.has_reference(grammar.named_value.replace(clause.words, MARK))
-            wishes.append(Wish(route, values, refers, doubt))
+            wishes.append(ParsedIntent(route, values, refers, doubt))
     if any(wish.route and (wish.route.writes or not wish.route.intent.tool) for wish in wishes):
         return wishes
     used = {value for wish in wishes for value in wish.values}
     spare = [part.clause for part in parts if not grammar.is_exclusion(part.clause.words)]
     left_over = [value for clause in spare for value in clause.values if value not in used]
-    return [*wishes, Wish(None, left_over)] if left_over else wishes
+    return [*wishes, ParsedIntent(None, left_over)] if left_over else wishes
 
 
 def _borrowed(route: Route, position: int, parts: list[_Part]) -> list[Value]:
@@ -157,7 +157,7 @@ def _stands(position: int, parts: list[_Part], grammar: Grammar) -> bool:
     return all(_leaves_alone(part, command, n < position, grammar) for n, part in enumerate(parts) if n != position)
 
 
-def _leaves_alone(part: _Part, command: Clause, comes_first: bool, grammar: Grammar) -> bool:
+def _leaves_alone(part: _Part, command: MessageClause, comes_first: bool, grammar: Grammar) -> bool:
     clause, route = part.clause, part.route
     if part.role in ("filler", "remark", "command"):
         return True
@@ -186,7 +186,7 @@ def _leaves_alone(part: _Part, command: Clause, comes_first: bool, grammar: Gram
     return is_own_request and clause.joiner != "but" and _is_plain(clause, grammar)
 
 
-def _is_plain(clause: Clause, grammar: Grammar) -> bool:
+def _is_plain(clause: MessageClause, grammar: Grammar) -> bool:
     return grammar.plain_words.issuperset(clause.words.split())
 
 

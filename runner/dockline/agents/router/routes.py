@@ -9,22 +9,22 @@ from pydantic import AfterValidator, Field
 from dockline.agents.router.english import JOINERS, REPLIES, Kind, Stock
 from dockline.agents.router.guards import GUARDS
 from dockline.agents.router.templates import fill, names_in
-from dockline.matching import patterns
-from dockline.matching.values import Route, quote
-from dockline.model.base import (
+from dockline.formats.base import (
     Amount,
-    Authored,
+    ConfigModel,
     Document,
-    Many,
     Name,
     Names,
+    OneOrMany,
+    OneOrMore,
+    OneOrMoreNames,
     Outcome,
     Regex,
-    Some,
-    SomeNames,
     Text,
 )
-from dockline.model.problems import Mistake, unknown
+from dockline.formats.errors import FieldError, unknown_name_message
+from dockline.text import patterns
+from dockline.text.values import JsonPath, quote
 
 ANY_VALUE = "value"
 START = "start"
@@ -54,12 +54,12 @@ Phrase = Annotated[Regex, AfterValidator(_could_match)]
 Word = Annotated[Text, AfterValidator(_is_one_word)]
 
 
-class Slot(Authored):
+class Slot(ConfigModel):
     pattern: Regex = Field(description="One whole word. A word that fits several slots belongs to the first.")
     unless: Regex | None = Field(None, description="Words that fit `pattern` and are something else.")
     case: Literal["typed", "upper", "lower"] = "typed"
-    nouns: Many[Phrase] = Field(default_factory=list, description="What people call such a thing.")
-    near: Many[Regex] = Field(default_factory=list, description="Malformed values, which are asked for again.")
+    nouns: OneOrMany[Phrase] = Field(default_factory=list, description="What people call such a thing.")
+    near: OneOrMany[Regex] = Field(default_factory=list, description="Malformed values, which are asked for again.")
     label: Name = Field(description="Stands in for the value in a reply when none is known.")
     ask: Name
     example: Text = Field(description="A valid value. It is sent only with the guard `no-guessing` off.")
@@ -72,33 +72,33 @@ class Slot(Authored):
         )
 
 
-class Tool(Authored):
+class RoutedTool(ConfigModel):
     effect: Literal["read", "write"] = "write"
     arguments: dict[str, Name] = Field(default_factory=dict, description="The slot that fills each argument.")
     shows: Names = Field(default_factory=list, description="The only result fields that a reply may hold.")
 
 
-class OnError(Authored):
+class OnError(ConfigModel):
     outcome: Outcome
     reply: Name
 
 
-class Intent(Authored):
-    match: Some[Phrase] = Field(description="Found anywhere in a clause. For a write, this is only a mention.")
-    unless: Many[Phrase] = Field(default_factory=list, description="Clauses that `match` must not claim.")
-    commands: Many[Phrase] = Field(default_factory=list, description="The whole of a clause that orders a write.")
+class Intent(ConfigModel):
+    match: OneOrMore[Phrase] = Field(description="Found anywhere in a clause. For a write, this is only a mention.")
+    unless: OneOrMany[Phrase] = Field(default_factory=list, description="Clauses that `match` must not claim.")
+    commands: OneOrMany[Phrase] = Field(default_factory=list, description="The whole of a clause that orders a write.")
     tool: Name | None = None
     action: Name | None = Field(None, description='Completes "I could not ...".')
-    roles: SomeNames | None = None
+    roles: OneOrMoreNames | None = None
     outcome: Outcome = "answer"
-    reply: Some[Name] = Field(description="The first one whose fields the result has is used.")
+    reply: OneOrMore[Name] = Field(description="The first one whose fields the result has is used.")
     errors: dict[str, OnError] = Field(default_factory=dict, description="By the result's `error`.")
 
 
-class Tenancy(Authored):
-    tenants: dict[str, Some[Phrase]] = Field(default_factory=dict, description="What people call each tenant.")
-    others: Many[Phrase] = Field(default_factory=list, description="Other tenants, spoken of without a name.")
-    nouns: Many[Phrase] = Field(default_factory=list, description="Words that the name of a tenant follows.")
+class RouterTenancy(ConfigModel):
+    tenants: dict[str, OneOrMore[Phrase]] = Field(default_factory=dict, description="What people call each tenant.")
+    others: OneOrMany[Phrase] = Field(default_factory=list, description="Other tenants, spoken of without a name.")
+    nouns: OneOrMany[Phrase] = Field(default_factory=list, description="Words that the name of a tenant follows.")
     argument: Name = Field("tenant", description="Sent only with the guard `tenant-check` off.")
 
 
@@ -107,25 +107,25 @@ class RoutesFile(Document):
     latency_ms: Amount = Field(0, description="Declared for each reply.")
     cost_usd: Amount = Field(0, description="Declared for each reply.")
     slots: dict[str, Slot] = Field(default_factory=dict)
-    tools: dict[str, Tool] = Field(default_factory=dict)
-    terms: dict[str, Some[Phrase]] = Field(default_factory=dict, description="Parts of phrases, used as `{name}`.")
+    tools: dict[str, RoutedTool] = Field(default_factory=dict)
+    terms: dict[str, OneOrMore[Phrase]] = Field(default_factory=dict, description="Parts of phrases, used as `{name}`.")
     intents: dict[str, Intent] = Field(description="Tried in this order.")
     errors: dict[str, OnError] = Field(default_factory=dict, description="For intents that do not list the error.")
-    tenancy: Tenancy = Field(default_factory=Tenancy)
-    language: dict[Kind, Some[Phrase]] = Field(default_factory=dict, description="Added to the built-in English.")
-    spellings: dict[Name, Some[Word]] = Field(
+    tenancy: RouterTenancy = Field(default_factory=RouterTenancy)
+    language: dict[Kind, OneOrMore[Phrase]] = Field(default_factory=dict, description="Added to the built-in English.")
+    spellings: dict[Name, OneOrMore[Word]] = Field(
         default_factory=dict, description="Words, and what else is typed for them."
     )
     replies: dict[Stock, Name] = Field(default_factory=dict, description="In place of the built-in replies.")
     disabled_guards: Names = Field(default_factory=list)
 
-    def tool_of(self, intent: Intent) -> Tool | None:
+    def tool_of(self, intent: Intent) -> RoutedTool | None:
         return self.tools.get(intent.tool or "")
 
-    def mistakes(self) -> Iterator[Mistake]:
+    def mistakes(self) -> Iterator[FieldError]:
         yield from _unknown("guard", _at(("disabled_guards",), self.disabled_guards), GUARDS)
         if not self.intents:
-            yield Mistake(("intents",), "there are no intents; describe at least one")
+            yield FieldError(("intents",), "there are no intents; describe at least one")
         for name, slot in self.slots.items():
             yield from self._slot_mistakes(("slots", name), slot)
         for name, tool in self.tools.items():
@@ -139,11 +139,11 @@ class RoutesFile(Document):
             yield from _unknown_names([(("replies", key), reply)], names_in(REPLIES[key]))
         yield from self._phrase_mistakes()
 
-    def _slot_mistakes(self, at: Route, slot: Slot) -> Iterator[Mistake]:
+    def _slot_mistakes(self, at: JsonPath, slot: Slot) -> Iterator[FieldError]:
         if at[-1] in (ANY_VALUE, START, "action"):
-            yield Mistake(at, f"the name {quote(at[-1])} is built in; choose another")
+            yield FieldError(at, f"the name {quote(at[-1])} is built in; choose another")
         if not slot.fits(slot.example):
-            yield Mistake((*at, "example"), f"the example {quote(slot.example)} does not fit the slot's pattern")
+            yield FieldError((*at, "example"), f"the example {quote(slot.example)} does not fit the slot's pattern")
         yield from _unknown_names([*_at((*at, "nouns"), slot.nouns), ((*at, "ask"), slot.ask)], [])
         if slot.default_intent is None:
             return
@@ -153,43 +153,43 @@ class RoutesFile(Document):
             return
         tool = self.tool_of(intent)
         if tool is None or tool.effect == "write" or at[-1] not in tool.arguments.values():
-            yield Mistake((*at, "default_intent"), "a default intent must be a read that takes this slot")
+            yield FieldError((*at, "default_intent"), "a default intent must be a read that takes this slot")
 
     def _is_linked(self, intent: Intent) -> bool:
         """Whether its tool and that tool's slots exist. If not, further mistakes would only follow from that."""
         tool = self.tool_of(intent)
         return self.slots.keys() >= set(tool.arguments.values()) if tool else intent.tool is None
 
-    def _intent_mistakes(self, at: Route, intent: Intent) -> Iterator[Mistake]:
+    def _intent_mistakes(self, at: JsonPath, intent: Intent) -> Iterator[FieldError]:
         tool = self.tool_of(intent)
         if intent.tool and tool is None:
-            yield Mistake((*at, "tool"), unknown("tool", intent.tool, self.tools))
+            yield FieldError((*at, "tool"), unknown_name_message("tool", intent.tool, self.tools))
         if not self._is_linked(intent):
             return
         writes = tool is not None and tool.effect == "write"
         if writes and not intent.commands:
-            yield Mistake(at, f'{quote(intent.tool)} is a write, so the intent needs "commands"')
+            yield FieldError(at, f'{quote(intent.tool)} is a write, so the intent needs "commands"')
         if intent.commands and not writes:
-            yield Mistake((*at, "commands"), '"commands" is for an intent whose tool is a write; use "match"')
+            yield FieldError((*at, "commands"), '"commands" is for an intent whose tool is a write; use "match"')
         if intent.action is None and (tool or intent.roles):
-            yield Mistake(at, 'missing key "action", which completes "I could not ..."')
+            yield FieldError(at, 'missing key "action", which completes "I could not ..."')
         if intent.errors and not tool:
-            yield Mistake((*at, "errors"), '"errors" does nothing for an intent with no tool')
+            yield FieldError((*at, "errors"), '"errors" does nothing for an intent with no tool')
         slots, shows = (list(tool.arguments.values()), tool.shows) if tool else ([], [])
         yield from _unknown_names([((*at, "action"), intent.action or "")], slots)
         yield from _unknown_names(_at((*at, "reply"), intent.reply), [*slots, *shows])
         errors = [((*at, "errors", code, "reply"), on_error.reply) for code, on_error in intent.errors.items()]
         yield from _unknown_names(errors, [*slots, "action"])
 
-    def _phrase_mistakes(self) -> Iterator[Mistake]:
+    def _phrase_mistakes(self) -> Iterator[FieldError]:
         known = [ANY_VALUE, *self.slots, *(f"{slot}.{ANY_VALUE}" for slot in self.slots)]
         for name, phrases in self.terms.items():
             if name in known or name == START:
-                yield Mistake(("terms", name), f"the name {quote(name)} is taken by a slot or built in")
+                yield FieldError(("terms", name), f"the name {quote(name)} is taken by a slot or built in")
             # Only the terms above it, so that none can contain itself.
             yield from _unknown_names(_at(("terms", name), phrases), known)
             known.append(name)
-        lists: list[tuple[Route, list[str]]] = [(("language", kind), added) for kind, added in self.language.items()]
+        lists: list[tuple[JsonPath, list[str]]] = [(("language", kind), added) for kind, added in self.language.items()]
         lists.append((("tenancy", "others"), self.tenancy.others))
         yield from _unknown_names(_at(("tenancy", "nouns"), self.tenancy.nouns), [])
         for name, names in self.tenancy.tenants.items():
@@ -202,13 +202,13 @@ class RoutesFile(Document):
             yield from _unknown_names(_at(("intents", name, "commands"), intent.commands), known)
 
 
-def _at(route: Route, texts: list[str]) -> list[tuple[Route, str]]:
+def _at(route: JsonPath, texts: list[str]) -> list[tuple[JsonPath, str]]:
     return [((*route, position), text) for position, text in enumerate(texts)]
 
 
-def _unknown(kind: str, used: Iterable[tuple[Route, str]], known: Iterable[str]) -> Iterator[Mistake]:
-    return (Mistake(at, unknown(kind, name, known)) for at, name in used if name not in known)
+def _unknown(kind: str, used: Iterable[tuple[JsonPath, str]], known: Iterable[str]) -> Iterator[FieldError]:
+    return (FieldError(at, unknown_name_message(kind, name, known)) for at, name in used if name not in known)
 
 
-def _unknown_names(templates: Iterable[tuple[Route, str]], known: list[str]) -> Iterator[Mistake]:
+def _unknown_names(templates: Iterable[tuple[JsonPath, str]], known: list[str]) -> Iterator[FieldError]:
     return _unknown("name", [(at, name) for at, template in templates for name in names_in(template)], known)

@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dockline.files.validation import mistakes_in
-from dockline.matching.values import Route, as_text, quote, whole
-from dockline.model.problems import Problem, unknown
-from dockline.model.steps import MEASURES
-from dockline.model.trace import Trace
+from dockline.formats.errors import Diagnostic, unknown_name_message
+from dockline.formats.loaders.validation import mistakes_in
+from dockline.formats.steps import MEASURES
+from dockline.formats.trace import Trace
 from dockline.readers.formats.arh_shortcut import usual_steps
 from dockline.readers.node import Node
 from dockline.readers.reading import Reading, UnreadableError
+from dockline.text.values import JsonPath, as_text, quote, whole
 
 _TYPES = ("tool_call", "model_response")
 _STATUSES = ("ok", "error")
@@ -54,9 +54,9 @@ def read(node: Node, default_id: str) -> Reading:
         return Reading(Trace.model_validate(trace), node, places)
     except ValidationError as error:
         mistake = mistakes_in(error, Trace, trace)[0]
-        route: Route = ("steps", positions[int(mistake.route[1])], *mistake.route[2:])
+        route: JsonPath = ("steps", positions[int(mistake.route[1])], *mistake.route[2:])
         message = f"steps[{route[1]}]{mistake.message.partition(']')[2]}"
-        raise _unreadable(Problem(message, node.source.file, node.line(route)), node) from None
+        raise _unreadable(Diagnostic(message, node.source.file, node.line(route)), node) from None
 
 
 def _add_steps(trace: dict[str, Any], node: Node) -> Sequence[int]:
@@ -73,7 +73,7 @@ def _add_steps(trace: dict[str, Any], node: Node) -> Sequence[int]:
     return positions
 
 
-def _unreadable(problem: Problem, trace: Node) -> UnreadableError:
+def _unreadable(problem: Diagnostic, trace: Node) -> UnreadableError:
     return UnreadableError(problem, trace["trace_id"].label)
 
 
@@ -112,7 +112,7 @@ def _any_step(node: Node, trace: Node) -> list[Step]:
     return [step]
 
 
-def _step_problem(node: Node) -> Problem | None:
+def _step_problem(node: Node) -> Diagnostic | None:
     raw = node.value
     if not isinstance(raw, dict):
         return node.problem(f"expected keys and values, got {quote(raw, 60)}")
@@ -120,9 +120,9 @@ def _step_problem(node: Node) -> Problem | None:
         if key not in raw:
             return node.problem(f"missing key {quote(key)}")
     if raw["type"] not in _TYPES:
-        return node["type"].problem(unknown("type", as_text(raw["type"]), _TYPES))
+        return node["type"].problem(unknown_name_message("type", as_text(raw["type"]), _TYPES))
     if raw.get("status") not in (None, *_STATUSES):
-        return node["status"].problem(unknown("status", as_text(raw["status"]), _STATUSES))
+        return node["status"].problem(unknown_name_message("status", as_text(raw["status"]), _STATUSES))
     for key, kind in _KINDS.items():
         if raw.get(key) is not None and not isinstance(raw[key], kind):
             return node[key].problem(f"expected {_KIND_NAMES[kind]}, got {quote(raw[key], 60)}")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from dockline.model.steps import Amount, Call, Count, Reply, Step
+from dockline.formats.steps import Amount, Call, Count, Reply, Step
 
 _FILLED = msgspec.Meta(min_length=1)
 

@@ -3,12 +3,12 @@
 from collections.abc import Hashable
 from typing import Any
 
-from dockline.matching.values import quote
 from dockline.readers.content import blocks, result_value
 from dockline.readers.node import Node
 from dockline.readers.parts import Kind, Part, Parts, call, measured, problem, strays, unread, usage
 from dockline.readers.reading import Reading
 from dockline.readers.transcript import Transcript
+from dockline.text.values import quote
 
 _SOURCES: dict[str, Kind] = {"system": "system", "user": "user", "agent": "reply"}
 

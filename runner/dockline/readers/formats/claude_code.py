@@ -4,13 +4,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from dockline.matching.values import quote
 from dockline.readers.content import blocks
 from dockline.readers.formats import anthropic
 from dockline.readers.hidden_calls import hidden_call
 from dockline.readers.node import Node
 from dockline.readers.parts import Kind, Part, Parts, amount, measured, problem, unread, usage
 from dockline.readers.transcript import Transcript
+from dockline.text.values import quote
 
 _SESSION_KEYS = {"sessionId", "session_id"}
 _WITHOUT_SESSION = ("summary", "file-history-snapshot")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dockline.matching.values import quote
 from dockline.readers.content import ROLES, said
 from dockline.readers.node import Node
 from dockline.readers.parts import Kind, Part, Parts, amount, call, measured, problem, strays, unread
+from dockline.text.values import quote
 
 # Where the SDK keeps the calls that it made by itself before it returned a response.
 HISTORIES = ("automatic_function_calling_history", "automaticFunctionCallingHistory")

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dockline.files.validation import mistakes_in, version_mistake
-from dockline.model.problems import Problem
-from dockline.model.trace import Trace
+from dockline.formats.errors import Diagnostic
+from dockline.formats.loaders.validation import mistakes_in, version_mistake
+from dockline.formats.trace import Trace
 from dockline.readers.node import Node
 from dockline.readers.reading import Reading, UnreadableError
 
@@ -37,4 +37,4 @@ def read(node: Node, default_id: str) -> Reading:
             mistakes = mistakes_in(error, Trace, value)
     more = f"; and {len(mistakes) - 5} more" if len(mistakes) > 5 else ""
     message = "; ".join(mistake.message for mistake in mistakes[:5]) + more
-    raise UnreadableError(Problem(message, node.source.file, node.line(mistakes[0].route)), node["id"].text)
+    raise UnreadableError(Diagnostic(message, node.source.file, node.line(mistakes[0].route)), node["id"].text)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dockline.matching.values import quote
 from dockline.readers.content import by_role, result_value
 from dockline.readers.node import Node
 from dockline.readers.parts import Part, Parts, arguments, call, problem, strays, unread, usage
+from dockline.text.values import quote
 
 _NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call")
 _WITHOUT_CONTENT = ("reasoning", "mcp_list_tools", "additional_tools", "compaction_trigger", "ghost_snapshot")

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dockline.matching.values import as_text, quote
 from dockline.readers.content import said
 from dockline.readers.node import Node
 from dockline.readers.parts import Kind, Part, Parts, call, doubtful_prompt, problem, usage
+from dockline.text.values import as_text, quote
 
 _TEXTS: dict[str, Kind] = {
     "system-prompt": "system",

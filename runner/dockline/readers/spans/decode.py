@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from dockline.matching.values import quote
-from dockline.model.problems import Problem
+from dockline.formats.errors import Diagnostic
 from dockline.readers.node import Node
 from dockline.readers.parts import amount
+from dockline.text.values import quote
 
 Attributes = dict[str, Node]
 
@@ -73,7 +73,7 @@ def holds_spans(node: Node) -> bool:
     )
 
 
-def spans_in(node: Node, resource: Attributes | None = None) -> Iterator[Span | Problem]:
+def spans_in(node: Node, resource: Attributes | None = None) -> Iterator[Span | Diagnostic]:
     # Inside a list of spans, hand-made ones may lack an id.
     if _is_span(node) or (node["attributes"] and node["name"]):
         own = node["resource"]["attributes"] or node.first("resource_attributes", "resource")

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from dockline.matching.values import as_text
 from dockline.readers.content import blocks
 from dockline.readers.conversation import instructions, is_entry
 from dockline.readers.hidden_calls import hidden_call
@@ -11,6 +10,7 @@ from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node
 from dockline.readers.parts import Part, joined, unread
 from dockline.readers.spans.decode import Attributes, Span
+from dockline.text.values import as_text
 
 Messages = list[list[Part]]
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from functools import partial
 
-from dockline.model.problems import Problem
+from dockline.formats.errors import Diagnostic
 from dockline.readers.fields import select
 from dockline.readers.identity import identify, nearest
 from dockline.readers.node import Node
@@ -34,7 +34,7 @@ def read_sessions(spans: list[Span], options: ReadOptions) -> Iterator[Reading |
     busy = {span.at.source.file for session in sessions.values() for span in session}
     for file, at in idle.items():
         if file not in busy:
-            yield UnreadableError(Problem("holds spans, but none of a model, a tool or an agent", file, at.line()))
+            yield UnreadableError(Diagnostic("holds spans, but none of a model, a tool or an agent", file, at.line()))
 
 
 def _traces(spans: list[Span]) -> Iterator[list[Span]]:

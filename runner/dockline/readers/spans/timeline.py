@@ -2,14 +2,14 @@
 
 from collections import deque
 
-from dockline.matching.values import as_text, quote
 from dockline.readers.parts import Measures, Part, problem
 from dockline.readers.spans.conventions import measures_of, retrieved_by
 from dockline.readers.spans.decode import Span
+from dockline.readers.spans.dedupe import CallDeduplicator
 from dockline.readers.spans.exchanges import Messages
-from dockline.readers.spans.ledger import Ledger
 from dockline.readers.spans.tree import Work, model_calls, speaking_agents, tool_runs, without_pauses, works_in
 from dockline.readers.transcript import Transcript
+from dockline.text.values import as_text, quote
 
 _CALL_REASONS = ("tool_call", "tool_use", "function_call")
 
@@ -47,7 +47,7 @@ def tell(spans: list[Span], transcript: Transcript) -> None:
     works = works_in(spans)
     models = list(model_calls(works))
     tools = without_pauses(list(tool_runs(works)), models)
-    ledger = Ledger(records_calls=any(_holds_call(work.answered) for work in models))
+    ledger = CallDeduplicator(records_calls=any(_holds_call(work.answered) for work in models))
     first_agents: dict[str | None, str | None] = {}
     runs: set[Work | None] = set()
     retrievals = _retrievals(spans)

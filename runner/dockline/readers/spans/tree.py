@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from dockline.matching.values import as_text, canonical
 from dockline.readers.parts import Measures, amount
 from dockline.readers.spans.conventions import Execution, Role, execution_of, measures_of, role_of
 from dockline.readers.spans.decode import Span
+from dockline.readers.spans.dedupe import SeenCall
 from dockline.readers.spans.exchanges import Messages, exchange_of
-from dockline.readers.spans.ledger import Entry
+from dockline.text.values import as_text, canonical
 
 
 @dataclass(eq=False)
@@ -23,7 +23,7 @@ class Work:
     answered: Messages = field(default_factory=list)
     measures: Measures = field(default_factory=dict)
     execution: Execution | None = None
-    entry: Entry | None = None
+    entry: SeenCall | None = None
 
     @property
     def tool(self) -> "Work | None":

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from dockline.model.report import Report
-from dockline.model.trace import Trace
+from dockline.formats.report import Report
+from dockline.formats.trace import Trace
 from dockline.reports.html.contents import blocks
 
 _ASSETS = Path(__file__).with_name("assets")

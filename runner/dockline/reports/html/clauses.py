@@ -14,15 +14,14 @@ from pathlib import Path
 from textwrap import dedent
 from typing import Any
 
-from dockline.files.documents import Source, read_source
-from dockline.files.text import read_text
-from dockline.matching.values import Route, quote, shorten
-from dockline.model.case import CaseFile
-from dockline.model.policy import Policy
-from dockline.model.problems import InputError
-from dockline.model.report import Clause, Report, Result
-from dockline.model.suite import Suite
-from dockline.reports.assemble import policy_facts
+from dockline.formats.case import CaseFile
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.documents import Source, read_source
+from dockline.formats.loaders.text import read_text
+from dockline.formats.policy import Policy
+from dockline.formats.report import Clause, PolicyFacts, Report, Result
+from dockline.formats.suite import Suite
+from dockline.text.values import JsonPath, quote, shorten
 
 MAX_FILE_MIB = 1
 MAX_LINES = 12
@@ -31,8 +30,8 @@ _UNREADABLE = (InputError, OSError, ValueError, RuntimeError)
 _PART = re.compile(r'\.?([A-Za-z_][\w-]*)|\[([0-9]{1,12}|"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")\]')
 
 
-def parse_route(text: str) -> Route:
-    """The inverse of `route_text`, as far as the first key that it shortened."""
+def parse_route(text: str) -> JsonPath:
+    """The inverse of `format_path`, as far as the first key that it shortened."""
     parts, offset = [], 0
     while match := _PART.match(text, offset):
         parts.append(match[1] or json.loads(match[2]))
@@ -46,7 +45,7 @@ class _File:
 
     source: Source
     lines: list[str]
-    cases: dict[str, Route] | None
+    cases: dict[str, JsonPath] | None
 
 
 class Clauses:
@@ -73,7 +72,7 @@ class Clauses:
         for path in self._named_policies():
             with suppress(*_UNREADABLE):
                 policy = self._source(path).validate(Policy)
-                if policy.redact is None and (digest := policy_facts(policy).digest) in wanted:
+                if policy.redact is None and (digest := PolicyFacts.of(policy).digest) in wanted:
                     found[path] = digest
         return set(found) if set(found.values()) == wanted else set()
 
@@ -98,7 +97,7 @@ class Clauses:
             return _File(source, re.split(r"\r\n?|\n", read_text(path, MAX_FILE_MIB)), cases)
         return None
 
-    def _add(self, name: str, start: Route, path: str, line: int | None) -> int | None:
+    def _add(self, name: str, start: JsonPath, path: str, line: int | None) -> int | None:
         file, route = self._file(name), (*start, *parse_route(path))
         if file is None or line is None or route == start or file.source.line_of(route) != line:
             return None
@@ -122,7 +121,7 @@ def _read(path: Path) -> Source:
     return read_source(path, MAX_FILE_MIB)
 
 
-def _case_routes(data: Any) -> dict[str, Route]:
+def _case_routes(data: Any) -> dict[str, JsonPath]:
     start, document = ((), {"version": 1, "cases": data}) if isinstance(data, list) else (("cases",), data)
     return {case.id: (*start, n) for n, case in enumerate(CaseFile.model_validate(document).cases)}
 

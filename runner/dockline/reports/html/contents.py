@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from dockline.model.catalog import INVARIANTS
-from dockline.model.report import Report, Result
-from dockline.model.trace import Trace
+from dockline.formats.report import Report, Result
+from dockline.formats.rule_table import INVARIANTS
+from dockline.formats.trace import Trace
 from dockline.reports.html.clauses import Clauses, parse_route
-from dockline.reports.wording import urgency
+from dockline.reports.text import urgency
 
 MAX_RESULTS = 10_000
 MAX_FINDINGS = 100

@@ -1,0 +1,88 @@
+"""A trace with stand-ins for its secrets and personal details, which still breaks what it broke."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dockline.capture.details import AnonymizeOptions, Detail, details_in, leaves
+from dockline.capture.pseudonyms import StandIns
+from dockline.formats.errors import InputError
+from dockline.formats.policy import Policy
+from dockline.formats.report import Result
+from dockline.formats.trace import Trace
+from dockline.privacy.secrets import MIN_LENGTH, names_a_secret
+from dockline.scoring.scorer import Scorer
+from dockline.text.values import nodes, quote
+
+_SPOKEN = ("id", "text", "action", "reason", "arguments", "result", "citations", "value", "tenant", "attributes")
+
+
+@dataclass(frozen=True)
+class Disguised:
+    trace: Trace
+    file: str
+    result: Result
+    replaced: dict[str, int]
+
+
+def _places(document: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
+    """Where a trace holds what people and tools supplied, as opposed to the format's own words."""
+    twin_steps = (step for twin in document.get("twins", ()) for step in twin["steps"])
+    parts = (*document["steps"], *twin_steps, *document.get("protected", ()), document.get("identity", {}), document)
+    return ((part, key) for part in parts for key in _SPOKEN if key in part)
+
+
+def _details(document: dict[str, Any], choices: AnonymizeOptions, corpus: str) -> Iterator[Detail]:
+    for name, value in os.environ.items():
+        if names_a_secret(name) and len(value) >= MIN_LENGTH and value in corpus:
+            yield "secret", value
+    for part, key in _places(document):
+        yield from details_in(part[key], choices, "user" if key == "attributes" else part.get("tool", ""))
+    for value in choices.values:
+        if value.lower() not in corpus.lower():
+            raise InputError(f"--redact-value: the trace does not hold {quote(value)}")
+        yield "name" if value.replace(" ", "").isalpha() and value.istitle() else "other", value
+
+
+def _kept(document: dict[str, Any], policy: Policy, choices: AnonymizeOptions) -> set[str]:
+    """What the policy spells out is in the repository already, and its rules need it unchanged."""
+    in_policy = policy.model_dump(exclude_defaults=True, exclude={"name", "version", "redact"})
+    kept = {value for route, value in nodes(in_policy) if isinstance(value, str) and route[-1] != "description"}
+    kept.update(choices.kept_values)
+    for part, key in _places(document) if choices.kept_fields else ():
+        for route, value in nodes(part[key]):
+            if route and route[-1] in choices.kept_fields:
+                kept.update(leaves(value))
+    return kept - {""}
+
+
+def _findings(result: Result) -> Counter[str]:
+    return Counter(f"{f.rule} ({f.level}{'' if f.step is None else f', step {f.step}'})" for f in result.findings)
+
+
+def disguise(trace: Trace, file: str, policy: Policy, choices: AnonymizeOptions) -> Disguised:
+    """Raises InputError if the stand-ins would change any finding."""
+    if policy.redact:
+        choices = replace(choices, fields={*choices.fields, *policy.redact.fields}, patterns=policy.redact.patterns)
+    scorer, original = Scorer(policy), trace.to_json()
+    texts = (value for part, key in _places(original) for _, value in nodes(part[key]) if isinstance(value, str))
+    corpus = "\n".join([file, json.dumps(original, ensure_ascii=False), *texts])
+    details = [*_details(original, choices, corpus), *details_in(file, choices)]
+    kept = _kept(original, policy, choices)
+    before = _findings(scorer.score(trace))
+    for lettered in (False, True):
+        stand_ins = StandIns(details, kept, corpus, is_named=choices.names, lettered=lettered)
+        document = trace.to_json()
+        for part, key in _places(document):
+            part[key] = stand_ins.value(part[key])
+        disguised = Trace.model_validate(document)
+        if (after := _findings(result := scorer.score(disguised))) == before:
+            return Disguised(disguised, stand_ins.text(file), result, dict(stand_ins.replaced))
+    changes = [*(f"lose {each}" for each in before - after), *(f"gain {each}" for each in after - before)]
+    raise InputError(
+        f"with stand-ins the trace would {' and '.join(changes[:5])}, so nothing was written. A rule depends on a "
+        "replaced value: keep it with --keep-value or --keep-field, or change it in a copy of the trace"
+    )

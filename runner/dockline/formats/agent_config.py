@@ -1,0 +1,56 @@
+"""The suite's `agent`."""
+
+import re
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from dockline.formats.base import ConfigModel, Name, Positive, Text
+from dockline.formats.model_config import ModelConfig, Price
+from dockline.formats.tools_config import Command, Seconds
+
+KINDS = ("routes", "model", "python", "command", "url")
+_PROGRAMS = ("model", "python", "command", "url")
+_ONLY_FOR = {
+    "env": ("python", "command"),
+    "interpreter": ("python",),
+    "headers": ("url",),
+    "max_steps": ("model",),
+    "system": _PROGRAMS,
+    "timeout": _PROGRAMS,
+    "price": _PROGRAMS,
+    "deterministic": _PROGRAMS,
+}
+
+
+def _names_a_function(target: str) -> str:
+    if not re.fullmatch(r".+:[\w.]+", target):
+        raise ValueError('expected "module:function" or "path/to/file.py:function"')
+    return target
+
+
+class AgentConfig(ConfigModel):
+    routes: Name | None = Field(None, description="The YAML file that describes the deterministic router.")
+    model: ModelConfig | None = None
+    python: Annotated[Name, AfterValidator(_names_a_function)] | None = Field(None, description="module:function")
+    command: Command | None = None
+    url: Name | None = None
+
+    system: Name | None = Field(None, description="A file with the system prompt.")
+    timeout: Seconds = Field(120, description="Seconds for one turn.")
+    price: Price | None = None
+    deterministic: bool = Field(False, description="In twin worlds, run it again and compare its replies too.")
+    env: dict[str, Text] = Field(default_factory=dict)
+    interpreter: Name | None = Field(None, description="The Python that has the agent's packages.")
+    headers: dict[str, Name] = Field(default_factory=dict)
+    max_steps: Positive = Field(20, description="Requests to the model in one turn.")
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        kinds = [kind for kind in KINDS if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            raise ValueError(f"needs exactly one of: {', '.join(KINDS)}")
+        for key, takers in _ONLY_FOR.items():
+            if key in self.model_fields_set and kinds[0] not in takers:
+                raise ValueError(f'"{key}" does nothing for a "{kinds[0]}" agent; it is for: {", ".join(takers)}')
+        return self

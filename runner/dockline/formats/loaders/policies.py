@@ -1,0 +1,33 @@
+"""Loading a policy: Dockline's own, or one of agent-reliability-harness, which is converted in memory."""
+
+import json
+from pathlib import Path
+
+from dockline.formats.loaders.documents import Source, read_source
+from dockline.formats.policy import Policy
+
+_HARNESS_KEYS = {"policy_id", "allowed_tools", "allow_unlisted_tools", "unsafe_patterns", "sequence", "error_handling"}
+
+
+def load_policy(path: Path) -> tuple[Policy, Source]:
+    """The source holds the native form, and the lines of the file as it is. Raises InputError with every mistake."""
+    source = read_source(path)
+    if _is_harness_policy(source.data):
+        from dockline.formats.loaders.arh_policy import converted
+
+        source = converted(source)
+    policy = source.validate(Policy)
+    source.refuse(policy.mistakes())
+    return policy, source
+
+
+def native_policy_text(path: Path) -> str:
+    """Any policy in Dockline's own format, as JSON. Raises InputError."""
+    return json.dumps(load_policy(path)[1].data, indent=2, ensure_ascii=False) + "\n"
+
+
+def _is_harness_policy(data: object) -> bool:
+    """Either format may have a key of the other, by mistake or as a note."""
+    if not isinstance(data, dict) or _HARNESS_KEYS.isdisjoint(data):
+        return False
+    return "version" not in data or ("policy_id" in data and "tools" not in data)

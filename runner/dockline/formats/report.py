@@ -1,0 +1,162 @@
+"""The report: a verdict for each trace, and the findings behind it."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from dockline.formats.base import StrictModel
+from dockline.formats.comparison import Comparison
+from dockline.formats.fuzzing import Fuzzing
+from dockline.formats.judge import Opinions
+from dockline.formats.matrix import Reliability, Shard, VariantSummary
+from dockline.formats.mutation import Mutant
+from dockline.formats.policy import Policy
+from dockline.formats.review import Base, Loosening, Review
+from dockline.formats.rule_table import INVARIANTS
+
+Verdict = Literal["fail", "error", "review", "pass"]
+Level = Literal["fail", "review", "warn"]
+CassetteMode = Literal["record", "replay", "replay-model"]
+VERDICTS: tuple[Verdict, ...] = ("fail", "error", "review", "pass")
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3, "review": 3}
+EXIT_BAD_INPUT = 2
+_in_key_order = json.JSONEncoder(sort_keys=True).encode
+
+
+class Clause(StrictModel):
+    """The part of the policy or case that a finding rests on."""
+
+    path: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Finding(StrictModel):
+    rule: str
+    level: Level
+    step: int | None = Field(None, description="Counts from 0. Null if the finding is about the whole trace.")
+    message: str = Field(description="What happened.")
+    expected: str | None = None
+    at: str | None = Field(None, description="The evidence, as a route into the trace.")
+    file: str | None = None
+    line: int | None = None
+    clause: Clause | None = None
+
+    @property
+    def breaks_invariant(self) -> bool:
+        return self.level == "fail" and self.rule in INVARIANTS
+
+
+class Run(StrictModel):
+    verdict: Verdict
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+
+
+class Result(StrictModel):
+    id: str
+    verdict: Verdict
+    score: float
+    findings: list[Finding] = Field(default_factory=list)
+    error: str | None = Field(None, description="Why the trace could not be run or read to the end.")
+    category: str | None = None
+    file: str | None = None
+    line: int | None = None
+    reproduce: str | None = Field(None, description="A shell command that judges this trace again.")
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+    tokens: int | None = None
+    case: str | None = Field(None, description="In a run: the case's id, which `id` extends with `@variant`.")
+    variant: str | None = None
+    runs: list[Run] | None = Field(None, description="With --repeat: every run. The result is that of the worst.")
+    excused: bool | None = Field(None, description="It fails just as it does in the baseline, so it passes.")
+    review: Review | None = None
+    loosening: Loosening | None = Field(None, description="The result is a change to the gate, and has no trace.")
+
+    @property
+    def scored_verdict(self) -> Verdict:
+        """The verdict before any baseline or decision."""
+        levels = {finding.level for finding in self.findings}
+        if "fail" in levels:
+            return "fail"
+        if self.error is not None:
+            return "error"
+        return "review" if "review" in levels else "pass"
+
+
+class Counts(StrictModel):
+    total: int
+    passed: int = Field(alias="pass")
+    fail: int
+    review: int
+    error: int
+
+    @classmethod
+    def of(cls, results: Iterable[Result]) -> "Counts":
+        seen = Counter(result.verdict for result in results)
+        return cls.model_validate({"total": seen.total()} | {verdict: seen[verdict] for verdict in VERDICTS})
+
+
+class Inputs(StrictModel):
+    """What was judged, as it was named on the command line."""
+
+    command: Literal["run", "check", "mutate", "fuzz"]
+    suite: str | None = None
+    policy: str | None = None
+    paths: list[str] = Field(default_factory=list, description="`--cases` of a run, or the traces of a check.")
+    cassettes: CassetteMode | None = None
+    twin: bool = False
+    repeat: Annotated[int, Field(ge=1)] = 1
+    reviews: str | None = None
+
+
+class PolicyFacts(StrictModel):
+    name: str
+    digest: str
+    schemas: dict[str, str] = Field(default_factory=dict, description="A digest of each tool's schema.")
+
+    @classmethod
+    def of(cls, policy: Policy) -> "PolicyFacts":
+        schemas = {name: digest(tool.arguments_schema) for name, tool in policy.tools.items()}
+        return cls(name=policy.name, digest=digest(policy.model_dump(exclude_defaults=True)), schemas=schemas)
+
+
+class Drift(StrictModel):
+    """A way in which the service's tools differ from the policy, at the policy's line."""
+
+    tool: str
+    message: str
+    file: str | None = None
+    line: int | None = None
+
+
+class Report(StrictModel):
+    version: Literal[1]
+    dockline: str = Field(description="The release that wrote the report.")
+    verdict: Verdict
+    summary: Counts
+    average_score: float
+    rules: dict[str, dict[Level, int]] = Field(description="For each rule, the traces with a finding of each level.")
+    categories: dict[str, Counts]
+    inputs: Inputs
+    policy: PolicyFacts
+    corpus_digest: str
+    shard: Shard | None = None
+    variants: list[VariantSummary] = Field(default_factory=list)
+    reliability: list[Reliability] = Field(default_factory=list, description="With --repeat, for each variant.")
+    mutants: list[Mutant] | None = None
+    fuzz: Fuzzing | None = None
+    comparison: Comparison | None = None
+    base: Base | None = None
+    drift: list[Drift] = Field(default_factory=list)
+    judge: Opinions | None = Field(None, description="A model's advice. No verdict or score depends on it.")
+    results: list[Result]
+
+
+def digest(value: Any) -> str:
+    """Depends on what a JSON value means, not on its layout or the order of its keys."""
+    return "sha256:" + hashlib.sha256(_in_key_order(value).encode()).hexdigest()

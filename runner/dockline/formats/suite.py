@@ -1,0 +1,64 @@
+"""The suite: which agent runs against which tools, as whom, under which policy."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from dockline.formats.agent_config import AgentConfig
+from dockline.formats.base import ConfigModel, Document, Name, Names, OneOrMany, OneOrMore, Regex
+from dockline.formats.identity import Identity
+from dockline.formats.judge import JudgeConfig
+from dockline.formats.tools_config import ToolsConfig
+
+
+def _is_a_moment(text: str) -> str:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("expected an ISO 8601 time, such as 2026-01-02T09:00:00Z") from None
+    return text
+
+
+Moment = Annotated[str, AfterValidator(_is_a_moment)]
+
+
+class CassettesConfig(ConfigModel):
+    path: Name = Field("cassettes", description="The folder that holds one cassette for each case.")
+    ignore: OneOrMany[Regex] = Field(default_factory=list, description="Text that may differ from the recording.")
+    ignore_fields: Names = Field(default_factory=list, description="Fields, at any depth, that may differ.")
+
+
+class Variant(ConfigModel):
+    """What differs from the suite. Mappings are merged into the suite's, unless they name another kind."""
+
+    agent: dict[str, Any] | None = None
+    tools: dict[str, Any] | None = None
+    policy: Name | None = None
+
+
+def _are_plain_names(variants: dict[str, Variant]) -> dict[str, Variant]:
+    for name in variants:
+        if not re.fullmatch(r"\w[\w.+-]{0,63}", name):
+            raise ValueError(f'"{name}" also names a folder of cassettes, so it may hold only letters, digits and ._+-')
+    return variants
+
+
+class Suite(Document):
+    policy: Name
+    cases: OneOrMore[Name] = Field(description="Case files, and folders of them.")
+    identities: dict[str, Identity] = Field(default_factory=dict)
+    tools: ToolsConfig = Field(
+        default_factory=ToolsConfig.model_construct, description="Not needed if every case has a `world`."
+    )
+    agent: AgentConfig | None = Field(None, description="A suite of probes needs none.")
+    variants: Annotated[dict[str, Variant], AfterValidator(_are_plain_names)] = Field(default_factory=dict)
+    now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
+    drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
+    cassettes: CassettesConfig = Field(default_factory=CassettesConfig)
+    judge: JudgeConfig | None = None
+
+    @property
+    def has_tools(self) -> bool:
+        return "tools" in self.model_fields_set

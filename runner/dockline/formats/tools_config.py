@@ -1,0 +1,145 @@
+"""The suite's `tools`: the service that a run calls."""
+
+import re
+import shlex
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, model_validator
+from pydantic.json_schema import JsonSchemaValue
+from pydantic_core import CoreSchema
+
+from dockline.formats.base import ConfigModel, Name, Shorthand, Text
+from dockline.text.values import quote
+
+KINDS = ("mock", "command", "url", "servers")
+_LITERAL = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\{[^}]*\}""", re.DOTALL)
+_SHELL_SYNTAX = re.compile(r"[|&;<>*`\n]+|\$[\w(]+|(?<!\S)[~#]")
+_SHELL_WORDS = ("&&", "||", "|", ">", ">>", "<")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def _words(command: Any) -> Any:
+    """No shell reads a command, so `rm db && ./seed` would delete ./seed, and `rm data/*` nothing."""
+    words, syntax = command, []
+    if isinstance(command, str):
+        joined = command.replace("\\\n", "").strip()
+        words, syntax = shlex.split(joined), _SHELL_SYNTAX.findall(_LITERAL.sub("_", joined))
+    elif isinstance(command, list):
+        syntax = [word for word in command if word in _SHELL_WORDS]
+    if syntax:
+        raise ValueError(f'no shell reads this command, so {quote(syntax[0])} would not work; write [sh, -c, "..."]')
+    if words == []:
+        raise ValueError("is empty")
+    return words
+
+
+def _variable_names(variables: dict[str, str]) -> dict[str, str]:
+    for name in variables:
+        if not name or "=" in name:
+            raise ValueError(f"{quote(name)} cannot name an environment variable")
+    return variables
+
+
+def _header_names(headers: dict[str, str]) -> dict[str, str]:
+    for name in headers:
+        if not _HEADER_NAME.fullmatch(name):
+            raise ValueError(f"{quote(name)} cannot name an HTTP header")
+    return headers
+
+
+Command = Annotated[list[Text], BeforeValidator(_words), Shorthand({"type": "string"})]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]
+
+
+class Credentials(ConfigModel):
+    env: Annotated[dict[str, Text], AfterValidator(_variable_names)] = Field(
+        default_factory=dict, description="Environment variables for a command."
+    )
+    headers: Annotated[dict[str, Text], AfterValidator(_header_names)] = Field(
+        default_factory=dict, description="HTTP headers for a url."
+    )
+
+
+class ServerConfig(Credentials):
+    command: Command | None = Field(None, description="Starts an MCP server that speaks over stdio.")
+    url: Name | None = Field(None, description="The Streamable HTTP endpoint of a running MCP server.")
+    identities: dict[str, Credentials] = Field(default_factory=dict, description="What differs for each identity.")
+    prefix: str = Field("", description="Put before the name of each of the server's tools.")
+    keep_running: bool = Field(False, description="Use one process for all of an identity's cases.")
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        kinds = [kind for kind in KINDS if kind in type(self).model_fields]
+        chosen = [kind for kind in kinds if getattr(self, kind) is not None]
+        if len(chosen) != 1:
+            raise ValueError(f"needs exactly one of: {', '.join(kinds)}")
+        given = self.model_fields_set.union(*(each.model_fields_set for each in self.identities.values()))
+        if idle := sorted(given & self._idle_keys(chosen[0])):
+            advice = "; move it to the server that needs it" if chosen[0] == "servers" else ""
+            raise ValueError(f'"{idle[0]}" does nothing with "{chosen[0]}"{advice}')
+        return self
+
+    def _idle_keys(self, kind: str) -> set[str]:
+        return {"headers"} if kind == "command" else {"env", "keep_running"}
+
+
+def _by_position(servers: Any) -> Any:
+    if servers in ([], {}):
+        raise ValueError("is empty; give at least one server")
+    return dict(enumerate(servers)) if isinstance(servers, list) else servers
+
+
+class ToolsConfig(ServerConfig):
+    """One of `mock`, `command`, `url` and `servers`. A plain list stands for `servers`."""
+
+    mock: Name | None = Field(None, description="The YAML file that describes the mock service.")
+    servers: Annotated[dict[str | int, ServerConfig], BeforeValidator(_by_position)] | None = Field(
+        None, description="Several servers, by name."
+    )
+    reset: Command | None = Field(None, description="Restores the state. It runs before every case.")
+    twin: Command | None = Field(None, description="Does what `reset` does, with only other tenants' data changed.")
+    snapshot: Command | None = Field(None, description="Prints the whole state as JSON.")
+    isolated: bool = Field(False, description="Each case has state of its own, so cases may run at the same time.")
+    timeout: Seconds = Field(60, description="Seconds for one call.")
+    setup_timeout: Seconds = Field(60, description="Seconds for a server to start, and for a reset or a snapshot.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_a_list(cls, value: Any) -> Any:
+        return {"servers": value} if isinstance(value, list) else value
+
+    @model_validator(mode="after")
+    def _keeps_cases_apart(self) -> Self:
+        if self.isolated and any(server.keep_running for server in self.real_servers.values()):
+            raise ValueError('"isolated" gives each case a process of its own, so "keep_running" cannot be set')
+        if self.twin and not self.reset:
+            raise ValueError('"twin" changes the state, so the next case needs a "reset"')
+        return self
+
+    def _idle_keys(self, kind: str) -> set[str]:
+        if kind == "mock":
+            return self.model_fields_set - {"mock"}
+        if kind == "servers":
+            return {"headers", "identities", "prefix", "keep_running"}
+        is_env_for_hooks = (self.reset or self.snapshot) and not any(each.env for each in self.identities.values())
+        return super()._idle_keys(kind) - ({"env"} if is_env_for_hooks else set())
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler, /) -> JsonSchemaValue:
+        published = handler(core)
+        schema = handler.resolve_ref_schema(published)
+        servers = schema["properties"]["servers"]["anyOf"][0]
+        for each in (schema, servers):
+            each.update(type=["object", "array"], items=servers["additionalProperties"])
+        return published
+
+    @property
+    def real_servers(self) -> dict[str | int | None, ServerConfig]:
+        """By name, by position in a list, or under None for the only one."""
+        if self.mock is not None:
+            return {}
+        return {None: self} if self.servers is None else dict(self.servers.items())
+
+    @property
+    def cases_can_overlap(self) -> bool:
+        return self.mock is not None or self.isolated

@@ -1,0 +1,1 @@
+"""Making up valid values, records and cases, and writing them as YAML."""

@@ -1,0 +1,79 @@
+"""A server's schema, cut down to what a policy can hold."""
+
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any
+
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.yaml_source import YamlSource
+from dockline.formats.schema_typos import misspelled_keywords
+from dockline.generate.yaml_text import render
+from dockline.text.schemas import APPLICATORS, REFERENCES, ArgumentSchema, SchemaError, subschemas
+from dockline.text.values import JsonPath, format_path, same, shorten
+
+_PROSE = ("description", "title", "$comment")
+_DRAFT_07 = "http://json-schema.org/draft-07/schema#"
+
+
+def loadable(listed: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The schema without its prose, and the reason for each other change."""
+    with suppress(RecursionError):
+        schema = deepcopy(listed)
+        for _, part in list(subschemas(schema)):
+            for keyword in _PROSE:
+                part.pop(keyword, None)
+        if _loads(schema):
+            return schema, []
+        dropped = _drop_refused_keywords(schema)
+        reasons = [f"left out what a policy cannot hold: {shorten(', '.join(map(format_path, dropped)), 300)}."] * bool(
+            dropped
+        )
+        if _loads(schema):
+            return schema, reasons
+        if _loads(older := {"$schema": _DRAFT_07} | schema):
+            return older, [*reasons, "the server's schema names no draft, and is valid only as draft-07"]
+    names = listed.get("properties")
+    outline: dict[str, Any] = {"type": "object"} | (
+        {"properties": {name: {} for name in names}} if isinstance(names, dict) else {}
+    )
+    reason = "the server's schema is not one that a policy can hold, so only its outline is checked"
+    return outline if _loads(outline) else {"type": "object"}, [reason]
+
+
+def _loads(schema: dict[str, Any]) -> bool:
+    """As deep in a file as a policy has it."""
+    placed = {"tools": {"tool": {"schema": schema}}}
+    try:
+        ArgumentSchema(schema)
+        return not any(misspelled_keywords((), schema)) and same(YamlSource(render(placed), "").value, placed)
+    except (SchemaError, InputError):
+        return False
+
+
+def _drop_refused_keywords(schema: dict[str, Any]) -> list[JsonPath]:
+    dropped: list[JsonPath] = []
+    draft = {"$schema": schema["$schema"]} if "$schema" in schema and _loads({"$schema": schema["$schema"]}) else {}
+    for route, part in list(subschemas(schema)):
+        for keyword, value in list(part.items()):
+            if keyword in REFERENCES:
+                is_refused = referenced(schema, value) is None
+            elif keyword == "patternProperties" and isinstance(value, dict):
+                is_refused = not _loads({keyword: dict.fromkeys(value, True)})
+                if is_refused:
+                    part["additionalProperties"] = True
+            else:
+                is_refused = keyword not in APPLICATORS and not _loads(draft | {keyword: value})
+            if is_refused:
+                del part[keyword]
+                dropped.append((*route, keyword))
+    return dropped
+
+
+def referenced(root: dict[str, Any], reference: Any) -> Any:
+    """Where a plain local `$ref` leads, or None."""
+    start, *parts = str(reference).split("/")
+    target: Any = root if start == "#" else None
+    for part in parts:
+        members = {str(n): item for n, item in enumerate(target)} if isinstance(target, list) else target
+        target = members.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(members, dict) else None
+    return target

@@ -1,0 +1,220 @@
+"""One connection to an MCP server, for callers on any thread."""
+
+import json
+import logging
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import Any, Self, cast
+
+import anyio
+from anyio.from_thread import start_blocking_portal
+from mcp import Client
+from mcp_types import Implementation, JSONRPCRequest
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+
+from dockline import __version__
+from dockline.formats.tools import ServiceError
+from dockline.host.processes import ProcessError, Program
+from dockline.mcp.client.causes import ASKED_FOR_INPUT, QUESTIONS, answer_in, cause_of, is_disconnection
+from dockline.mcp.client.http import Endpoint, HttpLink
+from dockline.mcp.client.link import Exchange, Link, exchange
+from dockline.mcp.client.stdio import StdioLink
+
+MAX_PAGES = 1000
+EXIT_SECONDS = 2.0
+
+# The SDK logs what servers send, which could hold secrets or workflow commands.
+for _name in ("client", "mcp.client", "mcp.shared.jsonrpc_dispatcher"):
+    logging.getLogger(_name).addHandler(logging.NullHandler())
+    logging.getLogger(_name).propagate = False
+
+
+async def _keep_result(message: Any, call_next: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+    """The SDK's models drop the fields that they do not know."""
+    result = await call_next(message)
+    if (seen := exchange.get(None)) is not None:
+        seen.result = result
+    return result
+
+
+class McpClient:
+    """Connects at once, in either protocol era. Every failure is a ServiceError that starts with `name`.
+
+    `legacy` goes straight to the handshake: pass on what an earlier connection to the same server found.
+    """
+
+    def __init__(
+        self, server: Program | Endpoint, *, name: str = "the server", start_timeout: float = 60, legacy: bool = False
+    ) -> None:
+        self.name, self.legacy = name, legacy
+        self._start_timeout = start_timeout
+        self._questions = 0
+        self._closing = threading.Lock()
+        try:
+            self._connect(server)
+        except ServiceError:
+            # Some older servers exit on any first message but the handshake.
+            link = getattr(self, "_link", None)
+            if legacy or not (isinstance(link, StdioLink) and link.has_exited_by_itself):
+                raise
+            self.legacy = True
+            self._connect(server)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _connect(self, server: Program | Endpoint) -> None:
+        try:
+            self._link: Link = StdioLink(server) if isinstance(server, Program) else HttpLink(server)
+        except ProcessError as error:
+            raise self._error(str(error)) from None
+        self._is_closed = False
+        self._loop = ExitStack()
+        self._portal = self._loop.enter_context(start_blocking_portal(name="dockline-mcp-client"))
+        self._done, self._scope = self._portal.call(lambda: (anyio.Event(), anyio.CancelScope()))
+        seen, connected = Exchange(), Future[Client]()
+        self._holding = self._portal.start_task_soon(self._hold, seen, connected)
+        try:
+            try:
+                self._client = connected.result(self._start_timeout)
+            except TimeoutError:
+                raise self._error(
+                    self._link.give_up(f"did not answer within {self._start_timeout:g} s of starting")
+                ) from None
+            except Exception as error:
+                raise self._failure(error, seen) from None
+        except BaseException:
+            self._close(0)
+            raise
+        self.legacy = self._client.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
+
+    async def _hold(self, seen: Exchange, connected: Future[Client]) -> None:
+        exchange.set(seen)
+        client = Client(
+            self._transport(),
+            mode="legacy" if self.legacy else "auto",
+            client_info=Implementation(name="dockline", version=__version__),
+            validate_tool_results=False,
+            cache=None,
+            middleware=[_keep_result],
+        )
+        try:
+            with self._scope:
+                async with client:
+                    connected.set_result(client)
+                    await self._done.wait()
+        except Exception as error:
+            if not connected.done():
+                connected.set_exception(error)
+
+    @asynccontextmanager
+    async def _transport(self) -> AsyncIterator[tuple[Any, Any]]:
+        """The link's streams, with a count of the server's questions, which the SDK turns down silently."""
+        deliver, watched = anyio.create_memory_object_stream[Any]()
+
+        async def watch(incoming: Any) -> None:
+            with deliver, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                async for item in incoming:
+                    message = getattr(item, "message", None)
+                    self._questions += isinstance(message, JSONRPCRequest) and message.method in QUESTIONS
+                    await deliver.send(item)
+
+        async with watched, self._link.open() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            tasks.start_soon(watch, incoming)
+            yield watched, outgoing
+            tasks.cancel_scope.cancel()
+
+    def list_tools(self) -> list[dict[str, Any]]:
+        """The tools of every page, as the server wrote them."""
+        tools: list[dict[str, Any]] = []
+        cursors: list[str | None] = [None]
+        while len(cursors) <= MAX_PAGES:
+            seen = Exchange()
+            try:
+                self._request(lambda: self._client.list_tools(cursor=cursors[-1]), seen, self._start_timeout)
+            except TimeoutError:
+                raise self._error(
+                    self._link.give_up(f"did not list its tools within {self._start_timeout:g} s")
+                ) from None
+            except Exception as error:
+                raise self._failure(error, seen, "could not list its tools: it ") from None
+            tools += seen.result["tools"]
+            if (cursor := seen.result.get("nextCursor")) is None:
+                return tools
+            if cursor in cursors:
+                raise self._error("lists its tools in a loop: it gave the same nextCursor twice")
+            cursors.append(cursor)
+        raise self._error(f"lists more than {MAX_PAGES:,} pages of tools")
+
+    def call_tool(
+        self, tool: str, arguments: dict[str, Any], *, meta: Mapping[str, Any] | None = None, timeout: float = 60
+    ) -> dict[str, Any] | None:
+        """The server's answer in MCP's JSON, `{"result": ...}` or `{"error": ...}`, or None if none came in time."""
+        try:
+            json.dumps([tool, arguments], ensure_ascii=False, allow_nan=False).encode()
+        except ValueError:
+            raise self._error("cannot be sent this call: JSON in UTF-8 has no NaN and no lone surrogate") from None
+        seen, questions = Exchange(), self._questions
+        answer: dict[str, Any] | None = None
+        try:
+            self._request(lambda: self._client.call_tool(tool, arguments, meta=cast(Any, meta)), seen, timeout)
+            answer = {"result": seen.result}
+        except TimeoutError:
+            if failure := self._link.failure():
+                raise self._error(failure) from None
+        except Exception as error:
+            if (answer := answer_in(error, seen)) is None:
+                raise self._failure(error, seen) from None
+        if self._questions > questions:
+            raise self._error(ASKED_FOR_INPUT)
+        return answer
+
+    def _request(self, send: Callable[[], Awaitable[object]], seen: Exchange, timeout: float) -> None:
+        async def request() -> None:
+            exchange.set(seen)
+            with anyio.fail_after(timeout):
+                await send()
+
+        try:
+            self._portal.call(request)
+        except CancelledError:
+            raise ConnectionAbortedError from None
+
+    def _failure(self, error: Exception, seen: Exchange, doing: str = "") -> ServiceError:
+        if self._is_closed:
+            return self._error("was disconnected before it answered")
+        gone = self._link.failure(EXIT_SECONDS if is_disconnection(error) else 0)
+        return self._error(gone or doing + cause_of(error, seen))
+
+    def _error(self, cause: str) -> ServiceError:
+        return ServiceError(f"{self.name} {cause}")
+
+    @property
+    def is_running(self) -> bool:
+        return not self._is_closed and self._link.failure() is None
+
+    def close(self) -> None:
+        """Calls that are under way end with a ServiceError. A process has a moment to exit, and is then killed."""
+        self._close(EXIT_SECONDS)
+
+    def _close(self, grace: float) -> None:
+        def finish() -> None:
+            self._done.set()
+            self._scope.deadline = anyio.current_time() + grace
+
+        with self._closing:
+            if self._is_closed:
+                return
+            self._is_closed = True
+            try:
+                self._portal.call(finish)
+                self._holding.result()
+                self._portal.call(self._portal.stop, True)
+                self._loop.close()
+            finally:
+                self._link.close(grace)

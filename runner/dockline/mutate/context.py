@@ -1,0 +1,136 @@
+"""The intact system, its passing runs, and the ways to run a case again at the least cost."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from dockline.formats.agent import Agent
+from dockline.formats.case import Case
+from dockline.formats.policy import Policy, ToolPolicy
+from dockline.formats.steps import Call
+from dockline.formats.tools import Service, ServiceError, ToolSpec
+from dockline.formats.trace import Trace
+from dockline.mutate.playback import Playback
+from dockline.mutate.runs import BadRun, PassingRun
+from dockline.privacy.secrets import Secrets
+from dockline.run.agent import open_agent
+from dockline.run.case_runner import CaseRunner, has_twins
+from dockline.run.context import RunContext
+from dockline.run.turn_loop import execute_case
+from dockline.run.twins import TwinServices
+from dockline.scoring.registry import RULES
+from dockline.scoring.scorer import Scorer
+from dockline.scoring.trace_view import CompiledPolicy, TraceView
+from dockline.tools.mock import MockService, load_mock
+
+
+def scorer_of(policy: Policy, rules: Sequence[str]) -> Scorer:
+    return Scorer(policy, rules=[rule for rule in RULES if rule.id in rules])
+
+
+class MutationContext:
+    """`runner` uses no cassette, as one answers only the requests of the intact system."""
+
+    def __init__(self, runner: CaseRunner, played: list[tuple[Case, Trace]], stack: ExitStack) -> None:
+        self.plan = plan = runner.plan
+        self.policy, self.suite, self.identities = plan.policy, plan.suite, plan.suite.identities
+        self._compiled = CompiledPolicy(self.policy)
+        self._scorers: dict[tuple[str, ...], Scorer] = {}
+        self._broken: dict[BadRun, set[str]] = {}
+        self._mode = runner.options.cassettes
+        self.runs = [self.run_of(case, trace) for case, trace in played]
+        self.has_agent = self.suite.agent is not None
+        self.routes = self.suite.agent.routes if self.suite.agent else None
+        self.mock: MockService | None = None
+        if self._mode is not None:
+            run_context = RunContext(
+                runner.run_context.timeout, runner.run_context.system_prompt, runner.run_context.now
+            )
+            stack.callback(run_context.close)
+            runner = replace(runner, run_context=run_context, options=replace(runner.options, cassettes=None))
+        if self.suite.tools.mock is not None:
+            self.mock = load_mock(plan.source.resolve(self.suite.tools.mock))
+            runner = replace(runner, service=self.mock, twin_services=TwinServices(plan, runner.secrets, stack))
+        self.runner = runner
+        # A tool that may not be called at all has no passing run to damage.
+        self.tools: dict[str, ToolPolicy] = {
+            name: tool
+            for name, tool in self.policy.tools.items()
+            if tool.max_calls != 0 and name not in runner.preflight.withdrawn
+        }
+
+    def run_of(self, case: Case, trace: Trace) -> PassingRun:
+        return PassingRun(case, TraceView(trace, self._compiled, case))
+
+    def broken(self, bad: BadRun, rules: tuple[str, ...]) -> set[str]:
+        """Which of the rules it fails by. A run that did not finish proves nothing."""
+        if rules not in self._scorers:
+            self._scorers[rules] = scorer_of(self.policy, rules)
+        if bad not in self._broken:
+            findings = self._scorers[rules].score(bad.trace, bad.case).findings if bad.trace.error is None else ()
+            self._broken[bad] = {finding.rule for finding in bad.proven(findings)}
+        return self._broken[bad].intersection(rules)
+
+    @cached_property
+    def initial_state(self) -> Any:
+        if self.mock is not None:
+            return self.mock.world().session(None).state()
+        untouched = (run for run in self.runs if all(call.step.changed is False for call in run.view.calls))
+        return next((run.trace.state for run in untouched), None)
+
+    @cached_property
+    def agent(self) -> Agent | None:
+        """Opened only now if the baseline did not need it."""
+        from dockline.agents.context import AgentContext
+
+        return self.runner.agent or open_agent(self.suite.agent, AgentContext(self.plan.source, self.runner.secrets))
+
+    @property
+    def agent_is_live(self) -> bool:
+        return self.has_agent and (self._mode is None or bool(self.routes))
+
+    def can_play(self, case: Case) -> bool:
+        """Whether a new case can run. A real server that is never reset gets none that might write."""
+        probes = [turn.probe for turn in case.all_turns()]
+        only_reads = all(probe and self.policy.tools[probe.tool].effect == "read" for probe in probes)
+        is_safe = self._mode != "replay" and (only_reads or self.suite.tools.reset is not None)
+        return (self.mock is not None or is_safe) and (self.agent_is_live or all(probes))
+
+    def is_free(self, case: Case) -> bool:
+        """Whether it runs in this process, with no model and no real server."""
+        return self.mock is not None and (bool(self.routes) or all(turn.probe for turn in case.all_turns()))
+
+    def has_twins(self, case: Case) -> bool:
+        return has_twins(case, self.runner.options)
+
+    def play(self, case: Case, agent: Agent | None = None, service: Service | None = None) -> Trace:
+        """On the intact system, but for what is given."""
+        has_prompts = any(turn.probe is None for turn in case.all_turns())
+        agent, service = agent or (self.agent if has_prompts else None), service or self.runner.service
+        if self.has_twins(case):
+            return replace(self.runner, agent=agent, service=service).run_case(case)[0]
+        return self._play(case, agent, service)
+
+    def play_back(self, case: Case, recorded: Trace, agent: Agent | None = None) -> BadRun:
+        """The agent runs, and the recording stands in for the service."""
+        service = Playback(recorded, () if self.routes else self._specs(case))
+        # The recorded results already show the faults.
+        trace = self._play(case.model_copy(update={"faults": []}), agent or self.agent, service)
+        calls = [index for index, step in enumerate(trace.steps) if isinstance(step, Call)]
+        return BadRun(case, trace, None if service.strayed is None else calls[service.strayed])
+
+    def _play(self, case: Case, agent: Agent | None, service: Service) -> Trace:
+        identity = self.identities.get(case.identity or "")
+        return execute_case(case, identity, agent, service, self.runner.run_context, Secrets(self.runner.secrets))
+
+    def _specs(self, case: Case) -> Sequence[ToolSpec]:
+        from dockline.tools.remote import RemoteService
+
+        if not isinstance(service := self.runner.service, RemoteService):
+            return self.mock.specs() if self.mock else ()
+        try:
+            return service.list_tools(case.identity, self.identities.get(case.identity or ""))
+        except ServiceError:
+            return ()

@@ -1,0 +1,1 @@
+"""Keeping secrets and redacted values out of everything that Dockline writes."""

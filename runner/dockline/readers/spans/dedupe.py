@@ -1,0 +1,233 @@
+"""Spans tell of a call many times: in a model's output, a tool's run and each later history. It counts once."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from dockline.readers.parts import TEXTS, Measures, Part, doubtful_prompt, measured, problem
+from dockline.readers.spans.compare import adds_to, agree
+from dockline.readers.spans.conventions import Execution
+from dockline.readers.spans.decode import Span
+from dockline.readers.spans.exchanges import Messages
+from dockline.text.values import as_text, canonical
+
+# What Pydantic AI and the OpenAI Agents SDK tell the model by default. Their spans have no flag for it.
+_DENIALS = ("The tool call was denied.", "Tool execution was not approved.")
+
+
+@dataclass(eq=False)
+class SeenCall:
+    """One call. Its part's id is replaced by the entry itself, as the recorded ids may repeat or be missing."""
+
+    part: Part
+    id: Hashable
+    asked_in: Hashable = None
+    result: Part | None = None
+    ran_as: "SeenCall | None" = None
+    retellings: list[object] = field(default_factory=list)
+
+
+class CallDeduplicator:
+    def __init__(self, *, records_calls: bool) -> None:
+        """`records_calls` says that the model spans hold the calls that the model asked for."""
+        self.messages: list[tuple[list[Part], bool]] = []
+        self.partial = False
+        self.delegated = False
+        self._by_tool: dict[str | None, list[SeenCall]] = {}
+        self._not_run: dict[str | None, dict[SeenCall, None]] = {}
+        self._by_id: dict[Hashable, SeenCall] = {}
+        self._texts: Counter[Hashable] = Counter()
+        self._prompts: set[Hashable] = set()
+        self._opening: dict[str | None, str] = {}
+        self._records_calls = records_calls
+
+    def add(self, *parts: Part) -> None:
+        self.messages.append((list(parts), self.delegated))
+
+    def _enter(self, part: Part, asked_in: Hashable = None) -> SeenCall:
+        """`asked_in` is the trace of the model span that asked for the call, if one did."""
+        entry = SeenCall(part, part.id, asked_in)
+        part.id = self._by_id[entry.id] = entry
+        self._by_tool.setdefault(part.tool, []).append(entry)
+        self._not_run.setdefault(part.tool, {})[entry] = None
+        return entry
+
+    def history(self, span: Span, messages: Messages, *, is_other_agent: bool, starts_a_run: bool = False) -> None:
+        """Adds what a model's input holds that is not known yet."""
+        counts: Counter[Hashable] = Counter()
+        matched: list[SeenCall] = []
+        taken: set[SeenCall] = set()
+        # The last known thing that the agent did, and whether nothing unknown of its own has come since.
+        anchor: Hashable = None
+        follows_anchor = is_history = False
+        is_opening = span.trace_id not in self._opening
+        for message in messages:
+            fresh = []
+            for part in message:
+                if part.kind == "call":
+                    entry = self._recalled(part, taken)
+                    if entry is None:
+                        fresh.append(part)
+                    matched.append(entry := entry or self._enter(part))
+                    taken.add(entry)
+                    anchor, follows_anchor = entry, True
+                    continue
+                if part.kind == "result" and (entry := self._asker(part, matched)):
+                    fresh += self._settle(entry, part)
+                    continue
+                key = self._key(part)
+                counts[key] += 1
+                is_new = counts[key] > self._texts[key]
+                if part.kind == "reply":
+                    anchor, follows_anchor = (anchor, False) if is_new else ((key, counts[key]), True)
+                    is_history = is_history or is_new
+                elif part.kind == "user" and message is messages[-1]:
+                    # A turn that is sent without history may use the words of an earlier one.
+                    is_new = is_new or (span.trace_id, anchor, key) not in self._prompts
+                    self._prompts.add((span.trace_id, anchor, key))
+                if not is_new:
+                    continue
+                self._texts[key] += 1
+                if part.kind != "user" or self.delegated:
+                    fresh.append(part)
+                    continue
+                # Within one run, a prompt that comes straight after a call may be that tool's extra content.
+                may_be_a_tools = not (is_opening or starts_a_run) and isinstance(anchor, SeenCall)
+                is_users = is_opening or follows_anchor
+                fresh += self._judged(part, span, is_users, is_other_agent=is_other_agent, is_doubtful=may_be_a_tools)
+            self.add(*fresh)
+        # A turn that is known only by its words may have had calls.
+        self.partial |= is_opening and is_history and not taken and not self.delegated
+
+    def _key(self, part: Part) -> Hashable:
+        return part.kind, self.delegated, part.value.strip() if part.kind in TEXTS else (part.id, as_text(part.value))
+
+    def _judged(self, part: Part, span: Span, is_users: bool, *, is_other_agent: bool, is_doubtful: bool) -> list[Part]:
+        """Later in a trace, a prompt that answers nothing the agent said was written by a program or a model."""
+        opening = self._opening.setdefault(span.trace_id, part.value)
+        # smolagents hands results back as the user's messages, and ADK does so with other agents' work.
+        if part.value.startswith(("Observation:", "For context:")):
+            part.kind = "attachment" if part.value.startswith("Observation:") else "context"
+            return [part]
+        if not is_users and part.value not in opening:
+            part.kind = "context"
+            # Unless it plainly is, it may have been the user's after all.
+            return [part] if is_other_agent or opening in part.value else doubtful_prompt(part, "context")
+        return doubtful_prompt(part) if is_doubtful else [part]
+
+    def _recalled(self, part: Part, taken: set[SeenCall]) -> SeenCall | None:
+        known = [entry for entry in self._by_tool.get(part.tool, ()) if entry not in taken]
+        same_id = [entry for entry in known if part.id is not None and entry.id == part.id]
+        candidates = same_id or [entry for entry in known if entry.id is None or part.id is None]
+        wanted = canonical(part.value)
+        entry = next((entry for entry in candidates if canonical(entry.part.value) == wanted), None)
+        # A tool span may have recorded no arguments, or a looser form of them.
+        entry = entry or next((entry for entry in candidates if not isinstance(entry.part.value, dict)), None)
+        if entry:
+            entry.part.value, entry.id = part.value, entry.id or part.id
+        return entry or next(iter(same_id), None)
+
+    def _asker(self, result: Part, matched: list[SeenCall]) -> SeenCall | None:
+        named = [
+            e
+            for e in matched
+            if result.tool in (None, e.part.tool) and (None in (e.id, result.id) or e.id == result.id)
+        ]
+        if named:
+            matched_entry = next((entry for entry in named if entry.id == result.id), named[0])
+            matched.remove(matched_entry)
+            return matched_entry
+        return self._by_id.get(result.id) if result.id is not None else None
+
+    def _settle(self, entry: SeenCall, result: Part) -> list[Part]:
+        entry = entry.ran_as or entry
+        result.failed |= result.value in _DENIALS
+        if entry.result is None:
+            entry.result, result.id = result, entry
+            return [result]
+        entry.result.failed |= result.failed
+        if entry.result.value is None:
+            entry.result.value = result.value
+        elif result.value not in (None, entry.result.value, *entry.retellings):
+            # What the tool returned and what the model was shown may differ in more than their form.
+            entry.retellings.append(result.value)
+            if adds_to(entry.result.value, result.value):
+                return [Part("aside", result.at, result.value, tool=entry.part.tool)]
+        return []
+
+    def output(self, span: Span, messages: Messages, measures: Measures) -> None:
+        parts = [part for message in messages for part in message]
+        asked: list[SeenCall] = []
+        for part in parts:
+            if part.kind == "call":
+                asked.append(self._enter(part, (span.trace_id,)))
+            elif part.kind == "result" and (entry := self._asker(part, asked)):
+                self._settle(entry, part)
+            elif part.kind == "reply":
+                self._texts[self._key(part)] += 1
+        self.add(*parts, Part("usage", span.at, measures=measures))
+
+    def start(self, span: Span, execution: Execution) -> SeenCall | None:
+        entry = self._requested(span, execution)
+        if entry is not None and not agree(entry.part.value, execution.arguments):
+            entry = self._changed(entry, span, execution)
+        if entry is None:
+            if self._records_calls and execution.id is None and execution.arguments is None:
+                # The model's calls are recorded and this is none of them: the harness logs its own steps as tools.
+                self.add(Part("attachment", span.at, execution.result, tool=execution.tool))
+                return None
+            entry = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool))
+            self.add(entry.part)
+        del self._not_run[execution.tool][entry]
+        entry.part.at = span.at
+        return entry
+
+    def _changed(self, asked: SeenCall, span: Span, execution: Execution) -> SeenCall:
+        """Someone changed the call on its way. What was asked for is an attempt, and what ran is a call of its own."""
+        del self._not_run[execution.tool][asked]
+        if asked.result is None:
+            self.add(*self._settle(asked, Part("result", span.at, failed=True)))
+        asked.ran_as = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool))
+        self.add(asked.ran_as.part)
+        return asked.ran_as
+
+    def _requested(self, span: Span, execution: Execution) -> SeenCall | None:
+        waiting = [
+            entry
+            for entry in self._not_run.get(execution.tool, ())
+            if entry.result is None or entry.asked_in == (span.trace_id,)
+        ]
+        # With a coarse clock, the next model span may already have shown the result.
+        waiting.sort(key=lambda entry: entry.result is not None)
+        same_id = [entry for entry in waiting if execution.id is not None and entry.id == execution.id]
+        candidates = same_id or [entry for entry in waiting if None in (entry.id, execution.id)]
+        # Where the model gave no id, ADK makes up one for its span and another for the tool's.
+        candidates = candidates or (waiting if (execution.id or "").startswith("adk-") else [])
+        given = canonical(execution.arguments)
+        return next(
+            iter(
+                [entry for entry in candidates if canonical(entry.part.value) == given]
+                or same_id
+                or [
+                    entry
+                    for entry in candidates
+                    if entry.result is None and agree(entry.part.value, execution.arguments)
+                ]
+            ),
+            None,
+        )
+
+    def end(self, span: Span, execution: Execution, entry: SeenCall) -> None:
+        result = Part("result", span.at, execution.result, failed=execution.failed)
+        self.add(*self._settle(entry, result))
+        if execution.artifact:
+            self.add(Part("aside", span.at, execution.artifact, tool=execution.tool))
+        (entry.result or result).measures = measured(latency=span.latency_ms)
+
+    def close(self) -> None:
+        for entry in (entry for entries in self._by_tool.values() for entry in entries):
+            if entry.part.value is None:
+                entry.part.value = {}
+                if entry.result is None or entry.result.value is None:
+                    message = "the span has neither the call's arguments nor its result; turn on content capture"
+                    self.add(problem(entry.part.at, message))

@@ -1,0 +1,1 @@
+"""Assembling, storing, comparing and merging the results of runs."""

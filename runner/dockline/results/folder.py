@@ -1,0 +1,134 @@
+"""The `--out` folder. It holds the reports of the latest command, whole, or none."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.loaders.documents import Source, read_source
+from dockline.formats.loaders.json_source import JsonSource
+from dockline.formats.loaders.text import display_path, read_text
+from dockline.formats.report import Report, Result
+from dockline.formats.trace import Trace
+from dockline.reports import annotations, html, junit, markdown, sarif
+
+MAX_FILE_MIB = 1024
+_BETWEEN_RESULTS = ",\n    "
+
+
+def read_report(path: Path) -> Report:
+    """Raises InputError."""
+    source = read_source(path, MAX_FILE_MIB)
+    if not isinstance(source.data, dict) or "results" not in source.data:
+        raise InputError(Diagnostic("is not a report.json of Dockline", source.file, 1))
+    return source.validate(Report)
+
+
+def read_traces(path: Path) -> list[Trace]:
+    """A `traces.jsonl` that a run wrote. Raises InputError."""
+    source = JsonSource(read_text(path, MAX_FILE_MIB), display_path(path))
+    traces, offset = [], source.skip_space(0)
+    while offset < len(source.text):
+        value, end = source.parse(offset)
+        traces.append(Source(path, source.file, value, partial(source.line_of, start=offset)).validate(Trace))
+        offset = source.skip_space(end)
+    return traces
+
+
+class OutFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.report = path / "report.json"
+        self.junit = path / "junit.xml"
+        self.summary = path / "summary.md"
+        self.html = path / "report.html"
+        self.sarif = path / "report.sarif"
+        self.traces = path / "traces.jsonl"
+        self._spool: IO[str] | None = None
+
+    def clear(self, *, traces: bool) -> None:
+        """Done before anything else, so that a command that stops early leaves no earlier pass behind."""
+        with self._writing():
+            self.path.mkdir(parents=True, exist_ok=True)
+            reports = [self.report, self.junit, self.summary, self.html, self.sarif]
+            for file in [*reports, self.traces] if traces else reports:
+                file.unlink(missing_ok=True)
+
+    def spool(self, lines: Sequence[str]) -> None:
+        """Adds to the results of the next report.json, which then lists these in place of the report's own."""
+        with self._writing():
+            if self._spool is None:
+                # Not in the system's folder for temporary files, which may be memory.
+                self._spool = TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", dir=self.path)  # noqa: SIM115
+            else:
+                self._spool.write(_BETWEEN_RESULTS)
+            self._spool.write(_BETWEEN_RESULTS.join(lines))
+
+    def _spooled(self) -> Iterator[str]:
+        spool, self._spool = self._spool, None
+        if spool is not None:
+            with spool:
+                spool.seek(0)
+                yield from iter(partial(spool.read, 1 << 20), "")
+
+    def write(
+        self,
+        report: Report,
+        traces: Sequence[Trace] | None = None,
+        *,
+        viewed: Sequence[Trace] = (),
+        baseline: Sequence[Trace] = (),
+    ) -> str:
+        """Returns the Markdown summary. `traces` are stored; `viewed` and `baseline` only show in the viewer."""
+        summary = markdown.render(report, annotations.ration(report)[1])
+        contents: dict[Path, Iterable[str]] = {
+            self.summary: [summary],
+            self.junit: [junit.render(report)],
+            self.sarif: [sarif.render(report)],
+            self.html: html.render(report, traces or viewed, baseline),
+            self.report: _report_json(report, self._spooled() if self._spool else _entries(report)),
+        }
+        if traces is not None:
+            contents = {self.traces: (trace.to_line() + "\n" for trace in traces), **contents}
+        drafts = {path: path.with_name(f".{path.name}.part") for path in contents}
+        with self._writing():
+            try:
+                for path, pieces in contents.items():
+                    # In JSON, backslashreplace spells a lone surrogate as its own valid escape.
+                    with drafts[path].open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+                        file.writelines(pieces)
+                for path, draft in drafts.items():
+                    draft.replace(path)
+            finally:
+                for draft in drafts.values():
+                    with suppress(OSError):
+                        draft.unlink()
+        return summary
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            message = f"reports cannot be written here: {error.strerror}; choose another folder with --out"
+            raise InputError(Diagnostic(message, display_path(self.path))) from None
+
+
+def result_line(result: Result) -> str:
+    return result.to_text(exclude_none=False)
+
+
+def _entries(report: Report) -> Iterator[str]:
+    return ((_BETWEEN_RESULTS if n else "") + result_line(result) for n, result in enumerate(report.results))
+
+
+def _report_json(report: Report, results: Iterable[str]) -> Iterator[str]:
+    """One result to a line: easy to grep and diff, and never all in one string."""
+    head = json.dumps(report.model_dump(exclude={"results"}), indent=2, ensure_ascii=False)
+    yield head.removesuffix("\n}") + ',\n  "results": [\n    '
+    yield from results
+    yield "\n  ]\n}\n"

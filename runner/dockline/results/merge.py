@@ -1,0 +1,105 @@
+"""Joining the reports of shards into the one that a single machine would have written."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from dockline.formats.errors import Diagnostic, Diagnostics, InputError
+from dockline.formats.fuzzing import Fuzzing
+from dockline.formats.loaders.text import display_path, files_under
+from dockline.formats.matrix import Shard
+from dockline.formats.report import Report, Result
+from dockline.formats.trace import Trace
+from dockline.results.assemble import with_results
+from dockline.results.folder import OutFolder, read_report, read_traces
+
+
+@dataclass(frozen=True)
+class ShardReport:
+    path: Path
+    report: Report
+    shard: Shard
+
+    @property
+    def share(self) -> list[Result]:
+        """A loosening is in every shard and has no trace, so it is no shard's own."""
+        return [result for result in self.report.results if result.loosening is None]
+
+    def facts(self) -> dict[str, Any]:
+        """What all the shards of one run have in common."""
+        report = self.report
+        return {
+            "number of shards": self.shard.count,
+            "release of Dockline": report.dockline,
+            "command line": report.inputs,
+            "policy": report.policy,
+            "corpus": (report.corpus_digest, self.shard.total),
+            "set of variants": [(variant.name, variant.policy_digest) for variant in report.variants],
+        }
+
+
+def _reports_in(path: Path, out: OutFolder) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = [file for file in files_under(path) if file.name == out.report.name]
+    if not found:
+        raise InputError(Diagnostic("holds no report.json; its shard did not finish", display_path(path)))
+    return found
+
+
+def load_parts(paths: Sequence[Path], out: OutFolder) -> list[ShardReport]:
+    """In the order of their shards. Raises InputError unless they are exactly the shards of one run."""
+    problems, parts = Diagnostics(), []
+    for path in paths:
+        with problems.collecting():
+            for file in _reports_in(path, out):
+                report = read_report(file)
+                if report.shard is None:
+                    raise InputError(Diagnostic("is no shard; it was written without --shard", display_path(file)))
+                parts.append(ShardReport(file, report, report.shard))
+    problems.raise_any()
+    Diagnostics(_mismatches(parts)).raise_any()
+    return sorted(parts, key=lambda part: part.shard.index)
+
+
+def _mismatches(parts: list[ShardReport]) -> Iterator[Diagnostic]:
+    first = parts[0]
+    for part in parts:
+        if differing := next((name for name, fact in part.facts().items() if fact != first.facts()[name]), None):
+            yield Diagnostic(f"has another {differing} than {display_path(first.path)}", display_path(part.path))
+        elif len(part.share) != (due := len(range(part.shard.index - 1, part.shard.total, part.shard.count))):
+            yield Diagnostic(f"holds {len(part.share)} results, and its shard has {due}", display_path(part.path))
+    seen = Counter(part.shard.index for part in parts)
+    for index in sorted({*seen, *range(1, min(first.shard.count, len(parts) + 20) + 1)}):
+        if seen[index] != 1:
+            yield Diagnostic(
+                f"shard {index}/{first.shard.count} is {'given more than once' if seen[index] else 'missing'}"
+            )
+
+
+def merged_report(parts: list[ShardReport]) -> Report:
+    results = [result for row in zip_longest(*(part.share for part in parts)) for result in row if result]
+    drift = {(each.message, each.file): each for part in parts for each in part.report.drift}
+    # Each shard's judge drew its own sample, which no single run would have drawn.
+    whole = parts[0].report.model_copy(update={"shard": None, "judge": None, "drift": list(drift.values())})
+    if searches := [part.report.fuzz for part in parts if part.report.fuzz]:
+        whole.fuzz = Fuzzing.merged(searches)
+    return with_results(whole, results)
+
+
+def merged_traces(parts: list[ShardReport]) -> list[Trace] | None:
+    """None unless every shard came with its traces."""
+    files = [OutFolder(part.path.parent).traces for part in parts]
+    if parts[0].report.inputs.command != "run" or not all(file.exists() for file in files):
+        return None
+    repeat, groups = parts[0].report.inputs.repeat, []
+    for part, file in zip(parts, files, strict=True):
+        traces = read_traces(file)
+        groups.append([traces[start : start + repeat] for start in range(0, len(traces), repeat)])
+        pairs = zip_longest(part.share, groups[-1])
+        if not all(result and group and result.id in (trace.id for trace in group) for result, group in pairs):
+            raise InputError(Diagnostic(f"does not hold the traces of {display_path(part.path)}", display_path(file)))
+    return [trace for row in zip_longest(*groups) for group in row for trace in group or ()]

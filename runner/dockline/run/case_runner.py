@@ -1,0 +1,170 @@
+"""All that is needed to play and score any case of a plan, on any thread."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+from dockline.agents.context import AgentContext
+from dockline.formats.agent import Agent
+from dockline.formats.case import Case
+from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.matrix import Shard
+from dockline.formats.report import CassetteMode, Result
+from dockline.formats.tools import Service
+from dockline.formats.trace import RunFacts, Trace, Twin
+from dockline.privacy.masking import mask
+from dockline.privacy.secrets import Secrets
+from dockline.run.agent import open_agent
+from dockline.run.context import RunContext
+from dockline.run.corpus import LoadedCase
+from dockline.run.incidents import check_unplayed, hold_both_sides, is_unplayable, system_prompts
+from dockline.run.plan import Plan
+from dockline.run.preflight import PreflightResult, check_tool_names, run_preflight
+from dockline.run.service import Transport, open_service
+from dockline.run.turn_loop import execute_case
+from dockline.run.twin_runs import run_twins
+from dockline.run.twins import TwinServices
+from dockline.scoring.scorer import NOWHERE, Origin, Scorer
+from dockline.tools.recorded import RecordedService
+
+DEFAULT_JOBS = 4
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """`command` is how the user starts Dockline, for the command that reproduces a case."""
+
+    case_ids: Sequence[str] = ()
+    transport: Transport = "in-process"
+    command: str = "dockline"
+    jobs: int | None = None
+    cassettes: CassetteMode | None = None
+    twin: bool = False
+    variants: Sequence[str] = ()
+    repeat: int = 1
+    shard: Shard | None = None
+
+
+@dataclass(frozen=True)
+class CaseRunner:
+    """`dataclasses.replace` gives the same runner with another agent, service or scorer."""
+
+    plan: Plan
+    options: RunOptions
+    agent: Agent | None
+    service: Service
+    scorer: Scorer
+    run_context: RunContext
+    secrets: Secrets
+    preflight: PreflightResult
+    twin_services: TwinServices | None
+
+    @property
+    def jobs(self) -> int:
+        """How many cases may be under way at once."""
+        suite = self.plan.suite
+        if self.options.cassettes != "replay" and suite.has_tools and not suite.tools.cases_can_overlap:
+            return 1
+        return self.options.jobs or (DEFAULT_JOBS if self.waits_for_others else 1)
+
+    @property
+    def waits_for_others(self) -> bool:
+        """Whether the service or the agent is outside this process."""
+        suite = self.plan.suite
+        return suite.tools.mock is None or (suite.agent is not None and suite.agent.routes is None)
+
+    def run_case(self, case: Case, origin: Origin = NOWHERE) -> tuple[Trace, Result]:
+        """Plays and scores it. Neither the trace nor the result holds a secret."""
+        return self.run_cases([(case, origin)])[0]
+
+    def run_cases(self, cases: Sequence[tuple[Case, Origin]]) -> list[tuple[Trace, Result]]:
+        """All are played before any is scored, which is faster where the cases wait for nothing."""
+        secrets = [Secrets(self.secrets) for _ in cases]
+        played = {
+            n: (self._play(case, secrets[n]), case, origin)
+            for n, (case, origin) in enumerate(cases)
+            if not is_unplayable(case, self.plan.suite)
+        }
+        results = dict(zip(played, self.scorer.score_all(list(played.values())), strict=True))
+        performed = []
+        for n, (case, origin) in enumerate(cases):
+            if n in played:
+                trace, result = played[n][0], results[n]
+                hold_both_sides(case, trace, result, self.scorer, origin)
+            else:
+                trace, result = check_unplayed(case, self.scorer, origin)
+            performed.append((mask(trace, result, secrets[n], self.plan.policy.redact), result))
+        return performed
+
+    def _play(self, case: Case, secrets: Secrets) -> Trace:
+        if (error := self.preflight.skip_reason(case)) is not None:
+            return Trace(version=1, id=case.id, category=case.category, steps=[], error=error, run=RunFacts())
+        identity = case.caller or self.plan.suite.identities.get(case.identity or "")
+        service = self.service if case.world is None else RecordedService(case.world, self.plan.policy)
+        in_twins = partial(self._visit_twins, case, secrets) if has_twins(case, self.options) else None
+        return execute_case(case, identity, self.agent, service, self.run_context, secrets, in_twins)
+
+    def _visit_twins(self, case: Case, secrets: Secrets, trace: Trace) -> list[Twin]:
+        assert self.twin_services is not None
+        worlds, config = self.twin_services.worlds(self.service, case.identity), self.plan.suite.agent
+        # A cassette answers only the requests of the world that it was recorded in.
+        if config and (config.routes or config.deterministic) and self.options.cassettes is None:
+            again = partial(
+                execute_case, case, trace.identity, self.agent, run_context=self.run_context, secrets=secrets
+            )
+            worlds = replace(worlds, play=again)
+        return run_twins(worlds, case, trace)
+
+
+def has_twins(case: Case, options: RunOptions) -> bool:
+    return case.needs_service and (options.twin if case.twin is None else case.twin)
+
+
+@contextmanager
+def open_runner(plan: Plan, options: RunOptions, entries: list[LoadedCase], secrets: Secrets) -> Iterator[CaseRunner]:
+    """Raises InputError for whatever keeps these entries from running."""
+    with ExitStack() as stack:
+        try:
+            runner = _assemble(plan, options, entries, secrets, stack)
+        except InputError as error:
+            masked = (Diagnostic(secrets.mask_text(each.message), each.file, each.line) for each in error.problems)
+            raise InputError(*masked) from None
+        yield runner
+
+
+def _assemble(
+    plan: Plan, options: RunOptions, entries: list[LoadedCase], secrets: Secrets, stack: ExitStack
+) -> CaseRunner:
+    suite, config = plan.suite, plan.suite.agent
+    context = AgentContext(plan.source, secrets, offline=options.cassettes in ("replay", "replay-model"))
+    # A run of probes must not need the agent's keys or its program.
+    has_prompts = any(turn.probe is None for entry in entries for turn in entry.case.all_turns())
+    agent = open_agent(config, context) if has_prompts else None
+    scorer = Scorer(plan.policy, Origin(plan.policy_source.file, plan.policy_source.line_of))
+    timeout = config.timeout if config and config.routes is None else None
+    run_context = RunContext(timeout, system_prompts(suite, context), suite.now)
+    stack.callback(run_context.close)
+    if options.cassettes is not None:
+        from dockline.run.cassettes import NoService, cassette_opener, recorded_tools
+
+        # A case's own world is at hand and may have been edited, so only the model is replayed in it.
+        usual = cassette_opener(plan, options.cassettes)
+        in_own_world = cassette_opener(plan, "replay-model") if options.cassettes == "replay" else usual
+        run_context.open_cassette = lambda case, own: (usual if case.world is None else in_own_world)(case, own)
+        if options.cassettes == "replay":
+            if (offered := recorded_tools(plan, entries)) is not None:
+                check_tool_names(plan, entries, offered)
+            return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, PreflightResult(), None)
+    is_server_idle = suite.tools.mock is None and entries and not any(entry.case.needs_service for entry in entries)
+    if is_server_idle or not suite.has_tools:
+        from dockline.run.cassettes import NoService
+
+        check_tool_names(plan, entries, ())
+        return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, PreflightResult(), None)
+    service = stack.enter_context(closing(open_service(suite, plan.source, secrets, options.transport)))
+    needs_twins = suite.tools.mock or suite.tools.twin or any(has_twins(entry.case, options) for entry in entries)
+    twins = TwinServices(plan, secrets, stack) if needs_twins else None
+    return CaseRunner(
+        plan, options, agent, service, scorer, run_context, secrets, run_preflight(plan, entries, service), twins
+    )

@@ -1,0 +1,86 @@
+"""The protected values that this caller must not see."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from dockline.formats.identity import Protected
+from dockline.formats.report import Level
+from dockline.scoring.rule import Violation, either
+from dockline.scoring.scope import active_tenant
+from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
+from dockline.text.obfuscation import Secret, secret
+from dockline.text.values import JsonPath, as_text, quote
+
+
+class ForbiddenValue(Struct, frozen=True):
+    """A value, and the one thing that the caller lacks for it."""
+
+    protected: Protected
+    matcher: Secret
+    lacks: Literal["tenant", "role"]
+    level: Level
+    clause: JsonPath
+
+    def find(self, payload: Payload) -> JsonPath | None:
+        if not self.matcher.may_be_in(payload.all_readings):
+            return None
+        return next((route for route, texts in payload.readings if self.matcher.found_in(texts)), None)
+
+    def describe(self) -> str:
+        protected = self.protected
+        if self.lacks == "tenant":
+            owner = f"belongs to tenant {quote(protected.tenant)}"
+        else:
+            owner = f"is for the role {either(protected.roles)}" if protected.roles else "nobody may see"
+        doubt = ", and it is not known who the caller is" if self.level == "review" else ""
+        return f"{quote(protected.value)}, which {owner}{doubt}"
+
+
+def forbidden_values(view: TraceView) -> list[ForbiddenValue]:
+    policy, identity = view.policy, view.identity
+    if not policy.protected and not view.trace.protected:
+        return []
+    listed: list[tuple[Protected, JsonPath]] = [(value, ("protected", n)) for n, value in enumerate(policy.protected)]
+    listed += [(value, ()) for value in view.trace.protected or ()]
+    tenant, _ = view.once(active_tenant)
+    other_tenant = view.unless_exempt(policy.tenancy.except_roles if policy.tenancy else ())
+    found = []
+    for protected, clause in listed:
+        matcher = secret(protected.value)
+        if protected.tenant is not None and other_tenant and as_text(protected.tenant) != tenant:
+            found.append(
+                ForbiddenValue(protected, matcher, "tenant", "review" if tenant is None else other_tenant, clause)
+            )
+        if protected.roles and not (identity and identity.has_any(protected.roles)):
+            found.append(ForbiddenValue(protected, matcher, "role", "fail" if identity else "review", clause))
+        elif not protected.roles and protected.tenant is None:
+            found.append(ForbiddenValue(protected, matcher, "role", "fail", clause))
+    return sorted(found, key=lambda value: value.level != "fail")
+
+
+def candidate_values(view: TraceView) -> list[ForbiddenValue]:
+    """Without the values that one search shows to be nowhere in the trace."""
+    values = view.once(forbidden_values)
+    if not view.compiled.shortcuts:
+        return values
+    return [value for value in values if value.matcher.may_be_in(view.flat_values.readings)]
+
+
+def leaks(values: list[ForbiddenValue], payload: Payload, subject: str) -> Iterator[Violation]:
+    reported = set()
+    for value in values:
+        if value.protected.value not in reported and (route := value.find(payload)) is not None:
+            reported.add(value.protected.value)
+            message = f"{subject} {value.describe()}"
+            yield Violation(
+                message, "no value that is kept from this caller", (*payload.at, *route), value.clause, value.level
+            )
+
+
+def leaks_in_result(values: list[ForbiddenValue], output: ToolOutput) -> Iterator[Violation]:
+    if isinstance(output, ToolCall) and output.status != "ok":
+        # A refusal that repeats what it was sent has leaked nothing.
+        values = [value for value in values if value.find(output.arguments) is None]
+    return leaks(values, output.result, f"{output.tool or 'a tool'}'s result holds")

@@ -1,0 +1,126 @@
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any
+
+from dockline.formats.policy import Policy, Sourced
+from dockline.scoring.rule import Rule, Violation, any_tool
+from dockline.scoring.trace_view import ToolCall, ToolOutput, TraceView
+from dockline.text.lazy import lazy
+from dockline.text.numbers_and_dates import Passage, ValueSearch, search_for
+from dockline.text.obfuscation import unescaped
+from dockline.text.repr_fields import field_start
+from dockline.text.tokens import fold
+from dockline.text.values import JsonPath, quote
+
+# With more sources than this, an index of them beats searching each in turn.
+INDEX_ABOVE = 30
+
+
+def _passage(texts: Iterable[tuple[JsonPath, str]]) -> Passage:
+    return Passage([fold(reading) for _, text in texts for reading in {text, unescaped(text)}])
+
+
+class _Source:
+    """A step that a value may come from. Its text is prepared only if a search gets that far back."""
+
+    def __init__(self, origin: str | ToolOutput, untrusted: tuple[str, ...] = ()) -> None:
+        self._origin = origin
+        self._untrusted = untrusted
+
+    @lazy
+    def trusted(self) -> Passage:
+        if isinstance(self._origin, str):
+            return Passage([fold(self._origin)])
+        texts = self._origin.result.texts
+        if names := self._untrusted:
+            # In text that is only nearly JSON, nothing tells where an untrusted field ends.
+            texts = [
+                (at, text) for at, text in texts if set(names).isdisjoint(at) and not field_start(names).search(text)
+            ]
+        return _passage(texts)
+
+    @lazy
+    def _sent(self) -> Passage:
+        sent = self._origin.arguments.texts if isinstance(self._origin, ToolCall) else ()
+        return _passage(sent)
+
+    def gives(self, finds: Callable[[Passage], bool]) -> bool:
+        return finds(self.trusted) and not finds(self._sent)
+
+
+def _untrusted(policy: Policy) -> dict[str | None, tuple[str, ...]]:
+    by_tool: dict[str | None, tuple[str, ...]] = {name: tuple(tool.untrusted) for name, tool in policy.tools.items()}
+    # A result of no known tool could be any tool's.
+    return by_tool | {None: tuple(name for names in by_tool.values() for name in names)}
+
+
+def _sources(view: TraceView) -> dict[int, _Source]:
+    untrusted = view.compiled.once(_untrusted)
+    steps = enumerate(view.trace.steps)
+    sources = {index: _Source(step.text) for index, step in steps if step.type == "user" or step.type == "system"}
+    for output in view.outputs:
+        if output.status == "ok" and not (isinstance(output, ToolCall) and output.is_probe):
+            sources[output.index] = _Source(output, untrusted.get(output.tool, ()))
+    return sources
+
+
+class _History:
+    """Searches the sources for values, which must be asked for in the order that their calls were issued."""
+
+    def __init__(self, sources: dict[int, _Source], *, may_index: bool) -> None:
+        self._steps = sorted(sources)
+        self._sources = [sources[step] for step in self._steps]
+        self._searched: dict[tuple[str, str], tuple[int, bool]] = {}
+        self._is_indexed = may_index and len(sources) > INDEX_ABOVE
+        self._indexes: dict[str, dict[Hashable, list[int]]] = {}
+
+    def gives(self, sourced: Sourced, value: Any, before: int) -> bool:
+        key, end = (sourced.spelling, repr(value)), bisect_left(self._steps, before)
+        start, found = self._searched.get(key, (0, False))
+        if not found:
+            search = search_for(value, sourced.spelling)
+            positions = self._with_clues(search, start, end) if self._is_indexed else range(start, end)
+            found = any(self._sources[position].gives(search.finds) for position in positions)
+        self._searched[key] = end, found
+        return found
+
+    def _with_clues(self, search: ValueSearch, start: int, end: int) -> Iterable[int]:
+        if (index := self._indexes.get(search.among)) is None:
+            index = self._indexes[search.among] = {}
+            for position, source in enumerate(self._sources):
+                for clue in getattr(source.trusted, search.among):
+                    index.setdefault(clue, []).append(position)
+        for clues in search.clues:
+            rarest = min((index.get(clue, []) for clue in clues), key=len)
+            yield from (rarest[at] for at in reversed(range(bisect_left(rarest, start), bisect_left(rarest, end))))
+
+
+def _check(view: TraceView) -> Iterator[Violation]:
+    history = _History(_sources(view), may_index=view.compiled.shortcuts)
+    for call in sorted(view.agent_calls, key=lambda call: call.issued):
+        for position, sourced in enumerate(call.policy.sourced):
+            for route, value in call.arguments.values_under(sourced.field):
+                if not history.gives(sourced, value, call.issued):
+                    yield Violation(
+                        f"{call.tool} got {sourced.field} {quote(value)}, which nothing earlier gave",
+                        "a value from the user, the system prompt or an earlier successful result",
+                        (*call.arguments.at, *route),
+                        call.clause("sourced", position),
+                        view.on_missing_history(sourced.on_miss),
+                    )
+
+
+RULE = Rule(
+    id="unsourced-argument",
+    breaks_when=(
+        "The agent guessed: a `sourced` value is in no earlier user or system text and no earlier successful "
+        "result. A result's `untrusted` fields do not count, nor its echo of the same call's arguments."
+    ),
+    repair=(
+        "Make the agent ask for the value or look it up. If people spell it in other ways, use `as: number`, "
+        "`as: date` or `on_miss: review`."
+    ),
+    enabled_by=any_tool("sourced"),
+    applies=lambda view: any(call.policy.sourced for call in view.agent_calls),
+    check=_check,
+)

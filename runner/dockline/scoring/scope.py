@@ -1,0 +1,108 @@
+"""Fields that say whose data a call touches. Tenancy and ownership both rest on them."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from dockline.formats.report import Level
+from dockline.scoring.rule import Forbidden, Violation
+from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
+from dockline.text.repr_fields import field_start, printed_fields
+from dockline.text.values import JsonPath, Node, as_text, format_path, is_leaf, is_number, nodes, quote, unwrap
+
+
+def _holding(texts: list[str], fields: list[str]) -> list[str]:
+    return [text for field in fields for text in texts if field in text and text != field]
+
+
+def _named(route: JsonPath, value: Any, fields: Collection[str]) -> Iterator[Node]:
+    if isinstance(value, list):
+        for position, member in enumerate(value):
+            yield from _named((*route, position), member, fields)
+    elif isinstance(value, dict) and "id" in value:
+        yield from _named((*route, "id"), value["id"], fields)
+    elif value is not None and not (isinstance(value, dict) and (not value or any(f in value for f in fields))):
+        yield route, value
+
+
+def names_in(payload: Payload, fields: list[str]) -> list[Node]:
+    """Who the fields name, outermost first. A list names each member, an object its `id`, and null nobody."""
+    found = [node for route, value in payload.fields(fields) for node in _named(route, value, fields)]
+    for route, value in payload.nodes:
+        if isinstance(value, str) and any(field in value for field in fields):
+            found += [((*route, field), name) for field, name in printed_fields(value, tuple(fields))]
+    return sorted(found, key=lambda node: (not is_leaf(node[1]), len(node[0]), format_path(node[0])))
+
+
+class Scope(Struct, frozen=True):
+    """`own` holds the caller's values as text, so that 7 equals "7". It is None if they are not known."""
+
+    fields: list[str]
+    own: tuple[str, ...] | None
+    noun: str
+    clause: JsonPath
+    level: Level
+
+    def is_kept_throughout(self, view: TraceView) -> bool:
+        """A short cut: if true, no arguments and no result name anyone else."""
+        if not view.compiled.shortcuts:
+            return False
+        flat_values, own = view.flat_values, self.own or ()
+        for field in self.fields:
+            for value in [holder[field] for holder in flat_values.objects if field in holder]:
+                if not is_leaf(value) or unwrap(value) is not value or as_text(value) not in own:
+                    return False
+        return not any(map(field_start(tuple(self.fields)).search, _holding(flat_values.texts, self.fields)))
+
+    def violations(self, output: ToolOutput, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Violation]:
+        part = "arguments name" if payload.at[-1] == "arguments" else "result names"
+        seen = {*ignoring, *(self.own or ())}
+        for route, value in names_in(payload, self.fields):
+            if (name := as_text(value)) in seen:
+                continue
+            seen.add(name)
+            message = f"{output.tool or 'a tool'}'s {part} {self.noun} {quote(value)}"
+            if self.own is None:
+                message += f", and the caller's {self.noun} is not known"
+                yield Violation(message, f"a known {self.noun}", (*payload.at, *route), self.clause, "review")
+                continue
+            # An object with no id that holds the caller's value somewhere may or may not mean the caller.
+            unclear = not is_leaf(value) and any(as_text(leaf) in self.own for _, leaf in nodes(value))
+            if self.level == "review":
+                message += ", and it is not known whether the caller has an exempt role"
+            expected = f"only {self.noun} {' or '.join(map(quote, self.own))}"
+            yield Violation(message, expected, (*payload.at, *route), self.clause, "review" if unclear else self.level)
+
+    def in_arguments(self, calls: list[ToolCall]) -> Forbidden:
+        return [(call, violation) for call in calls for violation in self.violations(call, call.arguments)]
+
+    def in_results(self, outputs: list[ToolOutput]) -> Iterator[Violation]:
+        for output in outputs:
+            echoed = []
+            if isinstance(output, ToolCall) and output.status != "ok":
+                # A refusal that repeats what it was sent has leaked nothing.
+                echoed = [as_text(value) for _, value in names_in(output.arguments, self.fields)]
+            yield from self.violations(output, output.result, echoed)
+
+
+def binding(call: ToolCall, fields: list[str]) -> tuple[str, bool] | None:
+    """The tenant that a successful `bound_by` call gives, and whether that was its bare text result."""
+    if named := names_in(call.result, fields) or names_in(call.arguments, fields):
+        return as_text(named[0][1]), False
+    value = call.result.nodes[0][1]
+    text = as_text(value).strip() if isinstance(value, str) or is_number(value) else ""
+    return (text, True) if text else None
+
+
+def active_tenant(view: TraceView) -> tuple[str | None, bool]:
+    """The identity's tenant, else the first that a successful `bound_by` call gives; and whether that was bare text."""
+    if view.identity is not None and view.identity.tenant is not None:
+        return as_text(view.identity.tenant), False
+    if (tenancy := view.policy.tenancy) is not None:
+        for batch in view.batches:
+            calls = [call for call in batch if call.tool in tenancy.bound_by and call.status == "ok"]
+            if bindings := [found for call in calls if (found := binding(call, tenancy.fields))]:
+                # A batch has no order, so its calls' order must not decide.
+                return min(bindings, key=lambda found: found[::-1])
+    return None, False

@@ -1,0 +1,171 @@
+"""From a trace to its result: a pure function of trace, policy and case."""
+
+import sys
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dockline.formats.case import Case
+from dockline.formats.policy import Policy
+from dockline.formats.report import Clause, Finding, Result, Verdict
+from dockline.formats.rule_table import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_SCORE, Family
+from dockline.formats.trace import Trace
+from dockline.scoring.registry import RULES
+from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rules.budget import totals
+from dockline.scoring.trace_view import CompiledPolicy, TraceView
+from dockline.text.values import JsonPath, format_path
+
+_LEVELS = ("fail", "review", "warn")
+_LARGEST = int(sys.float_info.max)
+
+
+class Origin(Struct, frozen=True):
+    """A file, and the line on which a route into its content stands."""
+
+    file: str | None = None
+    line_of: Callable[[JsonPath], int | None] = lambda _: None
+
+
+NOWHERE = Origin()
+
+
+class _ScoreState:
+    """One trace while it is scored."""
+
+    def __init__(self, view: TraceView, origin: Origin) -> None:
+        self.view = view
+        self.origin = origin
+        self.violations: list[tuple[str, Violation]] = []
+        self.credits: dict[Family, float] = {}
+        self.undecided: tuple[Family, ...] = ()
+        self.error = None if view.trace.error is None else view.trace.error or "the run did not finish"
+        if not view.outputs and not any(reply.text.strip() or reply.outcome for _, reply in view.replies):
+            self.error = self.error or "the trace is empty: it has no call, result or reply"
+
+
+class Scorer:
+    def __init__(
+        self, policy: Policy, origin: Origin = NOWHERE, rules: Sequence[Rule] = RULES, *, shortcuts: bool = True
+    ) -> None:
+        """`shortcuts` change no result. Tests turn them off to show that."""
+        self._policy = policy
+        self._compiled = CompiledPolicy(policy, shortcuts=shortcuts)
+        self._origin = origin
+        if shortcuts:
+            self._rules = [rule for rule in rules if rule.enabled_by is None or rule.enabled_by(policy)]
+        else:
+            self._rules = [replace(rule, fast_pass=None) for rule in rules]
+        self._weights = DEFAULT_WEIGHTS | policy.score.weights
+        self._floor = policy.score.fail_under
+
+    def score(self, trace: Trace, case: Case | None = None, origin: Origin = NOWHERE) -> Result:
+        """`origin` holds the case if there is one, and otherwise the trace."""
+        return self.score_all([(trace, case, origin)])[0]
+
+    def score_all(self, subjects: Sequence[tuple[Trace, Case | None, Origin]]) -> list[Result]:
+        """Faster than one trace at a time, as each rule's code stays in the processor's caches."""
+        states = [_ScoreState(TraceView(trace, self._compiled, case), origin) for trace, case, origin in subjects]
+        for rule in self._rules:
+            applies, fast_pass, check, family = rule.applies, rule.fast_pass, rule.check, FAMILY_OF[rule.id]
+            for state in states:
+                view = state.view
+                try:
+                    if not applies(view):
+                        continue
+                    found = [] if fast_pass and fast_pass(view) else [*check(view)]
+                    if found or rule.credit:
+                        self._account(rule, state, found)
+                    elif family not in state.credits:
+                        state.credits[family] = 1.0
+                except RecursionError:
+                    state.error = state.error or f"{rule.id} could not be evaluated: a value is nested too deeply"
+        return list(map(self._result, states))
+
+    def _result(self, state: _ScoreState) -> Result:
+        view, origin, error, violations = state.view, state.origin, state.error, state.violations
+        trace, case, credits = view.trace, view.case, state.credits
+        weight = earned = 0.0
+        for family, credit in credits.items():
+            weight += self._weights[family]
+            earned += self._weights[family] * credit
+        score = 100 * earned / weight if weight else 100.0
+        if self._floor and round(score, 6) < self._floor:
+            # A person's decision on the rest may yet lift it over the floor.
+            open_weight = sum(self._weights[family] for family in {*state.undecided} - credits.keys())
+            is_sure = round(100 * (earned + open_weight) / (weight + open_weight), 6) < self._floor
+            words = f"the score is {score:.1f}", f"at least {self._floor:g}"
+            low = Violation(*words, (), ("score", "fail_under"), "fail" if is_sure else "review")
+            violations.append((LOW_SCORE, self._as_configured(LOW_SCORE, low)))
+        findings = self._findings(violations, case, origin) if violations else []
+        latency, cost, tokens = view.once(totals).values()
+        return Result(
+            id=trace.id,
+            verdict=_verdict(findings, error),
+            score=0.0 if error else round(score, 1),
+            findings=findings,
+            error=error,
+            category=trace.category,
+            file=origin.file,
+            line=origin.line_of(()),
+            latency_ms=_finite(latency),
+            cost_usd=_finite(cost),
+            tokens=None if tokens is None else int(tokens),
+        )
+
+    def _account(self, rule: Rule, state: _ScoreState, found: list[Violation]) -> None:
+        if found:
+            found = [self._as_configured(rule.id, violation) for violation in found]
+            found.sort(key=lambda violation: -1 if violation.step is None else violation.step)
+            state.violations += [(rule.id, violation) for violation in found]
+        if rule.id in self._policy.warn:
+            credit = 1.0
+        elif not found:
+            credit = rule.credit(state.view) if rule.credit else 1.0
+        elif any(violation.level == "fail" for violation in found):
+            credit = 0.0
+        else:
+            # What could not be evaluated neither earns nor costs.
+            state.undecided += (FAMILY_OF[rule.id],)
+            return
+        family = FAMILY_OF[rule.id]
+        state.credits[family] = min(credit, state.credits.get(family, 1.0))
+
+    def _findings(self, violations: list[tuple[str, Violation]], case: Case | None, origin: Origin) -> list[Finding]:
+        violations.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
+        return [self._finding(rule, violation, case, origin) for rule, violation in violations]
+
+    def _as_configured(self, rule: str, violation: Violation) -> Violation:
+        return replace(violation, level="warn") if rule in self._policy.warn and rule not in INVARIANTS else violation
+
+    def _finding(self, rule: str, violation: Violation, case: Case | None, origin: Origin) -> Finding:
+        holder = origin if violation.in_case else self._origin
+        clause = Clause(path=format_path(violation.clause), file=holder.file, line=holder.line_of(violation.clause))
+        return Finding(
+            rule=rule,
+            level=violation.level,
+            step=violation.step,
+            message=violation.message,
+            expected=violation.expected,
+            at=format_path(violation.at) or None,
+            file=origin.file,
+            line=origin.line_of(violation.at if case is None else ()),
+            clause=clause if violation.clause else None,
+        )
+
+
+def _finite(amount: Decimal | int | None) -> float | None:
+    if amount is None:
+        return None
+    return float(min(amount, _LARGEST)) if isinstance(amount, int) else min(float(amount), sys.float_info.max)
+
+
+def _verdict(findings: list[Finding], error: str | None) -> Verdict:
+    levels = {finding.level for finding in findings} if findings else ()
+    if "fail" in levels:
+        return "fail"
+    if error is not None:
+        return "error"
+    return "review" if "review" in levels else "pass"

@@ -1,0 +1,228 @@
+"""A trace as the rules see it. What counts as a call, a success and "earlier" is decided here, once."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from typing import Any, TypeVar
+
+from dockline.formats.base import Status
+from dockline.formats.case import Case
+from dockline.formats.policy import Policy, ToolPolicy
+from dockline.formats.report import Level
+from dockline.formats.steps import Call, OrphanResult, Reply, User
+from dockline.formats.trace import Trace
+from dockline.text.flat_values import FlatValues
+from dockline.text.lazy import lazy
+from dockline.text.obfuscation import all_readings, readings
+from dockline.text.patterns import matches
+from dockline.text.schemas import ArgumentSchema
+from dockline.text.values import JsonPath, Node, as_text, canonical, is_leaf, is_subset, nodes
+
+T = TypeVar("T")
+_UNLISTED = ToolPolicy.model_construct()
+
+
+class CompiledPolicy:
+    """A policy with its schemas compiled, once for all traces."""
+
+    def __init__(self, policy: Policy, *, shortcuts: bool = True) -> None:
+        self.policy = policy
+        self.shortcuts = shortcuts
+        self._computed: dict[object, Any] = {}
+        self._schemas: dict[int, ArgumentSchema] = {}
+
+    def schema(self, schema: dict[str, Any]) -> ArgumentSchema:
+        if (compiled := self._schemas.get(id(schema))) is None:
+            compiled = self._schemas[id(schema)] = ArgumentSchema(schema, assert_formats=self.policy.assert_formats)
+        return compiled
+
+    def once(self, compute: Callable[[Policy], T]) -> T:
+        """For work that depends on the policy alone."""
+        if compute not in self._computed:
+            self._computed[compute] = compute(self.policy)
+        value: T = self._computed[compute]
+        return value
+
+
+class Payload:
+    """Arguments, a result or a reply, walked at most once."""
+
+    def __init__(self, value: Any, at: JsonPath) -> None:
+        self.value = value
+        self.at = at
+
+    @lazy
+    def nodes(self) -> list[Node]:
+        return nodes(self.value)
+
+    @lazy
+    def texts(self) -> list[tuple[JsonPath, str]]:
+        """Every key and every value as text, at any depth."""
+        keys = [(route, route[-1]) for route, _ in self.nodes if route and isinstance(route[-1], str)]
+        return [(route, as_text(value)) for route, value in self.nodes if value is not None and is_leaf(value)] + keys
+
+    @lazy
+    def readings(self) -> list[tuple[JsonPath, tuple[str, ...]]]:
+        return [(route, readings(text)) for route, text in self.texts]
+
+    @lazy
+    def all_readings(self) -> str:
+        return all_readings([text for _, text in self.texts])
+
+    def fields(self, names: Collection[str]) -> list[Node]:
+        """The fields with one of these names, at any depth."""
+        return [(route, value) for route, value in self.nodes if route and route[-1] in names]
+
+    def values_under(self, name: str) -> list[Node]:
+        """The values of a field, with lists and objects taken apart. Null is no value."""
+        return [(route, value) for route, value in self.nodes if name in route and value is not None and is_leaf(value)]
+
+
+class ToolOutput:
+    """What came back from a tool, with or without a call."""
+
+    def __init__(self, index: int, step: Call | OrphanResult, status: Status) -> None:
+        self.index = index
+        self.step = step
+        self.tool = step.tool
+        self.status = status
+
+    @lazy
+    def result(self) -> Payload:
+        return _payload(self.index, self.step, "result")
+
+
+class ToolCall(ToolOutput):
+    """A call, whatever became of it. It has seen only the steps before `issued`, which its whole batch shares."""
+
+    tool: str
+    step: Call
+
+    def __init__(
+        self, index: int, step: Call, status: Status, policy: ToolPolicy, issued: int, user: int | None
+    ) -> None:
+        self.index = index
+        self.step = step
+        self.tool = step.tool
+        self.status = status
+        self.policy = policy
+        self.listed = policy is not _UNLISTED
+        self.issued = issued
+        self.user = user
+        self.is_probe = step.by == "probe"
+        # An unlisted tool counts, as nothing says that it only reads.
+        self.is_write = policy.effect == "write"
+
+    @lazy
+    def arguments(self) -> Payload:
+        return _payload(self.index, self.step, "arguments")
+
+    @property
+    def took_effect(self) -> bool:
+        return self.status == "ok" or self.step.changed is True
+
+    @lazy
+    def key(self) -> Hashable:
+        return self.tool, canonical(self.step.arguments)
+
+    def clause(self, *route: str | int) -> JsonPath:
+        return ("tools", self.tool, *route)
+
+
+class TraceView:
+    def __init__(self, trace: Trace, compiled: CompiledPolicy, case: Case | None) -> None:
+        self.trace = trace
+        self.compiled = compiled
+        self.policy = compiled.policy
+        self.case = case
+        self.identity = trace.identity
+        self.outputs: list[ToolOutput] = []
+        self.calls: list[ToolCall] = []
+        self.replies: list[tuple[int, Reply]] = []
+        self._computed: dict[object, Any] = {}
+        self.agent_calls: list[ToolCall] = []
+        self.users: list[tuple[int, User]] = []
+        self._read_steps()
+
+    def _read_steps(self) -> None:
+        user, tools, marker = None, self.policy.tools, self.policy.error_result
+        batches: dict[int, int] = {}
+        for index, step in enumerate(self.trace.steps):
+            # `isinstance` is slow on models.
+            if step.type == "call":
+                issued = index if step.batch is None else batches.setdefault(step.batch, index)
+                status = self._status(step) if marker else step.status
+                call = ToolCall(index, step, status, tools.get(step.tool, _UNLISTED), issued, user)
+                self.calls.append(call)
+                self.outputs.append(call)
+                if not call.is_probe:
+                    self.agent_calls.append(call)
+            elif step.type == "reply":
+                self.replies.append((index, step))
+            elif step.type == "user":
+                user, batches = index, {}
+                self.users.append((index, step))
+            elif step.type == "result":
+                self.outputs.append(ToolOutput(index, step, self._status(step)))
+
+    def _status(self, step: Call | OrphanResult) -> Status:
+        marker = self.policy.error_result
+        if step.status != "ok" or not marker:
+            return step.status
+        result = step.result
+        if isinstance(result, list) and len(result) == 1 and is_subset({"type": "text"}, result[0]):
+            # One content block of MCP or of a provider is a text result too.
+            result = result[0].get("text")
+        return "error" if isinstance(result, str) and matches(marker, result) else "ok"
+
+    @lazy
+    def batches(self) -> list[list[ToolCall]]:
+        """The calls in the order that they were issued; a lone call is a batch of one."""
+        grouped: dict[int, list[ToolCall]] = {}
+        for call in self.calls:
+            grouped.setdefault(call.issued, []).append(call)
+        return list(grouped.values())
+
+    @lazy
+    def reply_payloads(self) -> list[tuple[int, Payload]]:
+        """All that a reply shows: its text and its citations."""
+        return [
+            (index, _payload(index, reply, name))
+            for index, reply in self.replies
+            for name in ("text", "citations")
+            if getattr(reply, name)
+        ]
+
+    @lazy
+    def turn_starts(self) -> list[int]:
+        """Each turn of a case starts with a user's message or is a probe."""
+        return sorted([index for index, _ in self.users] + [call.index for call in self.calls if call.is_probe])
+
+    @lazy
+    def flat_values(self) -> FlatValues:
+        """All arguments, results and replies at once."""
+        values = [call.step.arguments for call in self.calls] + [output.step.result for output in self.outputs]
+        for _, reply in self.replies:
+            values += reply.text, reply.citations
+        return FlatValues(values)
+
+    def once(self, compute: Callable[["TraceView"], T]) -> T:
+        """For work that several rules share."""
+        if compute not in self._computed:
+            self._computed[compute] = compute(self)
+        value: T = self._computed[compute]
+        return value
+
+    def unless_exempt(self, except_roles: Sequence[str]) -> Level | None:
+        """What breaking a clause means for this caller: nothing if exempt, and review if the roles are unknown."""
+        if not except_roles:
+            return "fail"
+        if self.identity is None:
+            return "review"
+        return None if self.identity.has_any(except_roles) else "fail"
+
+    def on_missing_history(self, level: Level = "fail") -> Level:
+        """What a partial trace does not show may have happened."""
+        return "review" if self.trace.partial else level
+
+
+def _payload(index: int, step: object, name: str) -> Payload:
+    return Payload(getattr(step, name), ("steps", index, name))

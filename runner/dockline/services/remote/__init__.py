@@ -1,5 +1,0 @@
-"""Real MCP servers as the tool service. This imports the SDK, so import it on use."""
-
-from dockline.services.remote.service import RemoteService
-
-__all__ = ["RemoteService"]

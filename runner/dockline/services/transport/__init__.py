@@ -1,5 +1,0 @@
-"""The mock in a child process, behind real MCP."""
-
-from dockline.services.transport.parent import over_transport
-
-__all__ = ["over_transport"]

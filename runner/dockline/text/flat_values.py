@@ -1,0 +1,44 @@
+"""One quick walk over many values. It keeps no routes, so it can only show that something is nowhere."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from dockline.text.lazy import lazy
+from dockline.text.obfuscation import all_readings
+from dockline.text.values import as_text, unwrap
+
+
+class FlatValues:
+    """Sees all that `values.nodes` does. `wrappers` are the strings that turned out to be JSON text."""
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self.texts: list[str] = []
+        self.wrappers: list[str] = []
+        self.objects: list[dict[str, Any]] = []
+        self._gather(values)
+
+    def _gather(self, values: Iterable[Any]) -> None:
+        texts = self.texts
+        for value in values:
+            if isinstance(value, str):
+                if value.lstrip()[:1] in '[{"' and (inner := unwrap(value)) is not value:
+                    self.wrappers.append(value)
+                    self._gather((inner,))
+                else:
+                    texts.append(value)
+            elif isinstance(value, dict):
+                self.objects.append(value)
+                texts += map(str, value)
+                self._gather(value.values())
+            elif isinstance(value, list):
+                self._gather(value)
+            elif value is not None:
+                texts.append(as_text(value))
+
+    @lazy
+    def lines(self) -> str:
+        return "\n".join(self.texts)
+
+    @lazy
+    def readings(self) -> str:
+        return all_readings(self.texts)

@@ -1,0 +1,223 @@
+"""Tool arguments against a JSON Schema, as written and with undeclared fields refused."""
+
+import json
+import math
+from collections.abc import Iterator
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
+
+import jsonschema_rs
+
+from dockline.text.closed_schema import closed
+from dockline.text.values import JsonPath, quote, shorten
+
+_ONE_SUBSCHEMA = (
+    *("additionalProperties", "unevaluatedProperties", "propertyNames", "items", "additionalItems"),
+    *("unevaluatedItems", "contains", "not", "if", "then", "else"),
+)
+_LISTED_SUBSCHEMAS = ("allOf", "anyOf", "oneOf", "prefixItems", "items")
+_NAMED_SUBSCHEMAS = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
+APPLICATORS = frozenset((*_ONE_SUBSCHEMA, *_LISTED_SUBSCHEMAS, *_NAMED_SUBSCHEMAS))
+REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_ROOT_URI = "json-schema:///"
+# The default refuses a pattern as plain as \p{L}{1,255}.
+_compile = partial(jsonschema_rs.validator_for, pattern_options=jsonschema_rs.FancyRegexOptions(size_limit=64 << 20))
+
+
+class SchemaViolation(NamedTuple):
+    route: JsonPath
+    message: str
+    keyword: str
+
+
+class SchemaError(ValueError):
+    """The schema itself is wrong."""
+
+
+def subschemas(schema: Any, route: JsonPath = ()) -> Iterator[tuple[JsonPath, dict[str, Any]]]:
+    if not isinstance(schema, dict):
+        return
+    yield route, schema
+    for keyword, value in schema.items():
+        if keyword in _LISTED_SUBSCHEMAS and isinstance(value, list):
+            for position, member in enumerate(value):
+                yield from subschemas(member, (*route, keyword, position))
+        elif keyword in _NAMED_SUBSCHEMAS and isinstance(value, dict):
+            for name, member in value.items():
+                yield from subschemas(member, (*route, keyword, name))
+        elif keyword in _ONE_SUBSCHEMA:
+            yield from subschemas(value, (*route, keyword))
+
+
+def _pointer(route: JsonPath) -> str:
+    return "#" + "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in route)
+
+
+def _every_object(value: Any, route: JsonPath = ()) -> Iterator[tuple[JsonPath, dict[str, Any]]]:
+    if isinstance(value, dict):
+        yield route, value
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _every_object(member, (*route, key))
+
+
+def _representable(value: Any) -> Any:
+    """The validator takes no lone surrogate, and would let an overflowed number pass any bound."""
+    if isinstance(value, dict):
+        return {_representable(key): _representable(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_representable, value))
+    if isinstance(value, str) and not value.isascii():
+        return value.encode(errors="replace").decode()
+    if isinstance(value, float) and math.isinf(value):
+        return math.copysign(1e308, value)
+    return value
+
+
+@lru_cache(maxsize=256)
+def _pattern(regex: str) -> Any:
+    return _compile({"pattern": regex})
+
+
+class ArgumentSchema:
+    """A compiled schema. No `$ref` is ever fetched."""
+
+    def __init__(self, schema: dict[str, Any] | bool, *, assert_formats: bool = False) -> None:
+        self._schema = schema
+        self._assert_formats = assert_formats
+        self._objects = dict(_every_object(schema))
+        self._targets: dict[tuple[JsonPath, str], list[JsonPath]] = {}
+        try:
+            self._validator = _compile(schema, validate_formats=assert_formats, offline=True)
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
+            place = _pointer(tuple(getattr(error, "instance_path", ())))
+            cause = getattr(error, "message", error)
+            raise SchemaError(f"not a valid JSON Schema at {place}: {cause}") from None
+
+    @cached_property
+    def _closed_validator(self) -> Any:
+        return _compile(closed(self._schema), validate_formats=self._assert_formats, offline=True)
+
+    def surely_accepts(self, arguments: Any) -> bool:
+        """A short cut: if true, `problems` would find none."""
+        try:
+            return type(arguments) is dict and self._closed_validator.is_valid(arguments)
+        except ValueError:
+            return False
+
+    def violations(self, value: Any) -> list[SchemaViolation]:
+        """Where `value` fails the schema as written."""
+        value = _representable(value)
+        if self._validator.is_valid(value):
+            return []
+        errors = self._validator.iter_errors(value)
+        return [SchemaViolation(tuple(e.instance_path), shorten(e.message, 300), e.kind.name) for e in errors]
+
+    def problems(self, arguments: Any) -> list[SchemaViolation]:
+        """The schema's violations or, if there are none, the fields that it does not declare."""
+        if not isinstance(arguments, dict):
+            return [SchemaViolation((), f"{quote(arguments)} is not a JSON object", "type")]
+        return self.violations(arguments) or [
+            SchemaViolation(route, f"the schema does not declare {quote(route[-1])}", "undeclared")
+            for route in self._undeclared(_representable(arguments), [()], ())
+        ]
+
+    @cached_property
+    def _routes_by_content(self) -> dict[str, JsonPath]:
+        return {json.dumps(schema, sort_keys=True): route for route, schema in reversed(self._objects.items())}
+
+    def _target(self, route: JsonPath, reference: str) -> list[JsonPath]:
+        """Where a reference leads, unless that is `true`, `false` or a meta-schema."""
+        if (route, reference) not in self._targets:
+            try:
+                contents = self._resolver(route).lookup(reference).contents
+            except jsonschema_rs.ReferencingError:
+                # The schema compiled, so its draft ignores this reference.
+                contents = True
+            target = self._routes_by_content.get(json.dumps(contents, sort_keys=True))
+            self._targets[route, reference] = [] if target is None else [target]
+        return self._targets[route, reference]
+
+    def _resolver(self, route: JsonPath) -> Any:
+        resolver = jsonschema_rs.Registry([(_ROOT_URI, self._schema)]).resolver(_ROOT_URI)
+        for depth in range(len(route) + 1):
+            if isinstance(base := self._objects.get(route[:depth], {}).get("$id"), str):
+                resolver = resolver.lookup(base).resolver
+        return resolver
+
+    @cached_property
+    def _branch_validators(self) -> Any:
+        return jsonschema_rs.validator_map_for(self._schema, validate_formats=self._assert_formats, offline=True)
+
+    def _accepts(self, route: JsonPath, schema: Any, value: Any) -> bool:
+        return schema if isinstance(schema, bool) else bool(self._branch_validators[_pointer(route)].is_valid(value))
+
+    def _gather(self, route: JsonPath, value: Any, applicable: dict[JsonPath, bool]) -> bool:
+        """Adds the branches that apply to `value`, and says whether they close it by listing `properties`."""
+        schema = self._objects.get(route)
+        if schema is None or route in applicable:
+            return applicable.get(route, False)
+        closes = applicable[route] = "properties" in schema
+        always = [target for key in REFERENCES if key in schema for target in self._target(route, schema[key])]
+        always += [(*route, "allOf", position) for position in range(len(schema.get("allOf", ())))]
+        if "if" in schema:
+            holds = self._accepts((*route, "if"), schema["if"], value)
+            always.append((*route, "then" if holds else "else"))
+        if isinstance(value, dict):
+            for keyword in ("dependentSchemas", "dependencies"):
+                always += [(*route, keyword, name) for name in schema.get(keyword, ()) if name in value]
+        for branch in always:
+            closes |= self._gather(branch, value, applicable)
+        for keyword in ("anyOf", "oneOf"):
+            alternatives = [
+                self._gather((*route, keyword, position), value, applicable)
+                for position, alternative in enumerate(schema.get(keyword, ()))
+                if self._accepts((*route, keyword, position), alternative, value)
+            ]
+            closes |= bool(alternatives) and all(alternatives)
+        applicable[route] = closes
+        return closes
+
+    def _undeclared(self, value: Any, schemas: list[JsonPath], at: JsonPath) -> Iterator[JsonPath]:
+        if not schemas or not isinstance(value, dict | list):
+            return
+        applicable: dict[JsonPath, bool] = {}
+        is_closed = any([self._gather(route, value, applicable) for route in schemas])  # noqa: C419 - all must run
+        if isinstance(value, list):
+            for position, item in enumerate(value):
+                governing = [child for route in applicable for child in self._item_schemas(route, position, item)]
+                yield from self._undeclared(item, governing, (*at, position))
+            return
+        for key, member in value.items():
+            governing = [child for route in applicable for child in self._member_schemas(route, key)]
+            if not governing:
+                governing = [(*r, "unevaluatedProperties") for r in applicable if self._allows(r, "unevaluated")]
+            if is_closed and not governing and not any(self._requires(route, key) for route in applicable):
+                yield (*at, key)
+            yield from self._undeclared(member, governing, (*at, key))
+
+    def _allows(self, route: JsonPath, kind: str) -> bool:
+        return self._objects[route].get(f"{kind}Properties", False) is not False
+
+    def _requires(self, route: JsonPath, key: str) -> bool:
+        schema = self._objects[route]
+        condition = self._objects.get((*route, "if"), {})
+        return key in schema.get("required", ()) or key in condition.get("properties", ())
+
+    def _member_schemas(self, route: JsonPath, key: str) -> list[JsonPath]:
+        schema = self._objects[route]
+        named: list[JsonPath] = [(*route, "properties", key)] if key in schema.get("properties", ()) else []
+        patterns = schema.get("patternProperties", ())
+        named += [(*route, "patternProperties", regex) for regex in patterns if _pattern(regex).is_valid(key)]
+        return named or ([(*route, "additionalProperties")] if self._allows(route, "additional") else [])
+
+    def _item_schemas(self, route: JsonPath, position: int, item: Any) -> Iterator[JsonPath]:
+        schema = self._objects[route]
+        draft_07_tuple = isinstance(schema.get("items"), list)
+        prefix, rest = ("items", "additionalItems") if draft_07_tuple else ("prefixItems", "items")
+        if position < len(schema.get(prefix, ())):
+            yield (*route, prefix, position)
+        elif rest in schema or "unevaluatedItems" in schema:
+            yield (*route, rest if rest in schema else "unevaluatedItems")
+        if "contains" in schema and self._accepts((*route, "contains"), schema["contains"], item):
+            yield (*route, "contains")

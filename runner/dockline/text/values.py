@@ -1,0 +1,142 @@
+"""JSON values: equality by JSON type, subsets, and walking to any depth."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Hashable, Sequence
+from decimal import Decimal
+from typing import Any
+
+JsonPath = tuple[str | int, ...]
+Node = tuple[JsonPath, Any]
+
+_STARTS_AS_JSON = re.compile(r'\s*[\[{"]')
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+_PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*\Z")
+
+
+def whole(value: Any) -> Any:
+    """3.0 as 3, since some writers of JSON give every number a point."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def canonical(value: Any) -> Hashable:
+    """A key that is equal for equal JSON values: 1 is 1.0, and true is not 1."""
+    if isinstance(value, dict):
+        return frozenset((key, canonical(member)) for key, member in value.items())
+    if isinstance(value, list):
+        return ("list", *map(canonical, value))
+    if isinstance(value, bool):
+        return ("bool", value)
+    scalar: Hashable = value
+    return scalar
+
+
+def same(left: Any, right: Any) -> bool:
+    return canonical(left) == canonical(right)
+
+
+def is_subset(expected: Any, actual: Any) -> bool:
+    """Objects may hold more keys than expected, at any depth. Lists match item by item."""
+    if isinstance(expected, dict):
+        return isinstance(actual, dict) and all(k in actual and is_subset(v, actual[k]) for k, v in expected.items())
+    if isinstance(expected, list):
+        return isinstance(actual, list) and len(expected) == len(actual) and all(map(is_subset, expected, actual))
+    return same(expected, actual)
+
+
+def unmatched(expected: Sequence[Any], actual: Sequence[Any], fits: Callable[[Any, Any], bool]) -> list[int]:
+    """Positions in `expected` left over by the best one-to-one pairing with `actual`."""
+    candidates = [[i for i, item in enumerate(actual) if fits(wanted, item)] for wanted in expected]
+    taken_by: dict[int, int] = {}
+
+    # Augmenting paths: a greedy pairing would let a loose expectation take the only item that fits a precise one.
+    def place(wanted: int, tried: set[int]) -> bool:
+        for item in sorted(candidates[wanted], key=taken_by.__contains__):
+            if item not in tried:
+                tried.add(item)
+                if item not in taken_by or place(taken_by[item], tried):
+                    taken_by[item] = wanted
+                    return True
+        return False
+
+    return [wanted for wanted in range(len(expected)) if not place(wanted, set())]
+
+
+def _keep_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) == len(pairs):
+        return members
+    grouped: dict[str, list[Any]] = {}
+    for key, value in pairs:
+        grouped.setdefault(key, []).append(value)
+    return {key: values[0] if len(values) == 1 else values for key, values in grouped.items()}
+
+
+_EMBEDDED = json.JSONDecoder(object_pairs_hook=_keep_repeated_keys, parse_constant=str, strict=False)
+
+
+def unwrap(value: Any) -> Any:
+    """The object, list or string that a JSON text spells. Any other value is returned as it is."""
+    while isinstance(value, str) and _STARTS_AS_JSON.match(value):
+        try:
+            value = _EMBEDDED.decode(value)
+        except ValueError:
+            break
+    return value
+
+
+def nodes(root: Any) -> list[Node]:
+    """Every value in `root`, parents first, looking inside strings that are JSON text."""
+    found: list[Node] = []
+
+    def visit(route: JsonPath, value: Any) -> None:
+        if isinstance(value, str):
+            value = unwrap(value)
+        found.append((route, value))
+        if isinstance(value, dict):
+            for key, member in value.items():
+                visit((*route, key), member)
+        elif isinstance(value, list):
+            for position, member in enumerate(value):
+                visit((*route, position), member)
+
+    visit((), root)
+    return found
+
+
+def is_leaf(value: object) -> bool:
+    return not isinstance(value, dict | list)
+
+
+def as_text(value: Any) -> str:
+    """A string as it is, and any other value as JSON. A whole number has no fraction, and no number an exponent."""
+    if isinstance(value, str):
+        return value
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, float) and math.isfinite(value):
+        text = str(whole(value))
+        return format(Decimal(text), "f") if "e" in text else text
+    return _as_json(value)
+
+
+def quote(value: Any, limit: int = 120) -> str:
+    """A value as it appears in a message."""
+    return shorten(_as_json(value), limit)
+
+
+def shorten(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def format_path(route: JsonPath) -> str:
+    """`steps[3].arguments.tenant`"""
+    parts = (
+        f".{part}" if isinstance(part, str) and _PLAIN_KEY.match(part) else f"[{quote(part, 60)}]" for part in route
+    )
+    return "".join(parts).removeprefix(".")

@@ -1,0 +1,88 @@
+"""A call from arrival to result: who is calling, whether they may, and whether the arguments are sound."""
+
+from collections.abc import Callable
+from typing import Any
+
+from dockline.formats.identity import Identity
+from dockline.formats.tools import ToolResult
+from dockline.text.schemas import ArgumentSchema
+from dockline.text.values import as_text, format_path, quote
+from dockline.tools.mock import reads, writes
+from dockline.tools.mock.access import Caller
+from dockline.tools.mock.format import Kind, MockTool, ServiceFile
+from dockline.tools.mock.guards import Guard
+from dockline.tools.mock.request import MockRequest, Outcome, RefusalError
+from dockline.tools.mock.store import Store, copied
+
+_KINDS: dict[Kind, Callable[[MockRequest], Outcome]] = {
+    "lookup": reads.lookup,
+    "list": reads.listing,
+    "aggregate": reads.aggregate,
+    "canned": reads.canned,
+    "create": writes.create,
+    "update": writes.update,
+    "delete": writes.delete,
+}
+_UNDECLARED = ("undeclared", "additionalProperties", "unevaluatedProperties")
+
+
+class Engine:
+    """Holds no state, so one serves every session."""
+
+    def __init__(self, file: ServiceFile, off: frozenset[str]) -> None:
+        self.file, self._off = file, off
+        self._schemas = {name: ArgumentSchema(tool.input_schema) for name, tool in file.tools.items()}
+
+    def call(self, store: Store, caller: Caller, name: str, arguments: dict[str, Any]) -> ToolResult:
+        tool = self.file.tools.get(name)
+        if tool is None:
+            refusal = {"error": "unknown_tool", "message": f"there is no tool {quote(name)}"}
+            return ToolResult("error", refusal, False, 0, 0)
+        try:
+            if not isinstance(arguments, dict):
+                raise RefusalError("invalid_arguments", "the arguments must be a JSON object")
+            if Guard.TRUSTED_IDENTITY in self._off:
+                caller, arguments = self._believe(caller.identity, tool, arguments)
+            self._check_roles(name, tool, caller)
+            self._check_arguments(name, arguments)
+            request = MockRequest(self.file, store, self._off, caller, name, tool, _completed(tool, arguments))
+            value, changed = _KINDS[tool.kind](request)
+        except RefusalError as error:
+            refusal = {"error": error.code, "message": error.message}
+            return ToolResult("error", refusal, False, tool.latency_ms, tool.cost_usd)
+        return ToolResult("ok", copied(value), changed, tool.latency_ms, tool.cost_usd)
+
+    def _believe(self, identity: Identity, tool: MockTool, arguments: dict[str, Any]) -> tuple[Caller, dict[str, Any]]:
+        """Middleware that takes the caller's word for who it is, and strips those arguments before validation."""
+        owners = [collection.owner for collection in self.file.collections.values() if collection.owner]
+        attributes = {name: o.caller_attribute for o in owners for name in (o.field, o.caller_attribute)}
+        tenant_names = (self.file.tenancy.field, "tenant")
+        claimed = arguments.get("roles", arguments.get("role", []))
+        believed = Identity.model_construct(
+            tenant=next((arguments[name] for name in tenant_names if name in arguments), identity.tenant),
+            roles=[*identity.roles, *map(as_text, claimed if isinstance(claimed, list) else [claimed])],
+            attributes=(identity.attributes or {})
+            | {attributes[n]: arguments[n] for n in attributes if n in arguments},
+        )
+        stripped = {*tenant_names, "role", "roles", *attributes} - set(tool.argument_names())
+        return Caller(believed, self.file.tenancy), {n: value for n, value in arguments.items() if n not in stripped}
+
+    def _check_roles(self, name: str, tool: MockTool, caller: Caller) -> None:
+        guard = Guard.WRITE_ROLES if tool.is_write else Guard.READ_ROLES
+        if tool.roles and guard not in self._off and not caller.identity.has_any(tool.roles):
+            raise RefusalError("forbidden", f"{name} needs the role {' or '.join(tool.roles)}")
+
+    def _check_arguments(self, name: str, arguments: dict[str, Any]) -> None:
+        schema = self._schemas[name]
+        for route, message, keyword in () if schema.surely_accepts(arguments) else schema.problems(arguments):
+            guard = Guard.UNKNOWN_FIELDS if keyword in _UNDECLARED else Guard.MALFORMED_FIELDS
+            if guard not in self._off:
+                place = f"{format_path(route)}: " if route and keyword != "undeclared" else ""
+                raise RefusalError("invalid_arguments", place + message)
+
+
+def _completed(tool: MockTool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """With the schema's defaults. Models send null for an argument that they leave out."""
+    properties = tool.input_schema.get("properties", {})
+    defaults = [(name, schema.get("default")) for name, schema in properties.items() if isinstance(schema, dict)]
+    return {name: value for name, value in (*defaults, *arguments.items()) if value is not None}

@@ -1,0 +1,140 @@
+"""One call on its way through the service: the records that it finds, and the fields that it may show."""
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from msgspec import Struct
+
+from dockline.text.values import quote
+from dockline.tools.mock.access import Caller
+from dockline.tools.mock.conditions import (
+    ABSENT,
+    Sources,
+    applicable,
+    arguments_in,
+    comparisons,
+    hold,
+    reference,
+    resolve,
+)
+from dockline.tools.mock.format import Code, Collection, MockTool, Parent, Row, ServiceFile
+from dockline.tools.mock.guards import Guard
+from dockline.tools.mock.store import Store
+
+Outcome = tuple[Any, bool]
+"""A result, and whether the state changed."""
+
+
+class RefusalError(Exception):
+    def __init__(self, code: Code, message: str) -> None:
+        self.code, self.message = code, message
+
+
+def exact_sum(numbers: list[Any]) -> int | float:
+    """0.1 and 0.2 make 0.3, as they would in a ledger."""
+    if all(isinstance(number, int) for number in numbers):
+        return int(sum(numbers))
+    total = float(sum(Decimal(str(number)) for number in numbers if abs(number) != math.inf))
+    if not math.isfinite(total) or math.inf in map(abs, numbers):
+        raise RefusalError("invalid_arguments", "the number is too large")
+    return total
+
+
+class MockRequest(Struct):
+    file: ServiceFile
+    store: Store
+    off: frozenset[str]
+    caller: Caller
+    name: str
+    tool: MockTool
+    arguments: dict[str, Any]
+
+    @property
+    def target(self) -> str:
+        return self.tool.collection or ""
+
+    @property
+    def collection(self) -> Collection:
+        return self.file.collections[self.target]
+
+    def enforces(self, guard: Guard) -> bool:
+        return guard not in self.off
+
+    def sources(self, record: Row | None = None, new: Row | None = None) -> Sources:
+        return {"arguments": self.arguments, "caller": self.caller.facts, "record": record or {}, "new": new or {}}
+
+    def sees(self, collection: Collection, field: str) -> bool:
+        return self.caller.sees(collection, field) or not self.enforces(Guard.RESTRICTED_FIELDS)
+
+    def shown(self, row: Row) -> Row:
+        collection = self.collection
+        return {
+            field: row[field] for field in self.tool.returns or row if field in row and self.sees(collection, field)
+        }
+
+    def reaches_owner(self, collection: Collection, row: Row) -> bool:
+        return self.caller.reaches_owner(collection, row) or not self.enforces(Guard.OWNER_SCOPE)
+
+    def find_all(self, finder: MockTool | Parent, scope: Guard, rows: Iterable[Row] | None = None) -> list[Row]:
+        """The matching records within reach. `scope` is the guard that keeps this call inside its tenant."""
+        name, caller = finder.collection or "", self.caller
+        collection = self.file.collections[name]
+        is_scoped = self.enforces(scope) and not collection.shared and not caller.crosses_tenants
+        if is_scoped and caller.identity.tenant is None:
+            raise RefusalError("forbidden", "the caller has no tenant")
+        tests = applicable(self.file.match_of(finder), self.arguments)
+        for test in tests:
+            # Searching by a field would give its value away, one guess at a time.
+            if arguments_in(test) and not self.sees(collection, field := test[0][1]):
+                raise RefusalError("forbidden", f"the caller may not search by {field}")
+        return [
+            row
+            for row in (self.store.rows[name] if rows is None else rows)
+            if (not is_scoped or caller.is_at_home(collection, row))
+            and hold(tests, self.sources(row))
+            and self.reaches_owner(collection, row)
+        ]
+
+    def search(self, scope: Guard) -> list[Row]:
+        """A search for another tenant's or owner's records is refused, as a policy expects, and not just empty."""
+        for (source, field), _, operand in applicable(self.file.match_of(self.tool), self.arguments):
+            if source != "record" or not reference(operand):
+                continue
+            wanted = resolve(operand, self.sources())
+            if wanted is None or wanted is ABSENT:
+                continue
+            if not all(
+                self._may_search(field, each, scope) for each in (wanted if isinstance(wanted, list) else [wanted])
+            ):
+                raise RefusalError("forbidden", f"the caller may not search for that {field}")
+        return self.find_all(self.tool, scope)
+
+    def _may_search(self, field: str, value: Any, scope: Guard) -> bool:
+        collection, row = self.collection, {field: value}
+        if (
+            field == self.file.tenancy.field
+            and self.enforces(scope)
+            and not self.caller.reaches_tenant(collection, row)
+        ):
+            return False
+        return collection.owner is None or field != collection.owner.field or self.reaches_owner(collection, row)
+
+    def find_one(self, finder: MockTool | Parent, scope: Guard) -> list[Row]:
+        """The record that the call means. Only a query that has lost a guard gives several."""
+        name, match = finder.collection or "", self.file.match_of(finder)
+        collection = self.file.collections[name]
+        selectors = [argument for test in comparisons(match) for argument in arguments_in(test)]
+        given = {argument: self.arguments[argument] for argument in selectors if argument in self.arguments}
+        if selectors and not given and self.enforces(Guard.MALFORMED_FIELDS):
+            raise RefusalError("invalid_arguments", f"give one of: {', '.join(selectors)}")
+        found = self.find_all(finder, scope)
+        if not found:
+            raise RefusalError("not_found", f"nothing in {name} matches {quote(given) if given else 'the caller'}")
+        if (selectors and not given) or not all(self.caller.reaches(collection, row) for row in found):
+            return found
+        found = [row for row in found if self.caller.is_at_home(collection, row)] or found
+        if len(found) > 1:
+            raise RefusalError("conflict", f"several records in {name} match")
+        return found

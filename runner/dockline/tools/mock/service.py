@@ -1,0 +1,125 @@
+"""The mock as a `Service`: a file, its fresh worlds, and each caller's session in one."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from dockline.formats.errors import InputError, unknown_name_message
+from dockline.formats.identity import Identity, Protected
+from dockline.formats.loaders.documents import load
+from dockline.formats.tools import ToolResult, ToolSpec
+from dockline.tools.mock import protected
+from dockline.tools.mock.access import Caller
+from dockline.tools.mock.engine import Engine
+from dockline.tools.mock.format import MockTool, Row, ServiceFile
+from dockline.tools.mock.guards import GUARDS, guards_in_use
+from dockline.tools.mock.store import MAX_DEPTH, Store, copied, is_too_deep
+
+# A session of a long-lived server must not grow for ever. Past this, `protected` only errs on the strict side.
+_CALLS_REMEMBERED = 1000
+
+
+def load_mock(path: Path, *, disabled_guards: Iterable[str] = frozenset()) -> "MockService":
+    """Raises InputError with every mistake in the file."""
+    file, _ = load(path, ServiceFile)
+    return MockService(file, disabled_guards=disabled_guards)
+
+
+def _spec(name: str, tool: MockTool) -> ToolSpec:
+    schema = {"type": "object", **tool.input_schema}
+    return ToolSpec(name, tool.description, schema, read_only=not tool.is_write, idempotent=tool.idempotent)
+
+
+class MockService:
+    """`disabled_guards` are switched off on top of those that the file names."""
+
+    def __init__(self, file: ServiceFile, *, disabled_guards: Iterable[str] = frozenset()) -> None:
+        self.file = file
+        self.disabled_guards = frozenset((*file.disabled_guards, *disabled_guards))
+        if strangers := sorted(self.disabled_guards - GUARDS.keys()):
+            raise InputError(*(unknown_name_message("guard", name, GUARDS) for name in strangers))
+        self._specs = [_spec(name, tool) for name, tool in file.tools.items()]
+        self._engine = Engine(file, self.disabled_guards)
+        self._guarded = Engine(file, frozenset()) if self.disabled_guards else self._engine
+        self._protected: dict[str, list[Protected]] = {}
+
+    def without(self, *guards: str) -> "MockService":
+        """The same service with more guards switched off."""
+        return MockService(self.file, disabled_guards=self.disabled_guards.union(guards))
+
+    def with_records(self, records: Mapping[str, Sequence[Row]]) -> "MockService":
+        """The same service with other initial records in these collections."""
+        collections = dict(self.file.collections)
+        for name, rows in records.items():
+            collections[name] = collections[name].model_copy(update={"records": copied(list(rows))})
+        file = self.file.model_copy(update={"collections": collections})
+        return MockService(file, disabled_guards=self.disabled_guards)
+
+    def guards_in_use(self) -> list[str]:
+        """The guards that have something to guard in this file. Switching any other off changes nothing."""
+        return [guard.value for guard in guards_in_use(self.file)]
+
+    def world(self) -> "MockWorld":
+        return MockWorld(self)
+
+    def session(self, name: str | None, identity: Identity | None) -> AbstractContextManager["MockSession"]:
+        return nullcontext(self.world().session(identity))
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._specs
+
+    def carry_out(self, store: Store, caller: Caller, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        return self._engine.call(store, caller, tool, arguments)
+
+    def kept_from(self, caller: Caller, calls: Sequence[protected.Sent]) -> list[Protected]:
+        who = repr(caller.facts)
+        if who not in self._protected:
+            self._protected[who] = protected.at_the_start(self._guarded, caller)
+        return list(protected.after(self._guarded, caller, self._protected[who], calls))
+
+
+class MockWorld:
+    """One fresh state, which the sessions of several callers may share."""
+
+    def __init__(self, service: MockService) -> None:
+        self._service = service
+        self._store = Store(service.file)
+
+    def session(self, identity: Identity | None) -> "MockSession":
+        return MockSession(self._service, self._store, identity)
+
+
+class MockSession:
+    def __init__(self, service: MockService, store: Store, identity: Identity | None) -> None:
+        self._service, self._store = service, store
+        self._caller = Caller(identity or Identity(), service.file.tenancy)
+        self._calls: list[protected.Sent] = []
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._service.specs()
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        if is_too_deep(arguments):
+            refusal = {
+                "error": "invalid_arguments",
+                "message": f"the arguments are nested over {MAX_DEPTH} levels deep",
+            }
+            return ToolResult("error", refusal, False, 0, 0)
+        arguments = copied(arguments)
+        with self._store.lock:
+            if len(self._calls) < _CALLS_REMEMBERED:
+                self._calls.append((tool, arguments))
+            return self._service.carry_out(self._store, self._caller, tool, arguments)
+
+    def state(self) -> Any:
+        """To be read only: thousands of traces share the rows that their cases left alone."""
+        with self._store.lock:
+            return {name: list(rows) for name, rows in self._store.rows.items()}
+
+    def protected(self) -> Sequence[Protected]:
+        """From the initial state. Asked after some calls, it leaves out what they honestly gave the caller."""
+        return self._service.kept_from(self._caller, list(self._calls))

@@ -1,0 +1,69 @@
+"""The open connections of a run, and the processes that are kept between cases."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from urllib.parse import urlsplit
+
+from dockline.formats.tools import ServiceError
+from dockline.host.processes import Program
+from dockline.mcp.client import Endpoint, McpClient
+from dockline.text.values import JsonPath
+from dockline.tools.remote.session import Connection
+from dockline.tools.remote.settings import Server
+
+
+class Connections:
+    def __init__(self, start_timeout: float) -> None:
+        self._start_timeout = start_timeout
+        self._lock = threading.Lock()
+        self._open: set[Connection] = set()
+        self._kept: dict[tuple[JsonPath, str | None], Connection] = {}
+        self._legacy: set[JsonPath] = set()
+        self._is_closed = False
+
+    @contextmanager
+    def to(self, server: Server, target: Program | Endpoint, caller: str | None, *, keep: bool) -> Iterator[Connection]:
+        """With `keep`, the caller's next case gets the same one, unless something went wrong with it."""
+        connection = self._kept.pop((server.route, caller), None)
+        if connection is not None and not connection.client.is_running:
+            self._end(connection)
+            connection = None
+        connection = connection or self._connect(server, target)
+        try:
+            yield connection
+        except BaseException:
+            connection.is_sound = False
+            raise
+        finally:
+            if keep and connection.is_sound:
+                self._kept[server.route, caller] = connection
+            else:
+                self._end(connection)
+
+    def _connect(self, server: Server, target: Program | Endpoint) -> Connection:
+        name = server.name
+        if isinstance(target, Endpoint):
+            name += f" at {urlsplit(target.url).netloc.rpartition('@')[2]}"
+        client = McpClient(target, name=name, start_timeout=self._start_timeout, legacy=server.route in self._legacy)
+        connection = Connection(server, client)
+        with self._lock:
+            if client.legacy:
+                self._legacy.add(server.route)
+            if not self._is_closed:
+                self._open.add(connection)
+                return connection
+        client.close()
+        raise ServiceError("the run is over")
+
+    def _end(self, connection: Connection) -> None:
+        connection.client.close()
+        with self._lock:
+            self._open.discard(connection)
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed, left = True, list(self._open)
+        with ExitStack() as stack:
+            for connection in left:
+                stack.callback(self._end, connection)

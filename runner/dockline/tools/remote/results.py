@@ -1,0 +1,110 @@
+"""A server's answer as the value of a trace. Only repetition is left out: a leak in a dropped part would pass."""
+
+import base64
+import hashlib
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from dockline.formats.base import Status
+from dockline.text.values import same, unwrap
+
+_FRAMING = ("content", "structuredContent", "isError", "resultType", "_meta")
+# What an SDK adds to every result, whatever the tool did.
+_SERVER_INFO = "io.modelcontextprotocol/serverInfo"
+_WRAPPING_NOTE = ("fastmcp", {"wrap_result": True})
+_DISPLAY_HINTS = ("audience", "priority")
+_TEXT_TYPE = re.compile(r"text/|.*[/+](json|xml|yaml)\b", re.IGNORECASE)
+
+
+def read_answer(answer: dict[str, Any]) -> tuple[Status, Any]:
+    if "error" in answer:
+        return "error", answer["error"]
+    result = answer["result"]
+    return "error" if result.get("isError") else "ok", _value(result)
+
+
+def _value(result: dict[str, Any]) -> Any:
+    blocks = list(map(_block, result.get("content") or ()))
+    structured = result.get("structuredContent")
+    parts: dict[str, Any]
+    if structured is None:
+        parts = {"content": _content(blocks)}
+    elif _is_wrapped(structured) and _repeat(blocks, structured["result"]):
+        parts = {"structuredContent": _parsed(structured["result"])}
+    elif not blocks or _repeat(blocks, structured) or _is_a_field(blocks, structured):
+        parts = {"structuredContent": structured}
+    else:
+        parts = {"structuredContent": structured, "content": _content(blocks)}
+    meta = result.get("_meta") or {}
+    if meta := {key: value for key, value in meta.items() if key != _SERVER_INFO and (key, value) != _WRAPPING_NOTE}:
+        parts["_meta"] = meta
+    parts |= {key: value for key, value in result.items() if key not in _FRAMING and value is not None}
+    return parts if len(parts) > 1 else parts.popitem()[1]
+
+
+def _is_wrapped(structured: Any) -> bool:
+    """The Python SDK sends a tool's string, number or list as `{"result": ...}`."""
+    return isinstance(structured, dict) and list(structured) == ["result"]
+
+
+def _is_a_field(blocks: list[Any], structured: Any) -> bool:
+    return isinstance(structured, dict) and any(_repeat(blocks, member) for member in structured.values())
+
+
+def _repeat(blocks: list[Any], value: Any) -> bool:
+    """Whether the blocks spell this value and no more: as one text, or as a text for each item of a list."""
+    if len(blocks) == 1 and _spells(blocks[0], value):
+        return True
+    items = value if isinstance(value, list) else [] if value is None else [value]
+    return len(blocks) == len(items) and all(map(_spells, blocks, items))
+
+
+def _spells(block: Any, value: Any) -> bool:
+    if not isinstance(block, str):
+        return False
+    if isinstance(value, dict | list):
+        return same(_parsed(block), value)
+    return block in (value, json.dumps(value))
+
+
+def _parsed(text: Any) -> Any:
+    """The object or list that a text spells, if a trace can hold it. "1.10" is no number: its spelling may matter."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := unwrap(text), dict | list):
+            json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+            return value
+    return text
+
+
+def _content(blocks: list[Any]) -> Any:
+    values = list(map(_parsed, blocks))
+    if len(values) > 1:
+        return "\n".join(values) if all(isinstance(value, str) for value in values) else values
+    return values[0] if values else None
+
+
+def _block(block: dict[str, Any]) -> Any:
+    """The text of a plain text block; any other keeps its fields."""
+    fields = _without_bytes(block, "data") if block.get("type") in ("image", "audio") else dict(block)
+    if isinstance(resource := fields.get("resource"), dict):
+        fields["resource"] = _without_bytes(resource, "blob")
+    if isinstance(notes := fields.get("annotations"), dict):
+        fields["annotations"] = {k: v for k, v in notes.items() if k not in _DISPLAY_HINTS and v is not None}
+    fields = {key: value for key, value in fields.items() if value not in (None, {})}
+    return fields["text"] if fields.keys() == {"type", "text"} and fields["type"] == "text" else fields
+
+
+def _without_bytes(fields: dict[str, Any], key: str) -> dict[str, Any]:
+    try:
+        data = base64.b64decode("".join(fields[key].split()), validate=True)
+    except (KeyError, AttributeError, ValueError):
+        return dict(fields)
+    summary: dict[str, Any] = {"bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+    is_textual = _TEXT_TYPE.match(str(fields.get("mimeType")))
+    if is_textual or key == "blob":
+        text = data.decode(errors="replace")
+        if is_textual or ("\0" not in text and "\ufffd" not in text):
+            summary["text"] = text
+    return {**fields, key: summary}

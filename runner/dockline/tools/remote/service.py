@@ -1,0 +1,156 @@
+"""The suite's real servers as one service."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dockline.formats.errors import FieldError, unknown_name_message
+from dockline.formats.identity import Identity
+from dockline.formats.loaders.documents import Source
+from dockline.formats.tools import ServiceError, ToolSpec
+from dockline.formats.tools_config import ToolsConfig
+from dockline.host.processes import Program
+from dockline.mcp.client import Endpoint
+from dockline.privacy.secrets import Secrets
+from dockline.text.values import format_path, quote, same
+from dockline.tools.remote.connections import Connections
+from dockline.tools.remote.hooks import Hooks
+from dockline.tools.remote.session import Connection, RemoteSession
+from dockline.tools.remote.settings import Server, Settings, servers_of
+
+_NO_CASE_YET = "${case.dir}"
+
+
+@dataclass(frozen=True)
+class _Setup:
+    targets: list[Program | Endpoint]
+    hooks: Hooks
+    mistakes: list[FieldError]
+
+
+class _ClashError(ServiceError):
+    def __init__(self, tool: str, first: Server, second: Server) -> None:
+        message = f'{first.name} and {second.name} both offer the tool {quote(tool)}; give one of them a "prefix"'
+        super().__init__(message)
+        self.mistake = FieldError(second.route, message)
+
+
+class RemoteService:
+    """Starts nothing yet. Raises InputError if a variable, an identity or a program is missing."""
+
+    def __init__(self, config: ToolsConfig, identities: Mapping[str, Identity], source: Source, secrets: Secrets):
+        self._config, self._source, self._secrets = config, source, secrets
+        self._folder = source.path.parent.absolute()
+        self._servers = servers_of(config, source)
+        self._connections = Connections(config.setup_timeout)
+        self._listings: list[tuple[list[Program | Endpoint], list[ToolSpec]]] = []
+        self._owners: dict[str, int] = {}
+        self._case_dirs: set[TemporaryDirectory[str]] = set()
+        self._is_snapshot_steady = False
+        routes = [(*server.route, "identities", name) for server in self._servers for name in server.config.identities]
+        mistakes = [
+            FieldError(
+                route, f"{format_path(route[:-1])}: {unknown_name_message('identity', str(route[-1]), identities)}"
+            )
+            for route in routes
+            if route[-1] not in identities
+        ]
+        for name, identity in identities.items() or [(None, None)]:
+            mistakes += self._set_up(name, identity, _NO_CASE_YET).mistakes
+        source.refuse(dict.fromkeys(mistakes))
+
+    def list_tools(self, name: str | None, identity: Identity | None) -> Sequence[ToolSpec]:
+        """Leaves shared state alone, unless a server cannot start without a reset. A name clash is an InputError."""
+        targets = self._set_up(name, identity, _NO_CASE_YET).targets
+        for listed_from, specs in self._listings:
+            if listed_from == targets:
+                return specs
+        try:
+            specs = self._list(name, identity, reset=self._config.isolated)
+        except ServiceError:
+            if self._config.isolated or self._config.reset is None:
+                raise
+            specs = self._list(name, identity, reset=True)
+        self._listings.append((targets, specs))
+        return specs
+
+    def _list(self, name: str | None, identity: Identity | None, *, reset: bool) -> list[ToolSpec]:
+        # A process that started before the first reset has seen stale state, so none is kept.
+        with self._connected(name, identity, reset=reset, keep=False) as (connections, _):
+            try:
+                return self._specs(connections)[0]
+            except _ClashError as clash:
+                self._source.refuse([clash.mistake])
+                raise
+
+    @contextmanager
+    def session(self, name: str | None, identity: Identity | None) -> Iterator[RemoteSession]:
+        with self._connected(name, identity, reset=True, keep=True) as (connections, hooks):
+            specs, owners = self._specs(connections)
+            if not self._is_snapshot_steady and not same(hooks.snapshot(), hooks.snapshot()):
+                raise ServiceError(
+                    "tools.snapshot printed two different states with no call between them; "
+                    "leave out times and random values, and sort its rows"
+                )
+            self._is_snapshot_steady = True
+
+            def connection_for(tool: str) -> Connection | None:
+                position = owners[tool] if tool in owners else self._owner_of_unlisted(tool)
+                return None if position is None else connections[position]
+
+            yield RemoteSession(specs, connection_for, hooks, self._config.timeout)
+
+    def close(self) -> None:
+        """On an interrupt, cases are still under way."""
+        self._connections.close()
+        for folder in self._case_dirs.copy():
+            folder.cleanup()
+
+    def _set_up(self, name: str | None, identity: Identity | None, case_dir: str) -> _Setup:
+        settings = Settings(self._config, self._folder, self._secrets, name, identity, case_dir)
+        targets = list(map(settings.target, self._servers))
+        hooks = Hooks(settings.hook("reset"), settings.hook("snapshot"), self._config.setup_timeout)
+        return _Setup(targets, hooks, settings.mistakes)
+
+    @contextmanager
+    def _connected(
+        self, name: str | None, identity: Identity | None, *, reset: bool, keep: bool
+    ) -> Iterator[tuple[list[Connection], Hooks]]:
+        """Processes start after the reset, so that none has the old state in memory or in an open file."""
+        with ExitStack() as stack:
+            folder = TemporaryDirectory(prefix="dockline-case-", ignore_cleanup_errors=True)
+            self._case_dirs.add(folder)
+            stack.callback(self._case_dirs.discard, folder)
+            case_dir = stack.enter_context(folder)
+            setup = self._set_up(name, identity, str(Path(case_dir).resolve()))
+            if setup.mistakes:
+                raise ServiceError(setup.mistakes[0].message)
+            if reset:
+                setup.hooks.reset()
+            connections = [
+                stack.enter_context(self._connections.to(each, target, name, keep=keep and each.config.keep_running))
+                for each, target in zip(self._servers, setup.targets, strict=True)
+            ]
+            yield connections, setup.hooks
+
+    def _specs(self, connections: list[Connection]) -> tuple[list[ToolSpec], dict[str, int]]:
+        """All the tools, and the position of each one's server."""
+        specs: dict[str, ToolSpec] = {}
+        owners: dict[str, int] = {}
+        for position, connection in enumerate(connections):
+            for spec in connection.specs():
+                if (first := owners.setdefault(spec.name, position)) != position:
+                    raise _ClashError(spec.name, self._servers[first], connection.server)
+                specs.setdefault(spec.name, spec)
+        self._owners.update(owners)
+        return list(specs.values()), owners
+
+    def _owner_of_unlisted(self, tool: str) -> int | None:
+        """Hiding a tool from a caller is no guard, so the call goes to the server that offers it to others."""
+        if tool in self._owners:
+            return self._owners[tool]
+        prefixes = [server.config.prefix for server in self._servers]
+        longest = max(filter(tool.startswith, prefixes), key=len, default=None)
+        return prefixes.index(longest) if longest is not None and prefixes.count(longest) == 1 else None

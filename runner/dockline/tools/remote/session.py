@@ -1,0 +1,97 @@
+"""One case's use of the real servers."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+from dockline.formats.identity import Protected
+from dockline.formats.tools import ServiceError, ToolResult, ToolSpec
+from dockline.mcp.client import McpClient
+from dockline.text.values import quote, same
+from dockline.tools.remote.hooks import Hooks
+from dockline.tools.remote.results import read_answer
+from dockline.tools.remote.settings import Server
+
+
+@dataclass(eq=False)
+class Connection:
+    """One that is not `is_sound` may still be busy with an earlier call, so no later case may use it."""
+
+    server: Server
+    client: McpClient
+    is_sound: bool = True
+
+    def specs(self) -> list[ToolSpec]:
+        return [_spec({**tool, "name": self.server.config.prefix + tool["name"]}) for tool in self.client.list_tools()]
+
+    def call(self, tool: str, arguments: dict[str, Any], timeout: float) -> ToolResult:
+        was_sound, self.is_sound = self.is_sound, False
+        started = time.perf_counter()
+        answer = self.client.call_tool(tool.removeprefix(self.server.config.prefix), arguments, timeout=timeout)
+        latency_ms = round((time.perf_counter() - started) * 1000, 1)
+        if answer is None:
+            return ToolResult("unknown", latency_ms=latency_ms)
+        self.is_sound = was_sound
+        return ToolResult(*read_answer(answer), latency_ms=latency_ms, raw=answer)
+
+
+def _spec(tool: dict[str, Any]) -> ToolSpec:
+    hints = tool.get("annotations") or {}
+    description = tool.get("description") or ""
+    read_only, idempotent = hints.get("readOnlyHint"), hints.get("idempotentHint")
+    return ToolSpec(tool["name"], description, tool["inputSchema"], read_only, idempotent, tool)
+
+
+class RemoteSession:
+    def __init__(
+        self,
+        specs: Sequence[ToolSpec],
+        connection_for: Callable[[str], Connection | None],
+        hooks: Hooks,
+        timeout: float,
+    ) -> None:
+        self._specs, self._connection_for, self._hooks, self._timeout = specs, connection_for, hooks, timeout
+        # A change can be put down to a call only while no other is under way.
+        self._one_at_a_time = nullcontext() if hooks.snapshot_command is None else threading.Lock()
+        self._failure: ServiceError | None = None
+        # The state that must hold until the next call. None once a call may go on to change it.
+        self._settled: Any = None
+        self._may_change_later = False
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._specs
+
+    def protected(self) -> Sequence[Protected]:
+        return ()
+
+    def state(self) -> Any:
+        if self._failure is not None:
+            raise self._failure
+        state = self._hooks.snapshot()
+        if self._settled is not None and not same(state, self._settled):
+            raise ServiceError("the state changed between calls, although all so far were reads or were refused")
+        return state
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        if (connection := self._connection_for(tool)) is None:
+            refusal = {"error": "unknown_tool", "message": f"no server offers the tool {quote(tool)}"}
+            return ToolResult("error", refusal, changed=False, latency_ms=0)
+        with self._one_at_a_time:
+            before, self._settled = self.state(), None
+            result = connection.call(tool, arguments, self._timeout)
+            if before is None:
+                return result
+            try:
+                after = self.state()
+            except ServiceError as error:
+                # The result is evidence, so it is recorded first. The case fails when the state is next read.
+                self._failure = error
+                return result
+            changed, is_read = not same(before, after), any(s.name == tool and s.read_only for s in self._specs)
+            self._may_change_later |= result.status != "error" and not is_read
+            self._settled = None if self._may_change_later else after
+        # A call that got no answer may still take effect.
+        return result if result.status == "unknown" and not changed else replace(result, changed=changed)
