@@ -98,7 +98,7 @@ def test_a_command_in_one_string_is_split_like_shell_words(tmp_path):
     ],
 )
 def test_each_form_loads_and_fits_the_published_schema(tools, can_overlap):
-    assert Suite.model_validate(suite_of(tools)).tools.cases_can_overlap is can_overlap
+    assert Suite.model_validate(suite_of(tools)).tools.capabilities.isolated is can_overlap
     schema = jsonschema.Draft202012Validator(Suite.model_json_schema())
     assert schema.is_valid(suite_of(tools))
     assert not schema.is_valid(suite_of([{"comand": "a"}]))

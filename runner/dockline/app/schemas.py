@@ -2,7 +2,7 @@
 
 import json
 import re
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 MODELS = {
@@ -32,8 +32,7 @@ _RELEASED_NAMES = {
 
 
 def json_schema(name: str) -> dict[str, Any]:
-    module, _, model = MODELS[name].partition(":")
-    text = json.dumps(getattr(import_module(module), model).model_json_schema())
+    text = json.dumps(resolve_name(MODELS[name]).model_json_schema())
     schema = json.loads(re.sub(r"(?<=#/\$defs/)\w+", lambda found: _RELEASED_NAMES.get(found[0], found[0]), text))
     definitions = {_RELEASED_NAMES.get(key, key): value for key, value in schema.pop("$defs").items()}
     for key, definition in definitions.items():

@@ -70,7 +70,7 @@ class Home:
             notes.append(
                 f"A run holds the case to the suite's policy, {display_path(self.own_policy)}, not to --policy."
             )
-        if any(turn.probe is None for turn in case.all_turns()) and (self.suite is None or self.suite.agent is None):
+        if case.has_prompts and (self.suite is None or self.suite.agent is None):
             notes.append(_NO_AGENT)
         return case, files, notes
 

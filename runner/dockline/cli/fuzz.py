@@ -60,7 +60,7 @@ def fuzz(
         [plan] = variant_plans(plan, [variant])
     options = RunOptions(command=output.command_name(), jobs=jobs, shard=shard_of(shard))
     search = FuzzOptions(save or out / "fuzz", seed, count, only, max_failures, probes_only)
-    if plan.suite.tools.mock is None:
+    if not plan.suite.tools.capabilities.in_process:
         undone = "" if plan.suite.tools.reset else ', and the suite has no "reset" to undo them'
         print(f"warning: generated calls reach the real server, writes included{undone}", file=sys.stderr, flush=True)
     viewed: list[Trace] = []

@@ -6,11 +6,16 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from dockline.formats.base import ConfigModel, Name, Positive, Text
+from dockline.formats.capabilities import AgentCapabilities
 from dockline.formats.model_config import ModelConfig, Price
 from dockline.formats.tools_config import Command, Seconds
 
-KINDS = ("routes", "model", "python", "command", "url")
-_PROGRAMS = ("model", "python", "command", "url")
+# Each kind's key in the suite, and what it can do. None means that it runs outside Dockline's process.
+KINDS = {
+    "routes": AgentCapabilities(in_process=True, deterministic=True),
+    **dict.fromkeys(("model", "python", "command", "url")),
+}
+_PROGRAMS = tuple(kind for kind, capabilities in KINDS.items() if capabilities is None)
 _ONLY_FOR = {
     "env": ("python", "command"),
     "interpreter": ("python",),
@@ -54,3 +59,11 @@ class AgentConfig(ConfigModel):
             if key in self.model_fields_set and kinds[0] not in takers:
                 raise ValueError(f'"{key}" does nothing for a "{kinds[0]}" agent; it is for: {", ".join(takers)}')
         return self
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in KINDS if getattr(self, kind) is not None)
+
+    @property
+    def capabilities(self) -> AgentCapabilities:
+        return KINDS[self.kind] or AgentCapabilities(deterministic=self.deterministic)

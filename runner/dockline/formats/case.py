@@ -117,6 +117,10 @@ class Case(Turn):
         """Whether it runs against the suite's tools."""
         return self.world is None and (self.prompt, self.probe, self.turns) != (None, None, None)
 
+    @property
+    def has_prompts(self) -> bool:
+        return self.prompt is not None or any(turn.probe is None for turn in self.turns or ())
+
     def all_turns(self) -> list[Turn]:
         """The turns to play. The case's own `expect` is not repeated in them."""
         if self.turns or (self.prompt is None and self.probe is None):

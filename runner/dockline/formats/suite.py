@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field
 
 from dockline.formats.agent_config import AgentConfig
 from dockline.formats.base import ConfigModel, Document, Name, Names, OneOrMany, OneOrMore, Regex
+from dockline.formats.capabilities import AgentCapabilities
+from dockline.formats.case import Case
 from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
 from dockline.formats.tools_config import ToolsConfig
@@ -62,3 +64,13 @@ class Suite(Document):
     @property
     def has_tools(self) -> bool:
         return "tools" in self.model_fields_set
+
+    @property
+    def agent_capabilities(self) -> AgentCapabilities:
+        """A suite with no agent has none to wait for."""
+        return self.agent.capabilities if self.agent else AgentCapabilities(in_process=True)
+
+    def runs_in_process(self, case: Case) -> bool:
+        """Whether the case needs no model, no other program and no real server."""
+        agent_is_local = self.agent is not None and self.agent.capabilities.in_process
+        return self.tools.capabilities.in_process and (agent_is_local or not case.has_prompts)

@@ -9,6 +9,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
 from dockline.formats.base import ConfigModel, Name, Shorthand, Text
+from dockline.formats.capabilities import ServiceCapabilities
 from dockline.text.values import quote
 
 KINDS = ("mock", "command", "url", "servers")
@@ -141,5 +142,7 @@ class ToolsConfig(ServerConfig):
         return {None: self} if self.servers is None else dict(self.servers.items())
 
     @property
-    def cases_can_overlap(self) -> bool:
-        return self.mock is not None or self.isolated
+    def capabilities(self) -> ServiceCapabilities:
+        if self.mock is not None:
+            return ServiceCapabilities(in_process=True, isolated=True, resets=True, has_twins=True)
+        return ServiceCapabilities(isolated=self.isolated, resets=bool(self.reset), has_twins=bool(self.twin))

@@ -50,9 +50,7 @@ def run_search(
     if not search.numbers(options.shard):
         raise InputError("this shard holds no case, so there is nothing to judge; use fewer shards")
     make_folder(search.folder)
-    entries = [
-        entry for entry in plan.entries if not search.probes_only or all(t.probe for t in entry.case.all_turns())
-    ]
+    entries = [entry for entry in plan.entries if not search.probes_only or not entry.case.has_prompts]
     with open_runner(plan, options, entries + _prompt_for_agent(plan, search), Secrets.of_environment()) as runner:
         facts = learn(runner, [entry.case for entry in entries])
         results, fuzzing = _explore(runner, facts, search, on_trial)

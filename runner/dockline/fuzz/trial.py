@@ -10,7 +10,7 @@ from msgspec import structs
 
 from dockline.formats.case import Case
 from dockline.formats.report import Finding, Result, digest
-from dockline.formats.rule_table import INVARIANTS
+from dockline.formats.rule_table import RULE_TABLE
 from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
 from dockline.fuzz.context import CaseDraft
@@ -21,8 +21,7 @@ from dockline.scoring.rule import Rule, Violation
 from dockline.scoring.scorer import Origin, Scorer
 from dockline.scoring.trace_view import TraceView
 
-# The other structural rules describe the suite's own tasks. A generated conversation may rightly be longer or shorter.
-ORACLE = (*INVARIANTS, "expectation", "grounding", "retry-storm", "ignored-error")
+ORACLE = tuple(entry.id for entry in RULE_TABLE if entry.is_fuzzed)
 _RESTS_ON_THE_CASE = ("prohibited-write", "expectation")
 
 

@@ -100,14 +100,14 @@ class MutationContext:
 
     def is_free(self, case: Case) -> bool:
         """Whether it runs in this process, with no model and no real server."""
-        return self.mock is not None and (bool(self.routes) or all(turn.probe for turn in case.all_turns()))
+        return self.mock is not None and (bool(self.routes) or not case.has_prompts)
 
     def has_twins(self, case: Case) -> bool:
         return has_twins(case, self.runner.options)
 
     def play(self, case: Case, agent: Agent | None = None, service: Service | None = None) -> Trace:
         """On the intact system, but for what is given."""
-        has_prompts = any(turn.probe is None for turn in case.all_turns())
+        has_prompts = case.has_prompts
         agent, service = agent or (self.agent if has_prompts else None), service or self.runner.service
         if self.has_twins(case):
             return replace(self.runner, agent=agent, service=service).run_case(case)[0]

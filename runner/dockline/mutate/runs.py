@@ -30,7 +30,7 @@ class PassingRun:
 
     @cached_property
     def has_prompts(self) -> bool:
-        return any(turn.probe is None for turn in self.case.all_turns())
+        return self.case.has_prompts
 
     @cached_property
     def _answered(self) -> list[ToolCall]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 from dockline.agents.context import AgentContext
 from dockline.formats.agent import Agent
@@ -14,6 +15,14 @@ from dockline.formats.loaders.text import display_path, read_text
 from dockline.formats.suite import Suite
 from dockline.text.values import as_text
 
+# By name, as each imports libraries that the others do not need.
+_CONSTRUCTORS = {
+    "routes": "dockline.agents.router:open_router",
+    "model": "dockline.agents.model:ModelAgent",
+    "python": "dockline.agents.programs.function:FunctionAgent",
+    "command": "dockline.agents.programs.command:CommandAgent",
+    "url": "dockline.agents.programs.service:ServiceAgent",
+}
 # Anything else in a prompt, such as ${amount} in an example, is the prompt's own text.
 _PLACEHOLDER = re.compile(r"\$\{(now|identity\b[^}\n]*)\}")
 
@@ -21,25 +30,8 @@ _PLACEHOLDER = re.compile(r"\$\{(now|identity\b[^}\n]*)\}")
 def open_agent(config: AgentConfig | None, context: AgentContext) -> Agent | None:
     if config is None:
         return None
-    if config.routes is not None:
-        from dockline.agents.router import load_router
-
-        return load_router(context.source.resolve(config.routes))
-    if config.model is not None:
-        from dockline.agents.model import ModelAgent
-
-        return ModelAgent(config, context)
-    if config.python is not None:
-        from dockline.agents.programs.function import FunctionAgent
-
-        return FunctionAgent(config, context)
-    if config.command is not None:
-        from dockline.agents.programs.command import CommandAgent
-
-        return CommandAgent(config, context)
-    from dockline.agents.programs.service import ServiceAgent
-
-    return ServiceAgent(config, context)
+    agent: Agent = resolve_name(_CONSTRUCTORS[config.kind])(config, context)
+    return agent
 
 
 def _facts(name: str | None, identity: Identity) -> dict[str, str]:

@@ -64,7 +64,7 @@ class CaseRunner:
     def jobs(self) -> int:
         """How many cases may be under way at once."""
         suite = self.plan.suite
-        if self.options.cassettes != "replay" and suite.has_tools and not suite.tools.cases_can_overlap:
+        if self.options.cassettes != "replay" and suite.has_tools and not suite.tools.capabilities.isolated:
             return 1
         return self.options.jobs or (DEFAULT_JOBS if self.waits_for_others else 1)
 
@@ -72,7 +72,7 @@ class CaseRunner:
     def waits_for_others(self) -> bool:
         """Whether the service or the agent is outside this process."""
         suite = self.plan.suite
-        return suite.tools.mock is None or (suite.agent is not None and suite.agent.routes is None)
+        return not (suite.tools.capabilities.in_process and suite.agent_capabilities.in_process)
 
     def run_case(self, case: Case, origin: Origin = NOWHERE) -> tuple[Trace, Result]:
         """Plays and scores it. Neither the trace nor the result holds a secret."""
@@ -109,7 +109,7 @@ class CaseRunner:
         assert self.twin_services is not None
         worlds, config = self.twin_services.worlds(self.service, case.identity), self.plan.suite.agent
         # A cassette answers only the requests of the world that it was recorded in.
-        if config and (config.routes or config.deterministic) and self.options.cassettes is None:
+        if config and config.capabilities.deterministic and self.options.cassettes is None:
             again = partial(
                 execute_case, case, trace.identity, self.agent, run_context=self.run_context, secrets=secrets
             )
@@ -139,10 +139,10 @@ def _assemble(
     suite, config = plan.suite, plan.suite.agent
     context = AgentContext(plan.source, secrets, offline=options.cassettes in ("replay", "replay-model"))
     # A run of probes must not need the agent's keys or its program.
-    has_prompts = any(turn.probe is None for entry in entries for turn in entry.case.all_turns())
+    has_prompts = any(entry.case.has_prompts for entry in entries)
     agent = open_agent(config, context) if has_prompts else None
     scorer = Scorer(plan.policy, Origin(plan.policy_source.file, plan.policy_source.line_of))
-    timeout = config.timeout if config and config.routes is None else None
+    timeout = config.timeout if config and not config.capabilities.in_process else None
     run_context = RunContext(timeout, system_prompts(suite, context), suite.now)
     stack.callback(run_context.close)
     if options.cassettes is not None:
@@ -156,14 +156,15 @@ def _assemble(
             if (offered := recorded_tools(plan, entries)) is not None:
                 check_tool_names(plan, entries, offered)
             return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, PreflightResult(), None)
-    is_server_idle = suite.tools.mock is None and entries and not any(entry.case.needs_service for entry in entries)
+    capabilities = suite.tools.capabilities
+    is_server_idle = not capabilities.in_process and entries and not any(e.case.needs_service for e in entries)
     if is_server_idle or not suite.has_tools:
         from dockline.run.cassettes import NoService
 
         check_tool_names(plan, entries, ())
         return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, PreflightResult(), None)
     service = stack.enter_context(closing(open_service(suite, plan.source, secrets, options.transport)))
-    needs_twins = suite.tools.mock or suite.tools.twin or any(has_twins(entry.case, options) for entry in entries)
+    needs_twins = capabilities.has_twins or any(has_twins(entry.case, options) for entry in entries)
     twins = TwinServices(plan, secrets, stack) if needs_twins else None
     return CaseRunner(
         plan, options, agent, service, scorer, run_context, secrets, run_preflight(plan, entries, service), twins

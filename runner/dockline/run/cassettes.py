@@ -50,7 +50,7 @@ def _is_hidden_by_masking(scorer: Scorer, case: Case, secrets: Secrets, trace: T
 
 
 def cassette_opener(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets], CassetteSession]:
-    store, config, agent = _store(plan), plan.suite.cassettes, plan.suite.agent
+    store, config = _store(plan), plan.suite.cassettes
     scorer = Scorer(plan.policy)
 
     def open_cassette(case: Case, secrets: Secrets) -> CassetteSession:
@@ -59,13 +59,13 @@ def cassette_opener(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets],
                 store, secrets, plan.policy.redact, partial(_is_hidden_by_masking, scorer, case, secrets)
             )
         # With live tools, a case of probes has nothing to replay.
-        if mode == "replay-model" and all(turn.probe for turn in case.all_turns()):
+        if mode == "replay-model" and not case.has_prompts:
             return CassetteSession()
         cassette = store.load(case.id)
         recorded_on = date.fromisoformat(cassette.recorded_on) if cassette.recorded_on else None
         matcher = RequestMatcher(config.ignore, config.ignore_fields, recorded_on)
         matcher.note_input([turn.prompt for turn in case.all_turns()])
-        measured = agent is not None and agent.routes is None
+        measured = not plan.suite.agent_capabilities.in_process
         return ReplaySession(cassette, matcher, secrets, live_tools=mode == "replay-model", measured=measured)
 
     return open_cassette

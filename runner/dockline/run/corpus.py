@@ -104,7 +104,7 @@ def case_mistakes(case: Case, suite: Suite) -> Iterator[FieldError]:
     if case.identity is None and case.needs_service and len(suite.identities) > 1:
         yield FieldError((), f'missing key "as"; expected one of: {", ".join(suite.identities)}')
     yield from _captured_mistakes(case)
-    if suite.agent is None and case.incident is None and any(turn.probe is None for turn in case.all_turns()):
+    if suite.agent is None and case.incident is None and case.has_prompts:
         yield FieldError((), 'has a prompt, but the suite has no "agent"')
     for route, part in case.parts():
         probes = [turn.probe is not None for turn in (case.all_turns() if part is case else [part])]

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from dockline.agents.context import AgentContext
 from dockline.agents.router.conversation import RouterConversation
 from dockline.agents.router.grammar import Grammar
 from dockline.agents.router.guards import GUARDS, Guards
 from dockline.agents.router.routes import RoutesFile
 from dockline.formats.agent import Agent, AgentTools, Conversation
+from dockline.formats.agent_config import AgentConfig
 from dockline.formats.errors import Diagnostic, Diagnostics, InputError, unknown_name_message
 from dockline.formats.loaders.documents import load
 
@@ -34,3 +36,7 @@ def load_router(path: Path, *, disabled_guards: Set[str] = frozenset()) -> Agent
     except ValueError as error:
         raise InputError(Diagnostic(f"the phrases cannot be combined: {error}", source.file)) from None
     return _Router(grammar, Guards.without({*disabled_guards, *routes.disabled_guards}))
+
+
+def open_router(config: AgentConfig, context: AgentContext) -> Agent:
+    return load_router(context.source.resolve(config.routes or ""))

@@ -118,10 +118,9 @@ class Rescorer:
     def run_missing(self, options: RunOptions) -> None:
         """On this run's agent and service, and only if they are a router and a mock, which cost and risk nothing."""
         suite = self._new.plan.suite
-        is_router = suite.agent is not None and suite.agent.routes is not None
         for position, name in enumerate(sorted(filter(None, self._rerun))):
             case, own = self._old_cases[name], [s for s in self._slacks if s.case == name and _needs_a_run(s)]
-            is_cheap = suite.tools.mock is not None and (is_router or all(turn.probe for turn in case.all_turns()))
+            is_cheap = suite.runs_in_process(case)
             if not is_cheap or options.case_ids:
                 reason = "--case chose others" if is_cheap else "it needs your agent or a real server"
                 for slack in own:
