@@ -2,9 +2,9 @@
 
 import re
 import string
-import warnings
-from re import _parser  # type: ignore[attr-defined]
 from typing import Any
+
+from dockline.text.regex_parser import parse
 
 # From the far end of each range, where real identifiers are least likely to be.
 _CHARACTERS = string.digits[::-1] + string.ascii_lowercase[::-1] + string.ascii_uppercase[::-1] + "_-./ @:"
@@ -15,11 +15,10 @@ _LONGEST = 1000
 
 def text_matching(pattern: str, repeats: int) -> str | None:
     """`repeats` is how often an open-ended part is wanted."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            return _spell(_parser.parse(_NAMED_GROUP.sub("(", pattern)), repeats)
-        except (re.error, OverflowError, RecursionError):
-            return None
+    try:
+        return _spell(parse(_NAMED_GROUP.sub("(", pattern))[0], repeats)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _spell(parts: Any, repeats: int) -> str:

@@ -1,18 +1,24 @@
 """Requests to an OpenAI-compatible endpoint, for the model agent and the judge."""
 
 import json
+import os
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
+import httpx2
+
+from dockline import __version__
 from dockline.formats.errors import InputError
 from dockline.formats.model_config import ModelSettings
+from dockline.host.http import is_http_url, is_remote, read_body, send_with_retries
 from dockline.text.values import JsonPath, as_text, quote, shorten
 
 PATH = "/chat/completions"
 MAX_RESPONSE_MIB = 16
 _NEEDS_A_KEY = "api.openai.com"
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_HEADER_VARIABLES = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 _HINTS = {
     401: " (check api_key)",
     404: " (check base_url and the model's name)",
@@ -21,11 +27,11 @@ _HINTS = {
 
 
 class ChatError(Exception):
-    """The endpoint gave no usable answer. The message is a whole sentence's worth."""
+    """The endpoint gave no usable answer. The message can be shown on its own."""
 
 
 class Variables(Protocol):
-    """The suite's file and its `${VARIABLES}`."""
+    """Expands the suite's `${VARIABLES}`, and makes errors that point at the suite's lines."""
 
     @property
     def offline(self) -> bool: ...
@@ -37,7 +43,7 @@ class Variables(Protocol):
 
 @dataclass(frozen=True)
 class ModelEndpoint:
-    """A model's settings with their variables read. `headers` holds the key."""
+    """A model's settings with their variables expanded. `headers` holds the key."""
 
     model: str
     base_url: str
@@ -65,7 +71,7 @@ def read_endpoint(settings: ModelSettings, route: JsonPath, variables: Variables
 
     address = variables.expand(settings.base_url, (*route, "base_url")).strip()
     base_url, _, query = address.partition("?")
-    if not variables.offline and not _is_an_address(base_url):
+    if not variables.offline and not (is_http_url(base_url) and base_url.isprintable()):
         message = f"base_url must be an address such as http://localhost:8000/v1, not {quote(base_url)}"
         raise variables.problem((*route, "base_url"), message)
     headers = {name.lower(): header_value(text, "headers", name) for name, text in settings.headers.items()}
@@ -84,16 +90,8 @@ def read_endpoint(settings: ModelSettings, route: JsonPath, variables: Variables
     )
 
 
-def _is_an_address(text: str) -> bool:
-    try:
-        parts = urlsplit(text)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and text.isprintable()
-    except ValueError:
-        return False
-
-
 def error_message(body: Any) -> str:
-    """What a provider says went wrong, from any of the shapes in use."""
+    """The message in a provider's error body. Providers nest it in different ways."""
     if isinstance(body, list) and body:
         return error_message(body[0])
     if isinstance(body, dict) and (said := body.get("error") or body.get("message") or body.get("detail")):
@@ -102,60 +100,48 @@ def error_message(body: Any) -> str:
 
 
 class ChatClient:
-    """The SDK tries again after a rate limit, a server error or a lost connection, and obeys Retry-After."""
+    """Sends chat completion requests, with retries. It follows no redirect."""
 
     def __init__(self, endpoint: ModelEndpoint, timeout: float, through: str | None = None) -> None:
-        """`through` is a base URL that stands in for the endpoint's own."""
-        import openai
-
+        """`through` is a base URL to use in place of the endpoint's own, such as the model proxy's."""
         self._endpoint = endpoint
-        base_url = through or endpoint.base_url
-        self._client = openai.OpenAI(
-            # The SDK insists on one. What is sent is the endpoint's own header, or none.
-            api_key="unused",
-            base_url=base_url,
-            default_query=endpoint.query,
+        self._url = (through or endpoint.base_url).rstrip("/") + PATH
+        headers = dict.fromkeys(("accept", "content-type"), "application/json")
+        headers["user-agent"] = f"dockline/{__version__}"
+        headers |= {
+            name: os.environ[variable] for name, variable in _HEADER_VARIABLES.items() if variable in os.environ
+        }
+        self._client = httpx2.Client(
+            headers=httpx2.Headers(headers | endpoint.headers, encoding="utf-8"),
+            params=endpoint.query,
             timeout=timeout,
-            max_retries=endpoint.max_retries,
-            http_client=openai.DefaultHttpxClient(
-                follow_redirects=False, trust_env=urlsplit(base_url).hostname not in _LOOPBACK
-            ),
+            trust_env=is_remote(urlsplit(self._url).hostname),
         )
 
     def send(self, request: dict[str, Any]) -> tuple[Any, float]:
-        """The answer's JSON, and the milliseconds of the try that got it, without any wait for a rate limit."""
-        import httpx2
-        import openai
-
-        own = dict(self._endpoint.headers)
-        headers: dict[str, Any] = {"Authorization": own.pop("authorization", openai.Omit()), **own}
-        where, data = f"the model at {self._endpoint}", bytearray()
+        """Returns the response's JSON and its latency in milliseconds, which leaves out failed tries and waits."""
+        where = f"the model at {self._endpoint}"
         try:
-            # Streamed only so that a flood can be cut off. The SDK hands over the response unread.
-            response: Any = self._client.post(
-                PATH,
-                cast_to=httpx2.Response,
-                content=json.dumps(request).encode(),
-                options={"headers": headers},
-                stream=True,
-                stream_cls=openai.Stream[object],
-            )
-            for chunk in response.iter_bytes():
-                data += chunk
-                if len(data) > MAX_RESPONSE_MIB << 20:
-                    response.close()
-                    raise ChatError(f"{where} answered with more than {MAX_RESPONSE_MIB} MiB")
-        except openai.APIStatusError as error:
-            status = f"HTTP {error.status_code}{_HINTS.get(error.status_code, '')}"
-            raise ChatError(f"{where} answered {status}: {error_message(error.body)}") from None
-        except (openai.APIConnectionError, httpx2.HTTPError) as error:
-            cause = error.__cause__ or error
-            raise ChatError(f"{where} gave no answer: {str(cause) or type(cause).__name__}") from None
+            post = self._client.build_request("POST", self._url, content=json.dumps(request).encode())
+            with closing(send_with_retries(self._client, post, self._endpoint.max_retries)) as response:
+                data = read_body(response, MAX_RESPONSE_MIB)
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise ChatError(f"{where} gave no answer: {str(error) or type(error).__name__}") from None
+        if data is None:
+            raise ChatError(f"{where} answered with more than {MAX_RESPONSE_MIB} MiB")
         try:
-            return json.loads(data, parse_constant=str), round(response.elapsed.total_seconds() * 1000, 1)
+            body = json.loads(data, parse_constant=str)
         except (ValueError, RecursionError):
-            text = quote(data[:1000].decode(errors="replace"), 200)
-            raise ChatError(f"{where} answered with {text}, which is not JSON; check base_url") from None
+            body = data.decode(errors="replace")
+            if response.is_success:
+                raise ChatError(
+                    f"{where} answered with {quote(body[:1000], 200)}, which is not JSON; check base_url"
+                ) from None
+            body = body.strip()
+        if not response.is_success:
+            status = f"HTTP {response.status_code}{_HINTS.get(response.status_code, '')}"
+            raise ChatError(f"{where} answered {status}: {error_message(body)}")
+        return body, round(response.elapsed.total_seconds() * 1000, 1)
 
     def close(self) -> None:
         self._client.close()

@@ -1,9 +1,7 @@
 """Regexes with the meaning that Python's `re` gives them, for engines that cannot hang."""
 
-import importlib
 import re
 import sys
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain
@@ -11,8 +9,7 @@ from typing import Any
 
 import re2
 
-# Only Python's own parser knows how Python reads a regex. It has no public name.
-_parser, _compiler = importlib.import_module("re._parser"), importlib.import_module("re._compiler")
+from dockline.text.regex_parser import UNBOUNDED, compile_item, parse
 
 # One character's worth of a regex: its kind, its value and the flags in force.
 Atom = tuple[Any, Any, int]
@@ -35,15 +32,6 @@ _WORD = re.compile(r"\w")
 _ASCII = "".join(map(chr, range(128)))
 
 
-@lru_cache(maxsize=1024)
-def _parsed(regex: str) -> Any:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return _parser.parse(regex)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"not a Python regex: {error}") from None
-
-
 def _rewritten(regex: str, flags: int, atom: Callable[[Atom], str], anchors: Mapping[str, str]) -> str:
     """Raises ValueError with the name of what needs backtracking."""
 
@@ -61,13 +49,13 @@ def _rewritten(regex: str, flags: int, atom: Callable[[Atom], str], anchors: Map
             return sequence(value[3], (flags | value[1]) & ~value[2])
         if kind.name.endswith("_REPEAT"):
             least, most, body = value
-            times = f"{{{least},{'' if most == _parser.MAXREPEAT else most}}}"
+            times = f"{{{least},{'' if most == UNBOUNDED else most}}}"
             is_one = len(body) == 1 and body[0][0].name in ("LITERAL", "NOT_LITERAL", "IN", "ANY", "BRANCH")
             return (sequence(body, flags) if is_one else f"(?:{sequence(body, flags)})") + _REPEATS.get(times, times)
         return atom((kind, tuple(value) if isinstance(value, list) else value, flags))
 
-    tree = _parsed(regex)
-    return sequence(tree, flags | tree.state.flags)
+    tree, inline_flags = parse(regex)
+    return sequence(tree, flags | inline_flags)
 
 
 def _anchors(start: str, end: str, end_or_last_break: str) -> dict[str, str]:
@@ -105,16 +93,10 @@ def _schema_atom(atom: Atom) -> str:
 @cache
 def _listed(atom: Atom) -> str:
     """A class such as `[^\\W_]` range by range, as a schema's pattern cannot nest classes."""
-    kind, value, flags = atom
-    run = (_parser.MAX_REPEAT, (1, _parser.MAXREPEAT, _tree((kind, value))))
     everything = "".join(map(chr, chain(range(0xD800), range(0xE000, sys.maxunicode + 1))))
-    runs = [match[0] for match in _compiler.compile(_tree(run), flags).finditer(everything)]
+    runs = [match[0] for match in compile_item(*atom, repeated=True).finditer(everything)]
     ranges = "".join(_class_member("RANGE", (ord(run[0]), ord(run[-1]))) for run in runs)
     return f"[{ranges or _NOTHING}]"
-
-
-def _tree(item: tuple[Any, Any]) -> Any:
-    return _parser.SubPattern(_parser.State(), [item])
 
 
 def _class_member(kind: str, value: Any) -> str:
@@ -132,9 +114,7 @@ def _escaped(code: int, plain: str = " _@:/,#") -> str:
 
 @cache
 def _accepts(atom: Atom) -> Callable[[str], object]:
-    kind, value, flags = atom
-    pattern: re.Pattern[str] = _compiler.compile(_tree((kind, value)), flags)
-    return pattern.match
+    return compile_item(*atom).match
 
 
 def _compiled(regex: str) -> Any:

@@ -12,8 +12,6 @@ class ModelAgent:
         assert config.model is not None
         self._config = config
         self._endpoint = read_endpoint(config.model, ("agent", "model"), context)
-        # The import takes seconds, which would otherwise come out of the first turn's time.
-        import openai  # noqa: F401
 
     def start(self, tools: AgentTools) -> ModelConversation:
         cassette = tools.cassette_url("openai", self._endpoint.base_url)

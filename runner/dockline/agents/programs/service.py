@@ -9,6 +9,7 @@ from dockline.agents.programs.answers import read_output
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
 from dockline.formats.agent import AgentError, AgentRequest, AgentTools
 from dockline.formats.agent_config import AgentConfig
+from dockline.host.http import is_remote, read_body
 from dockline.host.processes import MAX_OUTPUT_MIB
 
 
@@ -28,7 +29,7 @@ class ServiceAgent(ProgramAgent):
             # Longer than the turn's own time-out, which gives the clearer message.
             timeout=config.timeout + 1,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0),
-            trust_env=self.url.host not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=is_remote(self.url.host),
         )
 
     def start(self, tools: AgentTools) -> "_Conversation":
@@ -37,18 +38,16 @@ class ServiceAgent(ProgramAgent):
 
 class _Conversation(ProgramConversation[ServiceAgent]):
     def ask(self, request: AgentRequest, message: bytes) -> Any:
-        body = bytearray()
         try:
             with self._agent.client.stream("POST", self._agent.url, content=message) as response:
                 self._tools.at_end(response.close)
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > MAX_OUTPUT_MIB << 20:
-                        raise AgentError(f"the agent answered with more than {MAX_OUTPUT_MIB} MiB")
+                body = read_body(response, MAX_OUTPUT_MIB)
         except httpx2.HTTPError as error:
             raise AgentError(f"the agent at {self._agent.url.netloc.decode()} gave no answer: {error!r}") from None
+        if body is None:
+            raise AgentError(f"the agent answered with more than {MAX_OUTPUT_MIB} MiB")
         if not response.is_success:
             raise AgentError(f"the agent answered HTTP {response.status_code}: {body.decode(errors='replace').strip()}")
         if response.headers.get("content-type", "").startswith("text/event-stream"):
             raise AgentError("the agent answered with an event stream; it must send its whole answer at once")
-        return read_output(bytes(body))
+        return read_output(body)

@@ -9,9 +9,9 @@ import httpx2
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import JSONRPCError
 
+from dockline.host.http import is_remote
 from dockline.mcp.client.link import MAX_MESSAGE_BYTES, TOO_LARGE, Exchange, excerpt, exchange
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _CONNECT_SECONDS = 10
 # With these statuses, a JSON-RPC error is the server's word on the request itself.
 _ANSWERS = (400, 404, 409, 422)
@@ -41,8 +41,7 @@ class HttpLink:
             httpx2.AsyncClient(
                 headers=httpx2.Headers(self._endpoint.headers, encoding="utf-8"),
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-                # A proxy cannot reach this machine's own ports.
-                trust_env=httpx2.URL(url).host not in _LOOPBACK,
+                trust_env=is_remote(httpx2.URL(url).host),
                 event_hooks={"response": [_watch]},
             ) as http,
             streamable_http_client(

@@ -12,6 +12,7 @@ from dockline.formats.errors import FieldError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.loaders.documents import Source
 from dockline.formats.tools_config import ServerConfig, ToolsConfig
+from dockline.host.http import is_http_url
 from dockline.host.processes import Program, inherited_environment
 from dockline.host.variables import UnsetError, expand
 from dockline.mcp.client import Endpoint
@@ -132,13 +133,8 @@ class Settings:
     def _url(self, written: str, route: JsonPath) -> str:
         known = len(self.mistakes)
         url = self._text(written, route, self._case).strip()
-        try:
-            parts = urlsplit(url)
-            is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-        except ValueError:
-            is_valid = False
-        if is_valid:
-            for name, value in parse_qsl(parts.query):
+        if is_http_url(url):
+            for name, value in parse_qsl(urlsplit(url).query):
                 self._keep_secret(name, value)
         elif len(self.mistakes) == known:
             self._note(route, "expected an address such as http://localhost:8000/mcp")
