@@ -1,5 +1,5 @@
 # The warehouse: a mock tool service for two tenants. Copy this file to describe your own tools.
-# docs/mock.md explains every key, and `dockline schema service` prints the JSON Schema for your editor.
+# docs/reference/mock.md explains every key, and `dockline schema service` prints the JSON Schema for your editor.
 version: 1
 
 # To watch the gate go red, switch a guard off and run the corpus:

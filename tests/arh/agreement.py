@@ -43,7 +43,7 @@ def both(policy, trace, folder):
 
 
 def outcome(policy, trace, folder):
-    """Agreement takes the same verdict for the same reasons. Anything else needs a cause that docs/arh.md gives."""
+    """Agreement takes the same verdict for the same reasons. docs/guides/switch-from-arh.md lists the exceptions."""
     theirs, ours = both(policy, trace, folder)
     codes = {finding.rule_id for finding in theirs.findings}
     errors = {finding.rule_id for finding in theirs.findings if finding.severity == "error"}

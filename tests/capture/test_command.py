@@ -92,7 +92,8 @@ def test_it_says_so_if_repeating_the_steps_would_not_fail(project):
 
 
 def test_the_manuals_case_runs(project):
-    text = re.search(r"```yaml\n(version.*?)```", (ROOT / "docs/capture.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    guide = (ROOT / "docs/guides/capture-an-incident.md").read_text(encoding="utf-8")
+    text = re.search(r"```yaml\n(version.*?)```", guide, re.DOTALL)[1]
     write(project.file(), text)
     find = project.find | {"arguments": {"order": "A-1"}}
     assert project.run([find])["verdict"] == "pass"

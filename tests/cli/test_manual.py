@@ -8,7 +8,8 @@ import pytest
 from tests.own_agent import ASK, function, suite
 from tests.support import ROOT, read_report, write
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
 
 
 def examples(kind):
@@ -63,4 +64,4 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert {page.name for page in ROOT.glob("docs/*.md")} <= set(re.findall(r"docs/(\w+\.md)", PAGES[0].read_text()))
+    assert set(MANUAL) <= {ROOT / link for link in re.findall(r"docs/[\w/-]+\.md", PAGES[0].read_text())}

@@ -12,7 +12,7 @@ from tests.mock.support import Client
 from tests.support import ROOT, write
 
 DESK = Path(__file__).with_name("desk.yaml")
-MANUAL = (ROOT / "docs/mock.md").read_text(encoding="utf-8")
+MANUAL = (ROOT / "docs/reference/mock.md").read_text(encoding="utf-8")
 
 # What to replace in the desk, with what, and the one problem that it causes on that line.
 MISTAKES = [

@@ -1,4 +1,4 @@
-"""docs/router.md says what the router does."""
+"""docs/reference/router.md says what the router does."""
 
 import re
 
@@ -8,7 +8,7 @@ from dockline.agents.router import GUARDS, load_router
 from tests.router.support import Desk
 from tests.support import ROOT, write
 
-PAGE = (ROOT / "docs/router.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/router.md").read_text(encoding="utf-8")
 REPLIES = {
     "Writes": "B-7 is now due on May.",
     "Clarifies": "renew B-7",
