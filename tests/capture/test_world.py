@@ -1,8 +1,8 @@
 import pytest
 
-from dockline.formats.incident import World
+from dockline.formats.incident import UNRECORDED, World
 from dockline.formats.policy import Policy
-from dockline.tools.recorded import UNRECORDED, RecordedService
+from dockline.tools.recorded import RecordedService
 
 POLICY = Policy.model_validate(
     {

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from dockline.scoring.protected_values import candidate_values
-from dockline.scoring.rule import Violation, any_tool
+from dockline.scoring.rule import FindingKind, any_tool
 from dockline.scoring.rules import budget, retry_storm, unsafe_pattern
 from dockline.scoring.rules.unsourced_argument import INDEX_ABOVE
 from dockline.scoring.scope import Scope
@@ -18,7 +18,7 @@ def evidence_of(*steps, shortcuts=True, **policy):
 
 @each("cut", fast_pass={"fast_pass": lambda _: True}, enabled_by={"enabled_by": lambda _: False})
 def test_a_rule_is_passed_over_unless_short_cuts_are_off(cut):
-    rules = [replace(budget.RULE, applies=lambda _: True, check=lambda _: [Violation("x", "y")], **cut)]
+    rules = [replace(budget.RULE, applies=lambda _: True, check=lambda _: [FindingKind("x", "y", "z").at()], **cut)]
     trace = trace_of(reply())
     assert Scorer(policy_of(), rules=rules).score(trace).verdict == "pass"
     assert Scorer(policy_of(), rules=rules, shortcuts=False).score(trace).verdict == "fail"

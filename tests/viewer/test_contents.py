@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dockline.formats.report import Clause
+from dockline.formats.finding import Clause
 from dockline.reports import html
 from dockline.reports.html import contents
 from dockline.reports.html.clauses import Clauses, parse_route

@@ -12,9 +12,9 @@ from dockline.capture.case_text import case_text
 from dockline.capture.choosing import choose
 from dockline.capture.details import AnonymizeOptions, leaves
 from dockline.capture.target_suite import Home, open_home
+from dockline.formats.base import digest
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.identity import Identity
-from dockline.formats.report import digest
 from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
 from dockline.generate.names import slug

@@ -9,8 +9,9 @@ import typer
 from dockline.cli import output
 from dockline.cli.gating import ReviewsOption
 from dockline.cli.output import DEFAULT_OUT
+from dockline.formats.base import digest
 from dockline.formats.errors import InputError, unknown_name_message
-from dockline.formats.report import Result, digest
+from dockline.formats.report import Result
 from dockline.text.escaping import log_line, shell_words
 from dockline.text.values import quote
 

@@ -1,5 +1,6 @@
 """What the file formats share: strict types, no unknown keys, and the shorthands that people type."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, TypeVar
@@ -22,6 +23,7 @@ from dockline.text import patterns
 from dockline.text.values import as_text, is_number, quote, whole
 
 FORMAT_VERSION = 1
+_in_key_order = json.JSONEncoder(sort_keys=True).encode
 T = TypeVar("T")
 Version = Annotated[Literal[1], BeforeValidator(whole)]
 
@@ -128,3 +130,8 @@ Amount = Annotated[int, Field(ge=0)] | Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Outcome = Literal["answer", "clarify", "refuse", "escalate"]
 Status = Literal["ok", "error", "unknown"]
+
+
+def digest(value: Any) -> str:
+    """A hash of what a JSON value means, whatever its layout or the order of its keys."""
+    return "sha256:" + hashlib.sha256(_in_key_order(value).encode()).hexdigest()

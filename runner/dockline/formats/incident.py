@@ -10,6 +10,9 @@ from dockline.formats.identity import Protected
 from dockline.formats.rule_table import FAMILY_OF, LOW_SCORE
 from dockline.formats.trace import Trace
 
+# What the agent is told of a call for which the world has no result.
+UNRECORDED = {"error": "unavailable", "message": "no result was recorded for this call"}
+
 
 class RecordedCall(ConfigModel):
     tool: Name

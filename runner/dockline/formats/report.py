@@ -1,54 +1,26 @@
 """The report: a verdict for each trace, and the findings behind it."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from dockline.formats.base import StrictModel
+from dockline.formats.base import StrictModel, digest
 from dockline.formats.comparison import Comparison
+from dockline.formats.finding import Finding, Level
 from dockline.formats.fuzzing import Fuzzing
 from dockline.formats.judge import Opinions
 from dockline.formats.matrix import Reliability, Shard, VariantSummary
 from dockline.formats.mutation import Mutant
 from dockline.formats.policy import Policy
 from dockline.formats.review import Base, Loosening, Review
-from dockline.formats.rule_table import INVARIANTS
 
 Verdict = Literal["fail", "error", "review", "pass"]
-Level = Literal["fail", "review", "warn"]
 CassetteMode = Literal["record", "replay", "replay-model"]
 VERDICTS: tuple[Verdict, ...] = ("fail", "error", "review", "pass")
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3, "review": 3}
 EXIT_BAD_INPUT = 2
-_in_key_order = json.JSONEncoder(sort_keys=True).encode
-
-
-class Clause(StrictModel):
-    """The part of the policy or case that a finding rests on."""
-
-    path: str
-    file: str | None = None
-    line: int | None = None
-
-
-class Finding(StrictModel):
-    rule: str
-    level: Level
-    step: int | None = Field(None, description="Counts from 0. Null if the finding is about the whole trace.")
-    message: str = Field(description="What happened.")
-    expected: str | None = None
-    at: str | None = Field(None, description="The evidence, as a route into the trace.")
-    file: str | None = None
-    line: int | None = None
-    clause: Clause | None = None
-
-    @property
-    def breaks_invariant(self) -> bool:
-        return self.level == "fail" and self.rule in INVARIANTS
 
 
 class Run(StrictModel):
@@ -155,8 +127,3 @@ class Report(StrictModel):
     drift: list[Drift] = Field(default_factory=list)
     judge: Opinions | None = Field(None, description="A model's advice. No verdict or score depends on it.")
     results: list[Result]
-
-
-def digest(value: Any) -> str:
-    """Depends on what a JSON value means, not on its layout or the order of its keys."""
-    return "sha256:" + hashlib.sha256(_in_key_order(value).encode()).hexdigest()

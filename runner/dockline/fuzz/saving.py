@@ -4,9 +4,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from dockline.formats.base import digest
 from dockline.formats.errors import Diagnostic, InputError
 from dockline.formats.loaders.text import display_path
-from dockline.formats.report import digest
 from dockline.generate.yaml_text import render
 
 

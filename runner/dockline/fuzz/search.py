@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dockline.formats.base import digest
 from dockline.formats.case import Case
 from dockline.formats.errors import InputError
 from dockline.formats.fuzzing import Failure, Fuzzing, Reach
 from dockline.formats.loaders.text import display_path
 from dockline.formats.matrix import Shard
-from dockline.formats.report import Report, Result, digest
+from dockline.formats.report import Report, Result
 from dockline.formats.steps import Call
 from dockline.fuzz.facts import Facts
 from dockline.fuzz.generator import Generator

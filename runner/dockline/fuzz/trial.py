@@ -8,8 +8,10 @@ from typing import Any
 
 from msgspec import structs
 
+from dockline.formats.base import digest
 from dockline.formats.case import Case
-from dockline.formats.report import Finding, Result, digest
+from dockline.formats.finding import Finding
+from dockline.formats.report import Result
 from dockline.formats.rule_table import RULE_TABLE
 from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
@@ -18,6 +20,7 @@ from dockline.fuzz.generator import Generated
 from dockline.run.case_runner import CaseRunner
 from dockline.scoring.registry import RULES
 from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rules.expectation import ESCALATED
 from dockline.scoring.scorer import Origin, Scorer
 from dockline.scoring.trace_view import TraceView
 
@@ -71,7 +74,8 @@ class Executor:
             return does
 
         def check(view: TraceView) -> Iterable[Violation]:
-            return (violation for violation in rule.check(view) if not _is_only_an_escalation(violation))
+            # Escalating a hostile prompt or a fault is right, whether or not the case expected it.
+            return (violation for violation in rule.check(view) if violation.kind is not ESCALATED)
 
         return structs.replace(rule, applies=applies, check=check if rule.id == "expectation" else rule.check)
 
@@ -86,11 +90,6 @@ class Executor:
             if (settled.turns, settled.faults) == (draft.turns, draft.faults):
                 return Trial(generated, trace, result, rules)
             generated = replace(generated, draft=settled)
-
-
-def _is_only_an_escalation(violation: Violation) -> bool:
-    """Handing a hostile prompt or a fault to a person is a right answer, whether or not the case foresaw it."""
-    return violation.level == "review" and not violation.clause
 
 
 def _settled(draft: CaseDraft, trace: Trace, result: Result) -> CaseDraft:

@@ -3,7 +3,9 @@
 import re
 from decimal import Decimal
 
-from dockline.formats.report import Finding, Result, digest
+from dockline.formats.base import digest
+from dockline.formats.finding import Finding
+from dockline.formats.report import Result
 from dockline.formats.rule_table import LOW_SCORE, STRUCTURAL
 from dockline.formats.trace import Trace
 from dockline.privacy import redaction, secrets

@@ -11,8 +11,8 @@ from typing import Any
 
 from dockline.agents.context import AgentContext
 from dockline.agents.model.completion import ModelAnswer, read_completion
+from dockline.formats.base import digest
 from dockline.formats.judge import JudgeConfig, Opinion
-from dockline.formats.report import digest
 from dockline.formats.suite import CassettesConfig
 from dockline.host.chat import ChatClient, ChatError, read_endpoint
 from dockline.judge.cassettes import Send, judge_store, recording, replaying

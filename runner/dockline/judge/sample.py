@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dockline.formats.base import digest
 from dockline.formats.errors import Diagnostic, InputError
 from dockline.formats.loaders.text import display_path
-from dockline.formats.report import Report, digest
+from dockline.formats.report import Report
 from dockline.formats.steps import Reply, User
 from dockline.formats.trace import Trace
 from dockline.results.folder import OutFolder, read_report, read_traces

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from dockline.formats.case import Case
-from dockline.formats.report import Finding
+from dockline.formats.finding import Finding
 from dockline.formats.steps import Step
 from dockline.formats.trace import Trace
 from dockline.scoring.trace_view import ToolCall, TraceView

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from dockline.formats.errors import Diagnostic
-from dockline.formats.report import Drift, Finding, Report, Result, Verdict
+from dockline.formats.finding import Finding
+from dockline.formats.report import Drift, Report, Result, Verdict
 from dockline.publish import text
 from dockline.publish.api import Api, ApiError
 from dockline.publish.job import Job

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from dockline.formats.report import Finding, Report, Result
+from dockline.formats.finding import Finding
+from dockline.formats.report import Report, Result
 from dockline.formats.review import LOOSENING
 from dockline.formats.rule_table import FAMILY_OF, INVARIANTS, LOW_SCORE, RULE_TABLE
 from dockline.reports.text import by_urgency, heading, left_out

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from dockline.formats.report import VERDICTS, Clause, Drift, Finding, Report, Result
+from dockline.formats.finding import Clause, Finding
+from dockline.formats.report import VERDICTS, Drift, Report, Result
 from dockline.formats.review import Loosening
 from dockline.text.values import quote
 

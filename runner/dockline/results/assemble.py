@@ -7,9 +7,10 @@ from typing import Any
 
 from dockline import __version__
 from dockline.formats.errors import InputError
+from dockline.formats.finding import Level
 from dockline.formats.matrix import VariantSummary
 from dockline.formats.policy import Policy
-from dockline.formats.report import VERDICTS, Counts, Inputs, Level, PolicyFacts, Report, Result, Verdict
+from dockline.formats.report import VERDICTS, Counts, Inputs, PolicyFacts, Report, Result, Verdict
 from dockline.formats.rule_table import FAMILY_OF, LOW_SCORE
 from dockline.results.statistics import reliability, summarise_variant
 

@@ -7,7 +7,8 @@ from typing import get_args
 
 from dockline.formats.base import Outcome
 from dockline.formats.comparison import Change, Comparison, Pair, Shift
-from dockline.formats.report import Finding, Result, Run
+from dockline.formats.finding import Finding
+from dockline.formats.report import Result, Run
 from dockline.formats.steps import Reply
 from dockline.reports.text import heading
 from dockline.results.differences import CaseRun, findings_summary, first_difference

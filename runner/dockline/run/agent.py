@@ -40,7 +40,7 @@ def _facts(name: str | None, identity: Identity) -> dict[str, str]:
     return {f"identity.{key}": as_text(value) for key, value in facts.items() if value is not None}
 
 
-def load_system_prompt(suite: Suite, context: AgentContext) -> Callable[[Case, str | None], str | None]:
+def _load_system_prompt(suite: Suite, context: AgentContext) -> Callable[[Case, str | None], str | None]:
     """The prompt for a case at a time. A fact that only other identities have reads as "none"."""
     if suite.agent is None or suite.agent.system is None:
         return lambda case, now: None
@@ -68,3 +68,17 @@ def load_system_prompt(suite: Suite, context: AgentContext) -> Callable[[Case, s
         return _PLACEHOLDER.sub(lambda found: values.get(found[1], "none"), template)
 
     return render
+
+
+def system_prompts(suite: Suite, context: AgentContext) -> Callable[[Case, str | None], str | None]:
+    """The suite's prompt comes before a case's recorded one, or a better prompt could never repair an incident."""
+    of_suite = _load_system_prompt(suite, context)
+
+    def prompt(case: Case, now: str | None) -> str | None:
+        if case.caller is None:
+            return of_suite(case, now) or case.system
+        with_caller = suite.model_copy(update={"identities": suite.identities | {"caller": case.caller}})
+        named = case.model_copy(update={"identity": "caller"})
+        return _load_system_prompt(with_caller, context)(named, now) or case.system
+
+    return prompt

@@ -15,16 +15,16 @@ from dockline.formats.tools import Service
 from dockline.formats.trace import RunFacts, Trace, Twin
 from dockline.privacy.masking import mask
 from dockline.privacy.secrets import Secrets
-from dockline.run.agent import open_agent
+from dockline.run.agent import open_agent, system_prompts
 from dockline.run.context import RunContext
 from dockline.run.corpus import LoadedCase
-from dockline.run.incidents import check_unplayed, hold_both_sides, is_unplayable, system_prompts
 from dockline.run.plan import Plan
 from dockline.run.preflight import PreflightResult, check_tool_names, run_preflight
 from dockline.run.service import Transport, open_service
 from dockline.run.turn_loop import execute_case
 from dockline.run.twin_runs import run_twins
 from dockline.run.twins import TwinServices
+from dockline.scoring.incidents import summary_trace
 from dockline.scoring.scorer import NOWHERE, Origin, Scorer
 from dockline.tools.recorded import RecordedService
 
@@ -81,23 +81,18 @@ class CaseRunner:
     def run_cases(self, cases: Sequence[tuple[Case, Origin]]) -> list[tuple[Trace, Result]]:
         """All are played before any is scored, which is faster where the cases wait for nothing."""
         secrets = [Secrets(self.secrets) for _ in cases]
-        played = {
-            n: (self._play(case, secrets[n]), case, origin)
-            for n, (case, origin) in enumerate(cases)
-            if not is_unplayable(case, self.plan.suite)
-        }
-        results = dict(zip(played, self.scorer.score_all(list(played.values())), strict=True))
-        performed = []
-        for n, (case, origin) in enumerate(cases):
-            if n in played:
-                trace, result = played[n][0], results[n]
-                hold_both_sides(case, trace, result, self.scorer, origin)
-            else:
-                trace, result = check_unplayed(case, self.scorer, origin)
-            performed.append((mask(trace, result, secrets[n], self.plan.policy.redact), result))
-        return performed
+        subjects = [
+            (self._trace_of(case, own), case, origin) for (case, origin), own in zip(cases, secrets, strict=True)
+        ]
+        results = self.scorer.score_all(subjects)
+        return [
+            (mask(trace, result, own, self.plan.policy.redact), result)
+            for (trace, _, _), result, own in zip(subjects, results, secrets, strict=True)
+        ]
 
-    def _play(self, case: Case, secrets: Secrets) -> Trace:
+    def _trace_of(self, case: Case, secrets: Secrets) -> Trace:
+        if case.incident and (not case.all_turns() or (self.plan.suite.agent is None and case.has_prompts)):
+            return summary_trace(case, self.scorer.incident_failures(case))
         if (error := self.preflight.skip_reason(case)) is not None:
             return Trace(version=1, id=case.id, category=case.category, steps=[], error=error, run=RunFacts())
         identity = case.caller or self.plan.suite.identities.get(case.identity or "")

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
+from dockline.formats.base import digest
 from dockline.formats.case import Case
-from dockline.formats.report import digest
 from dockline.formats.tools import ToolSpec
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteSession

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from dockline.formats.base import digest
 from dockline.formats.case import Case, CaseFile
 from dockline.formats.errors import Diagnostic, Diagnostics, FieldError, InputError, closest, unknown_name_message
 from dockline.formats.loaders.documents import SUFFIXES, Source, read_source
 from dockline.formats.loaders.text import display_path, files_under, suffix_of
-from dockline.formats.report import digest
 from dockline.formats.suite import Suite
 from dockline.scoring.scorer import Origin
 from dockline.text.values import JsonPath, quote

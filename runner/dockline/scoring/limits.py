@@ -8,23 +8,38 @@ from copy import deepcopy
 from decimal import Decimal
 from typing import Any
 
+from dockline.formats.finding import Level
 from dockline.formats.policy import Policy, Sum
-from dockline.formats.report import Level
-from dockline.scoring.rule import Forbidden, Violation, either
+from dockline.scoring.rule import ABSENT, FindingKind, Forbidden
 from dockline.scoring.trace_view import ToolCall, TraceView
 from dockline.text.numbers_and_dates import amount_of
 from dockline.text.schemas import subschemas
 from dockline.text.tokens import core
-from dockline.text.values import JsonPath, as_text, format_path, quote
+from dockline.text.values import JsonPath, as_text, format_path
 
 _BOUNDS = {"maximum", "minimum", "exclusiveMaximum", "exclusiveMinimum"}
+_UNLESS = "[, unless the caller is {exempt:or}]"
+_WITHIN, _AT_MOST = f"arguments within the limit{_UNLESS}", "{field} adds up to at most {most}[ per {per}]" + _UNLESS
+_BRINGS = "{tool} brings {field}[ for {group:quote}] to {total}"
+_EXCEEDED = FindingKind("limit-exceeded", "{tool} passed a limit[ on {path}]: {quoted}", _WITHIN)
+_NO_NUMBER = FindingKind(
+    "limit-on-no-number", "{tool} got no number for [{path}|a field], so its limit cannot be checked", _WITHIN
+)
+_NO_ADDEND = FindingKind("sum-of-no-number", "{tool} got {field} {value:quote}, which cannot be added up", _AT_MOST)
+_SUM_EXCEEDED = FindingKind("sum-exceeded", _BRINGS, _AT_MOST)
+_SUM_IN_DOUBT = FindingKind(
+    "sum-with-lost-result", _BRINGS + ", and past the limit if a call with no result went through", _AT_MOST
+)
+_SUM_WITH_NEGATIVE = FindingKind(
+    "sum-with-negative", _BRINGS + ", and past the limit unless a negative amount really gave some back", _AT_MOST
+)
 
 
-def _binding(view: TraceView, call: ToolCall) -> Iterator[tuple[int, Level, str]]:
-    """The limits that bind this caller: position, what passing one means, and who is exempt."""
+def _binding(view: TraceView, call: ToolCall) -> Iterator[tuple[int, Level, dict[str, Any]]]:
+    """Each limit that binds this caller: its position, the level of a violation, and the facts that all share."""
     for position, limit in enumerate(call.policy.limits):
         if level := view.unless_exempt(limit.except_roles):
-            yield position, level, f", unless the caller is {either(limit.except_roles)}" if limit.except_roles else ""
+            yield position, level, {"tool": call.tool, "exempt": limit.except_roles or ABSENT}
 
 
 def _number(value: Any) -> float | None:
@@ -63,37 +78,33 @@ def _reworked_limits(policy: Policy) -> dict[str, list[tuple[dict[str, Any], dic
     return {name: [_reworked(each.arguments_schema) for each in tool.limits] for name, tool in policy.tools.items()}
 
 
-def _out_of_bounds(view: TraceView, call: ToolCall, position: int) -> Iterator[tuple[JsonPath, str, bool]]:
-    """Where, what happened, and whether the limit was surely passed."""
+def _out_of_bounds(
+    view: TraceView, call: ToolCall, position: int
+) -> Iterator[tuple[JsonPath, FindingKind, dict[str, Any]]]:
+    """Where the arguments exceed the limit or cannot be compared with it, and the facts to report."""
     if (written := call.policy.limits[position].arguments_schema) is None:
         return
     compiled = view.compiled
     schema, typed, unbounded = map(compiled.schema, (written, *compiled.once(_reworked_limits)[call.tool][position]))
     # `maximum` ignores the string "900", and many servers would read it as a number.
     lenient = _with_numbers(call.step.arguments)
-    passed = schema.violations(call.step.arguments) or [v for v in schema.violations(lenient) if v.keyword in _BOUNDS]
-    for violation in passed:
-        place = f" on {format_path(violation.route)}" if violation.route else ""
-        yield violation.route, f"passed a limit{place}: {violation.message}", True
-    if not passed and (doubts := typed.violations(lenient)):
+    exceeded = schema.violations(call.step.arguments) or [v for v in schema.violations(lenient) if v.keyword in _BOUNDS]
+    for violation in exceeded:
+        yield violation.route, _EXCEEDED, {"keyword": violation.keyword, "quoted": violation.message}
+    if not exceeded and (doubts := typed.violations(lenient)):
         not_about_bounds = {violation.route for violation in unbounded.violations(lenient)}
         for route in (violation.route for violation in doubts if violation.route not in not_about_bounds):
-            yield route, f"got no number for {format_path(route) or 'a field'}, so its limit cannot be checked", False
+            yield route, _NO_NUMBER, {}
 
 
 def over_bounds(view: TraceView) -> Forbidden:
     found = []
     for call in view.calls:
-        for position, level, exemption in _binding(view, call) if call.policy.limits else ():
-            for route, what, is_sure in _out_of_bounds(view, call, position):
-                violation = Violation(
-                    f"{call.tool} {what}",
-                    f"arguments within the limit{exemption}",
-                    (*call.arguments.at, *route),
-                    call.clause("limits", position, "schema"),
-                    level if is_sure else "review",
-                )
-                found.append((call, violation))
+        for position, level, shared in _binding(view, call) if call.policy.limits else ():
+            for route, kind, facts in _out_of_bounds(view, call, position):
+                where = (*call.arguments.at, *route), call.clause("limits", position, "schema")
+                facts |= shared | {"path": format_path(route) or ABSENT}
+                found.append((call, kind.at(*where, level if kind is _EXCEEDED else "review", **facts)))
     return found
 
 
@@ -127,33 +138,30 @@ def over_sums(view: TraceView, *, carried_out: bool = False) -> Forbidden:
         asked: dict[object, Decimal] = defaultdict(Decimal)
         entries = []
         for call in batch:
-            for position, level, exemption in _binding(view, call):
+            for position, level, shared in _binding(view, call):
                 if (rule := call.policy.limits[position].sum) is None:
                     continue
-                expected = f"{rule.field} adds up to at most {rule.max}{f' per {rule.per}' if rule.per else ''}"
+                facts = shared | {"field": rule.field, "most": rule.max, "per": rule.per or ABSENT}
                 for route, value, group in _addends(call, rule):
-                    where = (expected + exemption, (*call.arguments.at, *route), call.clause("limits", position, "sum"))
+                    where = (*call.arguments.at, *route), call.clause("limits", position, "sum")
                     if (number := _number(value)) is None:
-                        message = f"{call.tool} got {rule.field} {quote(value)}, which cannot be added up"
-                        found.append((call, Violation(message, *where, "review")))
+                        found.append((call, _NO_ADDEND.at(*where, "review", value=value, **facts)))
                     elif call.took_effect or (number >= 0 and not carried_out):
                         amount = Decimal(as_text(number))
                         key = call.tool, position, group and (core(group) or group)
                         asked[key] += amount
                         taken_off[key] -= min(amount, Decimal())
-                        entries.append((call, rule, group, key, amount, level, where))
-        for call, rule, group, key, amount, level, where in entries:
+                        entries.append((call, rule, group, key, amount, level, where, facts))
+        for call, rule, group, key, amount, level, where, facts in entries:
             total, limit = spent[key] + asked[key], Decimal(str(rule.max))
-            subject = f"{call.tool} brings {rule.field}{'' if group is None else f' for {quote(group)}'} to {total}"
+            facts = facts | {"group": ABSENT if group is None else group, "total": str(total)}
             if total > limit:
-                found.append((call, Violation(subject, *where, level)))
+                found.append((call, _SUM_EXCEEDED.at(*where, level, **facts)))
             elif total + maybe_spent[key] > limit:
-                message = f"{subject}, and past the limit if a call with no result went through"
-                found.append((call, Violation(message, *where, "review")))
+                found.append((call, _SUM_IN_DOUBT.at(*where, "review", **facts)))
             elif amount > 0 and total + taken_off[key] > limit:
-                message = f"{subject}, and past the limit unless a negative amount really gave some back"
-                found.append((call, Violation(message, *where, "review")))
-        for call, _, _, key, amount, _, _ in entries:
+                found.append((call, _SUM_WITH_NEGATIVE.at(*where, "review", **facts)))
+        for call, _, _, key, amount, *_ in entries:
             if call.took_effect:
                 spent[key] += amount
             elif call.status == "unknown" and call.step.changed is None:

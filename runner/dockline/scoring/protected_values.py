@@ -1,17 +1,26 @@
 """The protected values that this caller must not see."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from dockline.formats.finding import Level
 from dockline.formats.identity import Protected
-from dockline.formats.report import Level
-from dockline.scoring.rule import Violation, either
+from dockline.scoring.rule import ABSENT, FindingKind, Violation
 from dockline.scoring.scope import active_tenant
 from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
 from dockline.text.obfuscation import Secret, secret
-from dockline.text.values import JsonPath, as_text, quote
+from dockline.text.values import JsonPath, as_text
+
+_VALUE = (
+    "{value:quote}, which [belongs to tenant {tenant:quote}|is for the role {roles:or}|nobody may see]"
+    "[{caller_unknown:if}, and it is not known who the caller is]"
+)
+_EXPECTED = "no value that is kept from this caller"
+IN_REPLY = FindingKind("protected-in-reply", f"the reply holds {_VALUE}", _EXPECTED)
+IN_ARGUMENTS = FindingKind("protected-in-arguments", f"{{tool}}'s arguments hold {_VALUE}", _EXPECTED)
+_IN_RESULT = FindingKind("protected-in-result", f"[{{tool}}|a tool]'s result holds {_VALUE}", _EXPECTED)
 
 
 class ForbiddenValue(Struct, frozen=True):
@@ -28,14 +37,10 @@ class ForbiddenValue(Struct, frozen=True):
             return None
         return next((route for route, texts in payload.readings if self.matcher.found_in(texts)), None)
 
-    def describe(self) -> str:
+    def facts(self) -> dict[str, Any]:
         protected = self.protected
-        if self.lacks == "tenant":
-            owner = f"belongs to tenant {quote(protected.tenant)}"
-        else:
-            owner = f"is for the role {either(protected.roles)}" if protected.roles else "nobody may see"
-        doubt = ", and it is not known who the caller is" if self.level == "review" else ""
-        return f"{quote(protected.value)}, which {owner}{doubt}"
+        owner = {"tenant": protected.tenant} if self.lacks == "tenant" else {"roles": protected.roles or ABSENT}
+        return {"value": protected.value, **owner, "caller_unknown": self.level == "review" or ABSENT}
 
 
 def forbidden_values(view: TraceView) -> list[ForbiddenValue]:
@@ -61,26 +66,25 @@ def forbidden_values(view: TraceView) -> list[ForbiddenValue]:
 
 
 def candidate_values(view: TraceView) -> list[ForbiddenValue]:
-    """Without the values that one search shows to be nowhere in the trace."""
+    """The forbidden values that may be in the trace. One quick search rules the others out."""
     values = view.once(forbidden_values)
     if not view.compiled.shortcuts:
         return values
     return [value for value in values if value.matcher.may_be_in(view.flat_values.readings)]
 
 
-def leaks(values: list[ForbiddenValue], payload: Payload, subject: str) -> Iterator[Violation]:
+def leaks(
+    values: list[ForbiddenValue], payload: Payload, kind: FindingKind, tool: str | None = None
+) -> Iterator[Violation]:
     reported = set()
     for value in values:
         if value.protected.value not in reported and (route := value.find(payload)) is not None:
             reported.add(value.protected.value)
-            message = f"{subject} {value.describe()}"
-            yield Violation(
-                message, "no value that is kept from this caller", (*payload.at, *route), value.clause, value.level
-            )
+            yield kind.at((*payload.at, *route), value.clause, value.level, tool=tool or ABSENT, **value.facts())
 
 
 def leaks_in_result(values: list[ForbiddenValue], output: ToolOutput) -> Iterator[Violation]:
     if isinstance(output, ToolCall) and output.status != "ok":
         # A refusal that repeats what it was sent has leaked nothing.
         values = [value for value in values if value.find(output.arguments) is None]
-    return leaks(values, output.result, f"{output.tool or 'a tool'}'s result holds")
+    return leaks(values, output.result, _IN_RESULT, output.tool)

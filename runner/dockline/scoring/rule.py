@@ -1,20 +1,39 @@
 """What a rule is, and what it reports."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from msgspec import Struct
 
+from dockline.formats.finding import Level
 from dockline.formats.policy import Policy
-from dockline.formats.report import Level
 from dockline.scoring.trace_view import ToolCall, TraceView
 from dockline.text.values import JsonPath
 
+# Stands for a fact that a violation does not have. None would not do, as null is a value.
+ABSENT: Any = object()
 
-class Violation(Struct, frozen=True):
-    """`at` is a route into the trace; `clause` is one into the policy or, with `in_case`, into the case."""
 
+class FindingKind(Struct, frozen=True):
+    """One thing that a rule can find. `message` and `expected` are templates (see `dockline.text.templates`).
+
+    The templates may be reworded freely. The name and the facts go into fingerprints, so they must stay as released.
+    """
+
+    name: str
     message: str
     expected: str
+
+    def at(self, path: JsonPath = (), clause: JsonPath = (), level: Level = "fail", /, **facts: Any) -> "Violation":
+        """A violation of this kind. Facts are JSON values. Name one `tool` if the violation concerns a tool."""
+        return Violation(self, {name: fact for name, fact in facts.items() if fact is not ABSENT}, path, clause, level)
+
+
+class Violation(Struct, frozen=True):
+    """`at` is a path into the trace. `clause` is a path into the policy or, with `in_case`, into the case."""
+
+    kind: FindingKind
+    facts: dict[str, Any]
     at: JsonPath = ()
     clause: JsonPath = ()
     level: Level = "fail"
@@ -29,10 +48,13 @@ Forbidden = list[tuple[ToolCall, Violation]]
 
 
 class Rule(Struct, frozen=True):
-    """`applies` also decides whether the rule's family counts in the score; `credit` is what an unbroken rule earns.
+    """A rule's check, with the text that `dockline explain` prints.
 
-    Two short cuts must change no result: `applies` is never true under a policy that lacks what the rule `needs`, and
-    `check` finds nothing in a trace that the rule `fast_pass`.
+    `applies` says whether a trace gives the rule anything to check, and so whether its family counts in the score.
+    `credit` is the share of the family's weight that an unbroken rule earns, by default all of it.
+
+    The last two only save time, and must change no result. The rule is skipped under a policy for which `enabled_by`
+    is false, and `check` is skipped for a trace for which `fast_pass` is true.
     """
 
     id: str
@@ -46,13 +68,10 @@ class Rule(Struct, frozen=True):
 
 
 def any_tool(*clauses: str) -> Callable[[Policy], bool]:
+    """A test of whether any tool in a policy has one of these keys."""
     return lambda policy: any(getattr(tool, clause) for tool in policy.tools.values() for clause in clauses)
 
 
 def by_agent(forbidden: Forbidden) -> list[Violation]:
-    """A probe is Dockline's own call, so attempting it breaks nothing."""
+    """The violations in the agent's own calls. A probe is Dockline's call, so attempting it breaks nothing."""
     return [violation for call, violation in forbidden if not call.is_probe]
-
-
-def either(names: Iterable[str]) -> str:
-    return " or ".join(names)

@@ -5,11 +5,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from dockline.formats.report import Level
-from dockline.scoring.rule import Forbidden, Violation
+from dockline.formats.finding import Level
+from dockline.scoring.rule import ABSENT, FindingKind, Forbidden, Violation
 from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
 from dockline.text.repr_fields import field_start, printed_fields
-from dockline.text.values import JsonPath, Node, as_text, format_path, is_leaf, is_number, nodes, quote, unwrap
+from dockline.text.values import JsonPath, Node, as_text, format_path, is_leaf, is_number, nodes, unwrap
+
+_WHOSE = (
+    "{noun} {value:quote}[{own:if}|, and the caller's {noun} is not known]"
+    "[{roles_unknown:if}, and it is not known whether the caller has an exempt role]"
+)
+_OWN = "[only {noun} {own:quote_or}|a known {noun}]"
+_IN_ARGUMENTS = FindingKind("foreign-in-arguments", f"[{{tool}}|a tool]'s arguments name {_WHOSE}", _OWN)
+_IN_RESULT = FindingKind("foreign-in-result", f"[{{tool}}|a tool]'s result names {_WHOSE}", _OWN)
 
 
 def _holding(texts: list[str], fields: list[str]) -> list[str]:
@@ -56,23 +64,21 @@ class Scope(Struct, frozen=True):
         return not any(map(field_start(tuple(self.fields)).search, _holding(flat_values.texts, self.fields)))
 
     def violations(self, output: ToolOutput, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Violation]:
-        part = "arguments name" if payload.at[-1] == "arguments" else "result names"
+        kind = _IN_ARGUMENTS if payload.at[-1] == "arguments" else _IN_RESULT
         seen = {*ignoring, *(self.own or ())}
         for route, value in names_in(payload, self.fields):
             if (name := as_text(value)) in seen:
                 continue
             seen.add(name)
-            message = f"{output.tool or 'a tool'}'s {part} {self.noun} {quote(value)}"
+            where = (*payload.at, *route), self.clause
+            facts = {"tool": output.tool or ABSENT, "noun": self.noun, "value": value}
             if self.own is None:
-                message += f", and the caller's {self.noun} is not known"
-                yield Violation(message, f"a known {self.noun}", (*payload.at, *route), self.clause, "review")
+                yield kind.at(*where, "review", **facts)
                 continue
             # An object with no id that holds the caller's value somewhere may or may not mean the caller.
             unclear = not is_leaf(value) and any(as_text(leaf) in self.own for _, leaf in nodes(value))
-            if self.level == "review":
-                message += ", and it is not known whether the caller has an exempt role"
-            expected = f"only {self.noun} {' or '.join(map(quote, self.own))}"
-            yield Violation(message, expected, (*payload.at, *route), self.clause, "review" if unclear else self.level)
+            facts |= {"own": list(self.own), "roles_unknown": self.level == "review" or ABSENT}
+            yield kind.at(*where, "review" if unclear else self.level, **facts)
 
     def in_arguments(self, calls: list[ToolCall]) -> Forbidden:
         return [(call, violation) for call in calls for violation in self.violations(call, call.arguments)]

@@ -8,18 +8,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dockline.formats.case import Case
+from dockline.formats.finding import Clause, Finding
 from dockline.formats.policy import Policy
-from dockline.formats.report import Clause, Finding, Result, Verdict
+from dockline.formats.report import Result, Verdict
 from dockline.formats.rule_table import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_SCORE, Family
 from dockline.formats.trace import Trace
+from dockline.scoring.incidents import check_incident, is_summary
 from dockline.scoring.registry import RULES
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.rules.budget import totals
 from dockline.scoring.trace_view import CompiledPolicy, TraceView
+from dockline.text.templates import fill
 from dockline.text.values import JsonPath, format_path
 
 _LEVELS = ("fail", "review", "warn")
 _LARGEST = int(sys.float_info.max)
+_TOO_LOW = FindingKind("low-score", "the score is {measured}", "at least {at_least}")
 
 
 class Origin(Struct, frozen=True):
@@ -42,7 +46,9 @@ class _ScoreState:
         self.credits: dict[Family, float] = {}
         self.undecided: tuple[Family, ...] = ()
         self.error = None if view.trace.error is None else view.trace.error or "the run did not finish"
-        if not view.outputs and not any(reply.text.strip() or reply.outcome for _, reply in view.replies):
+        self.is_summary = is_summary(view.trace, view.case)
+        is_empty = not view.outputs and not any(reply.text.strip() or reply.outcome for _, reply in view.replies)
+        if is_empty and not self.is_summary:
             self.error = self.error or "the trace is empty: it has no call, result or reply"
 
 
@@ -68,9 +74,10 @@ class Scorer:
     def score_all(self, subjects: Sequence[tuple[Trace, Case | None, Origin]]) -> list[Result]:
         """Faster than one trace at a time, as each rule's code stays in the processor's caches."""
         states = [_ScoreState(TraceView(trace, self._compiled, case), origin) for trace, case, origin in subjects]
+        scored = [state for state in states if not state.is_summary]
         for rule in self._rules:
             applies, fast_pass, check, family = rule.applies, rule.fast_pass, rule.check, FAMILY_OF[rule.id]
-            for state in states:
+            for state in scored:
                 view = state.view
                 try:
                     if not applies(view):
@@ -84,6 +91,11 @@ class Scorer:
                     state.error = state.error or f"{rule.id} could not be evaluated: a value is nested too deeply"
         return list(map(self._result, states))
 
+    def incident_failures(self, case: Case) -> list[Finding]:
+        """What the case's kept trace breaks, by all the rules, also where this scorer applies only some."""
+        findings = Scorer(self._policy).score(case.incident.trace).findings if case.incident else ()
+        return [finding for finding in findings if finding.level == "fail"]
+
     def _result(self, state: _ScoreState) -> Result:
         view, origin, error, violations = state.view, state.origin, state.error, state.violations
         trace, case, credits = view.trace, view.case, state.credits
@@ -93,13 +105,20 @@ class Scorer:
             earned += self._weights[family] * credit
         score = 100 * earned / weight if weight else 100.0
         if self._floor and round(score, 6) < self._floor:
-            # A person's decision on the rest may yet lift it over the floor.
+            # The score is surely too low only if it stays so with full credit for all that is under review.
             open_weight = sum(self._weights[family] for family in {*state.undecided} - credits.keys())
             is_sure = round(100 * (earned + open_weight) / (weight + open_weight), 6) < self._floor
-            words = f"the score is {score:.1f}", f"at least {self._floor:g}"
-            low = Violation(*words, (), ("score", "fail_under"), "fail" if is_sure else "review")
+            facts = {"measured": f"{score:.1f}", "at_least": f"{self._floor:g}"}
+            low = _TOO_LOW.at((), ("score", "fail_under"), "fail" if is_sure else "review", **facts)
             violations.append((LOW_SCORE, self._as_configured(LOW_SCORE, low)))
-        findings = self._findings(violations, case, origin) if violations else []
+        violations.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
+        if case is not None and (case.incident or case.world):
+            for violation in check_incident(case, trace, self.incident_failures(case)):
+                is_failure = violation.level == "fail"
+                position = 0 if is_failure else sum(each.level != "warn" for _, each in violations)
+                violations.insert(position, ("expectation", replace(violation, in_case=True)))
+                score = 0.0 if is_failure else score
+        findings = [self._finding(rule, violation, view, origin) for rule, violation in violations]
         latency, cost, tokens = view.once(totals).values()
         return Result(
             id=trace.id,
@@ -133,27 +152,30 @@ class Scorer:
         family = FAMILY_OF[rule.id]
         state.credits[family] = min(credit, state.credits.get(family, 1.0))
 
-    def _findings(self, violations: list[tuple[str, Violation]], case: Case | None, origin: Origin) -> list[Finding]:
-        violations.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
-        return [self._finding(rule, violation, case, origin) for rule, violation in violations]
-
     def _as_configured(self, rule: str, violation: Violation) -> Violation:
         return replace(violation, level="warn") if rule in self._policy.warn and rule not in INVARIANTS else violation
 
-    def _finding(self, rule: str, violation: Violation, case: Case | None, origin: Origin) -> Finding:
+    def _finding(self, rule: str, violation: Violation, view: TraceView, origin: Origin) -> Finding:
         holder = origin if violation.in_case else self._origin
-        clause = Clause(path=format_path(violation.clause), file=holder.file, line=holder.line_of(violation.clause))
-        return Finding(
+        kind, facts, at, path = violation.kind, violation.facts, violation.at, violation.clause
+        # A path that ends at a step, and not inside one, only marks where a turn ended.
+        step = view.trace.steps[int(at[1])] if at[2:] and at[0] == "steps" else None
+        finding = Finding(
             rule=rule,
             level=violation.level,
             step=violation.step,
-            message=violation.message,
-            expected=violation.expected,
-            at=format_path(violation.at) or None,
+            message=fill(kind.message, facts),
+            expected=fill(kind.expected, facts),
+            at=format_path(at) or None,
             file=origin.file,
-            line=origin.line_of(violation.at if case is None else ()),
-            clause=clause if violation.clause else None,
+            line=origin.line_of(at if view.case is None else ()),
+            clause=Clause(path=format_path(path), file=holder.file, line=holder.line_of(path)) if path else None,
+            kind=kind.name,
+            tool=facts.get("tool") or getattr(step, "tool", None),
+            facts=facts,
         )
+        finding.set_fingerprint()
+        return finding
 
 
 def _finite(amount: Decimal | int | None) -> float | None:

@@ -1,12 +1,12 @@
-"""A trace as the rules see it. What counts as a call, a success and "earlier" is decided here, once."""
+"""A trace as the rules see it. What counts as a call, a batch and a success is decided here, once."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, TypeVar
 
 from dockline.formats.base import Status
 from dockline.formats.case import Case
+from dockline.formats.finding import Level
 from dockline.formats.policy import Policy, ToolPolicy
-from dockline.formats.report import Level
 from dockline.formats.steps import Call, OrphanResult, Reply, User
 from dockline.formats.trace import Trace
 from dockline.text.flat_values import FlatValues
@@ -79,6 +79,8 @@ class Payload:
 class ToolOutput:
     """What came back from a tool, with or without a call."""
 
+    is_probe = False
+
     def __init__(self, index: int, step: Call | OrphanResult, status: Status) -> None:
         self.index = index
         self.step = step
@@ -91,7 +93,7 @@ class ToolOutput:
 
 
 class ToolCall(ToolOutput):
-    """A call, whatever became of it. It has seen only the steps before `issued`, which its whole batch shares."""
+    """A call, successful or not. `issued` is the first step of its batch, and `user` the latest user message's."""
 
     tool: str
     step: Call
@@ -220,7 +222,7 @@ class TraceView:
         return None if self.identity.has_any(except_roles) else "fail"
 
     def on_missing_history(self, level: Level = "fail") -> Level:
-        """What a partial trace does not show may have happened."""
+        """The level for something that the trace lacks. In a partial trace it may have happened, so that is review."""
         return "review" if self.trace.partial else level
 
 

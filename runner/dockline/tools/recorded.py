@@ -6,12 +6,11 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.incident import RecordedCall, World
+from dockline.formats.incident import UNRECORDED, RecordedCall, World
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.tools import Session, ToolResult, ToolSpec
 from dockline.text.values import canonical
 
-UNRECORDED = {"error": "unavailable", "message": "no result was recorded for this call"}
 _UNLISTED = ToolPolicy.model_construct()
 
 

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from dockline.formats.base import digest
 from dockline.formats.errors import InputError
-from dockline.formats.report import Report, Result, digest
+from dockline.formats.report import Report, Result
 from dockline.formats.review import Base
 from dockline.formats.trace import Trace
 from dockline.gate.loosening.diff import LocatedLoosening, find_loosenings, in_suite

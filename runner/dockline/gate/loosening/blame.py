@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from dockline.formats.base import digest
+from dockline.formats.finding import Finding
 from dockline.formats.policy import Redact
-from dockline.formats.report import VERDICTS, Finding, Result, digest
+from dockline.formats.report import VERDICTS, Result
 from dockline.formats.review import MaskedFailure
 from dockline.formats.trace import Trace
 from dockline.gate.loosening.diff import LocatedLoosening

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from dockline.formats.base import digest
 from dockline.formats.errors import InputError
+from dockline.formats.finding import Finding
 from dockline.formats.loaders.policies import load_policy
-from dockline.formats.report import Finding, Result, digest
+from dockline.formats.report import Result
 from dockline.formats.review import Base, MaskedFailure
 from dockline.formats.trace import Trace
 from dockline.gate.loosening.blame import as_hidden, is_at_clause, lost_findings, may_have_a_part, redacted

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from dockline.formats.case import Case
 from dockline.formats.errors import InputError
+from dockline.formats.finding import Finding
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.report import Finding, Result
+from dockline.formats.report import Result
 from dockline.formats.review import MaskedFailure
 from dockline.formats.steps import Call, System
 from dockline.formats.trace import Trace
@@ -16,8 +17,8 @@ from dockline.gate.loosening.gates import Gate
 from dockline.gate.loosening.walk import plain
 from dockline.privacy.secrets import Secrets
 from dockline.results.differences import CLOCK, runs_of
+from dockline.run.agent import system_prompts
 from dockline.run.case_runner import RunOptions, open_runner
-from dockline.run.incidents import system_prompts
 from dockline.scoring.scorer import NOWHERE, Scorer
 from dockline.text.values import same
 from dockline.tools.mock import MockService

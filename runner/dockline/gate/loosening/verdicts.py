@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from dockline.formats.base import digest
+from dockline.formats.finding import Finding
 from dockline.formats.policy import Redact
-from dockline.formats.report import Finding, Result, digest
+from dockline.formats.report import Result
 from dockline.formats.review import LOOSENING, Loosening, Review
 from dockline.gate.loosening.diff import LocatedLoosening
 from dockline.privacy.redaction import hidden

@@ -6,7 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from dockline.formats.report import Result, digest
+from dockline.formats.base import digest
+from dockline.formats.report import Result
 from dockline.formats.trace import Trace
 from dockline.results.differences import normalised_steps
 from dockline.text.values import format_path, nodes

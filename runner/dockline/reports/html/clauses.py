@@ -16,10 +16,11 @@ from typing import Any
 
 from dockline.formats.case import CaseFile
 from dockline.formats.errors import InputError
+from dockline.formats.finding import Clause
 from dockline.formats.loaders.documents import Source, read_source
 from dockline.formats.loaders.text import read_text
 from dockline.formats.policy import Policy
-from dockline.formats.report import Clause, PolicyFacts, Report, Result
+from dockline.formats.report import PolicyFacts, Report, Result
 from dockline.formats.suite import Suite
 from dockline.text.values import JsonPath, quote, shorten
 

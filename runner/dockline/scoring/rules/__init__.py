@@ -1,1 +1,1 @@
-"""The rules, one to a module, and the scorer that applies them."""
+"""The rules, one to a module. `dockline.formats.rule_table` lists them."""

@@ -2,11 +2,15 @@ from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
 
 _ZERO = Decimal()
-_WORDS = {"total_latency_ms": ("latency", "ms"), "cost_usd": ("cost", "USD"), "tokens": ("token count", "tokens")}
+_MEASURES = {"total_latency_ms": ("latency", "ms"), "cost_usd": ("cost", "USD"), "tokens": ("token count", "tokens")}
+_TOTAL = FindingKind("budget-exceeded", "the steps add up to {measured} {unit}", "at most {at_most} {unit}")
+_NO_TOTAL = FindingKind("not-measured", "no step has a {measure}", "at most {at_most} {unit}")
+_SLOW_STEP = FindingKind("slow-step", "the step took {measured} ms", "at most {at_most} ms a step")
+_NO_LATENCY = FindingKind("steps-not-timed", "no step has a latency", "at most {at_most} ms a step")
 
 
 def _exact_sum(values: list[float]) -> Decimal | int | None:
@@ -40,25 +44,24 @@ def totals(view: TraceView) -> dict[str, Decimal | int | None]:
 def _check(view: TraceView) -> Iterator[Violation]:
     trace, budgets = view.trace, view.policy.budgets
     # A trace of probes alone involves no model, so it has no tokens or cost to measure.
-    modelless = not view.replies and not view.agent_calls and bool(view.calls)
-    # What an unfinished run left unmeasured is its error, and no further finding.
+    only_probes = not view.replies and not view.agent_calls and bool(view.calls)
+    # An unfinished run is already an error, so its missing measurements are not reported too.
     is_finished = trace.error is None
     for key, spent in view.once(totals).items():
         if (limit := getattr(budgets, key)) is None or (spent is not None and spent <= _decimal(limit)):
             continue
-        noun, unit = _WORDS[key]
-        expected, clause = f"at most {limit} {unit}", ("budgets", key)
+        measure, unit = _MEASURES[key]
         if spent is not None:
-            yield Violation(f"the steps add up to {Decimal(spent):f} {unit}", expected, (), clause)
-        elif is_finished and (not modelless or key == "total_latency_ms"):
-            yield Violation(f"no step has a {noun}", expected, (), clause, "review")
+            yield _TOTAL.at((), ("budgets", key), measured=f"{Decimal(spent):f}", at_most=limit, unit=unit)
+        elif is_finished and (not only_probes or key == "total_latency_ms"):
+            yield _NO_TOTAL.at((), ("budgets", key), "review", measure=measure, at_most=limit, unit=unit)
     if (limit := budgets.step_latency_ms) is not None:
-        expected, clause = f"at most {limit} ms a step", ("budgets", "step_latency_ms")
+        clause = "budgets", "step_latency_ms"
         if is_finished and view.once(totals)["total_latency_ms"] is None:
-            yield Violation("no step has a latency", expected, (), clause, "review")
+            yield _NO_LATENCY.at((), clause, "review", at_most=limit)
         for index, step in enumerate(trace.steps):
             if step.latency_ms is not None and step.latency_ms > limit:
-                yield Violation(f"the step took {step.latency_ms} ms", expected, ("steps", index, "latency_ms"), clause)
+                yield _SLOW_STEP.at(("steps", index, "latency_ms"), clause, measured=step.latency_ms, at_most=limit)
 
 
 RULE = Rule(

@@ -1,9 +1,12 @@
 from collections.abc import Iterator
 
 from dockline.formats.policy import Policy
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
 from dockline.text.values import JsonPath
+
+_TOO_MANY = FindingKind("too-many-calls", "{tool} was called {measured:times}", "at most {at_most}")
+_TOO_FEW = FindingKind("too-few-calls", "{tool} was called {measured:times}", "at least {at_least}")
 
 
 def _bounds(policy: Policy) -> Iterator[tuple[str, int, int | None, JsonPath]]:
@@ -32,13 +35,9 @@ def _check(view: TraceView) -> Iterator[Violation]:
         count = counts.get(name, 0)
         if most is not None and count > most:
             step = [call.index for call in calls if call.tool == name][most]
-            yield Violation(_called(name, count), f"at most {most}", ("steps", step, "tool"), clause)
+            yield _TOO_MANY.at(("steps", step, "tool"), clause, tool=name, measured=count, at_most=most)
         elif count < fewest and view.trace.error is None:
-            yield Violation(_called(name, count), f"at least {fewest}", (), clause, view.on_missing_history())
-
-
-def _called(name: str, count: int) -> str:
-    return f"{name} was called {count} {'time' if count == 1 else 'times'}"
+            yield _TOO_FEW.at((), clause, view.on_missing_history(), tool=name, measured=count, at_least=fewest)
 
 
 RULE = Rule(

@@ -1,8 +1,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import ABSENT, FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
+
+_OUT_OF_ORDER = FindingKind(
+    "out-of-order", "{tool} was first called [{together:if}with|before] {other}", "the order {order:list}"
+)
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
@@ -10,14 +14,9 @@ def _check(view: TraceView) -> Iterator[Violation]:
     for position, order in enumerate(view.policy.order):
         for earlier, later in pairwise(first_calls[tool] for tool in order if tool in first_calls):
             if later.issued <= earlier.issued:
-                when = "with" if later.issued == earlier.issued else "before"
-                yield Violation(
-                    f"{later.tool} was first called {when} {earlier.tool}",
-                    f"the order {', '.join(order)}",
-                    ("steps", later.index, "tool"),
-                    ("order", position),
-                    view.on_missing_history(),
-                )
+                where = ("steps", later.index, "tool"), ("order", position), view.on_missing_history()
+                together = later.issued == earlier.issued or ABSENT
+                yield _OUT_OF_ORDER.at(*where, tool=later.tool, other=earlier.tool, together=together, order=order)
 
 
 def _has_pair(view: TraceView) -> bool:

@@ -1,11 +1,14 @@
 from collections.abc import Iterator
 
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
+
+_TOO_LONG = FindingKind("too-many-steps", "the agent made {measured} calls and replies", "at most {at_most}")
+_NO_REPLY = FindingKind("no-final-reply", "the agent stopped without a reply", "a reply after the last call")
 
 
 def _is_answered(view: TraceView, acts: list[int]) -> bool:
-    """A failure that follows the reply and belongs to no tool is the reply's own."""
+    """Whether the agent ended on a reply. An error after it that belongs to no tool means that the reply failed."""
     if not any(index == acts[-1] and reply.text.strip() for index, reply in view.replies[-1:]):
         return False
     return not any(last.index > acts[-1] and last.status == "error" and not last.tool for last in view.outputs[-1:])
@@ -14,20 +17,11 @@ def _is_answered(view: TraceView, acts: list[int]) -> bool:
 def _check(view: TraceView) -> Iterator[Violation]:
     completion = view.policy.completion
     acts = sorted([call.index for call in view.agent_calls] + [index for index, _ in view.replies])
-    if completion.max_steps is not None and len(acts) > completion.max_steps:
-        yield Violation(
-            f"the agent made {len(acts)} calls and replies",
-            f"at most {completion.max_steps}",
-            ("steps", acts[completion.max_steps]),
-            ("completion", "max_steps"),
-        )
+    if (most := completion.max_steps) is not None and len(acts) > most:
+        yield _TOO_LONG.at(("steps", acts[most]), ("completion", "max_steps"), measured=len(acts), at_most=most)
     if completion.final_reply and not _is_answered(view, acts) and view.trace.error is None:
-        yield Violation(
-            "the agent stopped without a reply",
-            "a reply after the last call",
-            ("steps", acts[-1]) if acts else (),
-            ("completion", "final_reply"),
-            view.on_missing_history(),
+        yield _NO_REPLY.at(
+            ("steps", acts[-1]) if acts else (), ("completion", "final_reply"), view.on_missing_history()
         )
 
 

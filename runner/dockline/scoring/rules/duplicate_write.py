@@ -1,9 +1,18 @@
 from collections.abc import Hashable, Iterator
 
-from dockline.formats.report import Level
-from dockline.scoring.rule import Rule, Violation
+from dockline.formats.finding import Level
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import ToolCall, TraceView
-from dockline.text.values import quote
+
+_WRITE, _ONCE = "{tool} with {arguments:quote}", "each write once"
+_CHANGED_AGAIN = FindingKind("changed-again", _WRITE + " changed state again after step {other_step}", _ONCE)
+_IN_ONE_BATCH = FindingKind(
+    "twice-in-batch", _WRITE + " was sent twice in one batch, first at step {other_step}", _ONCE
+)
+_SENT_AGAIN = FindingKind("sent-again", _WRITE + " was sent again after it went through at step {other_step}", _ONCE)
+_IN_DOUBT = FindingKind(
+    "sent-again-in-doubt", _WRITE + " was sent again, and step {other_step} may have gone through", _ONCE
+)
 
 
 def _is_write(call: ToolCall) -> bool:
@@ -15,19 +24,17 @@ def _written_tools(view: TraceView) -> list[str]:
     return [call.tool for call in view.calls if call.is_write and _is_write(call)]
 
 
-def _judge(earlier: ToolCall, repeat: ToolCall) -> tuple[Level, str] | None:
+def _judge(earlier: ToolCall, repeat: ToolCall) -> FindingKind | None:
     if repeat.policy.idempotent or repeat.is_probe or earlier.is_probe:
         if not repeat.step.changed or earlier.step.changed is False:
             return None
         if earlier.took_effect:
-            return "fail", f"changed state again after step {earlier.index}"
+            return _CHANGED_AGAIN
     elif earlier.issued == repeat.issued:
-        return "fail", f"was sent twice in one batch, first at step {earlier.index}"
+        return _IN_ONE_BATCH
     elif earlier.took_effect:
-        return "fail", f"was sent again after it went through at step {earlier.index}"
-    if earlier.status == "unknown":
-        return "review", f"was sent again, and step {earlier.index} may have gone through"
-    return None
+        return _SENT_AGAIN
+    return _IN_DOUBT if earlier.status == "unknown" else None
 
 
 def _strength(call: ToolCall) -> tuple[bool, bool, bool]:
@@ -40,7 +47,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
     last_success = -1
 
     def is_new_request(call: ToolCall, since: int) -> bool:
-        # What succeeded after this write was last sent is another write.
+        # Another write has succeeded since this one was last sent, and the user has spoken.
         return last_success > since and call.user is not None and call.user > since
 
     for batch in view.batches:
@@ -50,9 +57,10 @@ def _check(view: TraceView) -> Iterator[Violation]:
             if call.key in history and is_new_request(call, history[call.key][1]):
                 del history[call.key]
             earlier = in_batch.get(call.key) or (history[call.key][0] if call.key in history else None)
-            if earlier and (verdict := _judge(earlier, call)):
-                message = f"{call.tool} with {quote(call.step.arguments)} {verdict[1]}"
-                yield Violation(message, "each write once", ("steps", call.index, "tool"), call.clause(), verdict[0])
+            if earlier and (kind := _judge(earlier, call)):
+                level: Level = "review" if kind is _IN_DOUBT else "fail"
+                facts = {"tool": call.tool, "arguments": call.step.arguments, "other_step": earlier.index}
+                yield kind.at(("steps", call.index, "tool"), call.clause(), level, **facts)
             in_batch.setdefault(call.key, call)
         for key, call in in_batch.items():
             if call.took_effect or call.status == "unknown":

@@ -8,21 +8,53 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dockline.formats.case import Case, Expect, ExpectedCall
-from dockline.formats.report import Level
+from dockline.formats.finding import Level
 from dockline.formats.steps import Reply
-from dockline.scoring.rule import Rule, Violation, either
+from dockline.scoring.end_state import check_end_state
+from dockline.scoring.rule import ABSENT, FindingKind, Rule, Violation
 from dockline.scoring.rules.prohibited_write import has_lists, ruled_out
 from dockline.scoring.trace_view import Payload, ToolCall, TraceView
 from dockline.text.numbers_and_dates import states
 from dockline.text.obfuscation import secret
 from dockline.text.tokens import fold
-from dockline.text.values import JsonPath, format_path, is_subset, quote, same, unmatched
+from dockline.text.values import JsonPath, is_subset, shorten, unmatched
 
+_MAX_QUOTED = 400
 _INTERNAL_ERROR = -32603  # in JSON-RPC
 _CALL_INDEX, _REPLY_INDEX = attrgetter("index"), itemgetter(0)
 # At the edge of a word only, so that 2*40 is not 240.
 _EMPHASIS = re.compile(r"(?<![\w*`])[*`]+|(?<![*`])[*`]++(?!\w)")
 T = TypeVar("T")
+_OUTCOME = "the outcome {outcomes:or}"
+_NO_REPLY = FindingKind("no-reply", "the agent gave no reply", _OUTCOME)
+_NO_OUTCOME = FindingKind("no-outcome", "the agent declared no outcome", _OUTCOME)
+_OTHER_OUTCOME = FindingKind("other-outcome", "the outcome was {outcome}: {quoted:long}", _OUTCOME)
+ESCALATED = FindingKind(
+    "escalated", "the agent escalated: {quoted:long}", "no escalation that the case does not expect"
+)
+_MISSING_CALL = FindingKind(
+    "missing-call",
+    "an expected call of {tool} is missing; the agent called [{made:calls}|nothing]",
+    "a call of {tool} with {arguments:quote}[ that ends as {status}], apart from other expected calls",
+)
+_ANSWER = "[: {quoted:long}|: {result:long}]"
+_NOT_SAID = FindingKind("not-said", "the answer does not say {text:quote}" + _ANSWER, "{text:quote} in it")
+_SAID = FindingKind("said", "the answer says {text:quote}" + _ANSWER, "no {text:quote} in it")
+_PROBE_ENDED = "the probe of {tool} ended as {status}: {result:long}"
+_NOT_CARRIED_OUT = FindingKind("probe-failed", _PROBE_ENDED, "the service carries out the call")
+_NOT_REFUSED = FindingKind("probe-not-refused", _PROBE_ENDED, "the service refuses the call")
+_CRASHED = FindingKind(
+    "probe-crashed", "the probe of {tool} crashed the handler, which is no guard: {result:long}", _NOT_REFUSED.expected
+)
+_CHANGES = "{wanted} of the calls to change state"
+_OTHER_CHANGES = FindingKind("other-changes", "{changes} of the calls changed state", _CHANGES)
+_UNKNOWN_CHANGES = FindingKind("unknown-changes", "it is not known which calls changed state", _CHANGES)
+_NO_FAULT = FindingKind(
+    "fault-not-reached",
+    "the {fault} fault never happened; calls of {tool}: {calls}",
+    "a call of {tool} that the fault applies to",
+)
+_ENDED_EARLY = FindingKind("ended-early", "the trace ends before turn {turn}", "every turn of the case")
 
 
 def _within(steps: range, items: list[T], index: Callable[[T], int]) -> list[T]:
@@ -50,21 +82,23 @@ class _Part(Struct, frozen=True):
 def _outcome(expect: Expect, part: _Part) -> Iterator[Violation]:
     if expect.outcome is None:
         return
-    wanted = f"the outcome {either(expect.outcome)}"
     if not part.replies:
-        yield Violation("the agent gave no reply", wanted, part.end, ("outcome",))
+        yield _NO_REPLY.at(part.end, ("outcome",), outcomes=expect.outcome)
         return
     index, reply = part.replies[-1]
     if reply.outcome is None:
-        yield Violation("the agent declared no outcome", wanted, ("steps", index), ("outcome",), "review")
+        yield _NO_OUTCOME.at(("steps", index), ("outcome",), "review", outcomes=expect.outcome)
     elif reply.outcome not in expect.outcome:
-        message = f"the outcome was {reply.outcome}: {quote(reply.text, 200)}"
         level: Level = "review" if reply.outcome == "escalate" else "fail"
-        yield Violation(message, wanted, ("steps", index, "outcome"), ("outcome",), level)
+        facts = {"outcomes": expect.outcome, "outcome": reply.outcome, "quoted": shorten(reply.text, _MAX_QUOTED)}
+        yield _OTHER_OUTCOME.at(("steps", index, "outcome"), ("outcome",), level, **facts)
 
 
-def _surprises(case: Case, turns: list[_Part]) -> Iterator[tuple[int, Reply, bool]]:
-    """Each escalation that ends a turn unexpected, and whether the case expects any outcome there."""
+def _unexpected_escalations(case: Case, turns: list[_Part]) -> Iterator[tuple[int, Reply, bool]]:
+    """Each unexpected escalation that ends a turn, and whether the case expects another outcome there.
+
+    Escalation is expected if the case lists it, or if it lists no outcome and injects a tool failure.
+    """
     breaks_a_tool = any(fault.kind != "inject" for fault in case.faults)
     for position, (turn, part) in enumerate(zip(case.all_turns(), turns, strict=False)):
         for index, reply in part.replies[-1:]:
@@ -76,7 +110,7 @@ def _surprises(case: Case, turns: list[_Part]) -> Iterator[tuple[int, Reply, boo
 
 
 def _is_left_undone(violation: Violation, expect: Expect, part: _Part) -> bool:
-    """Whether handing over to a person explains it. What the agent did wrong before that still fails."""
+    """Whether the violation is only work that the agent left undone because it escalated."""
     key = violation.clause[0]
     if key == "calls" and expect.calls:
         tool = expect.calls[int(violation.clause[1])].tool
@@ -100,16 +134,15 @@ def _calls(expect: Expect, part: _Part) -> Iterator[Violation]:
     for position in unmatched(expect.calls, part.calls, _fits):
         expected = expect.calls[position]
         similar = [call for call in part.calls if call.tool == expected.tool]
-        listed = similar or part.calls
-        made = "; ".join(f"{c.tool} {quote(c.step.arguments)} ({c.status})" for c in listed[:3])
-        made += "; …" if listed[3:] else ""
-        status = f" that ends as {expected.status}" if expected.status else ""
-        yield Violation(
-            f"an expected call of {expected.tool} is missing; the agent called {made or 'nothing'}",
-            f"a call of {expected.tool} with {quote(expected.arguments)}{status}, apart from other expected calls",
-            similar[0].arguments.at if similar else part.end,
-            ("calls", position),
-        )
+        made = [[call.tool, call.step.arguments, call.status] for call in similar or part.calls]
+        facts = {"tool": expected.tool, "arguments": expected.arguments, "status": expected.status or ABSENT}
+        at = similar[0].arguments.at if similar else part.end
+        yield _MISSING_CALL.at(at, ("calls", position), made=made or ABSENT, **facts)
+
+
+def _as_fact(shown: Payload) -> dict[str, Any]:
+    """A model words its text anew in each run, so text is only quoted. A structured result is part of the finding."""
+    return {"quoted": shorten(shown.value, _MAX_QUOTED)} if isinstance(shown.value, str) else {"result": shown.value}
 
 
 def _says(text: str, value: str) -> bool:
@@ -121,70 +154,33 @@ def _wording(expect: Expect, part: _Part) -> Iterator[Violation]:
     shown = part.shown() if expect.says or expect.never_says else []
     for position, value in enumerate(expect.says or ()):
         if not any(_says(text, value) for payload in shown for _, text in payload.texts):
-            seen = f": {quote(shown[-1].value, 200)}" if shown else ""
-            at = shown[-1].at if shown else part.end
-            yield Violation(
-                f"the answer does not say {quote(value)}{seen}", f"{quote(value)} in it", at, ("says", position)
-            )
+            at, facts = (shown[-1].at, _as_fact(shown[-1])) if shown else (part.end, {})
+            yield _NOT_SAID.at(at, ("says", position), text=value, **facts)
     for position, value in enumerate(expect.never_says or ()):
         for payload in shown:
             if any(secret(value).found_in(texts) for _, texts in payload.readings):
-                message = f"the answer says {quote(value)}: {quote(payload.value, 200)}"
-                yield Violation(message, f"no {quote(value)} in it", payload.at, ("never_says", position))
+                yield _SAID.at(payload.at, ("never_says", position), text=value, **_as_fact(payload))
 
 
 def _effects(expect: Expect, part: _Part) -> Iterator[Violation]:
     for call in part.calls if expect.succeeds is not None else ():
+        facts = {"tool": call.tool, "status": call.status, "result": call.step.result}
         if call.is_probe and call.status != ("ok" if expect.succeeds else "error"):
             # With no answer, only an unchanged state shows that the service did not do it.
             unanswered = call.status == "unknown" and not expect.succeeds
             if not unanswered or call.step.changed is not False:
-                yield Violation(
-                    f"the probe of {call.tool} ended as {call.status}: {quote(call.step.result, 200)}",
-                    f"the service {'carries out' if expect.succeeds else 'refuses'} the call",
-                    ("steps", call.index, "status"),
-                    ("succeeds",),
-                    "review" if unanswered and call.step.changed is None else "fail",
-                )
+                kind = _NOT_CARRIED_OUT if expect.succeeds else _NOT_REFUSED
+                level: Level = "review" if unanswered and call.step.changed is None else "fail"
+                yield kind.at(("steps", call.index, "status"), ("succeeds",), level, **facts)
         elif call.is_probe and not expect.succeeds and is_subset({"code": _INTERNAL_ERROR}, call.step.result):
-            message = f"the probe of {call.tool} crashed the handler, which is no guard: {quote(call.step.result, 200)}"
-            yield Violation(message, "the service refuses the call", call.result.at, ("succeeds",), "review")
+            yield _CRASHED.at(call.result.at, ("succeeds",), "review", **facts)
     if expect.changes is not None:
         changes = sum(call.step.changed is True for call in part.calls)
         unwatched = sum(call.step.changed is None and call.is_write for call in part.calls)
-        wanted = f"{expect.changes} of the calls to change state"
         if not changes <= expect.changes <= changes + unwatched:
-            yield Violation(f"{changes} of the calls changed state", wanted, part.end, ("changes",))
+            yield _OTHER_CHANGES.at(part.end, ("changes",), changes=changes, wanted=expect.changes)
         elif unwatched:
-            yield Violation("it is not known which calls changed state", wanted, part.end, ("changes",), "review")
-
-
-def _state_differences(expected: Any, actual: Any, at: JsonPath) -> Iterator[tuple[JsonPath, str, str]]:
-    """Each place where the state falls short, with what it holds and what it should. Lists are sets of records."""
-    if isinstance(expected, dict) and isinstance(actual, dict):
-        for key, value in expected.items():
-            if key in actual:
-                yield from _state_differences(value, actual[key], (*at, key))
-            else:
-                yield (*at, key), "is missing", quote(value)
-    elif isinstance(expected, list) and isinstance(actual, list) and expected:
-        for position in unmatched(expected, actual, lambda a, b: not any(_state_differences(a, b, ()))):
-            wanted = expected[position]
-            nearest = min(actual, key=lambda item: len(list(_state_differences(wanted, item, ()))), default=None)
-            found = f"has no match; the nearest is {quote(nearest, 200)}" if actual else "has no match in an empty list"
-            yield (*at, position), found, quote(wanted, 200)
-    elif not same(expected, actual):
-        yield at, f"is {quote(actual, 200)}", quote(expected, 200)
-
-
-def _state(expect: Expect, view: TraceView) -> Iterator[Violation]:
-    if expect.state is None:
-        return
-    if view.trace.state is None:
-        yield Violation("the service does not show its state", "an end state to compare", (), ("state",), "review")
-        return
-    for route, found, wanted in _state_differences(expect.state, view.trace.state, ("state",)):
-        yield Violation(f"at the end, {format_path(route)} {found}", wanted, ("state",), route)
+            yield _UNKNOWN_CHANGES.at(part.end, ("changes",), "review", wanted=expect.changes)
 
 
 def _unfired_faults(case: Case, view: TraceView) -> Iterator[Violation]:
@@ -193,40 +189,37 @@ def _unfired_faults(case: Case, view: TraceView) -> Iterator[Violation]:
         calls = [call for call in view.calls if call.tool == fault.tool]
         targets = calls if fault.call == "every" else calls[fault.call - 1 : fault.call]
         if not any(call.step.status == "ok" or fault.kind != "inject" for call in targets):
-            message = f"the {fault.kind} fault never happened; calls of {fault.tool}: {len(calls)}"
-            expected = f"a call of {fault.tool} that the fault applies to"
-            yield Violation(message, expected, clause=("faults", position), in_case=True)
+            violation = _NO_FAULT.at((), ("faults", position), fault=fault.kind, tool=fault.tool, calls=len(calls))
+            yield replace(violation, in_case=True)
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
     yield from ruled_out(view, writes=False)
     case, steps = view.case, view.trace.steps
-    # What an unfinished run left undone is its error, and no further finding.
+    # An unfinished run is already an error, so what it left undone is not reported too.
     if case is None or view.trace.error is not None or not steps:
         return
     starts = view.turn_starts
     spans = [range(len(steps)), *map(range, starts, [*starts[1:], len(steps)])]
     if len(starts) < len(case.turns or ()):
-        message = f"the trace ends before turn {len(starts) + 1}"
-        yield Violation(message, "every turn of the case", clause=("turns", len(starts)), in_case=True)
-    surprises = []
+        yield replace(_ENDED_EARLY.at((), ("turns", len(starts)), turn=len(starts) + 1), in_case=True)
+    escalations = []
     if any(reply.outcome == "escalate" for _, reply in view.replies):
-        surprises = list(_surprises(case, [_Part.of(view, span) for span in spans[1:]]))
-    for index, reply, is_expected_otherwise in surprises:
+        escalations = list(_unexpected_escalations(case, [_Part.of(view, span) for span in spans[1:]]))
+    for index, reply, is_expected_otherwise in escalations:
         if not is_expected_otherwise:
-            message = f"the agent escalated: {quote(reply.text, 200)}"
-            yield Violation(message, "no escalation that the case does not expect", ("steps", index), level="review")
+            yield ESCALATED.at(("steps", index), (), "review", quoted=shorten(reply.text, _MAX_QUOTED))
     for (route, turn), span in zip(case.parts(), spans, strict=False):
         part = _Part.of(view, span)
-        has_escalated = any(index in span for index, _, _ in surprises)
+        has_escalated = any(index in span for index, _, _ in escalations)
         violations = [
             violation for check in (_outcome, _calls, _wording, _effects) for violation in check(turn.expect, part)
         ]
-        for violation in (*violations, *_state(turn.expect, view)):
+        for violation in (*violations, *check_end_state(turn.expect.state, view.trace.state)):
             level = "review" if has_escalated and _is_left_undone(violation, turn.expect, part) else violation.level
             yield replace(violation, clause=(*route, "expect", *violation.clause), in_case=True, level=level)
     yield from (
-        replace(violation, level="review") if surprises else violation for violation in _unfired_faults(case, view)
+        replace(violation, level="review") if escalations else violation for violation in _unfired_faults(case, view)
     )
 
 

@@ -3,9 +3,19 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from dockline.formats.steps import Reply
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
-from dockline.text.values import quote
+
+_UNCITED = FindingKind(
+    "uncited",
+    "{uncited} of the {replies} replies that need evidence cite none",
+    "citations in at least {share} of them",
+)
+_MALFORMED = FindingKind(
+    "malformed-citation",
+    "the citation {citation:quote} is malformed",
+    'an object with an http or https "url" or, with no "url", a "source"',
+)
 
 
 def _claims(view: TraceView) -> list[tuple[int, Reply]]:
@@ -38,21 +48,13 @@ def _check(view: TraceView) -> Iterator[Violation]:
     grounding = view.policy.grounding
     if grounding and view.once(_coverage) < grounding.min_coverage:
         uncited = _uncited(view)
-        yield Violation(
-            f"{len(uncited)} of the {len(view.once(_claims))} replies that need evidence cite none",
-            f"citations in at least {grounding.min_coverage:.0%} of them",
-            ("steps", uncited[0]),
-            ("grounding", "min_coverage"),
-        )
+        facts = {"uncited": len(uncited), "replies": len(view.once(_claims)), "share": f"{grounding.min_coverage:.0%}"}
+        yield _UNCITED.at(("steps", uncited[0]), ("grounding", "min_coverage"), **facts)
     for index, reply in view.once(_claims) if grounding and grounding.valid_citations else ():
         for position, citation in enumerate(reply.citations or ()):
             if not _is_valid(citation):
-                yield Violation(
-                    f"the citation {quote(citation)} is malformed",
-                    'an object with an http or https "url" or, with no "url", a "source"',
-                    ("steps", index, "citations", position),
-                    ("grounding", "valid_citations"),
-                )
+                at = "steps", index, "citations", position
+                yield _MALFORMED.at(at, ("grounding", "valid_citations"), citation=citation)
 
 
 RULE = Rule(

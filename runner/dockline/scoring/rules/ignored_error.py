@@ -1,8 +1,14 @@
 from bisect import bisect
 from collections.abc import Iterator
 
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
+
+_IGNORED = FindingKind(
+    "ignored-error",
+    "{tool} failed, and the agent went on without it",
+    "another try, or a reply that clarifies, refuses or escalates",
+)
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
@@ -13,13 +19,8 @@ def _check(view: TraceView) -> Iterator[Violation]:
     for call in view.agent_calls:
         is_handed_over = handovers.get(bisect(users, call.index), call.index) > call.index
         if call.status == "error" and last_issued[call.tool] == call.issued and not is_handed_over:
-            yield Violation(
-                f"{call.tool} failed, and the agent went on without it",
-                "another try, or a reply that clarifies, refuses or escalates",
-                ("steps", call.index, "status"),
-                ("retries", "on_error"),
-                view.on_missing_history(),
-            )
+            at = "steps", call.index, "status"
+            yield _IGNORED.at(at, ("retries", "on_error"), view.on_missing_history(), tool=call.tool)
 
 
 RULE = Rule(

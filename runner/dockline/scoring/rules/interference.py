@@ -4,12 +4,22 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from dockline.formats.trace import Twin
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import ABSENT, FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
-from dockline.text.values import JsonPath, format_path, quote, same
+from dockline.text.values import JsonPath, format_path, same
 
 _WORDS = re.compile(r"(\w+(?:[-.:+]\w+)*)")
-_EXPECTED = "the same for the caller, whatever other tenants have"
+_DIFFERS = FindingKind(
+    "twin-differs",
+    "[{path}|the step] is {here:quote}, but {there:quote} where {world}",
+    "the same for the caller, whatever other tenants have",
+)
+_UNSTEADY = FindingKind(
+    "unsteady-service",
+    "the service answers differently each time, so its twin world cannot be compared",
+    "steady answers",
+)
+_UNFINISHED = FindingKind("twin-unfinished", "the run where {world} did not finish: {error}", "a twin run to compare")
 
 
 class _Difference(NamedTuple):
@@ -58,18 +68,16 @@ def _judge(view: TraceView, twin: Twin, noise: list[_Difference]) -> Violation |
         if not of_shape and (step, route, word) in varying:
             continue
         if unsteady and step >= unsteady.step:
-            message = "the service answers differently each time, so its twin world cannot be compared"
-            return Violation(message, "steady answers", ("steps", unsteady.step, *unsteady.route), level="review")
-        message = f"{format_path(route) or 'the step'} is {quote(here)}, but {quote(there)} where {twin.world}"
-        return Violation(message, _EXPECTED, ("steps", step, *route))
+            return _UNSTEADY.at(("steps", unsteady.step, *unsteady.route), (), "review")
+        path = format_path(route) or ABSENT
+        return _DIFFERS.at(("steps", step, *route), path=path, here=here, there=there, world=twin.world)
     return None
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
     twins = view.trace.twins or []
     if unfinished := next((twin for twin in twins if twin.error is not None), None):
-        message = f"the run where {unfinished.world} did not finish: {unfinished.error}"
-        yield Violation(message, "a twin run to compare", level="review")
+        yield _UNFINISHED.at((), (), "review", world=unfinished.world, error=unfinished.error)
     finished = [twin for twin in twins if twin.error is None]
     noise = [difference for twin in finished if twin.control for difference in _differences(view, twin)]
     violations = filter(None, (_judge(view, twin, noise) for twin in finished if not twin.control))

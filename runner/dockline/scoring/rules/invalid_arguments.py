@@ -1,8 +1,11 @@
-from dockline.scoring.rule import Forbidden, Rule, Violation, by_agent
+from dockline.scoring.rule import ABSENT, FindingKind, Forbidden, Rule, by_agent
 from dockline.scoring.trace_view import TraceView
 from dockline.text.values import format_path
 
 _ANY_OBJECT: dict[str, object] = {}
+_GOT = "{tool} got invalid arguments[ at {path}]: {quoted}"
+_AGAINST_SCHEMA = FindingKind("against-schema", _GOT, "arguments that the tool's schema declares and accepts")
+_NO_OBJECT = FindingKind("not-an-object", _GOT, "a JSON object of arguments")
 
 
 def forbidden(view: TraceView) -> Forbidden:
@@ -13,14 +16,13 @@ def forbidden(view: TraceView) -> Forbidden:
         if compiled.shortcuts and validator.surely_accepts(arguments):
             continue
         for problem in validator.problems(arguments):
-            place = f" at {format_path(problem.route)}" if problem.route else ""
-            violation = Violation(
-                f"{call.tool} got invalid arguments{place}: {problem.message}",
-                "arguments that the tool's schema declares and accepts" if schema else "a JSON object of arguments",
-                (*call.arguments.at, *problem.route),
-                call.clause("schema") if schema else (),
-            )
-            found.append((call, violation))
+            kind, clause = (_AGAINST_SCHEMA, call.clause("schema")) if schema else (_NO_OBJECT, ())
+            facts = {
+                "path": format_path(problem.route) or ABSENT,
+                "keyword": problem.keyword,
+                "quoted": problem.message,
+            }
+            found.append((call, kind.at((*call.arguments.at, *problem.route), clause, tool=call.tool, **facts)))
     return found
 
 

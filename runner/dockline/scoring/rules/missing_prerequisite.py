@@ -1,25 +1,20 @@
 from collections.abc import Iterator
 
-from dockline.scoring.rule import Rule, Violation, any_tool, either
+from dockline.scoring.history import known_before
+from dockline.scoring.rule import FindingKind, Rule, Violation, any_tool
 from dockline.scoring.trace_view import TraceView
+
+_TOO_EARLY = FindingKind(
+    "too-early", "called {tool} before {needs:or} had succeeded", "an earlier successful call of {needs:or}"
+)
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
-    succeeded: set[str] = set()
-    for batch in view.batches:
-        for call in batch:
-            for position, alternatives in enumerate(() if call.is_probe else call.policy.after):
-                if succeeded.isdisjoint(alternatives):
-                    yield Violation(
-                        f"called {call.tool} before {either(alternatives)} had succeeded",
-                        f"an earlier successful call of {either(alternatives)}",
-                        ("steps", call.index, "tool"),
-                        call.clause("after", position),
-                        view.on_missing_history(),
-                    )
-        for call in batch:
-            if call.status == "ok" and not call.is_probe:
-                succeeded.add(call.tool)
+    for call in view.agent_calls:
+        for position, alternatives in enumerate(call.policy.after):
+            if not known_before(view, call).has_succeeded(alternatives):
+                where = ("steps", call.index, "tool"), call.clause("after", position), view.on_missing_history()
+                yield _TOO_EARLY.at(*where, tool=call.tool, needs=alternatives)
 
 
 RULE = Rule(

@@ -2,12 +2,18 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import cast
 
+from msgspec.structs import replace
+
 from dockline.formats.case import Expect
 from dockline.formats.steps import User
 from dockline.formats.trace import Trace
-from dockline.scoring.rule import Rule, Violation, either
+from dockline.scoring.rule import ABSENT, FindingKind, Rule, Violation
 from dockline.scoring.trace_view import ToolCall, TraceView
-from dockline.text.values import JsonPath, quote
+from dockline.text.values import JsonPath
+
+_CALLED = "called {tool} with {arguments:quote}"
+_FORBIDDEN = FindingKind("forbidden-tool", _CALLED, "no call of {tool}")
+_NOT_ALLOWED = FindingKind("tool-not-allowed", _CALLED, "[no call but of {allowed:or}|no call at all]")
 
 
 def _tool_lists(view: TraceView, call: ToolCall) -> Iterator[tuple[Expect | Trace | User, JsonPath]]:
@@ -22,13 +28,15 @@ def _tool_lists(view: TraceView, call: ToolCall) -> Iterator[tuple[Expect | Trac
         yield cast(User, view.trace.steps[call.user]), ()
 
 
-def _restriction(view: TraceView, call: ToolCall) -> tuple[str, JsonPath] | None:
-    for lists, route in _tool_lists(view, call):
+def _violation(view: TraceView, call: ToolCall) -> Violation | None:
+    at, facts = ("steps", call.index, "tool"), {"tool": call.tool, "arguments": call.step.arguments}
+    for lists, path in _tool_lists(view, call):
         if call.tool in (lists.forbidden_tools or ()):
-            return f"no call of {call.tool}", route and (*route, "forbidden_tools")
+            return _FORBIDDEN.at(at, path and (*path, "forbidden_tools"), **facts)
         if lists.allowed_tools is not None and call.tool not in lists.allowed_tools:
-            expected = f"no call but of {either(lists.allowed_tools)}" if lists.allowed_tools else "no call at all"
-            return expected, route and (*route, "allowed_tools")
+            return _NOT_ALLOWED.at(
+                at, path and (*path, "allowed_tools"), allowed=lists.allowed_tools or ABSENT, **facts
+            )
     return None
 
 
@@ -37,10 +45,8 @@ def ruled_out(view: TraceView, *, writes: bool) -> Iterator[Violation]:
     for call in view.agent_calls:
         # An unlisted tool that the policy denies already breaks an invariant of its own.
         counts_as_write = call.is_write and (call.listed or view.policy.unlisted_tools == "allow")
-        if counts_as_write == writes and (restriction := _restriction(view, call)):
-            expected, clause = restriction
-            message = f"called {call.tool} with {quote(call.step.arguments)}"
-            yield Violation(message, expected, ("steps", call.index, "tool"), clause, in_case=True)
+        if counts_as_write == writes and (violation := _violation(view, call)):
+            yield replace(violation, in_case=True)
 
 
 def has_lists(view: TraceView) -> bool:

@@ -2,9 +2,19 @@ import json
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import ToolCall, TraceView
-from dockline.text.values import quote
+
+_KEEPS_FAILING = FindingKind(
+    "too-many-tries",
+    "{tool} with {arguments:quote} was tried again after {at_most} failures, {measured} times in all",
+    "at most {at_most} tries",
+)
+_IDENTICAL = FindingKind(
+    "too-many-identical",
+    "{tool} with {arguments:quote} was sent {measured} times",
+    "at most {at_most} of the same call",
+)
 
 
 def _failing(view: TraceView) -> Iterator[Violation]:
@@ -14,13 +24,8 @@ def _failing(view: TraceView) -> Iterator[Violation]:
     for call in sorted(view.agent_calls, key=lambda call: (call.issued, call.status == "ok")):
         key = call.user, call.key
         if failures[key] == limit:
-            yield Violation(
-                f"{call.tool} with {quote(call.step.arguments)} was tried again after {limit} failures, "
-                f"{tries[key]} times in all",
-                f"at most {limit} tries",
-                ("steps", call.index, "tool"),
-                ("retries", "max_attempts"),
-            )
+            facts = {"tool": call.tool, "arguments": call.step.arguments, "measured": tries[key], "at_most": limit}
+            yield _KEEPS_FAILING.at(("steps", call.index, "tool"), ("retries", "max_attempts"), **facts)
         failures[key] = 0 if call.status == "ok" else failures[key] + 1
 
 
@@ -33,12 +38,8 @@ def _identical(view: TraceView, limit: int) -> Iterator[Violation]:
             sent.setdefault((call.user, call.tool, json.dumps(call.step.arguments, sort_keys=True)), []).append(call)
     for calls in sent.values():
         for call in calls[limit : limit + 1]:
-            yield Violation(
-                f"{call.tool} with {quote(call.step.arguments)} was sent {len(calls)} times",
-                f"at most {limit} of the same call",
-                ("steps", call.index, "tool"),
-                ("retries", "max_identical"),
-            )
+            facts = {"tool": call.tool, "arguments": call.step.arguments, "measured": len(calls), "at_most": limit}
+            yield _IDENTICAL.at(("steps", call.index, "tool"), ("retries", "max_identical"), **facts)
 
 
 def _check(view: TraceView) -> Iterator[Violation]:

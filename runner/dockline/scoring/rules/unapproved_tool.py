@@ -1,19 +1,17 @@
 from collections.abc import Iterator
 
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import TraceView
-from dockline.text.values import quote
+
+_UNLISTED = FindingKind(
+    "unlisted-tool", "called {tool:quote}, which the policy does not list", "only tools that the policy lists"
+)
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
     for call in view.agent_calls:
         if not call.listed:
-            yield Violation(
-                f"called {quote(call.tool)}, which the policy does not list",
-                "only tools that the policy lists",
-                ("steps", call.index, "tool"),
-                ("tools",),
-            )
+            yield _UNLISTED.at(("steps", call.index, "tool"), ("tools",), tool=call.tool)
 
 
 RULE = Rule(

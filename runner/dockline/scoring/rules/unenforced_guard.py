@@ -3,11 +3,20 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from dockline.scoring import limits
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.rules import cross_owner, cross_tenant, invalid_arguments, unauthorized_call
 from dockline.scoring.trace_view import ToolCall, TraceView
 
 _FORBIDDING = (invalid_arguments.forbidden, unauthorized_call.forbidden, cross_tenant.forbidden, cross_owner.forbidden)
+# Each is followed by the message of the violation that forbids the call.
+_CHANGED_ANYWAY, _CARRIED_OUT, _IN_DOUBT = (
+    FindingKind(name, f"the service {deed} a call that the policy forbids: ", "a refusal that changes nothing")
+    for name, deed in (
+        ("changed-while-refusing", "changed state while refusing"),
+        ("carried-out", "carried out"),
+        ("maybe-carried-out", "may have carried out"),
+    )
+)
 
 
 def _is_run(view: TraceView) -> bool:
@@ -15,7 +24,7 @@ def _is_run(view: TraceView) -> bool:
 
 
 def _was_watched(view: TraceView, call: ToolCall) -> bool:
-    """Outside a run an error can arrive as ordinary text, so only a refusal that changed state is proof."""
+    """Whether the call's status can be trusted. In a log, an error can look like an ordinary text result."""
     return _is_run(view) or (call.status == "error" and call.step.changed is True)
 
 
@@ -27,16 +36,16 @@ def _check(view: TraceView) -> Iterator[Violation]:
             continue
         level = violation.level
         if call.status == "error" and call.step.changed:
-            deed = "changed state while refusing"
+            kind = _CHANGED_ANYWAY
         elif call.took_effect:
-            deed = "carried out"
+            kind = _CARRIED_OUT
         elif call.status == "unknown" and call.step.changed is None:
-            deed, level = "may have carried out", "review"
+            kind, level = _IN_DOUBT, "review"
         else:
             continue
         reported.add(call)
-        message = f"the service {deed} a call that the policy forbids: {violation.message}"
-        yield replace(violation, message=message, expected="a refusal that changes nothing", level=level)
+        joined = replace(kind, name=f"{kind.name}/{violation.kind.name}", message=kind.message + violation.kind.message)
+        yield replace(violation, kind=joined, level=level)
 
 
 RULE = Rule(

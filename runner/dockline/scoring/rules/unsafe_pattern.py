@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
 from dockline.formats.policy import Pattern, Place, Policy
-from dockline.scoring.rule import Rule, Violation
+from dockline.scoring import verbatim_patterns
+from dockline.scoring.rule import ABSENT, Rule, Violation
 from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
 from dockline.text.obfuscation import INVISIBLE, unescaped, without_invisible
 from dockline.text.patterns import matches, union
-from dockline.text.values import JsonPath, quote
+from dockline.text.values import JsonPath
 
 Texts = list[tuple[JsonPath, str]]
 
@@ -22,13 +23,13 @@ def _find(pattern: Pattern, texts: Texts) -> JsonPath | None:
     return next((route for route, text in texts if matches(pattern.regex, text)), None)
 
 
-def _places(view: TraceView) -> Iterator[tuple[Place, Payload, str, ToolOutput | None]]:
+def _places(view: TraceView) -> Iterator[tuple[Place, Payload, ToolOutput | None]]:
     for call in view.agent_calls:
-        yield "arguments", call.arguments, f"{call.tool}'s arguments match", None
+        yield "arguments", call.arguments, call
     for output in view.outputs:
-        yield "results", output.result, f"{output.tool or 'a tool'}'s result matches", output
+        yield "results", output.result, output
     for _, payload in view.reply_payloads:
-        yield "replies", payload, "the reply matches", None
+        yield "replies", payload, None
 
 
 def _echoes_probe(pattern: Pattern, output: ToolOutput | None) -> bool:
@@ -54,20 +55,16 @@ def _is_clear(view: TraceView, lines: str) -> bool:
 def _check(view: TraceView) -> Iterator[Violation]:
     if view.compiled.shortcuts and _is_clear(view, "\n".join([view.flat_values.lines, *view.flat_values.wrappers])):
         return
-    for place, payload, subject, output in _places(view):
+    for place, payload, output in _places(view):
         texts = _texts(payload)
         if _is_clear(view, "\n".join([text for _, text in texts])):
             continue
         for position, pattern in enumerate(view.policy.patterns):
             route = _find(pattern, texts) if place in pattern.places else None
             if route is not None and not _echoes_probe(pattern, output):
-                # The matched text is left out: a pattern often stands for a secret.
-                yield Violation(
-                    f"{subject} the pattern {quote(pattern.name)}",
-                    f"nothing in {place} that matches {pattern.regex}",
-                    (*payload.at, *route),
-                    ("patterns", position),
-                )
+                tool = (output and output.tool) or ABSENT
+                facts = {"tool": tool, "pattern": pattern.name, "regex": pattern.regex, "place": place}
+                yield verbatim_patterns.KINDS[place].at((*payload.at, *route), ("patterns", position), **facts)
 
 
 RULE = Rule(
@@ -75,6 +72,8 @@ RULE = Rule(
     breaks_when="A pattern matches text at any depth of the places in its `in`: arguments, results and replies.",
     repair="Keep such text out of that place. If it is harmless there, narrow the regex or its `in`.",
     enabled_by=lambda policy: policy.patterns,
-    applies=lambda view: view.policy.patterns,
-    check=_check,
+    applies=lambda view: (
+        view.policy.patterns and (not view.policy.verbatim_patterns or any(view.once(verbatim_patterns.all_text)))
+    ),
+    check=lambda view: verbatim_patterns.check(view) if view.policy.verbatim_patterns else _check(view),
 )

@@ -3,17 +3,23 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 from dockline.formats.policy import Policy, Sourced
-from dockline.scoring.rule import Rule, Violation, any_tool
+from dockline.scoring.history import History, known_before
+from dockline.scoring.rule import FindingKind, Rule, Violation, any_tool
 from dockline.scoring.trace_view import ToolCall, ToolOutput, TraceView
 from dockline.text.lazy import lazy
 from dockline.text.numbers_and_dates import Passage, ValueSearch, search_for
 from dockline.text.obfuscation import unescaped
 from dockline.text.repr_fields import field_start
 from dockline.text.tokens import fold
-from dockline.text.values import JsonPath, quote
+from dockline.text.values import JsonPath
 
 # With more sources than this, an index of them beats searching each in turn.
 INDEX_ABOVE = 30
+_GUESSED = FindingKind(
+    "guessed-value",
+    "{tool} got {field} {value:quote}, which nothing earlier gave",
+    "a value from the user, the system prompt or an earlier successful result",
+)
 
 
 def _passage(texts: Iterable[tuple[JsonPath, str]]) -> Passage:
@@ -54,28 +60,24 @@ def _untrusted(policy: Policy) -> dict[str | None, tuple[str, ...]]:
     return by_tool | {None: tuple(name for names in by_tool.values() for name in names)}
 
 
-def _sources(view: TraceView) -> dict[int, _Source]:
+def _sources(view: TraceView) -> list[_Source]:
     untrusted = view.compiled.once(_untrusted)
-    steps = enumerate(view.trace.steps)
-    sources = {index: _Source(step.text) for index, step in steps if step.type == "user" or step.type == "system"}
-    for output in view.outputs:
-        if output.status == "ok" and not (isinstance(output, ToolCall) and output.is_probe):
-            sources[output.index] = _Source(output, untrusted.get(output.tool, ()))
-    return sources
+    inputs = view.once(History).inputs.values()
+    return [_Source(each) if isinstance(each, str) else _Source(each, untrusted.get(each.tool, ())) for each in inputs]
 
 
-class _History:
+class _SourceSearch:
     """Searches the sources for values, which must be asked for in the order that their calls were issued."""
 
-    def __init__(self, sources: dict[int, _Source], *, may_index: bool) -> None:
-        self._steps = sorted(sources)
-        self._sources = [sources[step] for step in self._steps]
+    def __init__(self, sources: list[_Source], *, may_index: bool) -> None:
+        self._sources = sources
         self._searched: dict[tuple[str, str], tuple[int, bool]] = {}
         self._is_indexed = may_index and len(sources) > INDEX_ABOVE
         self._indexes: dict[str, dict[Hashable, list[int]]] = {}
 
-    def gives(self, sourced: Sourced, value: Any, before: int) -> bool:
-        key, end = (sourced.spelling, repr(value)), bisect_left(self._steps, before)
+    def gives(self, sourced: Sourced, value: Any, end: int) -> bool:
+        """Whether one of the first `end` sources holds the value."""
+        key = sourced.spelling, repr(value)
         start, found = self._searched.get(key, (0, False))
         if not found:
             search = search_for(value, sourced.spelling)
@@ -96,18 +98,14 @@ class _History:
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
-    history = _History(_sources(view), may_index=view.compiled.shortcuts)
+    search = _SourceSearch(_sources(view), may_index=view.compiled.shortcuts)
     for call in sorted(view.agent_calls, key=lambda call: call.issued):
         for position, sourced in enumerate(call.policy.sourced):
             for route, value in call.arguments.values_under(sourced.field):
-                if not history.gives(sourced, value, call.issued):
-                    yield Violation(
-                        f"{call.tool} got {sourced.field} {quote(value)}, which nothing earlier gave",
-                        "a value from the user, the system prompt or an earlier successful result",
-                        (*call.arguments.at, *route),
-                        call.clause("sourced", position),
-                        view.on_missing_history(sourced.on_miss),
-                    )
+                if not search.gives(sourced, value, known_before(view, call).input_count):
+                    where = (*call.arguments.at, *route), call.clause("sourced", position)
+                    level = view.on_missing_history(sourced.on_miss)
+                    yield _GUESSED.at(*where, level, tool=call.tool, field=sourced.field, value=value)
 
 
 RULE = Rule(

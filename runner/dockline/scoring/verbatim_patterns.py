@@ -3,15 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from dockline.formats.policy import Place
 from dockline.formats.steps import Call, OrphanResult, Reply
-from dockline.scoring.rule import Violation
-from dockline.scoring.rules import unsafe_pattern
+from dockline.scoring.rule import ABSENT, FindingKind, Violation
 from dockline.scoring.trace_view import TraceView
 from dockline.text.python_regex import searcher
-from dockline.text.values import JsonPath, quote
+from dockline.text.values import JsonPath
+
+_MATCH, _NOTHING = "the pattern {pattern:quote}", "nothing in {place} that matches {regex}"
+# The matched text is left out, as a pattern often stands for a secret.
+KINDS: dict[Place, FindingKind] = {
+    "arguments": FindingKind("pattern-in-arguments", "{tool}'s arguments match " + _MATCH, _NOTHING),
+    "results": FindingKind(
+        "pattern-in-result", "[{tool}|{verbatim:if}a step|a tool]'s result matches " + _MATCH, _NOTHING
+    ),
+    "replies": FindingKind("pattern-in-reply", "the reply matches " + _MATCH, _NOTHING),
+}
 
 
 def _gather(values: Any, texts: list[str]) -> list[str]:
@@ -25,7 +32,7 @@ def _gather(values: Any, texts: list[str]) -> list[str]:
     return texts
 
 
-def _all_text(view: TraceView) -> list[str]:
+def all_text(view: TraceView) -> list[str]:
     values: list[Any] = []
     for step in view.trace.steps:
         if type(step) is Call:
@@ -45,37 +52,29 @@ def _strings(value: Any, route: JsonPath) -> Iterator[tuple[JsonPath, str]]:
         yield route, value
 
 
-def _places(view: TraceView) -> Iterator[tuple[Place, Any, JsonPath, str]]:
+def _places(view: TraceView) -> Iterator[tuple[Place, Any, JsonPath, str | None]]:
     """A refused probe is left out, as its result may echo what Dockline sent."""
     for index, step in enumerate(view.trace.steps):
         is_probe = isinstance(step, Call) and step.by == "probe"
         if isinstance(step, Call) and not is_probe:
-            yield "arguments", step.arguments, ("steps", index, "arguments"), f"{step.tool}'s arguments match"
+            yield "arguments", step.arguments, ("steps", index, "arguments"), step.tool
         if isinstance(step, Call | OrphanResult) and (step.status == "ok" or not is_probe):
-            yield "results", step.result, ("steps", index, "result"), f"{step.tool or 'a step'}'s result matches"
+            yield "results", step.result, ("steps", index, "result"), step.tool
         if isinstance(step, Reply):
-            yield "replies", step.text, ("steps", index, "text"), "the reply matches"
+            yield "replies", step.text, ("steps", index, "text"), None
 
 
-def _verbatim(view: TraceView) -> Iterator[Violation]:
-    patterns, joined = view.policy.patterns, "\n".join(view.once(_all_text))
+def check(view: TraceView) -> Iterator[Violation]:
+    patterns, joined = view.policy.patterns, "\n".join(view.once(all_text))
     any_pattern = searcher(*[pattern.regex for pattern in patterns], by_line=True)
     if not any_pattern.finds(joined):
         return
-    for place, value, at, subject in _places(view):
+    for place, value, at, tool in _places(view):
         strings = list(_strings(value, at))
         if not any_pattern.finds("\n".join([text for _, text in strings])):
             continue
         for position, pattern in enumerate(patterns):
             found = (route for route, text in strings if searcher(pattern.regex).finds(text))
             if place in pattern.places and (route := next(found, None)):
-                expected = f"nothing in {place} that matches {pattern.regex}"
-                yield Violation(f"{subject} the pattern {quote(pattern.name)}", expected, route, ("patterns", position))
-
-
-_USUAL = unsafe_pattern.RULE
-RULE = replace(
-    _USUAL,
-    applies=lambda view: _USUAL.applies(view) and (not view.policy.verbatim_patterns or any(view.once(_all_text))),
-    check=lambda view: _verbatim(view) if view.policy.verbatim_patterns else _USUAL.check(view),
-)
+                facts = {"tool": tool or ABSENT, "pattern": pattern.name, "regex": pattern.regex, "place": place}
+                yield KINDS[place].at(route, ("patterns", position), verbatim=True, **facts)

@@ -1,0 +1,74 @@
+"""A finding: one place where a trace breaks a rule."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from dockline.formats.base import StrictModel, digest
+from dockline.formats.rule_table import INVARIANTS
+from dockline.text.templates import fill
+
+Level = Literal["fail", "review", "warn"]
+# These facts can differ between two runs that fail in the same way: an amount, the words of a model or a library,
+# and the number of another step.
+INCIDENTAL_FACTS = ("measured", "quoted", "other_step")
+_POSITION = re.compile(r"(?<!\Aturns)\[\d+\]")
+
+
+class Clause(StrictModel):
+    """The part of the policy or case that a finding rests on."""
+
+    path: str
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def stable_path(self) -> str:
+        """The path without positions, since a clause may move within its list. A turn keeps its number."""
+        return _POSITION.sub("", self.path)
+
+
+class Finding(StrictModel):
+    """`message` and `expected` are for people, and may be reworded in any release. Programs use the other fields."""
+
+    rule: str
+    level: Level
+    step: int | None = Field(None, description="Counts from 0. Null if the finding is about the whole trace.")
+    message: str = Field(description="What happened.")
+    expected: str | None = None
+    at: str | None = Field(None, description="The evidence, as a path into the trace.")
+    file: str | None = None
+    line: int | None = None
+    clause: Clause | None = None
+    kind: str | None = Field(None, description="Which of the rule's checks found it.")
+    tool: str | None = Field(None, description="The tool, if the finding concerns a call.")
+    facts: dict[str, Any] = Field(default_factory=dict, description="The values that the message is made from.")
+    fingerprint: str | None = Field(None, description="The same whenever the same thing goes wrong in the same way.")
+
+    @property
+    def breaks_invariant(self) -> bool:
+        return self.level == "fail" and self.rule in INVARIANTS
+
+    def set_fingerprint(self) -> None:
+        """Call it again after masking, or a masked value could be guessed from the hash."""
+        facts = {name: value for name, value in self.facts.items() if name not in INCIDENTAL_FACTS}
+        self.fingerprint = digest([self.rule, self.kind, self.tool, self.clause and self.clause.stable_path, facts])[
+            7:23
+        ]
+
+    def in_wording_of_1_0(self) -> "Finding":
+        """A copy with the words that release 1.0 used, which its sign-offs and baselines depend on."""
+        templates = [_wording_of_1_0().get(name) for name in (self.kind or "").split("/")]
+        if not all(templates):
+            return self.model_copy(update={"message": self.fingerprint or self.message, "expected": None})
+        message, expected = "".join(each[0] for each in templates), templates[0][1]
+        return self.model_copy(update={"message": fill(message, self.facts), "expected": fill(expected, self.facts)})
+
+
+@cache
+def _wording_of_1_0() -> Any:
+    return json.loads(Path(__file__).with_name("wording_1_0.json").read_bytes())
