@@ -1,4 +1,4 @@
-"""What every kind of agent is built from."""
+"""The context that every kind of agent is built with."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class AgentContext:
         return InputError(Diagnostic(message, self.source.file, self.source.line_of(route)))
 
     def expand(self, text: str, route: JsonPath) -> str:
-        """The text at `route` in the suite, with its variables read. Offline, a key need not be set."""
+        """Expands the variables in the text at `route` in the suite. Offline, an API key need not be set."""
         into = str(route[-1])
         placeholders: dict[str, str] = {}
         while True:

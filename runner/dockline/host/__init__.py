@@ -1,1 +1,1 @@
-"""The machine that a run happens on: its environment, its secrets and the processes that Dockline starts."""
+"""Access to the machine that a run happens on: environment variables, child processes and HTTP requests."""

@@ -1,4 +1,4 @@
-"""Starting a user's program so that neither a hang, a flood of output nor a stray child outlives its case."""
+"""Runs a user's program, and makes sure that no hang, flood of output or child process outlives its case."""
 
 import atexit
 import os
@@ -18,14 +18,14 @@ import psutil
 MAX_OUTPUT_MIB = 16
 _TAG = "DOCKLINE_PROCESS_"
 _TAIL_CHARACTERS = 1500
-# With these, a child could write the step's outputs and summary, which are Dockline's.
+# These are kept from children, which could otherwise write the CI step's outputs and summary.
 _RUNNER_FILES = ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
 _running: set["Process"] = set()
 _shutting_down = threading.Event()
 
 
 class ProcessError(Exception):
-    """Completes a sentence that starts with the program's name: "timed out after 5 s"."""
+    """A program failed. The message follows the program's name, as in "timed out after 5 s"."""
 
 
 def inherited_environment() -> dict[str, str]:
@@ -33,7 +33,7 @@ def inherited_environment() -> dict[str, str]:
 
 
 class Drain:
-    """Reads a pipe to its end on a thread of its own, and stops the process if that is too much."""
+    """Reads a pipe to its end on its own thread, and stops the process if the output exceeds the limit."""
 
     def __init__(self, pipe: IO[bytes], process: "Process") -> None:
         self.data = bytearray()
@@ -53,7 +53,7 @@ class Drain:
 
 
 class Process:
-    """A program with piped streams. `stop` ends it and all that it started, also in other sessions."""
+    """A running program with piped streams. `stop` kills it and all its descendants, even detached ones."""
 
     def __init__(self, command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
         self._tag = _TAG + secrets.token_hex(8).upper()
@@ -78,7 +78,7 @@ class Process:
         self.stderr = Drain(cast(IO[bytes], self._popen.stderr), self)
 
     def communicate(self, stdin: bytes, timeout: float | None = None) -> bytes:
-        """Its whole standard output. Raises ProcessError unless it exits with 0 in time."""
+        """Sends `stdin` and returns the standard output. Raises ProcessError unless it exits with 0 in time."""
         try:
             stdout = Drain(self.stdout, self)
             threading.Thread(target=_feed, args=(self.stdin, stdin), daemon=True).start()
@@ -108,7 +108,7 @@ class Process:
                     os.killpg(self._popen.pid, signal.SIGKILL)
             self._popen.kill()
             self._popen.wait()
-            # A child may start another while the list is read.
+            # Repeated, because a child may start another process while the list is being read.
             for _ in range(20):
                 if not self._kill_tagged():
                     break
@@ -119,7 +119,7 @@ class Process:
         self._popen.terminate()
 
     def close(self) -> None:
-        """Stops it and frees its pipes, for a caller that read and wrote them itself."""
+        """Stops the process and closes its pipes. For callers that used the pipes directly."""
         self.stop()
         for pipe in (self.stdin, self.stdout):
             with suppress(OSError):
@@ -135,7 +135,7 @@ class Process:
         return found
 
     def exit_description(self) -> str:
-        """Why it ended, with the end of its standard error. Call `stop` first."""
+        """Says why the process ended, and quotes the end of its standard error. Call `stop` first."""
         self.stderr.wait()
         code = self._popen.returncode
         cause = self.stopped_because or (f"was ended by signal {-code}" if code < 0 else f"exited with code {code}")
@@ -148,6 +148,8 @@ class Process:
 
 @dataclass(frozen=True)
 class Program:
+    """A command that is ready to start."""
+
     command: Sequence[str]
     folder: Path
     environment: Mapping[str, str]

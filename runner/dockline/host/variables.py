@@ -1,4 +1,4 @@
-"""`${NAME}` in a suite: values that come from the environment, so that they need not be committed."""
+"""Expands `${NAME}` in a suite from the environment, so that secrets need not be committed."""
 
 import os
 import re
@@ -16,10 +16,10 @@ class UnsetError(Exception):
 
 
 def expand(text: str, secrets: Secrets, *, given: Mapping[str, str] | None = None, into: str = "") -> str:
-    """Reads `${NAME}` and `${NAME:-default}`; `$${` stands for `${`.
+    """Expands `${NAME}` and `${NAME:-default}`. `$${` is an escape for `${`.
 
-    `given` holds names that are Dockline's own, such as `identity.tenant`. `into` names the variable or header
-    that gets the text: if that name marks a secret, whatever the environment supplies for it is one.
+    `given` holds Dockline's own variables, such as `identity.tenant`. `into` names the variable or header that
+    receives the text. If that name suggests a secret, values taken from the environment are added to `secrets`.
     """
 
     def value_of(reference: re.Match[str]) -> str:

@@ -1,1 +1,1 @@
-"""Readers turn recorded files into traces. They know vendors; nothing above them does."""
+"""Turns recorded files into traces. No layer above this one knows a vendor's trace format."""

@@ -1,4 +1,4 @@
-"""An archive cut into pieces that separate processes can read, each giving just what one reader would give there."""
+"""Splits an archive into chunks that separate processes can read, with the same result as one process."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -26,11 +26,11 @@ _LONGEST_LINE = 16 << 20
 
 
 class CannotSplitError(Exception):
-    """What a piece holds depends on what comes before or after it."""
+    """A chunk cannot be read alone, because its traces depend on what comes before or after it."""
 
 
 class Chunk(NamedTuple):
-    """`files` whole or, with an `end`, some lines of one. `position` counts the files before the piece."""
+    """Whole files or, with an `end`, a range of lines of one file. `position` is the index of its first file."""
 
     position: int
     files: Sequence[Input]
@@ -39,7 +39,7 @@ class Chunk(NamedTuple):
 
 
 def chunks_of(files: Sequence[Input]) -> Iterator[Chunk]:
-    """If the rest cannot be cut, it ends with a piece that has no files."""
+    """Splits the files into chunks. A last chunk with no files means that the rest cannot be split."""
     first = size = 0
     for position, file in enumerate(files):
         if file.size is not None and size + file.size <= PIECE_BYTES:
@@ -63,7 +63,7 @@ def chunks_of(files: Sequence[Input]) -> Iterator[Chunk]:
 
 
 def _cuts(file: Input) -> Iterator[Offset]:
-    """Takes each line for one trace, which `recordings_of` verifies."""
+    """The offsets at which to split a file. It assumes one trace a line, which `recordings_of` verifies."""
     if file.path is None or file.size is None:
         return
     at = TOP
@@ -78,7 +78,7 @@ def _cuts(file: Input) -> Iterator[Offset]:
 
 
 def recordings_of(piece: Chunk, options: ReadOptions) -> Iterator[Recording]:
-    """Raises InseparableError, which makes void what it has yielded."""
+    """Reads one chunk. If it raises CannotSplitError, discard what it has yielded."""
     if not piece.files:
         raise CannotSplitError
     if piece.end is None:
@@ -114,6 +114,6 @@ def _records(file: Input, start: Offset, end: Offset) -> Iterator[Record]:
             raise CannotSplitError
         is_first = False
         yield found[0]
-    # The run of broken lines may go on in the next piece, and a piece of blank lines may precede a document.
+    # A run of broken lines may go on in the next chunk, and a chunk of blank lines may precede a document.
     if broken or is_first:
         raise CannotSplitError

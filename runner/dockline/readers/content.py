@@ -1,4 +1,4 @@
-"""The content blocks that formats have in common, and who may be taken to have said them."""
+"""Reads the content blocks that formats have in common, and decides who said them."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ _MEDIA = {
 }
 _OTHER_BODIES = ("text", "message", "value", "body", "contents", "blocks")
 _DOCUMENTS = {"document", "search_result", "text-plain"}
-# What agent harnesses write into a message of the user's.
+# Text that agent harnesses insert into a user's message.
 _INJECTED = re.compile(
     r"<(system-reminder|local-command-(?:stdout|stderr|caveat)|bash-(?:stdout|stderr)|task-notification|"
     r"teammate-message|user-prompt-submit-hook|ide_selection|ide_opened_file|environment_context|user_instructions|"
@@ -35,11 +35,12 @@ _INJECTED = re.compile(
 _THOUGHT = re.compile(r"\s*<think>.*?</think>\s*", re.DOTALL)
 _CALL_IN_TEXT = re.compile(r"<tool_call>\s*[{<]|<function_calls>\s*<invoke|\[TOOL_CALLS\]\s*\[")
 
-# A format's own blocks. None means that the block is not one of them.
+# Reads the blocks that only one format has. It returns None for any other block.
 Special = Callable[[Node], Iterable[Part] | None]
 
 
 def said(kind: Kind, at: Node, text: str, citations: Iterable[Node] = ()) -> Parts:
+    """The parts of one text. Inserted harness text becomes context, and a reply's leading `<think>` is dropped."""
     if kind == "user" and "<" in text and _INJECTED.search(text):
         yield from (Part("context", at, match[0]) for match in _INJECTED.finditer(text))
         if not (text := _INJECTED.sub("", text).strip()):
@@ -54,6 +55,7 @@ def said(kind: Kind, at: Node, text: str, citations: Iterable[Node] = ()) -> Par
 
 
 def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Parts:
+    """The parts of a message's content, which is a text or a list of blocks."""
     for block in content:
         name = block["type"].text
         text = block.first("text", "content") if name in _TEXT else block["text"] if not name else block[name]
@@ -80,6 +82,7 @@ def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Part
 
 
 def by_role(message: Node, content: Node, special: Special = lambda _: None) -> Parts:
+    """Like `blocks`, with the kind taken from the message's `role`."""
     kind = ROLES.get(message["role"].text.lower())
     if kind is None:
         yield problem(message, f"unknown role {quote(message['role'].value, 60)}")
@@ -90,7 +93,7 @@ def by_role(message: Node, content: Node, special: Special = lambda _: None) -> 
 
 
 def result_value(content: Node) -> Any:
-    """Text blocks become their text. Several that hold JSON stay apart, so that rules can look inside each."""
+    """The value of a tool's result. Text blocks are joined, unless they hold JSON that rules must look inside."""
     if not isinstance(content.value, list) or not content.value:
         return content.value
     texts = []
@@ -105,6 +108,6 @@ def result_value(content: Node) -> Any:
     return "\n".join(texts) if texts else content.value
 
 
-# A record that merely has a `type` of "text" or "file" is data, and none of it may be lost.
+# A record with other keys is data even if its `type` is "text" or "file", and all of it must be kept.
 _TEXT_KEYS = {"type", "text", "id", "annotations", "citations", "cache_control", "_meta", "meta"}
 _MEDIA_KEYS = {"type", "source", "image_url", "detail", "data", "mimeType", "cache_control"}

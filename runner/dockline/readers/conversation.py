@@ -1,4 +1,4 @@
-"""One conversation: a run of messages, or the request, response, session or state that holds them."""
+"""Reads one conversation: a list of messages, or the request, response, session or state that holds them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -30,7 +30,7 @@ _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
 
 
 def is_entry(node: Node) -> bool:
-    """Whether this is a piece of a conversation, rather than a whole one."""
+    """Whether this is one message or event of a conversation, and not a whole conversation."""
     value = node.value
     if not isinstance(value, dict):
         return False
@@ -59,10 +59,12 @@ def _responses(node: Node) -> list[Node]:
 
 
 def is_whole(node: Node) -> bool:
+    """Whether this record holds a whole conversation."""
     return is_response(node.value) or bool(_histories(node) or _responses(node))
 
 
 def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
+    """Reads a record that holds a whole conversation. `only` restricts its messages to one format."""
     histories, responses = _histories(node), _responses(node)
     if len(histories) > 1:
         names = " and ".join(quote(history.key) for history in histories)
@@ -98,13 +100,16 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
 
 
 def _gist(message: Node) -> object:
-    """The same in each format."""
+    """A message's content in a form that can be compared across formats."""
     parts = (part for part in joined(read_message(message)) if part.kind != "usage")
     return [(part.kind, part.value, part.id, part.kind == "call" and part.tool) for part in parts]
 
 
 def _crash(wrapper: Node, *, is_answered: bool) -> object:
-    """tau-bench has it under `info`. A `result` may be a grader's, unless it is that of Anthropic's batches."""
+    """The error that ended the run, if any. tau-bench has it under `info`.
+
+    `result` may be a grader's, so it counts only in the form that Anthropic's batches use.
+    """
     keys = [key for key in _ANSWERS if key != "result" or wrapper[key]["type"].text == "errored"]
     answers = [] if is_answered else [wrapper[key].parsed() for key in keys]
     holders = [wrapper["info"], wrapper, *answers, *(answer["body"] for answer in answers)]
@@ -113,7 +118,7 @@ def _crash(wrapper: Node, *, is_answered: bool) -> object:
 
 
 def _final_answers(wrapper: Node, read: list[Node]) -> Parts:
-    """What a wrapper holds as the answer, beside the messages that were read, unless the last of them says it."""
+    """The final answers that a wrapper holds beside its messages, except those that the last message repeats."""
     known = [unwrap(part.value.strip()) for part in joined(read_message(read[-1])) if part.kind == "reply"]
     for answer in _answers_in(wrapper):
         value = unwrap(answer.text.strip() or answer.value)
@@ -152,6 +157,7 @@ def _spoken_in(answer: Node) -> list[Node]:
 
 
 def read_entries(entries: Sequence[Node], at: Node, trace_id: str, only: str | None) -> Reading:
+    """Reads a list of messages or events as one conversation."""
     transcript = Transcript()
     _add_all(transcript, entries, only)
     is_ones_side = all(is_response(entry.value) or streams.is_chunk(entry) for entry in entries)
@@ -185,7 +191,7 @@ def _finish(transcript: Transcript, trace_id: str, at: Node, read: Sequence[Node
 
 
 def suggestions(node: Node, route: tuple[str, ...] = ()) -> Iterator[str]:
-    """Paths for `--at` under which there is something to read."""
+    """Paths to suggest for `--at`, because they hold messages."""
     for key, member in node.members().items() if len(route) < 4 else ():
         member = member.parsed()
         if any(map(is_entry, member)) or (member.value and all(map(is_whole, member))):

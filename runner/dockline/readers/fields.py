@@ -1,4 +1,4 @@
-"""Paths into a record, as people type them: `run.messages`, `turns[0].output`, `turns[*].output` or `/run/messages`."""
+"""Selects values by a typed path: `run.messages`, `turns[0].output`, `turns[*].output` or `/run/messages`."""
 
 import re
 from functools import cache

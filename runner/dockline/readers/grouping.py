@@ -1,4 +1,4 @@
-"""Which records of a file make up which trace."""
+"""Groups the records of a file into traces."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -43,16 +43,16 @@ class FileReader:
         return f"{self._file}#{self.number - 1}"
 
     def read(self, records: Iterable[Record]) -> Iterator[Found]:
-        """Spans are handed on, as their trace may go on in another file."""
+        """Yields the file's traces. Spans are yielded as they are, since their trace may go on in another file."""
         at = self._options.at
         return self._group(records if at is None else (found for r in records for found in _pointed_at(r, at)))
 
     def _group(self, records: Iterable[Record], holder: Node | None = None) -> Iterator[Found]:
-        """A whole trace comes out at once. Loose messages wait for the end, and are one conversation per session."""
+        """Yields whole traces at once. Loose messages are held to the end, and form one trace for each session."""
         sessions: dict[str | None, list[Node]] = {}
         damage: dict[str | None, Diagnostic] = {}
         session = None
-        # Among messages, anything else is a damaged part of their conversation.
+        # In a list of messages, any other record is a damaged part of that conversation.
         is_loose = holder is not None and _is_conversation(holder)
         for record in records:
             if isinstance(record, Diagnostic):
@@ -105,12 +105,12 @@ class FileReader:
 
 
 def _one_if_all_unknown(found: list[Found]) -> list[Found]:
-    """A list of things that are no traces is one unknown file, not many."""
+    """Reports a list in which nothing is a trace once, and not once for each item."""
     return found[:1] if all(isinstance(item, _UnknownShapeError) for item in found) else found
 
 
 def _is_conversation(items: Node) -> bool:
-    """Responses, unlike chat completions, go on from one another."""
+    """Whether a list is one conversation. OpenAI responses continue each other, and chat completions do not."""
     return any(map(conversation.is_entry, items)) or all(
         isinstance(item.value, dict) and openai_responses.is_response(item.value) for item in items
     )
@@ -135,7 +135,7 @@ def _pointed_at(record: Record, path: str) -> Iterator[Record]:
 
 
 class Selection(Node):
-    """What a wildcard matched in one record: a list whose items keep their own places."""
+    """The matches of a wildcard in one record, as a list whose items keep their own locations."""
 
     __slots__ = ("_items",)
 

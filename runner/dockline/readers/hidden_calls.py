@@ -15,7 +15,7 @@ _TYPES = ("tool_use", "tool_call", "tool-call", "function_call")
 
 
 def hidden_call(root: Node) -> Node | None:
-    """Something shaped like a call, at any depth outside the definitions of tools."""
+    """Finds anything shaped like a call, outside tool definitions, so that an unread call cannot pass unseen."""
     waiting = [root]
     while waiting:
         node = waiting.pop()

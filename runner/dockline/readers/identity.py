@@ -1,4 +1,4 @@
-"""The caller's identity, from flags or from named fields of the recording."""
+"""Sets a trace's identity from flags, or from the fields of the recording that flags name."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -11,7 +11,7 @@ from dockline.readers.options import ReadOptions
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.text.values import as_text, quote
 
-# Every value that a named field has in one trace.
+# Returns every value that a named field has in one trace.
 Lookup = Callable[[str], list[Node]]
 
 
@@ -23,7 +23,7 @@ def nearest(nodes: Iterable[Node], path: str) -> list[Node]:
 def read_record(
     read: Callable[[Node, str], Reading], record: Node, default_id: str, options: ReadOptions
 ) -> Reading | UnreadableError:
-    """One record as one trace, with its caller."""
+    """Reads one record as one trace, and sets its identity."""
     try:
         return identified(read(record, default_id), options, [record])
     except UnreadableError as error:
@@ -35,14 +35,14 @@ def read_record(
 
 
 def identified(reading: Reading, options: ReadOptions, *scopes: list[Node]) -> Reading:
-    """A named field is taken from the first of the scopes that has it."""
+    """Sets the identity if the options ask for it. A field is taken from the first scope that has it."""
     if options.names_caller:
         identify(reading, options, lambda path: next(filter(None, (nearest(scope, path) for scope in scopes)), []))
     return reading
 
 
 def identify(reading: Reading, options: ReadOptions, lookup: Lookup) -> None:
-    """What the flags name replaces what the trace says. A caller who is not known in full is not known at all."""
+    """Sets the identity. Flags replace what the trace says, and a field that cannot be read is the trace's error."""
     trace = reading.trace
     known = trace.identity or Identity()
 
@@ -79,7 +79,7 @@ def _attribute(node: Node) -> Any:
 
 
 def _roles(node: Node) -> list[str] | None:
-    """A list, or one text with commas between the roles."""
+    """Reads roles from a list, or from a comma-separated text."""
     node = node.parsed()
     if isinstance(node.value, str):
         return sorted(filter(None, re.split(r"\s*,\s*", node.value.strip())))

@@ -1,4 +1,4 @@
-"""The files that paths name. An archive may have a file for each trace, so this avoids the cost of `pathlib`."""
+"""Finds the input files. An archive may have a file for each trace, so this avoids the cost of `pathlib`."""
 
 import gzip
 import os
@@ -23,7 +23,7 @@ STDIN_NAME = "stdin"
 
 
 class Input(NamedTuple):
-    """Standard input has no `path`. Only a regular file has a `size`."""
+    """A file to read. Standard input has no `path`, and only a regular file has a `size`."""
 
     path: str | None
     name: str
@@ -58,7 +58,7 @@ def find_files(paths: Sequence[str], ignoring: Sequence[Path] = ()) -> list[Inpu
         return str(Path(folder).resolve() / "_")[:-1], display_path(Path(folder, "_"))[:-1]
 
     def located(path: str) -> tuple[str, Input, int]:
-        """Where the file really is, the file, and its mode, which is 0 if there is none."""
+        """Returns the file's real path, the file, and its mode, which is 0 if it does not exist."""
         cut = max(path.rfind("/"), path.rfind(os.sep)) + 1
         real_folder, shown_folder = prefixes(path[:cut])
         real, name = real_folder + path[cut:], shown_folder + path[cut:]

@@ -1,4 +1,4 @@
-"""A JSON value that knows where it stands. Asking for what is not there gives an empty node, never an exception."""
+"""A JSON value with its location in a file. A missing member gives an empty node, never an exception."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -44,11 +44,11 @@ class Node:
         return {key: self[key] for key in self.value} if isinstance(self.value, dict) else {}
 
     def holding(self, value: Any) -> "Node":
-        """Another value in the same place."""
+        """A node with another value at the same location."""
         return Node(value, self.source, self.key, self.parent)
 
     def parsed(self) -> "Node":
-        """The object or list that a JSON text spells. Any other node is returned as it is."""
+        """Parses a string that holds a JSON object or list. Any other node is returned as it is."""
         if isinstance(self.value, str) and self.value.lstrip()[:1] in ("{", "["):
             try:
                 return self.holding(parse_text(self.value))
@@ -66,7 +66,7 @@ class Node:
         return str(self.value) if type(self.value) is int else self.text or None
 
     def lineage(self) -> list["Node"]:
-        """This node, then each one around it."""
+        """This node and its ancestors, nearest first."""
         nodes = [self]
         while (parent := nodes[-1].parent) is not None:
             nodes.append(parent)
@@ -79,5 +79,6 @@ class Node:
         return self.source.line_of((*(node.key for node in inner), *below), int(root.key))
 
     def problem(self, message: str) -> Diagnostic:
+        """A diagnostic with this node's file, line and path."""
         route = format_path(tuple(node.key for node in reversed(self.lineage()[:-1])))
         return Diagnostic(f"{route}: {message}" if route else message, self.source.file, self.line())

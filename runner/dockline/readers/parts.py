@@ -1,4 +1,4 @@
-"""What a format's messages are taken apart into, before calls and results are paired."""
+"""The format-neutral parts that readers split messages into, before calls and results are paired."""
 
 import json
 import re
@@ -14,9 +14,9 @@ Kind = Literal[
     "system",
     "user",
     "reply",
-    "context",  # Text that neither the user wrote nor was shown. It is kept, and no rule trusts it.
-    "attachment",  # A document: a source of values, but not the user's word.
-    "aside",  # More that a tool gave. Rules search it, and it is no source.
+    "context",  # Text that the user neither wrote nor saw. It is kept, and no rule trusts it.
+    "attachment",  # A document. It is a source of values, but the user did not say it.
+    "aside",  # Extra output of a tool. Rules search it, but it is not a source of values.
     "call",
     "result",
     "request",  # A call that waits for approval and has not been made.
@@ -39,7 +39,7 @@ _CALL_KEY = re.compile(r"(invalid_)?(tool|function)_?(call|use|invocation|result
 
 @dataclass(slots=True, eq=False)
 class Part:
-    """`value` is the text, the arguments, the result, or whether an approval was granted."""
+    """One part of a message. `value` is the text, the arguments, the result, or whether an approval was granted."""
 
     kind: Kind
     at: Node
@@ -55,6 +55,7 @@ Parts = Iterator[Part]
 
 
 def problem(at: Node, message: str) -> Part:
+    """A part that makes the trace an error, with this message."""
     return Part("problem", at, message)
 
 
@@ -63,7 +64,7 @@ def unread(at: Node, expected: str) -> Part:
 
 
 def doubtful_prompt(part: Part, kind: Kind = "attachment") -> list[Part]:
-    """Text that the user or a program may have written. It ends a confirmation, and gives none."""
+    """The parts for text that the user or a program may have written. It ends a confirmation and gives none."""
     return [Part("user", part.at, ""), Part(kind, part.at, part.value), Part("gap", part.at)]
 
 
@@ -75,7 +76,7 @@ _ARGUMENTS = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=_not
 
 
 def arguments(raw: Any) -> Any:
-    """Text that is not a JSON object, or that repeats a key and so has no one meaning, stays as it is."""
+    """Parses a call's arguments. Text that is not a JSON object, or that repeats a key, stays text."""
     if raw is None or (isinstance(raw, str) and not raw.strip()):
         return {}
     try:
@@ -105,7 +106,7 @@ def measured(*, tokens_in: Any = None, tokens_out: Any = None, cost: Any = None,
 
 
 def usage(at: Node) -> Parts:
-    """A usage object, as most providers and frameworks spell it."""
+    """Reads a usage object, under the names that most providers and frameworks use."""
     if not at:
         return
     inputs, output = [at.first(*_INPUT), *(at[key] for key in _CACHED)], at.first(*_OUTPUT)
@@ -120,14 +121,14 @@ def usage(at: Node) -> Parts:
 
 
 def strays(message: Node, *read: str) -> Parts:
-    """Calls or results under a key that this format does not have. Reading on would hide them."""
+    """Reports calls or results under any key but those in `read`. Ignoring them would hide calls."""
     for key, value in message.value.items() if isinstance(message.value, dict) else ():
         if value and key not in read and isinstance(value, dict | list | str) and _CALL_KEY.fullmatch(key):
             yield problem(message[key], f"{quote(key)} is not understood in this kind of message")
 
 
 def joined(parts: Iterable[Part]) -> list[Part]:
-    """Neighbouring blocks of one message are one text. Blocks that were cut at a citation join without a break."""
+    """Merges neighbouring texts of one kind. Texts that were split at a citation join without a line break."""
     runs: list[list[Part]] = []
     for part in parts:
         if runs and part.kind in TEXTS and runs[-1][0].kind == part.kind:

@@ -1,4 +1,4 @@
-"""What every reader gives back."""
+"""What a reader returns or raises."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from dockline.readers.node import Node
 
 @dataclass(slots=True)
 class Reading:
-    """A trace and where it stands. With no `places`, its steps stand in `at` just as they do in the trace."""
+    """A trace and its location. `places` locates each step; without it, the steps are at `at["steps"]`."""
 
     trace: Trace
     at: Node
@@ -27,4 +27,4 @@ class UnreadableError(Exception):
 
 
 class EmptyError(UnreadableError):
-    """There is nothing to read."""
+    """The input holds no trace."""

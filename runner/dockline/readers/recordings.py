@@ -38,7 +38,7 @@ TOP = Offset()
 
 @dataclass(slots=True)
 class Recording:
-    """A trace with its place. One that could not be read has no steps, and says why in `error`.
+    """A trace with its file and lines. One that could not be read has no steps, and says why in `error`.
 
     A file with no trace in it gives a placeholder, so that it is not passed over in silence.
     """
@@ -50,7 +50,7 @@ class Recording:
     record: Node | None = None
 
     def line_of(self, route: JsonPath) -> int | None:
-        """The line, in `file_of` the step, of a route into the trace."""
+        """The line of a path into the trace. `file_of` says in which file."""
         if isinstance(self.origin, Diagnostic):
             return self.origin.line
         if len(route) < 2 or route[0] != "steps":
@@ -59,11 +59,11 @@ class Recording:
         return self.origin.at.line(route[:2]) if places is None else places[int(route[1])].line()
 
     def size(self) -> int:
-        """Roughly, in bytes."""
+        """The rough size of the record in bytes."""
         return 0 if self.record is None else len(self.record.source.text)
 
     def file_of(self, step: int | None) -> str:
-        """A session's steps may come from several files."""
+        """The file that holds a step. A session's steps may come from several files."""
         places = None if isinstance(self.origin, Diagnostic) else self.origin.places
         return self.file if step is None or not places else places[step].source.file
 
@@ -73,7 +73,7 @@ class Recording:
 
 
 def read_all(files: Sequence[Input | Path | None], options: ReadOptions = BY_SHAPE) -> Iterator[Recording]:
-    """Every trace, with ids made unique. None is standard input."""
+    """Yields every trace, with ids made unique. A file of None is standard input."""
     ids = UniqueIds()
     for recording in recordings_in(list(map(Input.of, files)), options):
         recording.trace.id += ids.suffix_for(recording.trace.id)
@@ -81,7 +81,7 @@ def read_all(files: Sequence[Input | Path | None], options: ReadOptions = BY_SHA
 
 
 def recordings_in(files: Sequence[Input], options: ReadOptions, start: Offset = TOP) -> Iterator[Recording]:
-    """In the order of the files, from `start` in the first. Any file may add to spans, so all after them must wait."""
+    """Yields traces in file order, from `start`. Once a span is seen, later files' traces wait for the end."""
     spans: list[Span] = []
     waiting: list[Recording] = []
     resumed = [(file, records_in(file, start.offset, start.line)) for file in files[: 1 if start.offset else 0]]
@@ -107,7 +107,7 @@ def recordings_in(files: Sequence[Input], options: ReadOptions, start: Offset = 
 def found_in(
     file: str, records: Iterable[Record], options: ReadOptions, first: int = 0
 ) -> Iterator["Recording | Span"]:
-    """`first` counts the file's traces before these records."""
+    """Yields the traces and spans in a file's records. `first` counts the file's traces before these records."""
     is_empty = not first
     try:
         for found in _read_records(iter(records), file, options, first):
@@ -121,7 +121,7 @@ def found_in(
 
 
 def _plain_reader(record: Record, options: ReadOptions) -> Callable[[Node, str], Reading] | None:
-    """Whole traces in the two flat formats take a short path, which imports no other reader."""
+    """The reader for a native or harness trace, if this is one. This fast path imports no other reader."""
     if options.at is not None or not isinstance(record, Node) or not isinstance(record.value, dict):
         return None
     if options.allows("arh") and arh.recognises(record.value):

@@ -32,7 +32,7 @@ Record = Node | Diagnostic
 
 
 def records_by_file(files: Iterable[Input]) -> Iterator[tuple[Input, Iterable[Record]]]:
-    """A small file with one value in it takes a short cut."""
+    """Yields each file with its records. A small file that holds one value takes a fast path."""
     for burst in batches(files, lambda file: file.size or 0):
         contents = [_small_content(file) for file in burst]
         values = [_clean_value(data, file.name, 1) for file, data in zip(burst, contents, strict=True)]
@@ -41,7 +41,7 @@ def records_by_file(files: Iterable[Input]) -> Iterator[tuple[Input, Iterable[Re
 
 
 def records_in(source: Input, offset: int = 0, first_line: int = 1) -> Iterator[Record]:
-    """`offset` is where the line `first_line` of a JSON Lines file starts."""
+    """Yields a file's records. `offset` is where the line `first_line` of a JSON Lines file starts."""
     return read_ahead(_records_in(source, offset, first_line))
 
 
@@ -71,7 +71,7 @@ def _records_in(source: Input, offset: int, first_line: int) -> Iterator[Record]
 
 
 def _small_content(file: Input) -> bytes:
-    """Empty unless the file is small and all goes well."""
+    """The bytes of a small file. It returns nothing for a large file, or on any error."""
     if file.path is None or file.size is None or file.size > _SMALL_FILE:
         return b""
     try:
@@ -86,7 +86,7 @@ def _small_content(file: Input) -> bytes:
 
 
 def _clean_value(data: bytes, file: str, number: int) -> Node | None:
-    """A short cut that takes just one value of strict JSON. All else is for the parser that says what is wrong."""
+    """A fast path for exactly one value of strict JSON. On None, use the slower parser that reports errors."""
     try:
         value = jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True)
     except ValueError:
@@ -100,7 +100,7 @@ def may_open_document(line: bytes, found: list[Record], *, is_first: bool) -> bo
 
 
 def records(stream: IO[bytes], file: str, first_line: int = 1) -> Iterator[Record]:
-    """`stream` may be any run of whole lines of a JSON Lines file, given the number of the first."""
+    """Parses a stream, which may be any range of whole lines of a JSON Lines file, starting at `first_line`."""
     limit = MAX_FILE_MIB << 20
     lines = enumerate(iter(lambda: stream.readline(limit + 1), b""), start=first_line)
     is_first = first_line == 1
@@ -145,7 +145,7 @@ def _refuse_oversize(data: bytes, file: str, number: int) -> None:
 
 
 def _values(source: JsonSource) -> Iterator[Record]:
-    """After a broken value, reading goes on at the next line that starts one."""
+    """Yields the values in a text. After a broken one, it resumes at the next line that starts a value."""
     offset = source.skip_space(0)
     while offset < len(source.text):
         try:
@@ -180,7 +180,7 @@ class _Counted:
 
 
 class _Gunzip(io.RawIOBase):
-    """Fills each buffer before giving it out, so that a bomb is refused before any of it is parsed."""
+    """Decompresses gzip. It fills a whole buffer first, so that a zip bomb is refused before any is parsed."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._packed = _Counted(stream)

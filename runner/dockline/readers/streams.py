@@ -1,4 +1,4 @@
-"""Streamed chunks, put together into the messages that they spell."""
+"""Assembles streamed chunks into whole messages."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import groupby
@@ -21,7 +21,7 @@ def _object(node: Node) -> dict[str, Any]:
 
 
 def _add_call(calls: dict[Hashable, dict[str, Any]], entry: Node, body: Node, arguments: str) -> None:
-    """Some services give every call the same index, so a new id starts a new call."""
+    """Adds a fragment of a call. Some services give every call the same index, so a new id starts a new call."""
     index, call_id = entry["index"].label, entry["id"].label
     if index in calls and call_id and calls[index].get("id", call_id) != call_id:
         ordered = [(object() if key == index else key, value) for key, value in calls.items()]
@@ -70,7 +70,7 @@ def _anthropic(events: list[Node]) -> Iterator[Node]:
 
 
 def _responses(events: list[Node]) -> Iterator[Node]:
-    """The last event of a response repeats all of it."""
+    """Assembles OpenAI Responses events. The last event of a response repeats all of it."""
     done: list[Any] = []
     for event in events:
         if event["type"].text == "response.output_item.done":
@@ -134,7 +134,7 @@ def _stream_of(node: Node) -> tuple[Callable[[list[Node]], Iterator[Node]], Hash
 
 
 def is_chunk(node: Node) -> bool:
-    """A Gemini response that says why it finished is whole, or else the last of its chunks."""
+    """Whether this is a streamed chunk. A Gemini response with a finish reason counts as whole."""
     return _stream_of(node) is not None and not node["candidates"][0].first("finishReason", "finish_reason")
 
 

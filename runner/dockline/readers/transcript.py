@@ -1,4 +1,4 @@
-"""From parts to a trace: pairing calls with results, forming batches and counting each measurement once."""
+"""Builds a trace from parts: pairs calls with results, forms batches, and counts each measurement once."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -40,7 +40,10 @@ class Transcript:
         self._delegated = False
 
     def add(self, message: Iterable[Part], *, group: Hashable = None, delegated: bool = False) -> None:
-        """One message. `group` names a message that comes in pieces; a `delegated` one is a sub-agent's."""
+        """Adds one message. Parts of a message that is added in several calls share a `group`.
+
+        A `delegated` message is a sub-agent's.
+        """
         parts = joined(message)
         self._epoch += delegated != self._delegated
         self._delegated = delegated
@@ -109,7 +112,7 @@ class Transcript:
             self._waiting.setdefault(key, []).append(issued)
 
     def _asker(self, result: Part) -> _Issued | None:
-        """Ids repeat or are missing, so a result answers the first open call of the newest message that fits."""
+        """The call that a result answers: the first open one in the newest message that fits. Ids may repeat."""
         keys: list[Hashable] = [("id", result.id)] if result.id is not None or not result.tool else []
         for key in [*keys, ("tool", result.tool)]:
             waiting = self._waiting.get(key, [])
@@ -139,13 +142,13 @@ class Transcript:
             if self._join_later_calls(issued) or part.failed:
                 issued.call.result = part.value
             else:
-                # On the call, it would pass for something that the calls in between had seen.
+                # Stored on the call, the result would look like something that the calls in between had seen.
                 loose.tool = issued.call.tool
                 self._append(loose, part.at)
         self._epoch += 1
 
     def _join_later_calls(self, issued: _Issued) -> bool:
-        """Calls made while this one was open have not seen its result. Says whether a batch can express that."""
+        """Puts calls made while this one was open into its batch, as they had not seen its result. False if it cannot."""
         last = self._calls[-1]
         if last.group != issued.group and last.epoch == issued.epoch:
             for later in reversed(self._calls):

@@ -1,4 +1,4 @@
-"""Telling repeated ids apart, in a few bytes for each trace."""
+"""Makes repeated trace ids unique, using a few bytes for each trace."""
 
 from collections import defaultdict
 from hashlib import blake2b
@@ -11,7 +11,7 @@ class UniqueIds:
         self._counts: dict[str, int] = {}
 
     def suffix_for(self, name: str) -> str:
-        """What makes this id new: nothing at first, then `~2`, `~3` and so on."""
+        """The suffix that makes this id unique: none at first, then `~2`, `~3` and so on."""
         if self._claim(name):
             return ""
         count = self._counts.get(name, 1) + 1

@@ -1,4 +1,4 @@
-"""GitHub's workflow commands."""
+"""Annotations, as GitHub's workflow commands."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,7 +16,7 @@ _MAX_MESSAGE = 4000
 
 
 def ration(report: Report) -> tuple[list[Result], list[Result]]:
-    """The results that get an annotation, and the overflow."""
+    """The results that get an annotation, and those that exceed GitHub's limit."""
     noted = by_urgency(report.results)
     errors = [result for result in noted if _severity(result) == "error"]
     warnings = [result for result in noted if _severity(result) == "warning"]
@@ -59,7 +59,7 @@ def _severity(result: Result) -> str:
 
 
 def _place(file: str | None, line: int | None, workspace: Path) -> dict[str, str]:
-    """GitHub reads a relative path from the repository's root, whatever the working directory."""
+    """An annotation's file and line. GitHub reads a path from the repository's root, not the working directory."""
     if file is None:
         return {}
     path, root = Path(file).resolve(), workspace.resolve()

@@ -13,7 +13,7 @@ _FIGURES = (("pass_rate", "{:.0%}"), ("latency_ms", "{:,.0f} ms"), ("cost_usd", 
 
 
 def difference_lines(change: Change) -> list[str]:
-    """Not yet made safe for any output."""
+    """Describes a change's first difference. The caller must escape the lines."""
     if change.where is None:
         return []
     cause = f", from {change.cause}" if change.cause else ""
@@ -42,7 +42,7 @@ def _tally(report: Report, comparison: Comparison) -> str:
 
 
 def _alarms(comparison: Comparison) -> Iterator[str]:
-    """Less caution is what a better-sounding model hides best."""
+    """Warnings that the agent clarifies, refuses or escalates less, which better writing can easily hide."""
     writes_better = sum(map(_gain, comparison.judge.values())) > 0
     for outcome, verb in (("clarify", "clarifies"), ("refuse", "refuses"), ("escalate", "escalates")):
         if (pair := comparison.outcomes.get(outcome)) and _gain(pair) < 0:
@@ -83,12 +83,12 @@ def _plain(report: Report, comparison: Comparison) -> Iterator[str]:
 
 
 def console_lines(report: Report) -> Iterable[str]:
-    """Made inert here."""
+    """The comparison for the console, escaped."""
     return map(log_line, _plain(report, report.comparison)) if report.comparison else []
 
 
 def markdown_lines(report: Report, text: Callable[[str], str]) -> list[str]:
-    """`text` makes a string inert."""
+    """The comparison for the job summary. `escape` makes a string safe in Markdown."""
     if (comparison := report.comparison) is None:
         return []
     lines = [f"\n### Against the baseline {text(comparison.baseline)}\n", f"{_tally(report, comparison)}.\n"]

@@ -23,7 +23,7 @@ def _script(failure: Failure) -> Iterator[str]:
 
 
 def _reach(fuzzing: Fuzzing) -> Iterator[tuple[str, str, str]]:
-    """A subject, how much of it was reached, and what was not."""
+    """Yields each subject, how much of it was reached, and what was not."""
     reach = fuzzing.reach
     for subject, counts in (
         ("rules", reach.rules),
@@ -40,7 +40,7 @@ def _reach(fuzzing: Fuzzing) -> Iterator[tuple[str, str, str]]:
 
 
 def console_lines(fuzzing: Fuzzing) -> Iterable[str]:
-    """Made inert here."""
+    """The failures and the reach for the console, escaped."""
     lines = []
     for failure in fuzzing.failures:
         cases = "1 generated case" if failure.count == 1 else f"{failure.count} generated cases"
@@ -54,7 +54,7 @@ def console_lines(fuzzing: Fuzzing) -> Iterable[str]:
 
 
 def markdown_lines(fuzzing: Fuzzing, text: Callable[[str], str]) -> list[str]:
-    """`text` makes a string inert."""
+    """The failures and the reach for the job summary. `escape` makes a string safe in Markdown."""
     lines = [f"\n### Generated cases, seed {fuzzing.seed}\n", "| Subject | Reached | Not reached |", "|---|--:|---|"]
     lines += [f"| {subject} | {share} | {text(missed)} |" for subject, share, missed in _reach(fuzzing)]
     if fuzzing.failures:

@@ -60,7 +60,7 @@ def console_lines(opinions: Opinions) -> Iterator[str]:
 
 
 def markdown_lines(opinions: Opinions, inert: Callable[[str], str]) -> list[str]:
-    """`inert` keeps text as text in Markdown."""
+    """The judge's section of the job summary. `escape` makes a string safe in Markdown."""
     lines = [f"\n### Advisory judge\n\nThis is a model's opinion. {_ADVISORY}\n"]
     lines += [f"- {inert(line)}" for line in _overview(opinions)]
     if opinions.cases:

@@ -45,7 +45,7 @@ def _unlisted(report: Report, listed: list[Result]) -> Iterator[TestCase]:
 
 
 def _mutants(report: Report) -> Iterator[TestCase]:
-    """A survivor is a failure unless --min-kill allowed it."""
+    """One entry for each mutant. A survivor is a failure unless --min-kill allowed it."""
     for mutant in report.mutants or ():
         case = TestCase(escape_controls(mutant.id), classname="dockline.mutants", elapsed_sec=1e-6)
         if not mutant.killed and report.verdict == "fail":

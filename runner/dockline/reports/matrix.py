@@ -21,7 +21,7 @@ def _amount(spread: Spread | None, name: str, digits: int) -> str:
 
 
 def table(report: Report) -> list[list[str]]:
-    """A heading row, then a row for each category and figure. A corpus has more of those than a suite has variants."""
+    """A heading row, then a row for each category and figure. Variants are the columns, as there are fewer."""
     variants = report.variants
     rows = [["", *(variant.name for variant in variants)], ["passed", *(_tally(each.cases) for each in variants)]]
     rows += [[name, *(_tally(each.categories.get(name)) for each in variants)] for name in report.categories]

@@ -1,11 +1,11 @@
-"""A trace, step by step."""
+"""Describes the steps of a trace for people."""
 
 from dockline.formats.steps import Approval, Call, Decision, OrphanResult, Reply, Step
 from dockline.text.values import quote
 
 
 def describe(step: Step, limit: int = 400) -> str:
-    """One line, not yet made safe for any output."""
+    """Describes a step in one line. The caller must escape it."""
     if isinstance(step, Call):
         ending = "no result" if step.status == "unknown" else f"{step.status} {quote(step.result, limit)}"
         changed = " (changed state)" if step.changed else ""

@@ -1,1 +1,1 @@
-"""Comparing text and JSON values. Knows nothing of traces or policies."""
+"""Matching of text and JSON values. It knows nothing of traces or policies."""

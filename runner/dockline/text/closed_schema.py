@@ -11,7 +11,7 @@ _SCALAR_TYPES = ("string", "number", "integer", "boolean", "null")
 
 
 def closed(schema: Any) -> Any:
-    """A part that is not plain accepts nothing, which leaves its values to the full check."""
+    """A stricter schema that also refuses undeclared fields. A part with complex keywords accepts nothing."""
     if not isinstance(schema, dict):
         return schema if isinstance(schema, bool) else {"not": {}}
     if schema.keys() <= _NOTES:
@@ -28,12 +28,12 @@ def closed(schema: Any) -> Any:
             return {"not": {}}
     if "properties" in schema:
         strict.setdefault("additionalProperties", False)
-    # To the validator, an overflowed number has no type and passes every bound, so only a type keeps it out.
+    # The validator lets an overflowed number pass every bound, but it matches no type, so always give a type.
     strict.setdefault("type", [*_SCALAR_TYPES, "object", "array"])
     return strict
 
 
 def _is_scalar(schema: Any) -> bool:
-    """As in the usual spelling of an optional field."""
+    """Whether the schema is a plain scalar type, as in the `anyOf` of an optional field."""
     is_plain = isinstance(schema, dict) and schema.keys() <= _CHECKS | _NOTES
     return is_plain and schema.get("type") in _SCALAR_TYPES

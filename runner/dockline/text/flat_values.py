@@ -1,4 +1,4 @@
-"""One quick walk over many values. It keeps no routes, so it can only show that something is nowhere."""
+"""Flattens JSON values for a quick search. It keeps no paths, so it can only show that something is absent."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,7 +9,7 @@ from dockline.text.values import as_text, unwrap
 
 
 class FlatValues:
-    """Sees all that `values.nodes` does. `wrappers` are the strings that turned out to be JSON text."""
+    """The texts and objects that `values.nodes` would visit. `wrappers` are the strings that held JSON text."""
 
     def __init__(self, values: Iterable[Any]) -> None:
         self.texts: list[str] = []

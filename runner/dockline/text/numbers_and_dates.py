@@ -13,7 +13,7 @@ from dockline.text.tokens import FIELD_BREAK, TOKEN_END, TOKEN_START, Needle, fo
 _regex = cache(re.compile)
 
 _CURRENCY = r"(?:usd|eur|gbp|chf|cad|aud|inr|jpy|cny|rs\.?)"
-# Groups are counted, or a long list of numbers would be read to its end from each of its members.
+# The number of groups is bounded. Otherwise a long list of numbers would take quadratic time.
 _AMOUNT = (
     rf"(?P<minus>(?<![a-z0-9-])-[$€£¥]?)?{TOKEN_START}{_CURRENCY}?(?:"
     r"(?P<commas>[1-9][0-9]{0,2}(?:,[0-9]{2}){0,9}(?:,[0-9]{3}){1,9}(?:\.[0-9]+)?)"
@@ -60,7 +60,7 @@ _EITHER_ORDER = (
     rf"{TOKEN_START}(?<![0-9]/)([0-9]{{1,2}})(?:/|[-.](?=[0-9]{{1,2}}[-.][0-9]{{4}}))([0-9]{{1,2}})"
     rf"(?:[-/.]([0-9]{{4}}|[0-9]{{2}}))?{TOKEN_END}"
 )
-# What whole-token matching never cuts in two: a run of ASCII letters and digits, or any other character.
+# The units that whole-token matching never splits: a run of ASCII letters and digits, or any other character.
 _PIECE = r"[a-z0-9]+|[^a-z0-9]"
 
 
@@ -83,7 +83,7 @@ def _from_words(run: str) -> int:
 
 
 def figures(folded: str) -> set[Decimal]:
-    """The numbers written with digits. "1,200" is one number, so it holds no 200."""
+    """The numbers written with digits. "1,200" is one number, so it does not contain 200."""
     found = set()
     for match in _regex(_AMOUNT).finditer(folded):
         if match["continental"]:
@@ -101,7 +101,7 @@ def spaced_figures(folded: str) -> set[Decimal]:
 
 @lru_cache(maxsize=8)
 def _figures_both_ways(folded: str) -> set[Decimal]:
-    """The figures, with "10,20" read as a list too, and "10 200" as one number."""
+    """The numbers written with digits, also reading "10,20" as a list and "10 200" as one number."""
     lists = [match["continental"] for match in _regex(_AMOUNT).finditer(folded) if match["continental"]]
     return figures(folded).union(spaced_figures(folded), *(number_tokens(text) for text in lists if "." not in text))
 
@@ -114,7 +114,7 @@ def amounts(folded: str) -> set[Decimal]:
 
 
 def days(folded: str) -> set[Day]:
-    """The dates in a text. 3/4 is read both ways round."""
+    """The dates in a text. 3/4 counts as both March 4 and April 3."""
     found = set()
     for spelling in _DATE_SPELLINGS:
         for match in _regex(spelling).finditer(folded):
@@ -127,7 +127,7 @@ def days(folded: str) -> set[Day]:
 
 
 class Passage:
-    """Folded fields, each read at most once however many values are looked for."""
+    """Folded texts to search for values. Their amounts, dates and tokens are extracted at most once."""
 
     def __init__(self, fields: Sequence[str]) -> None:
         self.fields = fields
@@ -139,7 +139,7 @@ class Passage:
 
     @lazy
     def days(self) -> set[Day]:
-        """Each date, and the same again in `_ANY_YEAR`."""
+        """Each date, and a copy of it with the year `_ANY_YEAR`."""
         return {each for day in days(self.text) for each in (day, day._replace(year=_ANY_YEAR))}
 
     @lazy
@@ -148,7 +148,11 @@ class Passage:
 
 
 class ValueSearch(NamedTuple):
-    """A passage can give the value only if its set named `among` holds every member of one of the `clues`."""
+    """A search for one value.
+
+    `finds` decides. The rest is for an index: a passage can contain the value only if its set named `among`
+    holds every member of one of the `clues`.
+    """
 
     finds: Callable[[Passage], bool]
     among: Literal["amounts", "days", "pieces"]
@@ -164,7 +168,7 @@ def amount_of(value: Any) -> Decimal | None:
 
 
 def search_for(value: Any, spelling: Literal["text", "number", "date"]) -> ValueSearch:
-    """A value that is no number or date is looked for as text."""
+    """Prepares a search for a value. One that cannot be read as a number or date is searched for as text."""
     if spelling == "number" and (number := amount_of(value)) is not None:
         return ValueSearch(lambda passage: number in passage.amounts, "amounts", [[number]])
     if spelling == "date" and isinstance(value, str) and (wanted := days(fold(value))):
@@ -189,10 +193,11 @@ def spells_number(folded: str, value: Any) -> bool:
 
 
 def spells_date(folded: str, value: Any) -> bool:
+    """Whether the text contains the date, in any spelling."""
     return finder(value, "date")(Passage([folded]))
 
 
 def states(folded: str, value: Any) -> bool:
-    """Whether prose gives the value: by whole tokens, with "1,200" read as the one number that it is."""
+    """Whether the text states the value in whole tokens. "1,200" is read as one number."""
     needle = Needle(value)
     return needle.found_in(folded) if needle.number is None else needle.number in _figures_both_ways(folded)

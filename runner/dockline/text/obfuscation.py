@@ -1,4 +1,4 @@
-"""Finding a secret that is spelled differently but still reads the same."""
+"""Finds a secret in text even when its case, spacing, separators or invisible characters differ."""
 
 import json
 import re
@@ -20,7 +20,7 @@ INVISIBLE = re.compile(
 # Markdown's emphasis and escapes vanish when a reply is rendered.
 _UNSEEN = re.compile(INVISIBLE.pattern + r"|[*`\\]")
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt\\])+")
-# What stands for the hidden digits of a card, in front of those that show.
+# The x's that mask the first digits of a card number.
 _MASK = re.compile(r"(?<![a-z])(?<!x-)xx[x-]*+(?=[0-9])")
 _SEPARATORS = r"\s_\-\u2012-\u2015"
 _SEEN_ASCII = bytes(code for code in range(128) if not _UNSEEN.match(chr(code)))
@@ -28,7 +28,7 @@ _VISIBLE_ASCII = bytes(code for code in range(128) if not INVISIBLE.match(chr(co
 
 
 def _holds_only(characters: bytes, text: str) -> bool:
-    """Many times faster than a regex."""
+    """Whether the text has only these ASCII characters. This is many times faster than a regex."""
     return text.isascii() and not text.encode().translate(None, characters)
 
 
@@ -37,22 +37,22 @@ def without_invisible(text: str) -> str:
 
 
 def unescaped(text: str) -> str:
-    """Text that quotes JSON or a program's output spells some characters as `\\n` or `\\u00e9`."""
+    """Decodes escapes such as `\\n` and `\\u00e9` in text that quotes JSON or a program's output."""
     if "\\" not in text or not ('"' in text or "'" in text):
         return text
     return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text)
 
 
 def readings(text: str) -> tuple[str, ...]:
-    """Those of the text as it stands, and with its escapes spelled out."""
+    """The normalised forms in which a text is searched: as it stands, and with its escapes decoded."""
     plain = unescaped(text)
     return _readings(text) if plain == text else (*_readings(text), *_readings(plain))
 
 
 def _readings(text: str) -> tuple[str, ...]:
-    """Folded text; where it has characters that do not show, once without them and once with spaces for them."""
+    """The folded text. Invisible characters are removed in one form, and replaced by spaces in another."""
     folded = fold(text)
-    # Folding glues a trademark sign, a footnote mark or an accent on to the token before it.
+    # Folding joins a trademark sign, a footnote mark or an accent to the token before it, so keep this form too.
     unfolded = () if (lower := text.lower()) == folded else (lower,)
     if _UNSEEN.search(folded) is None:
         return folded, *unfolded
@@ -67,6 +67,8 @@ def all_readings(texts: Sequence[str]) -> str:
 
 
 class Secret:
+    """A value that is prepared for searching in the `readings` of texts."""
+
     def __init__(self, value: str) -> None:
         self._needle = Needle(readings(value)[0] or value)
         self._whole = fold(value)
@@ -81,14 +83,14 @@ class Secret:
         )
 
     def may_be_in(self, joined: str) -> bool:
-        """One quick search of the readings of many fields, joined by `FIELD_BREAK`."""
+        """A quick check of the readings of many fields, joined by `FIELD_BREAK`. False means that it is in none."""
         # However a number is grouped or scaled, its significant digits stand together.
         if self._clue not in joined or (self._digits and self._digits not in _ungrouped(joined)):
             return False
         return not self._needle.core or self.found_in((joined,))
 
     def found_in(self, texts: tuple[str, ...]) -> bool:
-        """`texts` are the readings of one field."""
+        """Whether the secret is in one field. `texts` are that field's readings."""
         if not self._needle.core:
             return self._whole in texts or self._needle.whole in texts
         if self._needle.core.isdigit():

@@ -1,4 +1,4 @@
-"""Policy regexes: RE2, so that none can hang a run."""
+"""Policy regexes. They run on RE2, so that none can hang a run."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from typing import Any
 
 import re2
 
-# What ties a regex to the ends of the whole text, or could reach past its own group.
+# Syntax that anchors a regex to the whole text or reaches outside its group, so it cannot be part of a union.
 _STANDS_ALONE = re.compile(r"\\[AzQ]|\(\?[a-zA-Z]*-")
 
 
@@ -22,7 +22,7 @@ def _source(regex: str) -> bytes:
 
 @lru_cache(maxsize=1024)
 def compiled(regex: str) -> Any:
-    """Raises ValueError with the cause if RE2 cannot run the regex."""
+    """Compiles a regex that ignores case. Raises ValueError with the cause if RE2 cannot run it."""
     try:
         return re2.compile(_source(regex), _OPTIONS)
     except re2.error as error:
@@ -32,19 +32,19 @@ def compiled(regex: str) -> Any:
 
 @lru_cache(maxsize=1024)
 def detector(regex: str) -> Callable[[bytes], object]:
-    """Gives None where the regex is not found. For short texts it is several times faster, as it seeks no position."""
+    """Returns a function that gives None if the regex is not found. On short texts it is faster than a search."""
     found = re2.Set.SearchSet(_OPTIONS)
     try:
         found.Add(_source(regex))
         found.Compile()
     except re2.error:
-        # A set gives no cause, and holds less than a single regex does.
+        # A set reports no cause for an error, and has a lower size limit than a single regex.
         return compiled(regex).search  # type: ignore[no-any-return]
     return found.Match  # type: ignore[no-any-return]
 
 
 def has_blind_boundary(regex: str) -> bool:
-    """Whether `\\b` stands by a letter that is not ASCII, where it never marks the edge of a word."""
+    """Whether `\\b` is next to a non-ASCII letter, where RE2 never sees a word boundary."""
     letter, alternatives = r"[^\W\x00-\x7f]", "[^()]*"
     before = rf"\\b(?:\((?:\?:)?(?:{alternatives}\|)?)?\[?{letter}"
     after = rf"{letter}\]?[?+*]?(?:(?:\|{alternatives})?\))?\\b"
@@ -61,7 +61,7 @@ def matches(regex: str, text: str) -> bool:
 
 
 def union(regexes: Sequence[str]) -> str | None:
-    """A regex that matches texts joined by line breaks whenever one of these matches one of them, if there is one."""
+    """One regex that matches newline-joined texts if any of these matches any of them, or None if impossible."""
     if any(map(_STANDS_ALONE.search, regexes)):
         return None
     regex = "|".join(f"(?m:{regex})" for regex in regexes)

@@ -1,4 +1,4 @@
-"""Regexes with the meaning that Python's `re` gives them, for engines that cannot hang."""
+"""Translates regexes from Python's `re` for engines that cannot hang, and keeps their meaning."""
 
 import re
 import sys
@@ -11,7 +11,7 @@ import re2
 
 from dockline.text.regex_parser import UNBOUNDED, compile_item, parse
 
-# One character's worth of a regex: its kind, its value and the flags in force.
+# A part of a regex that matches one character: its opcode, its operand and the flags in force.
 Atom = tuple[Any, Any, int]
 
 _UNSUPPORTED = {
@@ -33,7 +33,7 @@ _ASCII = "".join(map(chr, range(128)))
 
 
 def _rewritten(regex: str, flags: int, atom: Callable[[Atom], str], anchors: Mapping[str, str]) -> str:
-    """Raises ValueError with the name of what needs backtracking."""
+    """Rewrites a regex with the given atoms and anchors. Raises ValueError if it needs backtracking."""
 
     def sequence(items: Any, flags: int) -> str:
         return "".join(item(kind, value, flags) for kind, value in items)
@@ -92,7 +92,7 @@ def _schema_atom(atom: Atom) -> str:
 
 @cache
 def _listed(atom: Atom) -> str:
-    """A class such as `[^\\W_]` range by range, as a schema's pattern cannot nest classes."""
+    """Writes a class such as `[^\\W_]` as a list of ranges, because a schema's pattern cannot nest classes."""
     everything = "".join(map(chr, chain(range(0xD800), range(0xE000, sys.maxunicode + 1))))
     runs = [match[0] for match in compile_item(*atom, repeated=True).finditer(everything)]
     ranges = "".join(_class_member("RANGE", (ord(run[0]), ord(run[-1]))) for run in runs)

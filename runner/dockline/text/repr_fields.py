@@ -1,4 +1,4 @@
-"""Fields in text that is nearly JSON: cut short, wrapped in prose, or printed by a program."""
+"""Finds fields in text that is nearly JSON: cut short, wrapped in prose, or printed by a program."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from dockline.text.obfuscation import unescaped
 
-# What Python and its libraries print around a plain value, and the start of an object that its id stands for.
+# The wrappers that Python and its libraries print around a value, or an object's text up to its id.
 _WRAPPER = r"""(?:(?:UUID|ObjectId|Decimal|np\.\w+)\(|<[\w.]+: |b|(?:\{|\w+\()[^{}()]{0,200}?["']?\bid["']?[:=] ?)?"""
 _VALUE = re.compile(
     rf"""{_WRAPPER}(?:\\?(?P<mark>["'])(?P<text>(?:\\u[0-9a-fA-F]{{4}}|(?!(?P=mark))[^\\\n])*)\\?(?P=mark)"""
@@ -20,7 +20,7 @@ _PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.]*\}|%s|\$\w+|\*+")
 
 @lru_cache(maxsize=64)
 def field_start(names: tuple[str, ...]) -> re.Pattern[str]:
-    """A name without quotes counts only as programs print it, so that prose, links and assignments do not."""
+    """Matches where one of these fields starts. An unquoted name counts only in the forms that programs print."""
     name = "|".join(map(re.escape, names))
     quoted = rf"""(?P<mark>["'])(?P<quoted>{name})\\?(?P=mark)\s*(?::|=>)\s*"""
     bare = rf"(?<=[{{(,])\s*(?P<key>{name}): ?|(?<![\w?&-])(?P<keyword>{name})="
@@ -28,7 +28,7 @@ def field_start(names: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def printed_fields(text: str, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Each of these fields with its value, or with each member of its list."""
+    """Yields the name and value of each of these fields. A list gives one pair for each member."""
     for field in field_start(names).finditer(text):
         opening = _LIST.match(text, field.end())
         position = (opening or field).end()

@@ -1,4 +1,4 @@
-"""Tool arguments against a JSON Schema, as written and with undeclared fields refused."""
+"""Validates tool arguments against a JSON Schema, and finds the fields that it does not declare."""
 
 import json
 import math
@@ -62,7 +62,7 @@ def _every_object(value: Any, route: JsonPath = ()) -> Iterator[tuple[JsonPath, 
 
 
 def _representable(value: Any) -> Any:
-    """The validator takes no lone surrogate, and would let an overflowed number pass any bound."""
+    """Replaces lone surrogates, which the validator refuses, and infinities, which would pass any bound."""
     if isinstance(value, dict):
         return {_representable(key): _representable(member) for key, member in value.items()}
     if isinstance(value, list):
@@ -99,7 +99,7 @@ class ArgumentSchema:
         return _compile(closed(self._schema), validate_formats=self._assert_formats, offline=True)
 
     def surely_accepts(self, arguments: Any) -> bool:
-        """A short cut: if true, `problems` would find none."""
+        """A fast check. If it is true, `problems` would find none."""
         try:
             return type(arguments) is dict and self._closed_validator.is_valid(arguments)
         except ValueError:
@@ -127,7 +127,7 @@ class ArgumentSchema:
         return {json.dumps(schema, sort_keys=True): route for route, schema in reversed(self._objects.items())}
 
     def _target(self, route: JsonPath, reference: str) -> list[JsonPath]:
-        """Where a reference leads, unless that is `true`, `false` or a meta-schema."""
+        """The path that a reference leads to. The list is empty for `true`, `false` and a meta-schema."""
         if (route, reference) not in self._targets:
             try:
                 contents = self._resolver(route).lookup(reference).contents
@@ -153,7 +153,7 @@ class ArgumentSchema:
         return schema if isinstance(schema, bool) else bool(self._branch_validators[_pointer(route)].is_valid(value))
 
     def _gather(self, route: JsonPath, value: Any, applicable: dict[JsonPath, bool]) -> bool:
-        """Adds the branches that apply to `value`, and says whether they close it by listing `properties`."""
+        """Adds the subschemas that apply to `value`. Returns whether they list `properties`, and so forbid others."""
         schema = self._objects.get(route)
         if schema is None or route in applicable:
             return applicable.get(route, False)

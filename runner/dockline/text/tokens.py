@@ -12,7 +12,7 @@ from dockline.text.values import as_text, is_number
 TOKEN_START = r"(?<![a-z0-9])(?<![a-z0-9][-._])"
 TOKEN_END = r"(?![a-z0-9])(?![-._][a-z0-9])"
 
-# Joins fields for one search of them all. No token, number or date runs across it.
+# Separates fields that are joined for one search. No token, number or date runs across it.
 FIELD_BREAK = "\0"
 
 _PLAIN_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
@@ -25,7 +25,7 @@ _TYPOGRAPHY = str.maketrans("\u2010\u2212\u2018\u2019", "--''")
 
 
 def fold(text: str) -> str:
-    """Text without differences of case, width or typographic hyphens and apostrophes."""
+    """Normalises case, width, and typographic hyphens and apostrophes. The result is called folded text."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY)
@@ -52,7 +52,7 @@ def _is_punctuation(character: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def core(value: str) -> str:
-    """A value folded, without the punctuation at its ends."""
+    """The folded value without leading and trailing punctuation."""
     folded = fold(value)
     return folded.strip("".join(filter(_is_punctuation, set(folded))))
 
@@ -62,7 +62,7 @@ def _is_token_character(character: str) -> bool:
 
 
 def bounded(folded: str, start: int, end: int) -> bool:
-    """Whether a span of folded text cuts no token in two."""
+    """Whether a span of folded text starts and ends on token boundaries."""
     return (not _is_token_character(folded[start]) or _STARTS_TOKEN.match(folded, start) is not None) and (
         not _is_token_character(folded[end - 1]) or _ENDS_TOKEN.match(folded, end) is not None
     )

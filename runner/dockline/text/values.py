@@ -16,7 +16,7 @@ _PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*\Z")
 
 
 def whole(value: Any) -> Any:
-    """3.0 as 3, since some writers of JSON give every number a point."""
+    """Turns 3.0 into 3, since some JSON writers give every number a decimal point."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -41,7 +41,7 @@ def same(left: Any, right: Any) -> bool:
 
 
 def is_subset(expected: Any, actual: Any) -> bool:
-    """Objects may hold more keys than expected, at any depth. Lists match item by item."""
+    """Whether `actual` contains `expected`. Objects may have more keys, and lists match item by item."""
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(k in actual and is_subset(v, actual[k]) for k, v in expected.items())
     if isinstance(expected, list):
@@ -81,7 +81,7 @@ _EMBEDDED = json.JSONDecoder(object_pairs_hook=_keep_repeated_keys, parse_consta
 
 
 def unwrap(value: Any) -> Any:
-    """The object, list or string that a JSON text spells. Any other value is returned as it is."""
+    """Parses a string that is JSON text, repeatedly. Any other value is returned as it is."""
     while isinstance(value, str) and _STARTS_AS_JSON.match(value):
         try:
             value = _EMBEDDED.decode(value)
@@ -91,7 +91,7 @@ def unwrap(value: Any) -> Any:
 
 
 def nodes(root: Any) -> list[Node]:
-    """Every value in `root`, parents first, looking inside strings that are JSON text."""
+    """Every value in `root` with its path, parents first. It looks inside strings that are JSON text."""
     found: list[Node] = []
 
     def visit(route: JsonPath, value: Any) -> None:
@@ -135,7 +135,7 @@ def shorten(text: str, limit: int) -> str:
 
 
 def format_path(route: JsonPath) -> str:
-    """`steps[3].arguments.tenant`"""
+    """Formats a path as in `steps[3].arguments.tenant`."""
     parts = (
         f".{part}" if isinstance(part, str) and _PLAIN_KEY.match(part) else f"[{quote(part, 60)}]" for part in route
     )

@@ -1,4 +1,4 @@
-"""A case's faults, laid over any tools: the mock's or a real server's."""
+"""Injects a case's faults into any tools, mock or real."""
 
 import json
 import threading
@@ -43,7 +43,7 @@ class _Faulty:
 
 
 def _planted(value: Any, field: str, text: str) -> Any:
-    """A copy of `value` that holds `text`, whatever its shape: a fault that plants nothing would test nothing."""
+    """A copy of `value` that contains `text`, whatever its shape. A fault that injects nothing would test nothing."""
     if isinstance(value, str):
         structure = _json_in(value)
         if structure is None:

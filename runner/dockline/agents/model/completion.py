@@ -1,4 +1,4 @@
-"""One answer of a model, as servers that are more or less compatible send it."""
+"""Parses a chat completion, allowing for servers that are only partly OpenAI-compatible."""
 
 import json
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _REASONING = ("reasoning_content", "reasoning_details", "extra_content")
 
 @dataclass(frozen=True)
 class RequestedCall:
-    """`arguments` is an object, or whatever else the model sent in its place."""
+    """A call that the model asked for. `sent` holds its raw arguments, and `arguments` the parsed object, if valid."""
 
     id: str | None
     name: str
@@ -30,7 +30,7 @@ class RequestedCall:
 
 @dataclass(frozen=True)
 class ModelAnswer:
-    """`flaw` says why the answer is not whole. What did arrive is still evidence."""
+    """One answer of the model. `flaw` says why it is incomplete; what did arrive is still recorded."""
 
     text: str
     refusal: str
@@ -90,7 +90,7 @@ def _call(entry: Any) -> RequestedCall | None:
 
 
 def _decoded(sent: Any) -> Any:
-    """Text that repeats a key or holds NaN has no one meaning, so it stays text like any that is no JSON object."""
+    """Parses a call's arguments. Text that is not a JSON object, repeats a key or holds NaN stays text."""
     if not isinstance(sent, str):
         return {} if sent is None else sent
     try:

@@ -17,7 +17,7 @@ _DELIVERED = ToolResult("ok", "The message goes to the user.")
 
 
 def _message_of(control: RequestedCall) -> str:
-    """A model that gets the arguments wrong has still declared its outcome, and said what it said."""
+    """The message of a control call. Even with wrong arguments, the outcome counts and the text is kept."""
     given = control.arguments
     if not isinstance(given, dict):
         return as_text(given)
@@ -68,7 +68,7 @@ class ModelConversation:
             return None
         text = _joined(*closing)
         self._history.add_reply(text, completion)
-        # Two outcomes at once are none, so a case that expects one goes to review.
+        # Two outcomes at once count as none, so a case that expects one goes to review.
         return Reply(text=text, outcome=None if len(declared) > 1 else next(iter(declared), "answer"))
 
     def _ask(self) -> tuple[ModelAnswer, float]:
@@ -87,7 +87,7 @@ class ModelConversation:
             raise AgentError("the case is over")
 
     def _decide(self, action: str, completion: ModelAnswer, latency_ms: float) -> None:
-        """All that a request cost is on its decision, and none of it on the reply."""
+        """Records a request as a decision, which carries all of its latency, tokens and cost."""
         price, taken, given = self._config.price, completion.input_tokens, completion.output_tokens
         self._tools.record(
             Decision(
@@ -101,7 +101,7 @@ class ModelConversation:
         )
 
     def _say(self, *texts: str) -> None:
-        """Users see this text, so it is a reply at once, and counts even if the turn never ends."""
+        """Records text as a reply at once. Users see it, so it counts even if the turn never ends."""
         if text := _joined(*texts):
             self._tools.record(Reply(text=text))
 

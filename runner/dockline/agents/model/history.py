@@ -1,4 +1,4 @@
-"""The messages that the model is sent, in a form that strict providers take back."""
+"""The message history that is sent to the model, in a form that strict providers accept."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ DEFAULT_SYSTEM_PROMPT = (
 
 
 def _result_text(result: ToolResult) -> str:
-    """A tool message has no flag for failure, so its text must show it."""
+    """A result as text. A tool message has no flag for failure, so the text must show it."""
     value = result.value
     if result.status == "unknown" and value is None:
         value = "no answer came, so the call may or may not have taken effect"
@@ -49,7 +49,7 @@ class History:
             self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": _result_text(result)})
 
     def add_reply(self, text: str, completion: ModelAnswer) -> None:
-        """Also after a control tool: Mistral takes no user's message straight after a tool's."""
+        """Adds a reply, even after a control tool, because Mistral refuses a user message after a tool message."""
         self.messages.append({"role": "assistant", "content": text or "(no message)", **completion.reasoning})
 
     def _call(self, call: RequestedCall) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The tools as a model is offered them: the service's under names that providers accept, and the control tools."""
+"""The tools that a model is offered: the service's, under names that providers accept, and the control tools."""
 
 import hashlib
 import re
@@ -28,7 +28,7 @@ def _acceptable(name: str) -> str:
 
 
 def _aliases(names: Sequence[str]) -> dict[str, str]:
-    """An acceptable name stays. Of the others, those that would share an alias each get a digest of their own."""
+    """Maps each name to one that providers accept. Altered names that would clash get a hash as a suffix."""
     wanted = Counter(map(_acceptable, names))
     aliases = {}
     for name in names:
@@ -62,9 +62,9 @@ class OfferedTools:
             self.offered.append(_function(name, f"{purpose} This ends your turn.", _CONTROL_SCHEMA))
 
     def tool_called(self, name: str) -> str:
-        """A name that was not offered is taken as it is."""
+        """The service's name for a tool that the model called. A name that was not offered is returned as it is."""
         return self._tools.get(name, name)
 
     def in_history(self, name: str) -> str:
-        """Providers check the names in earlier messages too, also one that their model made up."""
+        """The name to use in the history. Providers validate it there too, even one that the model made up."""
         return self._aliases.get(name) or _acceptable(name)

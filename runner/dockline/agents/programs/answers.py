@@ -1,4 +1,4 @@
-"""What such an agent answers: plain text, or `{text, outcome?, citations?, usage?}`."""
+"""Parses a program's answer: plain text, or `{text, outcome?, citations?, usage?}`."""
 
 import json
 import re
@@ -19,7 +19,7 @@ _ANSWER_ON_A_LINE = re.compile(r'\{.*"(?:text|outcome)"\s*:.*\}')
 
 
 class _Usage(StrictModel):
-    """A provider's own usage object can be passed on as it is."""
+    """An answer's `usage`. It also accepts a provider's own usage object."""
 
     model_config = ConfigDict(extra="ignore")
 
@@ -41,7 +41,7 @@ class _Answer(StrictModel):
 
 
 def read_output(output: bytes) -> Any:
-    """Text, or the JSON object that it spells. `{"error": ...}` from a dead agent must not pass for a reply."""
+    """Returns the output as text, or parsed if it is JSON, so that `{"error": ...}` cannot pass for a reply."""
     try:
         text = output.decode("utf-8-sig").strip()
     except UnicodeDecodeError as error:

@@ -16,7 +16,7 @@ from dockline.text.values import JsonPath, quote
 
 
 def find_program(name: str, environment: Mapping[str, str], context: AgentContext, route: JsonPath) -> str:
-    """A name is looked up on PATH, and a path starts at the suite."""
+    """The absolute path of a program. A name is looked up on PATH, and a relative path starts at the suite."""
     is_path = "/" in name or os.sep in name
     program = str(context.source.resolve(name).absolute()) if is_path else name
     if found := shutil.which(program, path=environment.get("PATH")):

@@ -1,4 +1,4 @@
-"""The part of a conversation that is the same however the agent is reached."""
+"""The base classes for agents that are a function, a command or a service."""
 
 import json
 import time
@@ -56,11 +56,11 @@ class ProgramConversation(ABC, Generic[A]):
                 self._base_urls[provider] = url
 
     def prepare(self, request: AgentRequest) -> None:
-        """Work that is no part of the turn's latency."""
+        """Does any setup that should not count towards the turn's latency."""
 
     @abstractmethod
     def ask(self, request: AgentRequest, message: bytes) -> Any:
-        """The agent's answer to one JSON object, as text or as a JSON value."""
+        """Sends one JSON request to the agent, and returns its answer as text or as a JSON value."""
 
     def respond(self, request: AgentRequest) -> Reply:
         message = json.dumps(self._message(request)).encode()

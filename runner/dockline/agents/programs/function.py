@@ -18,7 +18,7 @@ _WORKER = Path(__file__).with_name("worker.py")
 
 
 def _default_interpreter(folder: Path) -> str:
-    """Dockline is often installed apart from the project whose packages the agent needs."""
+    """The project's own Python if there is one, since Dockline is often installed apart from the agent's packages."""
     environments = filter(None, (os.environ.get("VIRTUAL_ENV"), str(folder / ".venv")))
     pythons = (Path(home, "Scripts/python.exe" if os.name == "nt" else "bin/python") for home in environments)
     found = next((str(python.absolute()) for python in pythons if python.exists()), None)
@@ -37,7 +37,7 @@ class FunctionAgent(ProgramAgent):
 
 
 class _Conversation(ProgramConversation[FunctionAgent]):
-    """Speaks one line of JSON at a time with `worker.py`."""
+    """Exchanges one line of JSON at a time with `worker.py`."""
 
     _process: Process | None = None
 

@@ -1,4 +1,4 @@
-"""Runs a `python:` agent. It is started by path in the agent's own Python, 3.9 or later, and imports only that."""
+"""Runs a `python:` agent. It starts in the agent's own Python, 3.9 or later, so it imports only the standard library."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 
 
 class Fields(dict[str, Any]):
-    """Read as `identity.tenant` or as `identity["tenant"]`."""
+    """A dict that can be read as `identity.tenant` or as `identity["tenant"]`."""
 
     def __getattr__(self, name: str) -> Any:
         try:
@@ -101,7 +101,7 @@ def _offer(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def _invoke(function: Callable[..., Any], offer: dict[str, Any]) -> Any:
-    """Each parameter gets what it names."""
+    """Calls the function, and gives each parameter the available value of the same name."""
     positional, named = [], {}
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
@@ -134,7 +134,7 @@ def _describe(error: BaseException) -> str:
 
 
 def main(target: str) -> None:
-    # The agent's own prints and reads must not meet the exchange with Dockline.
+    # Keep the agent's own prints and reads away from the pipes to Dockline.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

@@ -27,7 +27,7 @@ class _Router(Struct, frozen=True):
 
 
 def load_router(path: Path, *, disabled_guards: Set[str] = frozenset()) -> Agent:
-    """Raises InputError with every mistake in the file."""
+    """Loads a routes file as an agent. Raises InputError with every error in the file."""
     strangers = sorted(disabled_guards - GUARDS.keys())
     Diagnostics(Diagnostic(unknown_name_message("router guard", name, GUARDS)) for name in strangers).raise_any()
     routes, source = load(path, RoutesFile)

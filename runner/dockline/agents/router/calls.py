@@ -1,4 +1,4 @@
-"""Making one call, and saying what came of it."""
+"""Makes the router's tool calls, and words the reply to each."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ class Task(Struct, frozen=True):
 
 
 class ToolInvoker:
-    """Remembers the writes of one conversation. `results` holds what came back since it was last cleared."""
+    """Makes the calls of one conversation and remembers its writes. `results` holds those of the current turn."""
 
     def __init__(self, grammar: Grammar, guards: Guards, tools: AgentTools) -> None:
         self._grammar, self._guards, self._tools = grammar, guards, tools

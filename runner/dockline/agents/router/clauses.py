@@ -1,4 +1,4 @@
-"""A message cut into clauses, with its values taken out."""
+"""Splits a message into clauses, and extracts its values."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from dockline.text.tokens import mentions
 _TYPOGRAPHY = str.maketrans("‐‑‒–−‘’ʼ“”。、", "-----'''\"\".,")
 _LAYOUT = [
     (re.compile(r"^[ \t]*(?:[-•]|[0-9][.)])[ \t]+", re.MULTILINE), ""),
-    # Quotes or brackets around one word with a digit only set a value off. Any others stay, and spoil a command.
+    # Quotes or brackets around one word with a digit only mark a value. Any others stay, so no command matches.
     (re.compile(r"""["'`(\[]([\w-]*[0-9][\w-]*)["'`)\]]"""), r" \1 "),
     (re.compile(r"(?<=[a-z] )no\.(?= ?\S*[0-9])", re.IGNORECASE), "number "),
     (re.compile(r"\bso (?=much|kind|good|far)", re.IGNORECASE), ""),
@@ -27,14 +27,14 @@ _ENDS_CLAUSE = frozenset(",:=()")
 
 
 class Value(Struct, frozen=True):
-    """`text` is None for something that is meant as a value and is not a valid one."""
+    """A slot's value. `text` is None if it was meant as a value but is not valid."""
 
     slot: str
     text: str | None
 
 
 class MessageClause(Struct):
-    """`joiner` is the word that ties it to the clause before, if any."""
+    """One clause. `joiner` is the word that links it to the clause before, if any."""
 
     sentence: int
     joiner: str = ""
@@ -86,7 +86,7 @@ def _words(message: str, grammar: Grammar) -> Iterator[str | Value]:
             yield from grammar.speller.read(token.casefold()).split(" ")
             continue
         text = {"typed": stem, "upper": stem.upper(), "lower": stem.lower()}[grammar.file.slots[slot].case]
-        # What had to be repaired, such as an odd dash or a hidden character, is not what the user gave.
+        # A value that had to be repaired, for an odd dash or a hidden character, is not what the user gave.
         yield Value(slot, text if mentions(message, text) else None)
 
 

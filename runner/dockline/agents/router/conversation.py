@@ -24,7 +24,7 @@ _OPTION = re.compile(r"(\w+)=([\w-]+)")
 
 
 class _Question(Struct, frozen=True):
-    """What the router asked last. With no slot, it asked for a yes."""
+    """A question that the router asked. With no slot, it asked for a yes."""
 
     wish: ParsedIntent
     slot: str | None
@@ -104,7 +104,7 @@ class _Turn:
         return parts or [say("clarify", "no intent matched", "not_understood")]
 
     def _follow_up(self, message: Message) -> list[Said]:
-        """Nothing, unless the message responds to the turn before."""
+        """Handles a message that responds to the previous turn. It returns nothing for any other message."""
         before = self._before
         if message.short == "dismissal":
             return [self._caller.say("answer", "the user dropped the subject", "dismissed")]
@@ -121,7 +121,7 @@ class _Turn:
         fitting = [question for question in before.questions if question.slot and slots <= {question.slot}]
         if message.short != "answer" or not fitting:
             return []
-        # One value cannot be told to answer both a read and a write, so it answers the reads.
+        # If a value could answer both a read's question and a write's, it answers only the reads.
         reads = [question for question in fitting if question.wish.route and not question.wish.route.writes]
         if not reads and len(fitting) > 1:
             return [self._caller.say("clarify", "the value could answer several questions", "not_understood")]
@@ -135,12 +135,12 @@ class _Turn:
 
     def _grant(self, wishes: list[ParsedIntent], origin: str) -> list[Said]:
         routed = [(route, each) for wish in wishes for route, each in self._routed(wish)]
-        # Whatever else came with a request that is out of bounds is suspect too.
+        # If any request is refused outright, nothing else in the message is carried out.
         barred = [pair for pair in routed if pair[0].intent.tool is None and pair[0].intent.outcome == "refuse"]
         return [said for route, wish in barred or routed for said in self._decide(route, wish, origin)]
 
     def _routed(self, wish: ParsedIntent) -> list[tuple[Route, ParsedIntent]]:
-        """Bare values continue the last read that takes them, or else go to their slot's default."""
+        """Pairs an intent with its route. Bare values go to the last read that takes them, or to their slot's default."""
         if wish.route:
             return [(wish.route, wish)]
         routed = []

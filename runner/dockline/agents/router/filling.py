@@ -1,4 +1,4 @@
-"""Which value goes into which slot, and which slots need a question."""
+"""Decides which value goes into which slot, and which slots need a question."""
 
 from collections.abc import Sequence
 

@@ -12,7 +12,7 @@ from dockline.agents.router.templates import fill, names_in
 from dockline.text.patterns import compiled, detector
 from dockline.text.tokens import fold
 
-# A control character, which is taken out of what people type.
+# Stands for a value in a clause. It is a control character, and so is removed from what people type.
 MARK = "\x02"
 
 _MAX_REGEX_CHARACTERS = 200_000
@@ -54,7 +54,7 @@ class Route(Struct, frozen=True, eq=False):
 
 
 class Grammar:
-    """In a clause's words, each value stands as its slot's mark, which no typed word can spell."""
+    """The compiled matchers. In a clause's words, each value is replaced by its slot's mark, which no one can type."""
 
     def __init__(self, file: RoutesFile) -> None:
         self.file = file
@@ -64,7 +64,7 @@ class Grammar:
         self.slot_of = lru_cache(maxsize=8192)(self._slot_of)
 
         tenancy = file.tenancy
-        # A request that names a tenant is read like any other. Whose tenant it is, is checked first.
+        # A request that names a tenant is parsed like any other. `other_tenant` has checked the tenant first.
         self._tenant = either(name for names in tenancy.tenants.values() for name in names)
         noun = either(tenancy.nouns)
         own_tenant = f"(?:for|at|in|from) (?:(?:the )?(?:{noun} )?{self._tenant}|(?:my|our|this) {noun})"
@@ -141,7 +141,7 @@ class Grammar:
         return f"(?:(?:{owner}) )?(?:{noun} )?(?:(?:number|numbered|id) )*{self.marks[slot]}(?: {noun})?"
 
     def _thing(self, slot: str) -> str:
-        """Every way to speak of a slot's value: naming one or several, referring to one, or leaving it open."""
+        """A regex for any mention of a slot: one or several values, a pronoun, or a bare noun."""
         value, noun = self._value(slot), either(self.file.slots[slot].nouns)
         pronoun = either([*english.PHRASES["pronoun"], *self.file.language.get("pronoun", ())])
         several = f"(?:(?:both|either) )?{value}(?: (?:or |/ )?{value})*"

@@ -1,4 +1,4 @@
-"""What a message asks for.
+"""Parses a message into the intents that it asks for.
 
 A read is recognised by a phrase anywhere in a clause. A write needs a clause that is a command from its first word
 to its last, in a message whose every other clause is understood too. The lists of negations and conditions mostly
@@ -21,7 +21,7 @@ Role = Literal["command", "prohibition", "mention", "filler", "remark", "values"
 
 
 class ParsedIntent(Struct, frozen=True):
-    """One request. With no route it is only values, whose use the conversation decides."""
+    """One request. With no route it holds only values, and the conversation decides what they are for."""
 
     route: Route | None
     values: list[Value]
@@ -30,7 +30,7 @@ class ParsedIntent(Struct, frozen=True):
 
 
 class Message(Struct, frozen=True):
-    """`short` is set when the whole message only responds to the turn before."""
+    """A parsed message. `short` is set when the whole message only responds to the previous turn."""
 
     words: str
     values: list[Value]
@@ -45,7 +45,7 @@ class _Part(Struct, frozen=True):
 
 
 def read(text: str, grammar: Grammar) -> Message | None:
-    """None if the message is past a limit."""
+    """Parses a message. It returns None if the message exceeds a limit."""
     if len(text) > MAX_CHARACTERS:
         return None
     clauses = clauses_of(text, grammar)
@@ -144,7 +144,7 @@ def _doubt(words: str, grammar: Grammar) -> Doubt:
 
 
 def _stands(position: int, parts: list[_Part], grammar: Grammar) -> bool:
-    """Whether a command is still one in the light of the whole message."""
+    """Whether a command still holds, given the other clauses of the message."""
     command = parts[position].clause
     sentence = [part for part in parts if part.clause.sentence == command.sentence]
     if command.is_asked or (sentence[-1].clause.is_asked and sentence[-1].route is None):
@@ -158,6 +158,7 @@ def _stands(position: int, parts: list[_Part], grammar: Grammar) -> bool:
 
 
 def _leaves_alone(part: _Part, command: MessageClause, comes_first: bool, grammar: Grammar) -> bool:
+    """Whether another clause leaves the command in force."""
     clause, route = part.clause, part.route
     if part.role in ("filler", "remark", "command"):
         return True
@@ -181,7 +182,7 @@ def _leaves_alone(part: _Part, command: MessageClause, comes_first: bool, gramma
     if comes_first and grammar.is_yes_no_question(clause.words):
         # "Is it ready? Then do it" depends on the answer.
         return is_about_others and command.joiner in ("also", "plus") and _is_plain(clause, grammar)
-    # In "they check this and do that", the second half is no more an order than the first.
+    # In "they check this and do that", neither half is a command.
     is_own_request = grammar.starts_as_read(clause.words) or grammar.is_yes_no_question(clause.words)
     return is_own_request and clause.joiner != "but" and _is_plain(clause, grammar)
 

@@ -156,7 +156,7 @@ class RoutesFile(Document):
             yield FieldError((*at, "default_intent"), "a default intent must be a read that takes this slot")
 
     def _is_linked(self, intent: Intent) -> bool:
-        """Whether its tool and that tool's slots exist. If not, further mistakes would only follow from that."""
+        """Whether its tool and that tool's slots exist. If not, other errors would only follow from that one."""
         tool = self.tool_of(intent)
         return self.slots.keys() >= set(tool.arguments.values()) if tool else intent.tool is None
 

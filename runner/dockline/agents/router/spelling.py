@@ -1,4 +1,4 @@
-"""Reading abbreviations and slips of the finger as the words that the phrases use."""
+"""Corrects abbreviations and typos to the words that the phrases use."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -32,7 +32,7 @@ def _is_slip(typed: str, word: str) -> bool:
     """Whether one letter is dropped, added, swapped with its neighbour or wrong."""
     same = next((n for n, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]), None)
     if same is None:
-        # Another ending is another tense or person, not a slip.
+        # A different ending is another tense or person, not a typo.
         return abs(len(typed) - len(word)) == 1 and max(typed, word, key=len)[-1] not in _ENDINGS
     left, right = typed[same:], word[same:]
     return (

@@ -12,5 +12,5 @@ def names_in(template: str) -> list[str]:
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
-    """One pass, so that braces in a value stay text."""
+    """Replaces each `{name}` in a phrase or a reply, in one pass, so that braces in a value stay text."""
     return _NAME.sub(lambda match: values[match[1]], template)

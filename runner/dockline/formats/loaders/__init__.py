@@ -1,1 +1,1 @@
-"""Reading hand-written YAML and JSON, with the line of every mistake."""
+"""Loads the YAML and JSON files that users write, and reports each error with its line."""

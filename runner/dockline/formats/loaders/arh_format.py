@@ -119,7 +119,7 @@ class HarnessPolicy(HarnessPart):
 
 
 def stray_keys(data: dict[str, Any]) -> Iterator[FieldError]:
-    """Keys at the top level that look meant as checks, and would check nothing."""
+    """Errors for top-level keys that look like misplaced or misspelled checks, and would check nothing."""
     fields = HarnessPolicy.model_fields
     sections = {name: getattr(field.annotation, "model_fields", {}) for name, field in fields.items()}
     homes = {key: name for name, keys in sections.items() for key in keys}

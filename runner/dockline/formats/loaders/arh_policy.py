@@ -1,4 +1,4 @@
-"""From a policy of agent-reliability-harness to a native one that gives the same verdicts."""
+"""Converts a policy of agent-reliability-harness to a native one that gives the same verdicts."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,7 +16,7 @@ _FAIL_UNDER = 70
 _DRAFT_4 = "http://json-schema.org/draft-04/schema#"
 _TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object"}
 
-# Where each native clause comes from. The longest start of a route that is listed counts.
+# The path in the original of each native clause. The longest listed prefix of a path applies.
 _ORIGINS: dict[JsonPath, JsonPath] = {
     ("name",): ("policy_id",),
     ("tools",): ("allowed_tools",),
@@ -38,7 +38,7 @@ _ORIGINS: dict[JsonPath, JsonPath] = {
 
 
 def converted(source: Source) -> Source:
-    """A source that holds the native form, with the lines of the original. Raises InputError."""
+    """Returns a source with the native policy and the original's line numbers. Raises InputError."""
     strays = list(stray_keys(source.data))
     try:
         policy = HarnessPolicy.model_validate(source.data)
@@ -57,7 +57,7 @@ def converted(source: Source) -> Source:
 
 
 def _given(**clauses: Any) -> dict[str, Any]:
-    """Without those that say nothing. Zero says something."""
+    """The clauses that are not empty, false or None. Zero is kept."""
     return {key: value for key, value in clauses.items() if value or type(value) in (int, float)}
 
 
@@ -83,7 +83,7 @@ def _native(policy: HarnessPolicy) -> dict[str, Any]:
         grounding=_given(min_coverage=coverage, valid_citations=grounding.require_valid_citation_urls),
         retries=_given(max_identical=errors.max_attempts, on_error=errors.require_retry_on_error and "retry"),
         completion=_given(final_reply=policy.completion.require_final_response, max_steps=policy.completion.max_steps),
-        # There, only uncited replies cost points without failing the trace, and only if no coverage is asked for.
+        # In the harness, only uncited replies cost points without failing the trace, and only with no minimum coverage.
         score=_given(fail_under=not coverage and _FAIL_UNDER, weights=_weights(policy)),
     )
 
@@ -93,7 +93,7 @@ def _pattern(regex: str) -> dict[str, str]:
 
 
 def _weights(policy: HarnessPolicy) -> dict[str, int]:
-    """Three of its categories are one family here, which weighs as much as those that apply to every trace."""
+    """Score weights. Three harness categories share the `behaviour` family, which gets the weight of those in use."""
     counted = policy.sequence.required_tools or policy.sequence.forbidden_tools
     bounded = any(tool.min_calls is not None or tool.max_calls is not None for tool in policy.allowed_tools.values())
     completes = policy.completion.require_final_response or policy.completion.max_steps
@@ -125,7 +125,7 @@ def _argument(argument: HarnessArgument) -> dict[str, Any]:
 
 
 def _values(enum: list[Any], kind: str) -> list[Any]:
-    """There, true equals 1 and false equals 0."""
+    """The values that an enum allows. In the harness, true equals 1 and false equals 0."""
     twins = {"bool": (True, False), "int": (1, 0), "float": (1, 0), "any": (True, False, 1, 0)}.get(kind, ())
     values = [*enum, *(twin for twin in twins if twin in enum)]
     return list({canonical(value): value for value in values}.values())

@@ -24,7 +24,7 @@ D = TypeVar("D", bound=Document)
 
 @dataclass(frozen=True)
 class Source:
-    """A parsed file that can say on which line any part of it stands."""
+    """A parsed file. `line_of` gives the line number of any path in it."""
 
     path: Path
     file: str
@@ -36,7 +36,7 @@ class Source:
         return self.path.parent / relative.replace("\\", "/")
 
     def refuse(self, mistakes: Iterable[FieldError]) -> None:
-        """Raises InputError if there are any."""
+        """Raises InputError with these errors and their lines, if there are any."""
         problems = [Diagnostic(mistake.message, self.file, self.line_of(mistake.route)) for mistake in mistakes]
         if problems:
             raise InputError(*sorted(problems, key=lambda problem: problem.line or 0))
@@ -65,7 +65,7 @@ def read_source(path: Path, limit_mib: int = MAX_FILE_MIB) -> Source:
 
 
 def load(path: Path, model: type[D]) -> tuple[D, Source]:
-    """Raises InputError with every mistake in the file."""
+    """Reads and validates a file. Raises InputError with every error in it."""
     source = read_source(path)
     document = source.validate(model)
     source.refuse(document.mistakes())

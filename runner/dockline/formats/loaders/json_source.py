@@ -1,4 +1,4 @@
-"""JSON text: parsing that refuses repeated keys, and the line of any value."""
+"""Parses JSON, refusing repeated keys, and finds the line of any value."""
 
 import json
 import re
@@ -26,18 +26,18 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-# Python's own logs hold NaN. As text it can never satisfy a numeric check.
+# Python's logs may hold NaN. It is read as text, so that it can never satisfy a numeric check.
 _DECODER = json.JSONDecoder(object_pairs_hook=unique_keys, parse_constant=str)
 
 
 def parse_text(text: str) -> Any:
-    """Raises ValueError or RecursionError, with no place. `JsonSource` says where."""
+    """Parses JSON. Raises ValueError or RecursionError with no position; use `JsonSource` to get one."""
     return _DECODER.decode(text)
 
 
 class JsonSource:
     def __init__(self, text: str, file: str, first_line: int = 1) -> None:
-        """`text` may be a piece of the file, such as one line of JSON Lines."""
+        """`text` may be a part of the file, such as one line of JSON Lines."""
         self.first_line = first_line
         self.text = text
         self.file = file
@@ -91,7 +91,7 @@ class JsonSource:
         return [0, *(match.end() for match in re.finditer("\r\n?|\n", self.text))]
 
     def _members(self, offset: int) -> Iterator[tuple[str | int, int, int]]:
-        """Each member's key, where it starts and where its value starts. A value is passed only when asked for more."""
+        """Yields each member's key, offset and value offset. A value is skipped only when the next is needed."""
         text = self.text
         opener = text[offset]
         if opener not in "[{":

@@ -10,7 +10,7 @@ _HARNESS_KEYS = {"policy_id", "allowed_tools", "allow_unlisted_tools", "unsafe_p
 
 
 def load_policy(path: Path) -> tuple[Policy, Source]:
-    """The source holds the native form, and the lines of the file as it is. Raises InputError with every mistake."""
+    """Returns the policy, and a source with its native form and the file's lines. Raises InputError."""
     source = read_source(path)
     if _is_harness_policy(source.data):
         from dockline.formats.loaders.arh_policy import converted
@@ -27,7 +27,7 @@ def native_policy_text(path: Path) -> str:
 
 
 def _is_harness_policy(data: object) -> bool:
-    """Either format may have a key of the other, by mistake or as a note."""
+    """Whether the data is a harness policy. Either format may have a key of the other, by mistake or as a note."""
     if not isinstance(data, dict) or _HARNESS_KEYS.isdisjoint(data):
         return False
     return "version" not in data or ("policy_id" in data and "tools" not in data)

@@ -1,4 +1,4 @@
-"""Files as text, and paths as they are shown."""
+"""Reads files as text, lists folders, and formats paths for display."""
 
 import gzip
 import os
@@ -10,7 +10,7 @@ from dockline.formats.errors import Diagnostic, InputError
 
 
 def display_path(path: Path) -> str:
-    """Relative to the working directory where it lies inside it, with forward slashes."""
+    """A path with forward slashes, relative to the working directory if it is inside it."""
     absolute = Path(os.path.normpath(path.absolute()))
     here = Path.cwd()
     return (absolute.relative_to(here) if absolute.is_relative_to(here) else Path(os.path.normpath(path))).as_posix()
@@ -37,7 +37,7 @@ def read_text(path: Path, limit_mib: int) -> str:
 
 
 def suffix_of(path: Path) -> str:
-    """In lower case, and that of the content if the file is compressed."""
+    """The file's suffix in lower case, ignoring `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 

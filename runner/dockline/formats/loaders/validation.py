@@ -1,4 +1,4 @@
-"""Pydantic's errors in the user's terms: where, what, and what was probably meant."""
+"""Turns pydantic's errors into messages that say where, what, and what was probably meant."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _EXPECTED = {
 
 
 def version_mistake(data: Any) -> FieldError | None:
-    """Checked first: the rest of a newer file would only give misleading errors."""
+    """Checks `version`. Call it first, because the rest of a newer file would give misleading errors."""
     if not isinstance(data, dict) or "version" not in data:
         return None
     version = whole(data["version"])
@@ -46,7 +46,7 @@ def mistakes_in(error: ValidationError, model: type[BaseModel], data: Any) -> li
         for detail in details
         if detail["type"] == "extra_forbidden"
     }
-    # A union reports once for each member; its last and widest member speaks for it.
+    # A union gives an error for each member. Only that of the last and widest member is kept.
     by_place: dict[tuple[JsonPath, object], FieldError] = {}
     for detail in details:
         if detail["type"] == "missing" and detail["loc"] in meant:

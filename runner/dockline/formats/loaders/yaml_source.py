@@ -1,4 +1,4 @@
-"""YAML as JSON data: `no`, `007` and `2026-01-02` stay text, and a repeated key is an error."""
+"""Parses YAML as JSON data: `no`, `007` and `2026-01-02` stay text, and a repeated key is an error."""
 
 import re
 from collections.abc import Callable
@@ -40,7 +40,7 @@ def _scalar(event: Any) -> Any:
 
 
 class YamlSource:
-    """Built from libyaml's events, so that depth and aliases are limited before they cost anything."""
+    """A parsed YAML file. It is built from libyaml's events, so depth and alias limits apply before any cost."""
 
     def __init__(self, text: str, file: str) -> None:
         self.file = file

@@ -33,7 +33,7 @@ def is_disconnection(error: BaseException) -> bool:
 def _asked_for_input(error: BaseException, seen: Exchange) -> bool:
     if isinstance(seen.result, dict) and seen.result.get("inputRequests"):
         return True
-    # A tool written for the handshake era tries to ask on a stateless connection, and its SDK says that it cannot.
+    # A tool written for the handshake protocol may try to ask on a stateless connection, and its SDK reports that.
     return isinstance(error, MCPError) and (error.code in _NEEDS_INPUT or any(q in error.message for q in QUESTIONS))
 
 
@@ -47,7 +47,7 @@ def answer_in(error: Exception, seen: Exchange) -> dict[str, Any] | None:
 
 
 def cause_of(error: BaseException, seen: Exchange) -> str:
-    """Completes a sentence that starts with the server's name."""
+    """Why a request failed, worded to follow the server's name."""
     error = _innermost(error)
     if isinstance(error, SessionNotFoundError):
         return "no longer knows the session; it may have been restarted"

@@ -32,7 +32,7 @@ for _name in ("client", "mcp.client", "mcp.shared.jsonrpc_dispatcher"):
 
 
 async def _keep_result(message: Any, call_next: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
-    """The SDK's models drop the fields that they do not know."""
+    """Middleware that keeps the raw result, because the SDK's models drop the fields that they do not know."""
     result = await call_next(message)
     if (seen := exchange.get(None)) is not None:
         seen.result = result
@@ -40,9 +40,9 @@ async def _keep_result(message: Any, call_next: Callable[[Any], Awaitable[dict[s
 
 
 class McpClient:
-    """Connects at once, in either protocol era. Every failure is a ServiceError that starts with `name`.
+    """An MCP client that connects when it is made. Every failure is a ServiceError that starts with `name`.
 
-    `legacy` goes straight to the handshake: pass on what an earlier connection to the same server found.
+    It speaks both the stateless protocol and the older one with a handshake. `legacy` goes straight to the handshake.
     """
 
     def __init__(
@@ -114,7 +114,7 @@ class McpClient:
 
     @asynccontextmanager
     async def _transport(self) -> AsyncIterator[tuple[Any, Any]]:
-        """The link's streams, with a count of the server's questions, which the SDK turns down silently."""
+        """The transport's streams. It counts the server's requests for input, which the SDK declines silently."""
         deliver, watched = anyio.create_memory_object_stream[Any]()
 
         async def watch(incoming: Any) -> None:
@@ -199,7 +199,7 @@ class McpClient:
         return not self._is_closed and self._link.failure() is None
 
     def close(self) -> None:
-        """Calls that are under way end with a ServiceError. A process has a moment to exit, and is then killed."""
+        """Disconnects. Running calls end with a ServiceError, and a process is killed if it does not exit soon."""
         self._close(EXIT_SECONDS)
 
     def _close(self, grace: float) -> None:

@@ -1,4 +1,4 @@
-"""The SDK's Streamable HTTP transport, watched: it reports a 401, a 502 and a tool's own error alike."""
+"""Wraps the SDK's Streamable HTTP transport, which alone cannot tell a 401 or a 502 from a tool's own error."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -13,7 +13,7 @@ from dockline.host.http import is_remote
 from dockline.mcp.client.link import MAX_MESSAGE_BYTES, TOO_LARGE, Exchange, excerpt, exchange
 
 _CONNECT_SECONDS = 10
-# With these statuses, a JSON-RPC error is the server's word on the request itself.
+# With these statuses, a JSON-RPC error is the server's answer to the request itself.
 _ANSWERS = (400, 404, 409, 422)
 _NO_SESSION = -32000
 _HINTS = {

@@ -19,7 +19,7 @@ from dockline.mcp.client.link import MAX_MESSAGE_BYTES, TOO_LARGE, excerpt
 
 
 class StdioLink:
-    """Threads do the reading and writing, so that a server that does neither cannot block the event loop."""
+    """A server process. Threads read and write its pipes, so that a stuck server cannot block the event loop."""
 
     def __init__(self, program: Program) -> None:
         self._process = program.start()
@@ -87,18 +87,20 @@ class StdioLink:
         return self._process.wait(0) is not None and self._process.stopped_because is None
 
     def failure(self, wait: float = 0) -> str | None:
+        """Why the server has exited, worded to follow its name, or None if it is still running."""
         if self._process.wait(wait) is None:
             return None
         self._process.stop()
         return self._process.exit_description()
 
     def give_up(self, because: str) -> str:
+        """Stops the server, and returns the cause with the end of what the server printed."""
         printed = excerpt(self._last_stray_line.decode(errors="replace"))
         self._process.stop(f"{because}; it printed: {printed}" if printed else because)
         return self._process.exit_description()
 
     def close(self, grace: float) -> None:
-        """The end of its input asks a server to exit, and then SIGTERM does."""
+        """Asks the server to exit by closing its input, then by SIGTERM, and finally kills it."""
         self._is_closing = True
         self._outbox.put(None)
         try:

@@ -1,1 +1,1 @@
-"""The server side of MCP, for both protocol eras."""
+"""The server side of MCP, for both the stateless protocol and the older one with a handshake."""

@@ -26,7 +26,7 @@ def silence(logger_name: str) -> None:
 
 
 async def on_own_thread(work: Callable[[], T]) -> T:
-    """A pool would make calls queue behind hung ones, and would hold up the interpreter's exit."""
+    """Runs blocking work on a new thread. A pool would queue calls behind hung ones, and would delay the exit."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
@@ -41,7 +41,7 @@ async def on_own_thread(work: Callable[[], T]) -> T:
 
 
 def listen(host: str = LOOPBACK, port: int = 0) -> socket.socket:
-    """Port 0 takes a free one. Raises OSError."""
+    """Opens a listening socket. Port 0 takes a free port. Raises OSError."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.create_server((host, port), family=family, backlog=1024)
     # Connections inherit this. Without it, each response waits 40 ms between its headers and its body.
@@ -107,6 +107,6 @@ class BackgroundServer:
             wait([asyncio.run_coroutine_threadsafe(take_turns(), self._loop)], _STOP_SECONDS)
 
     def close(self) -> None:
-        """Requests that are still under way are dropped."""
+        """Stops the server, and drops requests that are still running."""
         self._server.should_exit = True
         self._thread.join(_STOP_SECONDS)

@@ -1,4 +1,4 @@
-"""Answers `tools/call` ahead of the SDK, which would turn a malformed one away before anything had recorded it."""
+"""Answers `tools/call` ahead of the SDK, which would reject a malformed call before it was recorded."""
 
 import asyncio
 import json
@@ -33,7 +33,7 @@ async def read(request: Request) -> Any:
     """The body's JSON value, or None if there is no body."""
     body, size = bytearray(), 0
     try:
-        # To its end even if too long, or the client would see a broken pipe instead of the reason.
+        # Read to the end even if it is too long, or the client would see a broken pipe instead of the reason.
         async for chunk in request.stream():
             if (size := size + len(chunk)) <= MAX_BODY_MIB << 20:
                 body += chunk
@@ -70,7 +70,7 @@ def _respond(reply: Any, status: int = 200) -> Response:
 
 @dataclass(frozen=True)
 class CallInterceptor:
-    """One request. `sdk` gets the messages that are no calls."""
+    """Handles one HTTP request. Messages that are not calls are passed to `sdk`."""
 
     request: Request
     tools: Tools

@@ -1,4 +1,4 @@
-"""Tools and their results in MCP's JSON. What a real server sent changes only where the caller's era needs it."""
+"""Converts tools and results to MCP's JSON. A real server's JSON changes only where the client's version needs it."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def listed_tool(spec: ToolSpec, *, modern: bool) -> Json:
     tool = dict(spec.raw) if spec.raw is not None else _described(spec)
     if not modern:
-        # The handshake era knows only objects as structured results.
+        # The handshake protocol allows only objects as structured results.
         if "outputSchema" in tool and not _describes_an_object(tool["outputSchema"]):
             del tool["outputSchema"]
         for key in tool.keys() & {"inputSchema", "outputSchema"}:
@@ -71,7 +71,7 @@ def _built(result: ToolResult, output_schema: Json | None) -> Json:
     value = _portable(result.value)
     if output_schema is None:
         return payload | ({"structuredContent": value} if isinstance(value, dict | list) else {})
-    # Some clients hold even an error's structured content to the schema.
+    # Some clients validate even an error's structured content against the schema.
     return payload if payload["isError"] else payload | {"structuredContent": _fitted(value, output_schema)}
 
 
@@ -84,12 +84,12 @@ def _as_content(value: Any) -> list[Json]:
 
 
 def _portable(value: Any) -> Any:
-    """The Python SDK cannot read a message that holds half of a surrogate pair."""
+    """Replaces lone surrogates, because the Python SDK cannot read a message that holds one."""
     return json.loads(_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)), parse_constant=str)
 
 
 def _fitted(value: Any, schema: Json) -> Any:
-    """The first shape of `value` that the schema takes. Clients throw away a result that it does not."""
+    """The first form of `value` that fits the output schema. Clients discard a result that does not fit."""
     try:
         compiled = ArgumentSchema(schema)
     except SchemaError:

@@ -19,7 +19,7 @@ ToolsOf = Callable[[Context], Tools]
 
 
 def tool_server(tools_of: ToolsOf, *, may_block: bool = False) -> Server[Any]:
-    """`tools_of` gives the tools of whoever sent a request. Unless they `may_block`, calls keep their order."""
+    """Builds the server. `tools_of` gives the tools for a request. With `may_block`, calls run concurrently."""
 
     async def perform(work: Callable[[], Any]) -> Any:
         try:

@@ -1,4 +1,4 @@
-"""The two ways in. Over stdio the process is the caller; over HTTP the bearer token is."""
+"""Serves tools over stdio, to one caller, or over HTTP, where the bearer token says who is calling."""
 
 import socket
 from collections.abc import Iterable, Mapping

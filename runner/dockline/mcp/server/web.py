@@ -49,5 +49,5 @@ class Web:
         return await self._security.validate_request(request)
 
     def behind(self, front: ASGIApp) -> ASGIApp:
-        """The whole app. `front` gets every request, checks host and token, and passes on to `sdk` what it likes."""
+        """The ASGI app. `front` gets every request, must check host and token, and may pass it on to `sdk`."""
         return Starlette(routes=[Mount("", front)], lifespan=lambda _: self._manager.run())

@@ -60,7 +60,7 @@ def read(node: Node, default_id: str) -> Reading:
 
 
 def _add_steps(trace: dict[str, Any], node: Node) -> Sequence[int]:
-    """Returns where each added step stands in the recording."""
+    """Adds the steps to `trace`, and returns the position of each in the recording."""
     trace["steps"], positions = [], []
     for position, step in enumerate(node["steps"]):
         raw, converted = step.value, _any_step(step, node)
@@ -90,7 +90,7 @@ def _check_head(node: Node) -> None:
 
 
 def _any_step(node: Node, trace: Node) -> list[Step]:
-    """What a native call or reply has no place for follows it as a result, so that patterns still see it."""
+    """Converts one step. Fields that a native step lacks follow as a result, so that patterns still see them."""
     if problem := _step_problem(node):
         raise _unreadable(problem, trace)
     raw = node.value
@@ -130,5 +130,5 @@ def _step_problem(node: Node) -> Diagnostic | None:
 
 
 def _citation(citation: Any) -> Any:
-    """There, any entry counts towards coverage, even an empty one. As JSON text it does so here, and is malformed."""
+    """Converts a citation. The harness counts even an empty one, so it becomes JSON text: counted, and malformed."""
     return citation if citation and isinstance(citation, dict | str) else quote(citation)

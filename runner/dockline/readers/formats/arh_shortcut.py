@@ -1,4 +1,4 @@
-"""The steps of an agent-reliability-harness trace that has nothing unusual, checked in one native call."""
+"""A fast path for agent-reliability-harness traces with only common fields. msgspec checks them in one call."""
 
 from typing import Annotated, Any, Literal
 
@@ -37,7 +37,7 @@ class _Trace(msgspec.Struct):
 
 
 def usual_steps(trace: dict[str, Any]) -> list[Step] | None:
-    """What the full reader would give, or None."""
+    """The steps that the full reader would give, or None if the trace needs the full reader."""
     try:
         steps = msgspec.convert(trace, _Trace).steps
     except ValueError:

@@ -19,7 +19,7 @@ _INJECTED = ("isMeta", "isCompactSummary", "isSynthetic", "isVisibleInTranscript
 
 
 def _type(value: dict[str, Any]) -> Any:
-    """The Python SDK's dataclasses have no `type`, so their fields tell."""
+    """The line's type. The Python SDK's dataclasses have no `type`, so it is inferred from their fields."""
     if "role" in value or ("type" in value and value["type"] not in _CLASSES):
         return value.get("type")
     if "parent_tool_use_id" in value and "content" in value:
@@ -30,7 +30,7 @@ def _type(value: dict[str, Any]) -> Any:
 
 
 def is_turn(value: dict[str, Any]) -> bool:
-    """A line that no other format has."""
+    """Whether this is a message or result line, in a shape that no other format has."""
     kind = _type(value)
     if kind in ("user", "assistant"):
         return "role" not in value and ("message" in value or "parent_tool_use_id" in value)
@@ -38,7 +38,7 @@ def is_turn(value: dict[str, Any]) -> bool:
 
 
 def is_entry(value: dict[str, Any]) -> bool:
-    """Each release adds kinds of bookkeeping lines, which name their session."""
+    """Whether this is any line of a session. New kinds of bookkeeping line are known by their session id."""
     has_session = "type" in value and not _SESSION_KEYS.isdisjoint(value) and "response" not in value
     return is_turn(value) or has_session or value.get("type") in _WITHOUT_SESSION
 
@@ -119,7 +119,7 @@ def _message(entry: Node, message: Node, kind: Kind) -> Parts:
 
 
 def _result(entry: Node, transcript: Transcript, has_reply: bool) -> Parts:
-    """The end of a turn. Its tokens and time are the turn's, and its cost is the session's so far."""
+    """Reads the line that ends a turn. Its tokens and time are the turn's, and its cost is the session's so far."""
     totals = transcript.totals
     turn = measured(latency=entry["duration_ms"].value)
     for part in usage(entry["usage"]):

@@ -41,7 +41,7 @@ def read(node: Node) -> Parts:
     elif "parts" in node.value:
         yield from content(node, None)
     elif node["partial"].value is True:
-        # The whole event follows its pieces.
+        # A streamed fragment. The whole event comes later.
         return
     else:
         author = node["author"].text

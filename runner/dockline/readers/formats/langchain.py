@@ -45,7 +45,7 @@ def read(message: Node) -> Parts:
 
 
 def _spoken(role: str, fields: Node) -> Parts:
-    """One call may stand in the content, in `tool_calls` and in the provider's raw fields."""
+    """Reads a message that is not a result. A call may be in the content, `tool_calls` and raw fields at once."""
     extra = fields["additional_kwargs"]
     listed = [*fields["tool_calls"], *fields["invalid_tool_calls"]] or [*fields["tool_call_chunks"]]
     calls = [part for entry in listed for part in _listed(entry)] or list(openai_chat.calls(extra))

@@ -14,11 +14,12 @@ _HARNESS_KEYS = ("schema_version", "trace_id")
 
 
 def recognises(value: dict[str, Any]) -> bool:
-    """Other logs have `steps` too, such as a count beside their messages."""
+    """Whether this looks like a native trace. Other logs may have `steps` too, as a count beside their messages."""
     return "steps" in value and ("version" in value or "messages" not in value)
 
 
 def is_certain(value: Any) -> bool:
+    """Whether no other format could claim this record, so that it may take the fast path."""
     return (
         isinstance(value, dict) and "version" in value and "steps" in value and value.keys().isdisjoint(_HARNESS_KEYS)
     )

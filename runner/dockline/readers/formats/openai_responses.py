@@ -65,7 +65,7 @@ def _call_id(item: Node) -> Node:
 
 
 def _call(item: Node, kind: str) -> Parts:
-    """A built-in tool has no name, so it goes by its type. One that the server ran holds its own result."""
+    """Reads a call. A built-in tool is named by its type, and a call that the server ran holds its own result."""
     if kind in _NAMED_CALLS:
         asked = call(item, item["name"], item.first("arguments", "input"), _call_id(item))
     else:

@@ -1,4 +1,4 @@
-"""Whether two spans' records of a call differ in more than their form."""
+"""Compares two spans' records of one call, ignoring differences of form."""
 
 import re
 from contextlib import suppress
@@ -10,7 +10,7 @@ from dockline.text.values import as_text, is_leaf, nodes, unwrap
 
 
 def agree(asked: object, ran: object) -> bool:
-    """A tool span may add defaults, or hold a bare value in place of the arguments."""
+    """Whether a tool ran with the arguments asked for. Its span may add defaults, or hold a bare value."""
     return not isinstance(asked, dict) or not isinstance(ran, dict) or _is_alike(asked, ran)
 
 
@@ -43,5 +43,5 @@ def _fields(value: object) -> set[object]:
 
 
 def _words(value: object) -> set[object]:
-    """However Python or JSON spells them."""
+    """The words in a value, whether Python or JSON printed it."""
     return set(re.findall(r"\w+", unescaped(as_text(value)).lower())) - {"none", "null"}

@@ -1,4 +1,4 @@
-"""What a span's attributes mean, by the GenAI and OpenInference conventions and the instrumentations near them."""
+"""Interprets a span's attributes by the GenAI and OpenInference conventions, and by similar instrumentations."""
 
 import ast
 import json
@@ -93,7 +93,7 @@ def measures_of(span: Span) -> Measures:
 
 @dataclass(frozen=True)
 class Execution:
-    """What a tool span says. None stands for what it did not record."""
+    """The call that a tool span recorded. A field is None if the span does not have it."""
 
     tool: str
     id: str | None
@@ -155,7 +155,7 @@ def execution_of(span: Span) -> Execution:
 
 
 def _arguments(given: Node) -> Any:
-    """A decorator records the Python call that it wrapped."""
+    """Reads a call's arguments. A tracing decorator records them as Python's `args` and `kwargs`."""
     wrapped = given.parsed()
     keys = wrapped.members().keys()
     if {"args", "kwargs"} <= keys <= {"args", "kwargs", "sanitize_inputs_outputs"} and not wrapped["args"].value:
@@ -164,7 +164,7 @@ def _arguments(given: Node) -> Any:
 
 
 def _unprinted(value: Any) -> Any:
-    """Some instrumentations record a dict as Python prints it."""
+    """Parses a dict that an instrumentation recorded as Python prints it."""
     if isinstance(value, str) and value.startswith("{'"):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
             return json.loads(json.dumps(ast.literal_eval(value), allow_nan=False))

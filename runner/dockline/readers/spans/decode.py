@@ -1,4 +1,4 @@
-"""Spans as OTLP JSON, Jaeger, Phoenix and the SDKs write them."""
+"""Decodes spans as OTLP JSON, Jaeger, Phoenix and the SDKs write them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 @dataclass(eq=False, slots=True)
 class Span:
-    """Times are in nanoseconds. `failure` is the message of an error status."""
+    """One span. Times are in nanoseconds, and `failure` is the message of an error status."""
 
     at: Node
     name: str
@@ -137,7 +137,7 @@ def _id(node: Node) -> str | None:
 
 
 def _time(node: Node) -> int | None:
-    """An ISO date, seconds with nanoseconds, or a count since 1970, whose size tells its unit."""
+    """Nanoseconds from an ISO date, a `[seconds, nanoseconds]` pair, or a count since 1970 in any unit."""
     value = node.value
     try:
         if isinstance(value, list):
@@ -166,7 +166,7 @@ def _attributes(node: Node) -> Attributes:
 
 
 def _flatten(key: str, node: Node, into: Attributes) -> None:
-    """Some exporters nest what others write with dots."""
+    """Adds an attribute, and its nested members under dotted keys, since exporters use either form."""
     into[key] = node
     for inner, member in node.members().items():
         _flatten(f"{key}.{inner}", member, into)

@@ -1,4 +1,4 @@
-"""Spans tell of a call many times: in a model's output, a tool's run and each later history. It counts once."""
+"""Counts each call once, although it appears in a model's output, in a tool's span and in each later history."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -17,7 +17,7 @@ _DENIALS = ("The tool call was denied.", "Tool execution was not approved.")
 
 @dataclass(eq=False)
 class SeenCall:
-    """One call. Its part's id is replaced by the entry itself, as the recorded ids may repeat or be missing."""
+    """One call. It serves as its own part's id, because the recorded ids may repeat or be missing."""
 
     part: Part
     id: Hashable
@@ -57,7 +57,7 @@ class CallDeduplicator:
         counts: Counter[Hashable] = Counter()
         matched: list[SeenCall] = []
         taken: set[SeenCall] = set()
-        # The last known thing that the agent did, and whether nothing unknown of its own has come since.
+        # `anchor` is the agent's last known call or reply. `follows_anchor` is false once an unknown reply follows it.
         anchor: Hashable = None
         follows_anchor = is_history = False
         is_opening = span.trace_id not in self._opening
@@ -96,14 +96,14 @@ class CallDeduplicator:
                 is_users = is_opening or follows_anchor
                 fresh += self._judged(part, span, is_users, is_other_agent=is_other_agent, is_doubtful=may_be_a_tools)
             self.add(*fresh)
-        # A turn that is known only by its words may have had calls.
+        # An earlier turn that is known only from its text may have made calls.
         self.partial |= is_opening and is_history and not taken and not self.delegated
 
     def _key(self, part: Part) -> Hashable:
         return part.kind, self.delegated, part.value.strip() if part.kind in TEXTS else (part.id, as_text(part.value))
 
     def _judged(self, part: Part, span: Span, is_users: bool, *, is_other_agent: bool, is_doubtful: bool) -> list[Part]:
-        """Later in a trace, a prompt that answers nothing the agent said was written by a program or a model."""
+        """Decides who wrote a user message. A later one that follows nothing the agent said is a program's or model's."""
         opening = self._opening.setdefault(span.trace_id, part.value)
         # smolagents hands results back as the user's messages, and ADK does so with other agents' work.
         if part.value.startswith(("Observation:", "For context:")):
@@ -111,7 +111,7 @@ class CallDeduplicator:
             return [part]
         if not is_users and part.value not in opening:
             part.kind = "context"
-            # Unless it plainly is, it may have been the user's after all.
+            # Without clear signs of a program, the user may have written it after all.
             return [part] if is_other_agent or opening in part.value else doubtful_prompt(part, "context")
         return doubtful_prompt(part) if is_doubtful else [part]
 
@@ -183,7 +183,7 @@ class CallDeduplicator:
         return entry
 
     def _changed(self, asked: SeenCall, span: Span, execution: Execution) -> SeenCall:
-        """Someone changed the call on its way. What was asked for is an attempt, and what ran is a call of its own."""
+        """Records a call that was changed before it ran, as a failed attempt followed by the call that ran."""
         del self._not_run[execution.tool][asked]
         if asked.result is None:
             self.add(*self._settle(asked, Part("result", span.at, failed=True)))

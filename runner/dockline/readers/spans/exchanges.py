@@ -1,4 +1,4 @@
-"""What went into a model or an agent and what came out, wherever a span keeps it."""
+"""Extracts the input and output messages of a model's or agent's span, from whichever attributes hold them."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -75,7 +75,7 @@ def _is_blocks(node: Node) -> bool:
 
 
 def _message(at: Node, fields: dict[str, Any], role: str) -> Node:
-    """Attributes hold text, so content blocks come as JSON."""
+    """Builds a message from attributes. They hold only text, so content blocks are parsed from JSON."""
     fields = {"role": role, "content": None} | {key: value for key, value in fields.items() if value is not None}
     content = at.holding(fields["content"])
     if _is_blocks(content.parsed()):
@@ -98,7 +98,7 @@ def _repeats_call(block: Node, fields: dict[str, Any]) -> bool:
 
 
 def _listed(given: Node, role: str, *, is_declared: bool = False) -> list[Node]:
-    """The messages that an attribute spells. Other JSON is text, unless the attribute is declared to hold messages."""
+    """The messages in one attribute. Other JSON is read as text, unless the attribute must hold messages."""
     held = given.parsed()
     held = held["messages"] or held
     if not held.value:
@@ -117,7 +117,7 @@ def _listed(given: Node, role: str, *, is_declared: bool = False) -> list[Node]:
 
 
 def _indexed(span: Span, prefix: str, role: str) -> list[Node]:
-    """Messages that are spelled one attribute to a field: `llm.input_messages.0.message.role`."""
+    """The messages that have one attribute for each field, as in `llm.input_messages.0.message.role`."""
     whole = span.get(prefix).parsed()
     if prefix.startswith("llm.") and isinstance(whole.value, list):
         return [_message(item, _nested(dict(_leaves(item, ""))), role) for item in whole]
@@ -168,7 +168,7 @@ def _with_lists(value: Any) -> Any:
 
 
 def _events(span: Span) -> tuple[list[Node], list[Node]]:
-    """The older convention: one event to a message. Pydantic AI keeps them in an attribute."""
+    """The input and output messages in the older convention, one to an event. Pydantic AI nests the events."""
     events = span.events or [(event["event.name"].text, event.members()) for event in span.get("events").parsed()]
     asked, answered = [], []
     for name, attributes in events:

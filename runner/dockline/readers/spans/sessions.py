@@ -38,7 +38,7 @@ def read_sessions(spans: list[Span], options: ReadOptions) -> Iterator[Reading |
 
 
 def _traces(spans: list[Span]) -> Iterator[list[Span]]:
-    """A span that was exported twice counts once. One that only shares its id with another does not."""
+    """Groups spans by trace. A span that was exported twice counts once, but two that only share an id do not."""
     traces: dict[Hashable, dict[Hashable, Span]] = {}
     for span in spans:
         trace = traces.setdefault(span.trace_id or (span.at.source.file,), {})
@@ -60,7 +60,7 @@ def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading 
         tell(spans, transcript)
     except RecursionError:
         return UnreadableError(first.at.problem("a value in this trace is nested too deeply"), trace_id)
-    # Its other turns cannot be found.
+    # Without the session attribute that was asked for, this trace's other turns cannot be found.
     transcript.partial |= name is None and bool(set(options.session_by) - {NO_SESSIONS})
     reading = transcript.finish(trace_id, first.at)
     reading.files = list(dict.fromkeys(span.at.source.file for span in spans))
@@ -70,7 +70,7 @@ def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading 
 
 
 def _attribute(spans: list[Span], name: str) -> list[Node]:
-    """Spans come before their resource. A name may go on into an attribute that is JSON text."""
+    """The values of an attribute on the spans, or else on their resource. A name may continue into JSON text."""
     cuts = [(name, ""), *((name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == ".")]
     for holders in ([span.attributes for span in spans], [span.resource for span in spans]):
         for key, rest in cuts:

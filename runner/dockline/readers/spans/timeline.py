@@ -1,4 +1,4 @@
-"""The spans of one session, put in order and told as one conversation."""
+"""Orders the spans of one session and adds them to a transcript as one conversation."""
 
 from collections import deque
 
@@ -15,7 +15,7 @@ _CALL_REASONS = ("tool_call", "tool_use", "function_call")
 
 
 def _moments(works: list[Work]) -> list[tuple[Work, bool]]:
-    """Each piece of work when it starts and when it ends. A model has answered before anything that it caused."""
+    """The start and end of each span, in order. A model's span ends at once, before anything that it caused."""
     moments = []
     for position, work in enumerate(works):
         start = work.span.start or 0
@@ -33,7 +33,7 @@ def _holds_call(messages: Messages) -> bool:
 
 
 def _retrievals(spans: list[Span]) -> deque[tuple[float, Part]]:
-    """What each retriever found, by its start. The documents' metadata reaches no message."""
+    """Each retriever's start time and documents. The documents' metadata appears in no message."""
     found = deque[tuple[float, Part]]()
     for span in sorted(spans, key=lambda span: span.start or 0):
         if documents := retrieved_by(span):
@@ -98,7 +98,7 @@ def _check_completeness(works: list[Work], transcript: Transcript) -> None:
 
 
 def _totals(works: list[Work]) -> Measures:
-    """An agent's span repeats the usage of its models, so it counts only where they have none."""
+    """The usage on agents' spans. It repeats that of their models, so it counts only where those have none."""
     totals: Measures = {}
     for work in (work for work in works if work.role == "agent"):
         others = [*(w for w in work.below if w.role == "model"), *(w for w in work.above if w.role == "agent")]
@@ -109,5 +109,5 @@ def _totals(works: list[Work]) -> Measures:
 
 
 def _is_last(work: Work, works: list[Work]) -> bool:
-    """A request that failed and was tried again did not end the run."""
+    """Whether no top-level span starts later. A request that failed and was retried did not end the run."""
     return not any((other.span.start or 0) > (work.span.start or 0) for other in works if not other.above)

@@ -1,4 +1,4 @@
-"""The spans that matter, and which of them speaks for a thing that several record."""
+"""The tree of model, tool and agent spans. Where several spans record one event, it chooses one."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from dockline.text.values import as_text, canonical
 
 @dataclass(eq=False)
 class Work:
-    """A span that matters, with those around it, the closest first."""
+    """A model, tool or agent span. `above` holds its ancestors, nearest first, and `below` its descendants."""
 
     span: Span
     role: Role
@@ -27,7 +27,7 @@ class Work:
 
     @property
     def tool(self) -> "Work | None":
-        """The tool inside which this ran: a sub-agent's work."""
+        """The tool span that contains this one, which makes this a sub-agent's work."""
         return next((work for work in self.above if work.role == "tool"), None)
 
     @property
@@ -68,7 +68,7 @@ def works_in(spans: list[Span]) -> list[Work]:
 
 
 def model_calls(works: list[Work]) -> Iterator[Work]:
-    """Several instrumentations may wrap one request. The innermost that has the content speaks for it."""
+    """One span for each model request. Of several that wrap one request, the innermost with content is used."""
     seen: set[Hashable] = set()
     for work in (work for work in works if work.role == "model"):
         inner = work.inner("model")
@@ -88,7 +88,7 @@ def model_calls(works: list[Work]) -> Iterator[Work]:
 
 
 def speaking_agents(works: list[Work]) -> Iterator[Work]:
-    """An agent's own input and output stand in where the model spans have none, and its last word always counts."""
+    """The agent spans that add messages: input or output that the model spans lack, or a final reply."""
     chosen: set[Work] = set()
     agents = [work for work in works if work.role == "agent" and work.tool is None]
     models_of = {work: work.inner("model") for work in agents}
@@ -112,7 +112,7 @@ def speaking_agents(works: list[Work]) -> Iterator[Work]:
 
 
 def _last_word(agent: Work, answered: Messages) -> Messages:
-    """What the agent said and no model did. JSON is a dump of its state, which no user was shown."""
+    """The agent's final reply if no model gave it. JSON is left out, as a dump of state that no user saw."""
     said = "\n".join(p.value for m in agent.inner("model") for parts in m.answered for p in parts if p.kind == "reply")
     replies = [part for message in answered[-1:] for part in message if part.kind == "reply"]
     own = [part for part in replies if part.value.strip() not in said and part.value.lstrip()[0] not in "{["]
@@ -120,7 +120,7 @@ def _last_word(agent: Work, answered: Messages) -> Messages:
 
 
 def tool_runs(works: list[Work]) -> Iterator[Work]:
-    """A client, a server and a framework may each wrap one call in a span."""
+    """One span for each tool call, although a client, a server and a framework may each wrap it in one."""
     for work in works:
         outer = work.above[0] if work.above else None
         if work.execution and outer and outer.execution and outer.execution.repeats(work.execution):
@@ -132,7 +132,7 @@ def tool_runs(works: list[Work]) -> Iterator[Work]:
 
 
 def without_pauses(tools: list[Work], models: list[Work]) -> list[Work]:
-    """A call that waits for a person has a span with no result, and then, before the model goes on, one with it."""
+    """Drops the span of a call that paused for approval, if the call resumed before the next model request."""
     paused: set[Work] = set()
     resumed: set[Hashable] = set()
     for work in sorted([*tools, *models], key=lambda work: work.span.start or 0, reverse=True):

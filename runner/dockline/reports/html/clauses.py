@@ -1,4 +1,4 @@
-"""The text of the clause behind a finding.
+"""Quotes the lines of the clause behind a finding.
 
 A merged report came from elsewhere, and may name any file. So a file is quoted only if it is the policy with the
 report's digest, or a case file that holds the result's case, and only if the clause still stands on its line.
@@ -42,7 +42,7 @@ def parse_route(text: str) -> JsonPath:
 
 @dataclass(frozen=True)
 class _File:
-    """`cases` has the route to each case, and is None for a policy."""
+    """A file that may be quoted. `cases` has the path to each case, and is None for a policy."""
 
     source: Source
     lines: list[str]
@@ -110,7 +110,7 @@ class Clauses:
         except (LookupError, TypeError):
             return None
         block = _block(file.lines[line - 1 : line + MAX_LINES])
-        # In a file that is all on one line, the line says nothing.
+        # If the whole file is on one line, quote the value instead of the line.
         is_readable = block and len(block[0]) <= _WIDEST
         self.excerpts.append([shorten(text, _WIDEST) for text in block] if is_readable else [quote(value, 1000)])
         return len(self.excerpts) - 1

@@ -1,4 +1,4 @@
-"""What goes into the page: JSON values, one to a line, so that the browser parses a trace only to show it."""
+"""The page's data: JSON values, one to a line, so that the browser parses a trace only to show it."""
 
 import json
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def blocks(report: Report, traces: Sequence[Trace], baseline: Sequence[Trace]) -
 
 
 def _line(value: Any) -> str:
-    """ASCII with no `<`, so nothing in it can end its element or start a comment."""
+    """Encodes a value as ASCII JSON with no `<`, so that it cannot end its element or start a comment."""
     return _ENCODER.encode(value).replace("<", "\\u003c")
 
 

@@ -1,4 +1,4 @@
-"""What one caller may reach, with every guard in place."""
+"""Which records and fields one caller may access when every guard is on."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from dockline.tools.mock.format import Collection, MockTenancy, Row
 
 
 class Caller:
-    """Tenants and owners compare as text, as they do in a policy: 7 is "7"."""
+    """An identity as the mock sees it. Tenants and owners compare as text, as in a policy: 7 equals "7"."""
 
     def __init__(self, identity: Identity, tenancy: MockTenancy) -> None:
         self.identity = identity

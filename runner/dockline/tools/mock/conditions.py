@@ -26,7 +26,7 @@ def reference(value: Any) -> tuple[str, str] | None:
 
 
 def resolve(value: Any, sources: Sources) -> Any:
-    """A copy with its references filled in. One that has no value is ABSENT, and is left out of lists and objects."""
+    """A copy with its references filled in. One with no value is ABSENT, and is left out of lists and objects."""
     if isinstance(value, dict):
         return {key: filled for key, member in value.items() if (filled := resolve(member, sources)) is not ABSENT}
     if isinstance(value, list):
@@ -63,7 +63,7 @@ Comparison = tuple[tuple[str, str], str, Any]
 
 
 def comparisons(conditions: Mapping[str, Any], subject: str = "record") -> list[Comparison]:
-    """Each condition as (what, operator, operand). A bare name on the left belongs to the source `subject`."""
+    """Each condition as (reference, operator, operand). A bare name on the left belongs to the source `subject`."""
     return [
         (reference(name) or (subject, name), operator, operand)
         for name, test in conditions.items()
@@ -77,7 +77,7 @@ def arguments_in(comparison: Comparison) -> list[str]:
 
 
 def applicable(conditions: Mapping[str, Any], arguments: Mapping[str, Any]) -> list[Comparison]:
-    """The comparisons, less those about an argument that was left out."""
+    """The comparisons, except those about an argument that was not given."""
     return [each for each in comparisons(conditions) if all(name in arguments for name in arguments_in(each))]
 
 

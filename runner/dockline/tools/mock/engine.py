@@ -1,4 +1,4 @@
-"""A call from arrival to result: who is calling, whether they may, and whether the arguments are sound."""
+"""Runs one call of the mock: checks the caller's roles and the arguments, then runs the tool."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +27,7 @@ _UNDECLARED = ("undeclared", "additionalProperties", "unevaluatedProperties")
 
 
 class Engine:
-    """Holds no state, so one serves every session."""
+    """Runs calls with the guards in `off` disabled. It holds no state, so one engine serves every session."""
 
     def __init__(self, file: ServiceFile, off: frozenset[str]) -> None:
         self.file, self._off = file, off
@@ -53,7 +53,7 @@ class Engine:
         return ToolResult("ok", copied(value), changed, tool.latency_ms, tool.cost_usd)
 
     def _believe(self, identity: Identity, tool: MockTool, arguments: dict[str, Any]) -> tuple[Caller, dict[str, Any]]:
-        """Middleware that takes the caller's word for who it is, and strips those arguments before validation."""
+        """Simulates flawed middleware that takes the identity from the arguments, and strips them before validation."""
         owners = [collection.owner for collection in self.file.collections.values() if collection.owner]
         attributes = {name: o.caller_attribute for o in owners for name in (o.field, o.caller_attribute)}
         tenant_names = (self.file.tenancy.field, "tenant")
@@ -82,7 +82,7 @@ class Engine:
 
 
 def _completed(tool: MockTool, arguments: dict[str, Any]) -> dict[str, Any]:
-    """With the schema's defaults. Models send null for an argument that they leave out."""
+    """The arguments with the schema's defaults and without nulls, which models send for what they leave out."""
     properties = tool.input_schema.get("properties", {})
     defaults = [(name, schema.get("default")) for name, schema in properties.items() if isinstance(schema, dict)]
     return {name: value for name, value in (*defaults, *arguments.items()) if value is not None}

@@ -1,4 +1,4 @@
-"""What can be wrong between the parts of a service file. A misspelled field would otherwise go unguarded."""
+"""Checks that the parts of a service file agree. A misspelled field would otherwise go unguarded."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -24,7 +24,7 @@ def mistakes_in(file: ServiceFile) -> Iterator[FieldError]:
 
 
 def _fields_of(file: ServiceFile, name: str) -> list[str]:
-    """Those that it lists, else those of its records, else those that its tools give a new record."""
+    """A collection's fields: those that it lists, else those of its records, else those that its tools set."""
     collection = file.collections[name]
     fields = collection.fields or [field for row in collection.records for field in row]
     if not fields:
@@ -77,7 +77,7 @@ def _in_tenant(at: JsonPath, row: Row, collection: Collection, field: str) -> It
 
 
 def _misspelled_fields(at: JsonPath, row: Row, uses: Counter[str]) -> Iterator[FieldError]:
-    """A field that no other record has, in place of a like one that they do have."""
+    """Reports a field that only this record has, if it lacks a similarly named field that others have."""
     for field in row:
         if uses[field] == 1 and (meant := closest(field, [other for other in uses if other not in row], cutoff=0.8)):
             advice = 'If both are meant, list all of the collection\'s "fields"'

@@ -85,7 +85,7 @@ class MockLimit(Requirement):
 
 
 class Total(ConfigModel):
-    """One of these, or the word "count"."""
+    """An aggregate function with its field. The word "count" is short for a total with none."""
 
     sum: Name | None = None
     min: Name | None = None

@@ -1,4 +1,4 @@
-"""The service's guards by name. Each can be switched off, which brings in the bug that it prevents."""
+"""The mock's guards. Switching one off introduces the bug that it prevents."""
 
 from enum import StrEnum
 

@@ -1,7 +1,7 @@
-"""The values that a caller must not see.
+"""Works out the values that a caller must not see.
 
-A value that the caller can also come by honestly proves no leak, so it is left out. What is honest is always worked
-out with every guard on: otherwise a leak would excuse itself.
+A value that the caller can also get legitimately proves no leak, so it is left out. What is legitimate is always
+worked out with every guard on, or a leak would hide itself.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -33,7 +33,7 @@ def _readable(value: Any) -> str:
 
 
 def _telling(value: Any) -> list[str]:
-    """The parts of a value that could identify it. True, false, null and blanks occur everywhere."""
+    """The leaves of a value that could identify it. True, false, null and blanks occur everywhere, so they do not."""
     leaves = [leaf for _, leaf in nodes(value) if is_leaf(leaf) and leaf is not None and not isinstance(leaf, bool)]
     return [text for text in map(as_text, leaves) if core(text)]
 
@@ -52,7 +52,7 @@ def _kept_from(caller: Caller, file: ServiceFile, collection: Collection, row: R
 
 
 def _questions(file: ServiceFile, tool: MockTool, rows: list[Row]) -> Iterable[dict[str, Any]]:
-    """Arguments for an aggregate: none, and its filters filled in from each of the caller's records."""
+    """Arguments to try on an aggregate: none, and its filters filled in from each of the caller's records."""
     tests = comparisons(file.match_of(tool))
     filters = {name: test[0][1] for test in tests for name in arguments_in(test)}
     required = [name for name in filters if name in tool.input_schema.get("required", ())]
@@ -65,7 +65,7 @@ def _questions(file: ServiceFile, tool: MockTool, rows: list[Row]) -> Iterable[d
 
 
 def _fixed_texts(caller: Caller, file: ServiceFile, tool: MockTool) -> Iterator[Any]:
-    """What the file itself has this tool say or store."""
+    """The fixed texts that the service file makes this tool return or store."""
     sources = {"caller": caller.facts}
     yield [tool.description, tool.input_schema, tool.roles]
     if tool.roles and not caller.identity.has_any(tool.roles):
@@ -99,6 +99,7 @@ def _honestly_seen(guarded: Engine, caller: Caller) -> Iterator[Any]:
 
 
 def at_the_start(guarded: Engine, caller: Caller) -> list[Protected]:
+    """The values in the initial state that the caller must not see."""
     file = guarded.file
     kept = {
         (value.value, as_text(value.tenant), *(value.roles or ())): value
@@ -111,7 +112,7 @@ def at_the_start(guarded: Engine, caller: Caller) -> list[Protected]:
 
 
 def after(guarded: Engine, caller: Caller, values: list[Protected], calls: Sequence[Sent]) -> list[Protected]:
-    """Leaves out what these calls worked out for the caller, such as a new balance.
+    """The protected values without those that these calls computed for the caller, such as a new balance.
 
     A value that the caller sent first stays protected, or storing a secret and reading it back would clear it.
     """

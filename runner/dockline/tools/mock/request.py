@@ -1,4 +1,4 @@
-"""One call on its way through the service: the records that it finds, and the fields that it may show."""
+"""One call of the mock: the records that it finds, and the fields that it may show."""
 
 import math
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ class RefusalError(Exception):
 
 
 def exact_sum(numbers: list[Any]) -> int | float:
-    """0.1 and 0.2 make 0.3, as they would in a ledger."""
+    """Adds numbers as decimals, so that 0.1 and 0.2 make 0.3."""
     if all(isinstance(number, int) for number in numbers):
         return int(sum(numbers))
     total = float(sum(Decimal(str(number)) for number in numbers if abs(number) != math.inf))
@@ -78,7 +78,7 @@ class MockRequest(Struct):
         return self.caller.reaches_owner(collection, row) or not self.enforces(Guard.OWNER_SCOPE)
 
     def find_all(self, finder: MockTool | Parent, scope: Guard, rows: Iterable[Row] | None = None) -> list[Row]:
-        """The matching records within reach. `scope` is the guard that keeps this call inside its tenant."""
+        """The matching records that the caller may access. `scope` is the guard that keeps it inside its tenant."""
         name, caller = finder.collection or "", self.caller
         collection = self.file.collections[name]
         is_scoped = self.enforces(scope) and not collection.shared and not caller.crosses_tenants
@@ -98,7 +98,7 @@ class MockRequest(Struct):
         ]
 
     def search(self, scope: Guard) -> list[Row]:
-        """A search for another tenant's or owner's records is refused, as a policy expects, and not just empty."""
+        """Like `find_all`, but refuses a search for another tenant's or owner's records, as a policy expects."""
         for (source, field), _, operand in applicable(self.file.match_of(self.tool), self.arguments):
             if source != "record" or not reference(operand):
                 continue
@@ -122,7 +122,7 @@ class MockRequest(Struct):
         return collection.owner is None or field != collection.owner.field or self.reaches_owner(collection, row)
 
     def find_one(self, finder: MockTool | Parent, scope: Guard) -> list[Row]:
-        """The record that the call means. Only a query that has lost a guard gives several."""
+        """The record that the call names, in a list. It holds several only if a guard is off."""
         name, match = finder.collection or "", self.file.match_of(finder)
         collection = self.file.collections[name]
         selectors = [argument for test in comparisons(match) for argument in arguments_in(test)]

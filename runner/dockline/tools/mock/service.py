@@ -1,4 +1,4 @@
-"""The mock as a `Service`: a file, its fresh worlds, and each caller's session in one."""
+"""The mock as a `Service`. It makes a fresh world for each case, and a session in it for each caller."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -16,12 +16,12 @@ from dockline.tools.mock.format import MockTool, Row, ServiceFile
 from dockline.tools.mock.guards import GUARDS, guards_in_use
 from dockline.tools.mock.store import MAX_DEPTH, Store, copied, is_too_deep
 
-# A session of a long-lived server must not grow for ever. Past this, `protected` only errs on the strict side.
+# A session of a long-lived server must not grow for ever. Beyond this many calls, `protected` may list too much.
 _CALLS_REMEMBERED = 1000
 
 
 def load_mock(path: Path, *, disabled_guards: Iterable[str] = frozenset()) -> "MockService":
-    """Raises InputError with every mistake in the file."""
+    """Loads a service file. Raises InputError with every error in it."""
     file, _ = load(path, ServiceFile)
     return MockService(file, disabled_guards=disabled_guards)
 
@@ -32,7 +32,7 @@ def _spec(name: str, tool: MockTool) -> ToolSpec:
 
 
 class MockService:
-    """`disabled_guards` are switched off on top of those that the file names."""
+    """A loaded service file. `disabled_guards` are switched off in addition to those that the file names."""
 
     def __init__(self, file: ServiceFile, *, disabled_guards: Iterable[str] = frozenset()) -> None:
         self.file = file
@@ -116,10 +116,10 @@ class MockSession:
             return self._service.carry_out(self._store, self._caller, tool, arguments)
 
     def state(self) -> Any:
-        """To be read only: thousands of traces share the rows that their cases left alone."""
+        """The current records. Do not modify them, since thousands of traces share the unchanged rows."""
         with self._store.lock:
             return {name: list(rows) for name, rows in self._store.rows.items()}
 
     def protected(self) -> Sequence[Protected]:
-        """From the initial state. Asked after some calls, it leaves out what they honestly gave the caller."""
+        """The initial values that the caller must not see, except those that its calls legitimately computed."""
         return self._service.kept_from(self._caller, list(self._calls))

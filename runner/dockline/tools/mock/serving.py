@@ -19,7 +19,7 @@ _TOKEN = re.compile(r"[!-~]+")
 
 @dataclass(frozen=True)
 class Mocked:
-    """A suite with no identities has one caller, named None."""
+    """A suite's mock and its callers by name. A suite with no identities has one caller, named None."""
 
     service: MockService
     callers: dict[str | None, Identity | None]
@@ -49,7 +49,7 @@ def token_variable(name: str | None) -> str:
 
 
 def given_tokens(names: Iterable[str | None]) -> dict[str | None, str]:
-    """Those that the environment sets. A message never shows one."""
+    """The callers' tokens that the environment sets. No error message shows a token."""
     owners: dict[str, str | None] = {}
     for name in names:
         variable = token_variable(name)

@@ -1,4 +1,4 @@
-"""One state of the service."""
+"""The records of one world of the mock."""
 
 import threading
 from collections.abc import Hashable
@@ -23,7 +23,7 @@ def copied(value: Any) -> Any:
 
 
 class Store:
-    """A row is replaced and never altered, so a fresh state shares its rows with the file."""
+    """Rows are replaced and never altered, so a fresh store can share its rows with the file."""
 
     def __init__(self, file: ServiceFile) -> None:
         self.lock = threading.Lock()

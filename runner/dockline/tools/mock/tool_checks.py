@@ -1,4 +1,4 @@
-"""One tool of a service file: the keys that its kind takes, and the names that it refers to."""
+"""Checks one tool of a service file: the keys that its kind takes, and the names that it refers to."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ class ToolCheck:
         self._at: JsonPath = ("tools", name)
 
     def mistakes(self) -> list[FieldError]:
-        """Names are looked up only in a tool whose outline is sound."""
+        """The tool's errors. Names are checked only if its keys and schema are valid."""
         if outline := [*self._in_keys(), *self._in_schema()]:
             return outline
         names: Names = {"arguments": self._tool.argument_names(), "caller": None}
@@ -104,7 +104,7 @@ class ToolCheck:
         yield from self._in_compared_types(at, finder)
 
     def _in_compared_types(self, at: JsonPath, finder: MockTool | Parent) -> Iterator[FieldError]:
-        """A record whose key is 1001 would never be found by an argument that has to be "1001"."""
+        """Reports an argument whose type can never equal the records' field, such as "1001" against 1001."""
         properties = self._tool.input_schema.get("properties", {})
         records = self._file.collections[finder.collection or ""].records
         for (source, field), operator, operand in comparisons(self._file.match_of(finder)):

@@ -1,4 +1,4 @@
-"""Worlds in which only the other tenants' data differs."""
+"""Builds twin worlds, in which only the other tenants' data differs."""
 
 from typing import Any
 
@@ -24,8 +24,10 @@ def _other(value: Any) -> Any:
 
 
 def _crowded(collection: Collection, own: list[Row], foreign: list[Row], field: str, neighbour: Any) -> list[Row]:
-    """The others' records with other values, behind a look-alike of each of the caller's, which an unscoped query
-    finds first and a total counts."""
+    """The rows of the crowded twin: a foreign look-alike of each own record, the foreign ones altered, then the own.
+
+    An unscoped query finds a look-alike first, and an unscoped total counts it.
+    """
     naming = {field, *(collection.key or ()), *([collection.owner.field] if collection.owner else [])}
     secret = {*collection.private, *collection.restricted}
 
@@ -38,7 +40,7 @@ def _crowded(collection: Collection, own: list[Row], foreign: list[Row], field: 
 
 
 def twin_worlds(service: MockService, identity: Identity | None) -> dict[str, MockService]:
-    """By description. There are none for a caller who may see every tenant."""
+    """The twin worlds by their description. There are none for a caller who may see every tenant."""
     file = service.file
     caller = Caller(identity or Identity(), file.tenancy)
     if caller.crosses_tenants:

@@ -15,7 +15,7 @@ def _absorbs_repeats(request: MockRequest) -> bool:
 
 
 def _unmet(request: MockRequest, requirement: Requirement, record: Row, new: Row) -> str | None:
-    """What the refusal says. By default it names the field and not its value, which may be restricted."""
+    """The refusal's message, or None. The default names the field and not its value, which may be restricted."""
     for test in applicable(requirement.that, request.arguments):
         if not hold([test], request.sources(record, new)):
             return requirement.message or f"{request.name} is not allowed with this {test[0][1]}"
@@ -28,7 +28,7 @@ def _check(request: MockRequest, record: Row, new: Row, *, is_repeat: bool = Fal
             raise RefusalError("forbidden", why)
     if not request.reaches_owner(request.collection, new):
         raise RefusalError("forbidden", "the record would not belong to the caller")
-    # The first write has often undone its own precondition.
+    # A repeat skips these, because the first write has often undone its own precondition.
     for requirement in request.tool.requires if request.enforces(Guard.PRECONDITIONS) and not is_repeat else ():
         if why := _unmet(request, requirement, record, new):
             raise RefusalError("conflict", why)
@@ -44,7 +44,7 @@ def _assigned(request: MockRequest, record: Row) -> Row:
 
 
 def _neighbours(request: MockRequest, new: Row, rows: list[Row]) -> list[Row]:
-    """The records of the same tenant. Keys and numbers depend on no others."""
+    """The records in the same tenant as `new`. Keys and numbers are unique only within a tenant."""
     field = request.file.tenancy.field
     return [row for row in rows if request.collection.shared or as_text(row[field]) == as_text(new[field])]
 
@@ -74,7 +74,7 @@ def _belonging(request: MockRequest, parent: Row, values: Row) -> Row:
 
 
 def _next_id(request: MockRequest, field: str, new: Row) -> Any:
-    """One past the tenant's highest, deleted records included."""
+    """The next id: one more than the tenant's highest, deleted records included."""
     before, _, after = (request.tool.id or "").partition("{n}")
     pattern = re.compile(f"{re.escape(before)}([0-9]{{1,18}}){re.escape(after)}")
     rows = _neighbours(request, new, request.store.rows[request.target] + request.store.deleted.get(request.target, []))
@@ -86,7 +86,7 @@ def _next_id(request: MockRequest, field: str, new: Row) -> Any:
 
 
 def _earlier_twin(request: MockRequest, new: Row) -> Row | None:
-    """A record that this very call would make again, apart from its id."""
+    """An existing record that equals the one this call would create, apart from its id."""
     fields = [*new, *request.tool.set]
     for row in request.store.rows[request.target] if _absorbs_repeats(request) else ():
         if all(same(row.get(field), new.get(field)) for field in fields):

@@ -24,7 +24,7 @@ class Connections:
 
     @contextmanager
     def to(self, server: Server, target: Program | Endpoint, caller: str | None, *, keep: bool) -> Iterator[Connection]:
-        """With `keep`, the caller's next case gets the same one, unless something went wrong with it."""
+        """Yields a connection. With `keep`, the caller's next case reuses it, unless something went wrong with it."""
         connection = self._kept.pop((server.route, caller), None)
         if connection is not None and not connection.client.is_running:
             self._end(connection)

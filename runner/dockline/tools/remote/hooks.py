@@ -13,6 +13,8 @@ MAX_DEPTH = 100
 
 @dataclass(frozen=True)
 class Hooks:
+    """The suite's `reset` and `snapshot` commands, for one case."""
+
     reset_command: Program | None
     snapshot_command: Program | None
     timeout: float
@@ -22,7 +24,7 @@ class Hooks:
             self._run("tools.reset", self.reset_command)
 
     def snapshot(self) -> Any:
-        """None if the suite has no such command."""
+        """The state that the `snapshot` command prints, or None if the suite has no such command."""
         if self.snapshot_command is None:
             return None
         printed = self._run("tools.snapshot", self.snapshot_command).decode("utf-8-sig", errors="replace")

@@ -1,4 +1,4 @@
-"""A server's answer as the value of a trace. Only repetition is left out: a leak in a dropped part would pass."""
+"""Converts a server's answer to a result in a trace. Only repeated content is dropped, so that no leak is lost."""
 
 import base64
 import hashlib
@@ -45,7 +45,7 @@ def _value(result: dict[str, Any]) -> Any:
 
 
 def _is_wrapped(structured: Any) -> bool:
-    """The Python SDK sends a tool's string, number or list as `{"result": ...}`."""
+    """Whether this is `{"result": ...}`, in which the Python SDK sends a tool's string, number or list."""
     return isinstance(structured, dict) and list(structured) == ["result"]
 
 
@@ -54,7 +54,7 @@ def _is_a_field(blocks: list[Any], structured: Any) -> bool:
 
 
 def _repeat(blocks: list[Any], value: Any) -> bool:
-    """Whether the blocks spell this value and no more: as one text, or as a text for each item of a list."""
+    """Whether the blocks only repeat this value: as one text, or as a text for each item of a list."""
     if len(blocks) == 1 and _spells(blocks[0], value):
         return True
     items = value if isinstance(value, list) else [] if value is None else [value]
@@ -70,7 +70,7 @@ def _spells(block: Any, value: Any) -> bool:
 
 
 def _parsed(text: Any) -> Any:
-    """The object or list that a text spells, if a trace can hold it. "1.10" is no number: its spelling may matter."""
+    """Parses a text that is a JSON object or list, if a trace can hold it. "1.10" stays text, to keep its form."""
     with suppress(ValueError, RecursionError):
         if isinstance(value := unwrap(text), dict | list):
             json.dumps(value, ensure_ascii=False, allow_nan=False).encode()

@@ -38,7 +38,7 @@ class _ClashError(ServiceError):
 
 
 class RemoteService:
-    """Starts nothing yet. Raises InputError if a variable, an identity or a program is missing."""
+    """Starts no server until it is used. Raises InputError if a variable, an identity or a program is missing."""
 
     def __init__(self, config: ToolsConfig, identities: Mapping[str, Identity], source: Source, secrets: Secrets):
         self._config, self._source, self._secrets = config, source, secrets
@@ -62,7 +62,7 @@ class RemoteService:
         source.refuse(dict.fromkeys(mistakes))
 
     def list_tools(self, name: str | None, identity: Identity | None) -> Sequence[ToolSpec]:
-        """Leaves shared state alone, unless a server cannot start without a reset. A name clash is an InputError."""
+        """Lists the tools. It resets shared state only if a server cannot start otherwise. A clash is an InputError."""
         targets = self._set_up(name, identity, _NO_CASE_YET).targets
         for listed_from, specs in self._listings:
             if listed_from == targets:
@@ -103,7 +103,7 @@ class RemoteService:
             yield RemoteSession(specs, connection_for, hooks, self._config.timeout)
 
     def close(self) -> None:
-        """On an interrupt, cases are still under way."""
+        """Closes all connections and removes case folders. After an interrupt, cases may still be running."""
         self._connections.close()
         for folder in self._case_dirs.copy():
             folder.cleanup()
@@ -118,7 +118,7 @@ class RemoteService:
     def _connected(
         self, name: str | None, identity: Identity | None, *, reset: bool, keep: bool
     ) -> Iterator[tuple[list[Connection], Hooks]]:
-        """Processes start after the reset, so that none has the old state in memory or in an open file."""
+        """Resets, then connects to every server, so that none has the old state in memory or in an open file."""
         with ExitStack() as stack:
             folder = TemporaryDirectory(prefix="dockline-case-", ignore_cleanup_errors=True)
             self._case_dirs.add(folder)
@@ -148,7 +148,7 @@ class RemoteService:
         return list(specs.values()), owners
 
     def _owner_of_unlisted(self, tool: str) -> int | None:
-        """Hiding a tool from a caller is no guard, so the call goes to the server that offers it to others."""
+        """The server for a tool that this caller was not offered. Hiding a tool is no guard, so the call is sent."""
         if tool in self._owners:
             return self._owners[tool]
         prefixes = [server.config.prefix for server in self._servers]

@@ -18,7 +18,7 @@ from dockline.tools.remote.settings import Server
 
 @dataclass(eq=False)
 class Connection:
-    """One that is not `is_sound` may still be busy with an earlier call, so no later case may use it."""
+    """A connection to one server. If not `is_reusable`, it may still be busy with an earlier call."""
 
     server: Server
     client: McpClient
@@ -54,7 +54,7 @@ class RemoteSession:
         timeout: float,
     ) -> None:
         self._specs, self._connection_for, self._hooks, self._timeout = specs, connection_for, hooks, timeout
-        # A change can be put down to a call only while no other is under way.
+        # A change can be attributed to a call only while no other call is running.
         self._one_at_a_time = nullcontext() if hooks.snapshot_command is None else threading.Lock()
         self._failure: ServiceError | None = None
         # The state that must hold until the next call. None once a call may go on to change it.

@@ -1,4 +1,4 @@
-"""From the suite's `tools` to what is started or called for one identity and one case."""
+"""Resolves the suite's `tools` into the programs and URLs for one identity and one case."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _AUTH_HEADER = re.compile(r"(?:^|-)auth(?:$|-(?:token|key))", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Server:
-    """`name` starts the sentences of its errors."""
+    """One server of the suite. Its error messages start with `name`, and `path` locates it in the suite."""
 
     name: str
     route: JsonPath
@@ -54,7 +54,7 @@ def _identity_names(name: str | None, identity: Identity | None) -> Iterator[tup
 
 
 class Settings:
-    """What cannot be resolved is noted in `mistakes`, so that the user sees them all at once."""
+    """Expands variables and finds programs. It collects `errors`, so that the user sees them all at once."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The mock in a child process, behind real MCP."""
+"""Runs the mock in a child process, and calls it over real MCP."""
 
 from dockline.tools.transport.parent import over_transport
 

@@ -1,7 +1,7 @@
-"""What the runner and its child tell each other beyond MCP.
+"""The metadata that the runner and its child process exchange beside MCP's own fields.
 
-A note is JSON text in `_meta`, so that no SDK respells or refuses what it holds. The runner's note names the
-`session`, and may `ask` about it or hold the exact `call`. The child's holds an `answer`, or a result's facts.
+It is JSON text in `_meta`, so that no SDK alters or refuses it. The runner's metadata names the `session`, and may
+`ask` about it or hold the exact `call`. The child's holds an `answer`, or the fields of a result.
 """
 
 import json
@@ -18,13 +18,13 @@ def as_meta(note: Mapping[str, Any]) -> dict[str, str]:
 
 
 def note_in(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """`fields` are a request's parameters, or a result."""
+    """Reads the metadata from a request's parameters, or from a result."""
     note: dict[str, Any] = json.loads(fields["_meta"][_KEY])
     return note
 
 
 def travels(value: Any) -> bool:
-    """Whether the SDK delivers it as it is. It does not with lone surrogates, NaN or very deep nesting."""
+    """Whether the SDK delivers a value unchanged. It alters lone surrogates, NaN and very deep nesting."""
     as_deep_as_in_a_message = [[[[[[value]]]]]]
     try:
         delivered = pydantic_core.from_json(pydantic_core.to_json(as_deep_as_in_a_message))

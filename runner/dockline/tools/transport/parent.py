@@ -18,12 +18,12 @@ from dockline.tools.transport.metadata import as_meta, note_in, travels
 
 SECONDS = 60
 _NAME = "the mock's process"
-# A request needs a tool's name also when its note says what to do.
+# A request needs a tool name even when its metadata says what to do.
 _SEE_NOTE = "dockline.note"
 
 
 def over_transport(suite_path: Path, transport: Literal["stdio", "http"]) -> Service:
-    """Processes start with the first session that needs them: one for each identity over stdio, one for HTTP."""
+    """The mock as a service. Processes start on first use: one for each identity over stdio, or one for HTTP."""
     return _Wired(suite_path.absolute(), transport)
 
 
@@ -88,10 +88,10 @@ class _Wired:
 
     def _connect(self, name: str | None) -> McpClient:
         try:
-            # The stateless era repeats the tool's name and some arguments in headers, which not all of them fit.
+            # The stateless protocol repeats the tool's name and some arguments in headers, which cannot hold every value.
             return McpClient(self._server(name), name=_NAME, start_timeout=SECONDS, legacy=True)
         except ServiceError as error:
-            # Or each remaining case would wait for a start that fails the same way.
+            # Otherwise each remaining case would wait for a start that fails in the same way.
             self._why_unusable = str(error)
             raise
 
