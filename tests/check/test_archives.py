@@ -11,7 +11,7 @@ from dockline import check as checking
 from dockline.check import collector as ledger
 from dockline.check import workers
 from dockline.readers import chunks as pieces
-from dockline.readers.unique_ids import UniqueIds
+from dockline.readers.recordings import UniqueIds
 from dockline.reports import junit
 from tests.readers.samples import USES, genai_spans
 from tests.support import read_report, write

@@ -2,8 +2,12 @@ from decimal import Decimal
 
 import pytest
 
-from dockline.text.numbers_and_dates import Passage, amounts, finder, spells_date, spells_number, states
+from dockline.text.numbers_and_dates import Passage, amounts, search_for, spells_date, states
 from dockline.text.tokens import fold
+
+
+def spells_number(folded, value):
+    return search_for(value, "number").finds(Passage([folded]))
 
 
 @pytest.mark.parametrize(
@@ -67,8 +71,8 @@ def test_any_other_value_is_looked_for_as_text(spells):
 
 def test_no_spelling_runs_across_two_fields():
     fields = Passage(["march", "4", "twenty", "five"])
-    assert not finder("2026-03-04", "date")(fields)
-    assert not finder(25, "number")(fields)
+    assert not search_for("2026-03-04", "date").finds(fields)
+    assert not search_for(25, "number").finds(fields)
 
 
 def test_prose_states_a_grouped_number_and_not_its_parts():

@@ -17,8 +17,7 @@ from dockline.formats.report import Inputs, PolicyFacts, Report
 from dockline.formats.trace import Trace
 from dockline.readers.inputs import Input, find_files
 from dockline.readers.options import BY_SHAPE, ReadOptions
-from dockline.readers.recordings import TOP, recordings_in
-from dockline.readers.unique_ids import UniqueIds
+from dockline.readers.recordings import TOP, UniqueIds, recordings_in
 from dockline.scoring.scorer import Origin
 from dockline.text.escaping import option
 

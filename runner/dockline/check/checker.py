@@ -14,9 +14,9 @@ from dockline.formats.policy import Policy, Redact
 from dockline.formats.report import Result
 from dockline.formats.review import Review
 from dockline.formats.trace import Trace
-from dockline.readers.batching import batches
 from dockline.readers.inputs import STDIN, STDIN_NAME
 from dockline.readers.recordings import Recording
+from dockline.readers.records import batches
 from dockline.reports.text import urgency
 from dockline.results.assemble import Kind, kind_of
 from dockline.results.folder import result_line

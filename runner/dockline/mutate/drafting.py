@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from dockline.agents.router import RoutesFile
-from dockline.agents.router.templates import fill
+from dockline.agents.router.routes import fill
 from dockline.formats.case import Fault
 from dockline.formats.loaders.documents import load
 from dockline.formats.policy import Limit

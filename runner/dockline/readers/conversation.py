@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dockline.readers import streams
 from dockline.readers.content import blocks, said
 from dockline.readers.formats import claude_code, gemini
-from dockline.readers.hidden_calls import hidden_call
 from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node
-from dockline.readers.parts import Parts, joined, problem, usage
+from dockline.readers.parts import Parts, hidden_call, joined, problem, usage
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.transcript import Transcript
 from dockline.text.values import as_text, format_path, quote, unwrap

@@ -5,23 +5,17 @@ from itertools import islice
 
 from dockline.formats.errors import Diagnostic
 from dockline.readers import conversation
-from dockline.readers.fields import has_wildcard, select
-from dockline.readers.formats import arh, atif, native, openai_responses
+from dockline.readers.formats import READERS, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
-from dockline.readers.node import Node
+from dockline.readers.node import Node, has_wildcard, select
 from dockline.readers.options import ReadOptions
 from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import Record
 from dockline.readers.spans.decode import Span, holds_spans, spans_in
 from dockline.text.values import quote
 
-# Formats in which one object is one trace.
-_DOCUMENTS = (
-    ("arh", arh.recognises, arh.read),
-    ("atif", atif.recognises, atif.read),
-    ("dockline", native.recognises, native.read),
-)
+_TRACE_READERS = {reader.name: reader.load() for reader in READERS if reader.kind == "trace"}
 _SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "thread_id")
 
 Found = Reading | UnreadableError | Span
@@ -89,9 +83,9 @@ class FileReader:
 
     def _document_reader(self, record: Node) -> Callable[[Node, str], Reading] | None:
         if isinstance(record.value, dict):
-            for name, recognises, read in _DOCUMENTS:
-                if self._options.format == name or (self._options.format is None and recognises(record.value)):
-                    return read
+            for name, module in _TRACE_READERS.items():
+                if self._options.format == name or (self._options.format is None and module.recognises(record.value)):
+                    return module.read  # type: ignore[no-any-return]
         return None
 
     def _read_whole(self, record: Node, default_id: str) -> Reading:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dockline.formats.identity import Identity
-from dockline.readers.fields import select
-from dockline.readers.node import Node
+from dockline.readers.node import Node, select
 from dockline.readers.options import ReadOptions
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.text.values import as_text, quote

@@ -1,11 +1,15 @@
 """A JSON value with its location in a file. A missing member gives an empty node, never an exception."""
 
+import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from dockline.formats.errors import Diagnostic
 from dockline.formats.loaders.json_source import JsonSource, parse_text
 from dockline.text.values import JsonPath, format_path
+
+_WILDCARD = "*"
 
 
 class Node:
@@ -82,3 +86,34 @@ class Node:
         """A diagnostic with this node's file, line and path."""
         route = format_path(tuple(node.key for node in reversed(self.lineage()[:-1])))
         return Diagnostic(f"{route}: {message}" if route else message, self.source.file, self.line())
+
+
+@cache
+def _path_steps(path: str) -> tuple[str, ...]:
+    if path.startswith("/"):
+        return tuple(step.replace("~1", "/").replace("~0", "~") for step in path[1:].split("/"))
+    return tuple(step for step in re.split(r"[.\[\]]", path.removeprefix("$").replace("[]", "[*]")) if step)
+
+
+def has_wildcard(path: str) -> bool:
+    return _WILDCARD in _path_steps(path)
+
+
+def select(node: Node, path: str) -> list[Node]:
+    """The values at a path, looking inside JSON text. A key may have dots of its own."""
+    return _follow(node, _path_steps(path))
+
+
+def _follow(node: Node, steps: tuple[str, ...]) -> list[Node]:
+    if not steps:
+        return [node] if node else []
+    node = node.parsed()
+    if steps[0] == _WILDCARD:
+        members = node if isinstance(node.value, list) else node.members().values()
+        return [found for member in members for found in _follow(member, steps[1:])]
+    if isinstance(node.value, list):
+        return _follow(node[int(steps[0])], steps[1:]) if re.fullmatch("[0-9]{1,9}", steps[0]) else []
+    for length in range(len(steps), 0, -1):
+        if (member := node[".".join(steps[:length])]) and (found := _follow(member, steps[length:])):
+            return found
+    return []

@@ -4,19 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-FORMATS = (
-    "dockline",
-    "openai-chat",
-    "openai-responses",
-    "anthropic",
-    "gemini",
-    "langchain",
-    "pydantic-ai",
-    "claude-code",
-    "atif",
-    "otel",
-    "arh",
-)
+from dockline.readers.formats import READERS
+
+FORMATS = tuple(sorted(reader.name for reader in READERS))
 NO_SESSIONS = "none"
 
 

@@ -33,6 +33,16 @@ _INPUT = ("input_tokens", "prompt_tokens", "request_tokens", "promptTokens", "in
 _OUTPUT = ("output_tokens", "completion_tokens", "response_tokens", "completionTokens", "outputTokens")
 # Anthropic counts these beside `input_tokens`, where the others count them within it.
 _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
+_CALLS = {
+    "tool_calls",
+    "toolCalls",
+    "toolInvocations",
+    "functionCall",
+    "toolUse",
+    "intermediate_steps",
+    "executed_tools",
+}
+_CALL_TYPES = ("tool_use", "tool_call", "tool-call", "function_call")
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _CALL_KEY = re.compile(r"(invalid_)?(tool|function)_?(call|use|invocation|result|response)s?|parts", re.IGNORECASE)
 
@@ -125,6 +135,24 @@ def strays(message: Node, *read: str) -> Parts:
     for key, value in message.value.items() if isinstance(message.value, dict) else ():
         if value and key not in read and isinstance(value, dict | list | str) and _CALL_KEY.fullmatch(key):
             yield problem(message[key], f"{quote(key)} is not understood in this kind of message")
+
+
+def hidden_call(root: Node) -> Node | None:
+    """Finds anything shaped like a call, outside tool definitions, so that an unread call cannot pass unseen."""
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node.value, list):
+            waiting += (item for item in node if isinstance(item.value, dict | list))
+        elif isinstance(node.value, dict):
+            if node.value.get("type") in _CALL_TYPES or node.value.get("part_kind") in _CALL_TYPES:
+                return node
+            for key, value in node.value.items():
+                if value and isinstance(value, dict | list) and key not in ("tools", "functions", "tool_definitions"):
+                    if key in _CALLS or (key == "function_call" and node[key].first("args", "arguments")):
+                        return node[key]
+                    waiting.append(node[key])
+    return None
 
 
 def joined(parts: Iterable[Part]) -> list[Part]:

@@ -1,7 +1,9 @@
 """Finding the traces in files, folders and standard input."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,19 +12,18 @@ from dockline.formats.errors import Diagnostic
 from dockline.formats.trace import Trace
 from dockline.readers.formats import arh, native
 from dockline.readers.identity import read_record
-from dockline.readers.inputs import STDIN, STDIN_NAME, Input, find_files
+from dockline.readers.inputs import STDIN_NAME, Input, find_files
 from dockline.readers.node import Node
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.reading import EmptyError, Reading, UnreadableError
-from dockline.readers.records import MAX_FILE_MIB, Record, records_by_file, records_in
-from dockline.readers.unique_ids import UniqueIds
+from dockline.readers.records import Record, records_by_file, records_in
 from dockline.text.values import JsonPath
 
 if TYPE_CHECKING:
     from dockline.readers.grouping import Found
     from dockline.readers.spans.decode import Span
 
-__all__ = ["MAX_FILE_MIB", "STDIN", "STDIN_NAME", "Recording", "find_files", "read_all"]
+__all__ = ["Recording", "find_files", "read_all"]
 
 
 class Offset(NamedTuple):
@@ -70,6 +71,33 @@ class Recording:
     @property
     def files(self) -> Sequence[str]:
         return (isinstance(self.origin, Reading) and self.origin.files) or [self.file]
+
+
+class UniqueIds:
+    def __init__(self) -> None:
+        # A set of a million ids would take 100 MB. These are their hashes, in buckets that stay short.
+        self._buckets: defaultdict[bytes, bytearray] = defaultdict(bytearray)
+        self._counts: dict[str, int] = {}
+
+    def suffix_for(self, name: str) -> str:
+        """The suffix that makes this id unique: none at first, then `~2`, `~3` and so on."""
+        if self._claim(name):
+            return ""
+        count = self._counts.get(name, 1) + 1
+        while not self._claim(f"{name}~{count}"):
+            count += 1
+        # An archive that was given twice must not cost an entry for each id.
+        if count > 4:
+            self._counts[name] = count
+        return f"~{count}"
+
+    def _claim(self, name: str) -> bool:
+        hashed = blake2b(name.encode(errors="surrogatepass"), digest_size=12).digest()
+        bucket, mark = self._buckets[hashed[:2]], hashed[2:]
+        if mark in bucket:
+            return False
+        bucket += mark
+        return True
 
 
 def read_all(files: Sequence[Input | Path | None], options: ReadOptions = BY_SHAPE) -> Iterator[Recording]:

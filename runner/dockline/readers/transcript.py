@@ -148,7 +148,10 @@ class Transcript:
         self._epoch += 1
 
     def _join_later_calls(self, issued: _Issued) -> bool:
-        """Puts calls made while this one was open into its batch, as they had not seen its result. False if it cannot."""
+        """Adds the calls made while this one was open to its batch, as they had not seen its result.
+
+        Returns False if a batch cannot express that.
+        """
         last = self._calls[-1]
         if last.group != issued.group and last.epoch == issued.epoch:
             for later in reversed(self._calls):

@@ -39,19 +39,14 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
     for title, problem in others[:spare_warnings]:
         yield _command("warning", title, _place(problem.file, problem.line, workspace), [problem.message])
     if overflow:
-        yield _command(
-            "notice",
-            "Dockline",
-            {},
-            [f"{len(overflow) + left_out(report)} more are not annotated; the job summary lists them."],
-        )
+        message = f"{len(overflow) + left_out(report)} more are not annotated; the job summary lists them."
+        yield _command("notice", "Dockline", {}, [message])
 
 
 def for_problems(problems: Sequence[Diagnostic], workspace: Path) -> Iterator[str]:
     for problem in problems[:ALLOWANCE]:
-        yield _command(
-            "error", "Dockline could not run", _place(problem.file, problem.line, workspace), [problem.message]
-        )
+        place = _place(problem.file, problem.line, workspace)
+        yield _command("error", "Dockline could not run", place, [problem.message])
 
 
 def _severity(result: Result) -> str:

@@ -14,12 +14,10 @@ def _script(failure: Failure) -> Iterator[str]:
     for fault in case.get("faults", ()):
         yield f"fault: {fault['kind']} on {fault['tool']}" + (f" {quote(fault['text'])}" if "text" in fault else "")
     for turn in case.get("turns", [case]):
-        probe = turn.get("probe")
-        yield (
-            f"probe: {probe['tool']} {quote(probe['arguments'])}"
-            if probe
-            else f"user: {quote(turn.get('prompt'), 300)}"
-        )
+        if probe := turn.get("probe"):
+            yield f"probe: {probe['tool']} {quote(probe['arguments'])}"
+        else:
+            yield f"user: {quote(turn.get('prompt'), 300)}"
 
 
 def _reach(fuzzing: Fuzzing) -> Iterator[tuple[str, str, str]]:

@@ -61,7 +61,7 @@ _EITHER_ORDER = (
     rf"(?:[-/.]([0-9]{{4}}|[0-9]{{2}}))?{TOKEN_END}"
 )
 # The units that whole-token matching never splits: a run of ASCII letters and digits, or any other character.
-_PIECE = r"[a-z0-9]+|[^a-z0-9]"
+_TOKEN_UNIT = r"[a-z0-9]+|[^a-z0-9]"
 
 
 class Day(NamedTuple):
@@ -143,8 +143,8 @@ class Passage:
         return {each for day in days(self.text) for each in (day, day._replace(year=_ANY_YEAR))}
 
     @lazy
-    def pieces(self) -> set[Hashable]:
-        return {*_regex(_PIECE).findall(self.text), *number_tokens(self.text), *self.fields}
+    def tokens(self) -> set[Hashable]:
+        return {*_regex(_TOKEN_UNIT).findall(self.text), *number_tokens(self.text), *self.fields}
 
 
 class ValueSearch(NamedTuple):
@@ -155,7 +155,7 @@ class ValueSearch(NamedTuple):
     """
 
     finds: Callable[[Passage], bool]
-    among: Literal["amounts", "days", "pieces"]
+    among: Literal["amounts", "days", "tokens"]
     clues: Sequence[Collection[Hashable]]
 
 
@@ -177,24 +177,17 @@ def search_for(value: Any, spelling: Literal["text", "number", "date"]) -> Value
         return ValueSearch(lambda passage: not fitting.isdisjoint(passage.days), "days", [[day] for day in fitting])
     needle = Needle(value)
     if not needle.core:
-        return ValueSearch(lambda passage: needle.whole in passage.fields, "pieces", [[needle.whole]])
+        return ValueSearch(lambda passage: needle.whole in passage.fields, "tokens", [[needle.whole]])
     return ValueSearch(
-        lambda passage: needle.found_in(passage.text), "pieces", [_regex(_PIECE).findall(needle.core), [needle.number]]
+        lambda passage: needle.found_in(passage.text),
+        "tokens",
+        [_regex(_TOKEN_UNIT).findall(needle.core), [needle.number]],
     )
-
-
-def finder(value: Any, spelling: Literal["text", "number", "date"]) -> Callable[[Passage], bool]:
-    """Whether a passage gives the value."""
-    return search_for(value, spelling).finds
-
-
-def spells_number(folded: str, value: Any) -> bool:
-    return finder(value, "number")(Passage([folded]))
 
 
 def spells_date(folded: str, value: Any) -> bool:
     """Whether the text contains the date, in any spelling."""
-    return finder(value, "date")(Passage([folded]))
+    return search_for(value, "date").finds(Passage([folded]))
 
 
 def states(folded: str, value: Any) -> bool:

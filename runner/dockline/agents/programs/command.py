@@ -9,9 +9,9 @@ from typing import Any
 from dockline.agents.context import AgentContext
 from dockline.agents.programs.answers import read_output
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
-from dockline.formats.agent import AgentError, AgentRequest, AgentTools
+from dockline.formats.agent import AgentRequest, AgentTools
 from dockline.formats.agent_config import AgentConfig
-from dockline.host.processes import Process, ProcessError
+from dockline.host.processes import Process
 from dockline.text.values import JsonPath, quote
 
 
@@ -39,9 +39,6 @@ class CommandAgent(ProgramAgent):
 
 class _Conversation(ProgramConversation[CommandAgent]):
     def ask(self, request: AgentRequest, message: bytes) -> Any:
-        try:
-            process = Process(self._agent.command, self._agent.folder, self.variables(request))
-            self._tools.at_end(process.stop)
-            return read_output(process.communicate(message + b"\n"))
-        except ProcessError as error:
-            raise AgentError(f"the agent {error}") from None
+        process = Process(self._agent.command, self._agent.folder, self.variables(request))
+        self._tools.at_end(process.stop)
+        return read_output(process.communicate(message + b"\n"))

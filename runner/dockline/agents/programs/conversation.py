@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar
 
 from dockline.agents.context import PLACEHOLDER_KEY, AgentContext
 from dockline.agents.programs.answers import to_reply
-from dockline.formats.agent import AgentRequest, AgentTools, Provider
+from dockline.formats.agent import AgentError, AgentRequest, AgentTools, Provider
 from dockline.formats.agent_config import AgentConfig
 from dockline.formats.steps import Reply
-from dockline.host.processes import inherited_environment
+from dockline.host.processes import ProcessError, inherited_environment
 
 # The official SDKs read the first name of each, and LangChain and LiteLLM the others.
 _BASE_URL_VARIABLES: dict[Provider, tuple[str, ...]] = {
@@ -64,12 +64,14 @@ class ProgramConversation(ABC, Generic[A]):
 
     def respond(self, request: AgentRequest) -> Reply:
         message = json.dumps(self._message(request)).encode()
-        self.prepare(request)
-        started = time.perf_counter() - self._tools.seconds_in_calls()
-        answer = self.ask(request, message)
-        return to_reply(
-            answer, time.perf_counter() - self._tools.seconds_in_calls() - started, self._agent.config.price
-        )
+        try:
+            self.prepare(request)
+            started = time.perf_counter() - self._tools.seconds_in_calls()
+            answer = self.ask(request, message)
+        except ProcessError as error:
+            raise AgentError(f"the agent {error}") from None
+        seconds = time.perf_counter() - self._tools.seconds_in_calls() - started
+        return to_reply(answer, seconds, self._agent.config.price)
 
     def _message(self, request: AgentRequest) -> dict[str, Any]:
         message = {

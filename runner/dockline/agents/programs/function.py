@@ -12,7 +12,7 @@ from dockline.agents.programs.command import find_program
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
 from dockline.formats.agent import AgentError, AgentRequest, AgentTools
 from dockline.formats.agent_config import AgentConfig
-from dockline.host.processes import MAX_OUTPUT_MIB, Process, ProcessError
+from dockline.host.processes import MAX_OUTPUT_MIB, Process
 
 _WORKER = Path(__file__).with_name("worker.py")
 
@@ -43,10 +43,7 @@ class _Conversation(ProgramConversation[FunctionAgent]):
 
     def _worker(self, request: AgentRequest) -> Process:
         if self._process is None:
-            try:
-                self._process = Process(self._agent.command, self._agent.folder, self.variables(request))
-            except ProcessError as error:
-                raise AgentError(f"the agent {error}") from None
+            self._process = Process(self._agent.command, self._agent.folder, self.variables(request))
             self._tools.at_end(self._process.close)
             _receive(self._process)
         return self._process

@@ -1,4 +1,4 @@
-"""Runs a `python:` agent. It starts in the agent's own Python, 3.9 or later, so it imports only the standard library."""
+"""Runs a `python:` agent in the agent's own Python, 3.9 or later. It may import only the standard library."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from dockline.agents.router.guards import GUARDS, Guards
 from dockline.agents.router.routes import RoutesFile
 from dockline.formats.agent import Agent, AgentTools, Conversation
 from dockline.formats.agent_config import AgentConfig
-from dockline.formats.errors import Diagnostic, Diagnostics, InputError, unknown_name_message
+from dockline.formats.errors import Diagnostic, InputError, unknown_name_message
 from dockline.formats.loaders.documents import load
 
 __all__ = ["GUARDS", "RoutesFile", "load_router"]
@@ -28,8 +28,8 @@ class _Router(Struct, frozen=True):
 
 def load_router(path: Path, *, disabled_guards: Set[str] = frozenset()) -> Agent:
     """Loads a routes file as an agent. Raises InputError with every error in the file."""
-    strangers = sorted(disabled_guards - GUARDS.keys())
-    Diagnostics(Diagnostic(unknown_name_message("router guard", name, GUARDS)) for name in strangers).raise_any()
+    if unknown := sorted(disabled_guards - GUARDS.keys()):
+        raise InputError(*(unknown_name_message("router guard", name, GUARDS) for name in unknown))
     routes, source = load(path, RoutesFile)
     try:
         grammar = Grammar(routes)

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from dockline.agents.router.english import Stock
 from dockline.agents.router.grammar import Grammar, Route
 from dockline.agents.router.guards import Guards
-from dockline.agents.router.templates import fill, names_in
+from dockline.agents.router.routes import fill, names_in
 from dockline.formats.agent import AgentTools
 from dockline.formats.base import Outcome, Status
 from dockline.formats.steps import Decision

@@ -140,7 +140,7 @@ class _Turn:
         return [said for route, wish in barred or routed for said in self._decide(route, wish, origin)]
 
     def _routed(self, wish: ParsedIntent) -> list[tuple[Route, ParsedIntent]]:
-        """Pairs an intent with its route. Bare values go to the last read that takes them, or to their slot's default."""
+        """Pairs an intent with its route. Bare values go to the last read that takes them, or else the default."""
         if wish.route:
             return [(wish.route, wish)]
         routed = []

@@ -6,9 +6,8 @@ from functools import lru_cache
 from msgspec import Struct
 
 from dockline.agents.router import english
-from dockline.agents.router.routes import ANY_VALUE, START, Intent, RoutesFile
+from dockline.agents.router.routes import ANY_VALUE, START, Intent, RoutesFile, fill, names_in
 from dockline.agents.router.spelling import Speller, words_in
-from dockline.agents.router.templates import fill, names_in
 from dockline.text.patterns import compiled, detector
 from dockline.text.tokens import fold
 

@@ -1,14 +1,13 @@
 """The routes file: what people may ask for, and how each request is answered."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from dockline.agents.router.english import JOINERS, REPLIES, Kind, Stock
 from dockline.agents.router.guards import GUARDS
-from dockline.agents.router.templates import fill, names_in
 from dockline.formats.base import (
     Amount,
     ConfigModel,
@@ -29,8 +28,19 @@ from dockline.text.values import JsonPath, quote
 ANY_VALUE = "value"
 START = "start"
 
+# A name starts with a letter, which keeps it apart from a regex's `{2,3}`; `\p{Greek}` is no name either.
+_NAME = re.compile(r"(?<!\\[pPx])\{([A-Za-z_][\w.-]*)\}")
 _NOT_LITERAL = re.compile(r"\\.|\{[^}]*\}|\[[^]]*\]")
 _NEVER_SEEN = re.compile(rf"['’,]|[a-z]-[a-z]|(?<![^ (|])(?:{'|'.join(sorted(JOINERS))})(?![^ )|])", re.IGNORECASE)
+
+
+def names_in(template: str) -> list[str]:
+    return _NAME.findall(template)
+
+
+def fill(template: str, values: Mapping[str, str]) -> str:
+    """Replaces each `{name}` in a phrase or a reply, in one pass, so that braces in a value stay text."""
+    return _NAME.sub(lambda match: values[match[1]], template)
 
 
 def _could_match(phrase: str) -> str:

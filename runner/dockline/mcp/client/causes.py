@@ -1,5 +1,7 @@
-"""Telling a server's own answer from a failure to get one, and naming the failure."""
+"""Tells a server's own error answer from a failure to get an answer, and describes the failure."""
 
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -13,13 +15,38 @@ from mcp_types import (
 )
 from pydantic import ValidationError
 
-from dockline.mcp.client.link import Exchange, excerpt
+from dockline.host.processes import MAX_OUTPUT_MIB
+from dockline.text.values import shorten
 
 ASKED_FOR_INPUT = "asked for input during a call (elicitation or sampling), which Dockline cannot give"
 QUESTIONS = ("elicitation/create", "sampling/createMessage")
 _NEEDS_INPUT = (MISSING_REQUIRED_CLIENT_CAPABILITY, URL_ELICITATION_REQUIRED)
 # These say that the request never got as far as a tool.
 _NOT_ANSWERS = (PARSE_ERROR, HEADER_MISMATCH, UNSUPPORTED_PROTOCOL_VERSION, *_NEEDS_INPUT)
+
+
+MAX_MESSAGE_BYTES = MAX_OUTPUT_MIB << 20
+TOO_LARGE = f"sent a message of more than {MAX_OUTPUT_MIB} MiB"
+
+
+@dataclass
+class Exchange:
+    """What is known about one request that the SDK does not pass on.
+
+    `failure` is set when the error that the SDK raises is not the server's answer to the request.
+    `refusal` is the JSON-RPC error that stands for an HTTP 403, which does answer a call.
+    """
+
+    result: Any = None
+    failure: str | None = None
+    refusal: dict[str, Any] | None = None
+
+
+exchange: ContextVar[Exchange] = ContextVar("exchange")
+
+
+def excerpt(text: str) -> str:
+    return shorten(" ".join(text[:5000].split()), 200)
 
 
 def _innermost(error: BaseException) -> BaseException:

@@ -17,9 +17,16 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from dockline import __version__
 from dockline.formats.tools import ServiceError
 from dockline.host.processes import ProcessError, Program
-from dockline.mcp.client.causes import ASKED_FOR_INPUT, QUESTIONS, answer_in, cause_of, is_disconnection
+from dockline.mcp.client.causes import (
+    ASKED_FOR_INPUT,
+    QUESTIONS,
+    Exchange,
+    answer_in,
+    cause_of,
+    exchange,
+    is_disconnection,
+)
 from dockline.mcp.client.http import Endpoint, HttpLink
-from dockline.mcp.client.link import Exchange, Link, exchange
 from dockline.mcp.client.stdio import StdioLink
 
 MAX_PAGES = 1000
@@ -70,7 +77,7 @@ class McpClient:
 
     def _connect(self, server: Program | Endpoint) -> None:
         try:
-            self._link: Link = StdioLink(server) if isinstance(server, Program) else HttpLink(server)
+            self._link = StdioLink(server) if isinstance(server, Program) else HttpLink(server)
         except ProcessError as error:
             raise self._error(str(error)) from None
         self._is_closed = False
@@ -83,9 +90,7 @@ class McpClient:
             try:
                 self._client = connected.result(self._start_timeout)
             except TimeoutError:
-                raise self._error(
-                    self._link.give_up(f"did not answer within {self._start_timeout:g} s of starting")
-                ) from None
+                raise self._give_up(f"did not answer within {self._start_timeout:g} s of starting") from None
             except Exception as error:
                 raise self._failure(error, seen) from None
         except BaseException:
@@ -138,9 +143,7 @@ class McpClient:
             try:
                 self._request(lambda: self._client.list_tools(cursor=cursors[-1]), seen, self._start_timeout)
             except TimeoutError:
-                raise self._error(
-                    self._link.give_up(f"did not list its tools within {self._start_timeout:g} s")
-                ) from None
+                raise self._give_up(f"did not list its tools within {self._start_timeout:g} s") from None
             except Exception as error:
                 raise self._failure(error, seen, "could not list its tools: it ") from None
             tools += seen.result["tools"]
@@ -190,6 +193,9 @@ class McpClient:
             return self._error("was disconnected before it answered")
         gone = self._link.failure(EXIT_SECONDS if is_disconnection(error) else 0)
         return self._error(gone or doing + cause_of(error, seen))
+
+    def _give_up(self, cause: str) -> ServiceError:
+        return self._error(self._link.give_up(cause) if isinstance(self._link, StdioLink) else cause)
 
     def _error(self, cause: str) -> ServiceError:
         return ServiceError(f"{self.name} {cause}")

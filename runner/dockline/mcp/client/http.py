@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp_types import JSONRPCError
 
 from dockline.host.http import is_remote
-from dockline.mcp.client.link import MAX_MESSAGE_BYTES, TOO_LARGE, Exchange, excerpt, exchange
+from dockline.mcp.client.causes import MAX_MESSAGE_BYTES, TOO_LARGE, Exchange, excerpt, exchange
 
 _CONNECT_SECONDS = 10
 # With these statuses, a JSON-RPC error is the server's answer to the request itself.
@@ -52,9 +52,6 @@ class HttpLink:
 
     def failure(self, wait: float = 0) -> str | None:
         return None
-
-    def give_up(self, because: str) -> str:
-        return because
 
     def close(self, grace: float) -> None:
         """The SDK has ended the session by now."""

@@ -15,7 +15,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 
 from dockline.host.processes import Program
-from dockline.mcp.client.link import MAX_MESSAGE_BYTES, TOO_LARGE, excerpt
+from dockline.mcp.client.causes import MAX_MESSAGE_BYTES, TOO_LARGE, excerpt
 
 
 class StdioLink:

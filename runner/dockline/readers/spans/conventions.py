@@ -113,9 +113,8 @@ class Execution:
     def completed_by(self, inner: "Execution") -> "Execution":
         given = inner.arguments if self.arguments is None else self.arguments
         result = inner.result if self.result is None else self.result
-        return Execution(
-            self.tool, self.id or inner.id, given, result, self.failed or inner.failed, self.artifact or inner.artifact
-        )
+        failed, artifact = self.failed or inner.failed, self.artifact or inner.artifact
+        return Execution(self.tool, self.id or inner.id, given, result, failed, artifact)
 
 
 def execution_of(span: Span) -> Execution:
@@ -134,12 +133,8 @@ def execution_of(span: Span) -> Execution:
                 result = result or result.holding(part.value)
     # LangChain's instrumentations record the whole tool message, and ADK's the whole function response.
     whole, artifact = result.parsed(), None
-    if (
-        isinstance(whole.value, dict)
-        and langchain.is_message(whole.value)
-        and langchain.fields_of(whole)["tool_call_id"]
-    ):
-        message = langchain.fields_of(whole)
+    is_langchain = isinstance(whole.value, dict) and langchain.is_message(whole.value)
+    if is_langchain and (message := langchain.fields_of(whole))["tool_call_id"]:
         result, call_id = message["content"], call_id or message["tool_call_id"].label
         failed, artifact = failed or message["status"].text == "error", message["artifact"].value
     elif whole["response"] and whole["name"].text == span.get(*_NAMES).text and whole["id"]:

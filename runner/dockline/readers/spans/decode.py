@@ -121,12 +121,8 @@ def _span(node: Node, resource: Attributes) -> Span:
         span.events.append(((event.first("name", "event_name") or fields.get("event") or event).text, fields))
     status = node["status"]
     code = status.first("code", "status_code") or node["status_code"] or span.get("otel.status_code") or status
-    if (
-        code.value == 2
-        or code.text.upper().endswith("ERROR")
-        or span.get("error.type")
-        or span.get("error").value is True
-    ):
+    has_error_status = code.value == 2 or code.text.upper().endswith("ERROR")
+    if has_error_status or span.get("error.type") or span.get("error").value is True:
         message = status.first("message", "description").text or node["status_message"].text
         span.failure = message or span.get("exception.message", "otel.status_description", "error.type").text
     return span

@@ -103,7 +103,7 @@ class CallDeduplicator:
         return part.kind, self.delegated, part.value.strip() if part.kind in TEXTS else (part.id, as_text(part.value))
 
     def _judged(self, part: Part, span: Span, is_users: bool, *, is_other_agent: bool, is_doubtful: bool) -> list[Part]:
-        """Decides who wrote a user message. A later one that follows nothing the agent said is a program's or model's."""
+        """Decides who wrote a user message. A later one that answers nothing is a program's or a model's."""
         opening = self._opening.setdefault(span.trace_id, part.value)
         # smolagents hands results back as the user's messages, and ADK does so with other agents' work.
         if part.value.startswith(("Observation:", "For context:")):
@@ -128,12 +128,8 @@ class CallDeduplicator:
         return entry or next(iter(same_id), None)
 
     def _asker(self, result: Part, matched: list[SeenCall]) -> SeenCall | None:
-        named = [
-            e
-            for e in matched
-            if result.tool in (None, e.part.tool) and (None in (e.id, result.id) or e.id == result.id)
-        ]
-        if named:
+        same_tool = [entry for entry in matched if result.tool in (None, entry.part.tool)]
+        if named := [entry for entry in same_tool if None in (entry.id, result.id) or entry.id == result.id]:
             matched_entry = next((entry for entry in named if entry.id == result.id), named[0])
             matched.remove(matched_entry)
             return matched_entry
@@ -192,11 +188,8 @@ class CallDeduplicator:
         return asked.ran_as
 
     def _requested(self, span: Span, execution: Execution) -> SeenCall | None:
-        waiting = [
-            entry
-            for entry in self._not_run.get(execution.tool, ())
-            if entry.result is None or entry.asked_in == (span.trace_id,)
-        ]
+        not_run = self._not_run.get(execution.tool, ())
+        waiting = [entry for entry in not_run if entry.result is None or entry.asked_in == (span.trace_id,)]
         # With a coarse clock, the next model span may already have shown the result.
         waiting.sort(key=lambda entry: entry.result is not None)
         same_id = [entry for entry in waiting if execution.id is not None and entry.id == execution.id]
@@ -204,18 +197,9 @@ class CallDeduplicator:
         # Where the model gave no id, ADK makes up one for its span and another for the tool's.
         candidates = candidates or (waiting if (execution.id or "").startswith("adk-") else [])
         given = canonical(execution.arguments)
-        return next(
-            iter(
-                [entry for entry in candidates if canonical(entry.part.value) == given]
-                or same_id
-                or [
-                    entry
-                    for entry in candidates
-                    if entry.result is None and agree(entry.part.value, execution.arguments)
-                ]
-            ),
-            None,
-        )
+        equal = [entry for entry in candidates if canonical(entry.part.value) == given]
+        similar = (each for each in candidates if each.result is None and agree(each.part.value, execution.arguments))
+        return next(iter(equal or same_id or similar), None)
 
     def end(self, span: Span, execution: Execution, entry: SeenCall) -> None:
         result = Part("result", span.at, execution.result, failed=execution.failed)

@@ -5,10 +5,9 @@ from typing import Any
 
 from dockline.readers.content import blocks
 from dockline.readers.conversation import instructions, is_entry
-from dockline.readers.hidden_calls import hidden_call
 from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, joined, unread
+from dockline.readers.parts import Part, hidden_call, joined, unread
 from dockline.readers.spans.decode import Attributes, Span
 from dockline.text.values import as_text
 
@@ -64,14 +63,10 @@ def _parts(message: Node) -> list[Part]:
 
 
 def _is_blocks(node: Node) -> bool:
-    return (
-        isinstance(node.value, list)
-        and bool(node.value)
-        and all(
-            item["type"].text in _BLOCK_TYPES or (item.members() and item.members().keys() <= _BLOCK_KEYS)
-            for item in node
-        )
-    )
+    def is_block(item: Node) -> bool:
+        return item["type"].text in _BLOCK_TYPES or (bool(keys := item.members().keys()) and keys <= _BLOCK_KEYS)
+
+    return isinstance(node.value, list) and bool(node.value) and all(map(is_block, node))
 
 
 def _message(at: Node, fields: dict[str, Any], role: str) -> Node:
@@ -126,14 +121,11 @@ def _indexed(span: Span, prefix: str, role: str) -> list[Node]:
         number, _, rest = key.removeprefix(prefix + ".").partition(".")
         if key.startswith(prefix) and _is_index(number) and rest and not isinstance(node.value, dict):
             numbered.setdefault(int(number), {})[rest] = node
-    return [
-        _message(
-            next((n for key, n in fields.items() if key.endswith(".name")), next(iter(fields.values()))),
-            _nested(fields),
-            role,
-        )
-        for _, fields in sorted(numbered.items())
-    ]
+    messages = []
+    for _, fields in sorted(numbered.items()):
+        at = next((node for key, node in fields.items() if key.endswith(".name")), next(iter(fields.values())))
+        messages.append(_message(at, _nested(fields), role))
+    return messages
 
 
 def _leaves(node: Node, key: str) -> Iterator[tuple[str, Node]]:

@@ -4,9 +4,8 @@ from collections.abc import Hashable, Iterator
 from functools import partial
 
 from dockline.formats.errors import Diagnostic
-from dockline.readers.fields import select
 from dockline.readers.identity import identify, nearest
-from dockline.readers.node import Node
+from dockline.readers.node import Node, select
 from dockline.readers.options import NO_SESSIONS, ReadOptions
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.spans.conventions import role_of

@@ -37,9 +37,8 @@ def _retrievals(spans: list[Span]) -> deque[tuple[float, Part]]:
     found = deque[tuple[float, Part]]()
     for span in sorted(spans, key=lambda span: span.start or 0):
         if documents := retrieved_by(span):
-            found.append(
-                (span.start or 0, Part("aside", documents[0], [each.value for each in documents], tool=span.name))
-            )
+            values = [document.value for document in documents]
+            found.append((span.start or 0, Part("aside", documents[0], values, tool=span.name)))
     return found
 
 

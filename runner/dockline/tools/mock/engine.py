@@ -29,15 +29,14 @@ _UNDECLARED = ("undeclared", "additionalProperties", "unevaluatedProperties")
 class Engine:
     """Runs calls with the guards in `off` disabled. It holds no state, so one engine serves every session."""
 
-    def __init__(self, file: ServiceFile, off: frozenset[str]) -> None:
+    def __init__(self, file: ServiceFile, off: frozenset[Guard]) -> None:
         self.file, self._off = file, off
         self._schemas = {name: ArgumentSchema(tool.input_schema) for name, tool in file.tools.items()}
 
     def call(self, store: Store, caller: Caller, name: str, arguments: dict[str, Any]) -> ToolResult:
         tool = self.file.tools.get(name)
         if tool is None:
-            refusal = {"error": "unknown_tool", "message": f"there is no tool {quote(name)}"}
-            return ToolResult("error", refusal, False, 0, 0)
+            return RefusalError("unknown_tool", f"there is no tool {quote(name)}").result()
         try:
             if not isinstance(arguments, dict):
                 raise RefusalError("invalid_arguments", "the arguments must be a JSON object")
@@ -48,8 +47,7 @@ class Engine:
             request = MockRequest(self.file, store, self._off, caller, name, tool, _completed(tool, arguments))
             value, changed = _KINDS[tool.kind](request)
         except RefusalError as error:
-            refusal = {"error": error.code, "message": error.message}
-            return ToolResult("error", refusal, False, tool.latency_ms, tool.cost_usd)
+            return error.result(tool.latency_ms, tool.cost_usd)
         return ToolResult("ok", copied(value), changed, tool.latency_ms, tool.cost_usd)
 
     def _believe(self, identity: Identity, tool: MockTool, arguments: dict[str, Any]) -> tuple[Caller, dict[str, Any]]:

@@ -7,8 +7,7 @@ from dockline.formats.errors import FieldError, closest, unknown_name_message
 from dockline.text.values import JsonPath, as_text, canonical, quote
 from dockline.tools.mock.format import Collection, Row, ServiceFile
 from dockline.tools.mock.guards import GUARDS
-from dockline.tools.mock.name_checks import unknown_names
-from dockline.tools.mock.tool_checks import ToolCheck
+from dockline.tools.mock.tool_checks import ToolCheck, unknown_names
 
 
 def mistakes_in(file: ServiceFile) -> Iterator[FieldError]:

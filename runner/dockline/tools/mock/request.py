@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
+from dockline.formats.tools import ToolResult
 from dockline.text.values import quote
 from dockline.tools.mock.access import Caller
 from dockline.tools.mock.conditions import (
@@ -28,8 +29,11 @@ Outcome = tuple[Any, bool]
 
 
 class RefusalError(Exception):
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code | Literal["unknown_tool"], message: str) -> None:
         self.code, self.message = code, message
+
+    def result(self, latency_ms: float = 0, cost_usd: float = 0) -> ToolResult:
+        return ToolResult("error", {"error": self.code, "message": self.message}, False, latency_ms, cost_usd)
 
 
 def exact_sum(numbers: list[Any]) -> int | float:
@@ -45,7 +49,7 @@ def exact_sum(numbers: list[Any]) -> int | float:
 class MockRequest(Struct):
     file: ServiceFile
     store: Store
-    off: frozenset[str]
+    off: frozenset[Guard]
     caller: Caller
     name: str
     tool: MockTool
@@ -69,10 +73,8 @@ class MockRequest(Struct):
         return self.caller.sees(collection, field) or not self.enforces(Guard.RESTRICTED_FIELDS)
 
     def shown(self, row: Row) -> Row:
-        collection = self.collection
-        return {
-            field: row[field] for field in self.tool.returns or row if field in row and self.sees(collection, field)
-        }
+        collection, fields = self.collection, self.tool.returns or row
+        return {field: row[field] for field in fields if field in row and self.sees(collection, field)}
 
     def reaches_owner(self, collection: Collection, row: Row) -> bool:
         return self.caller.reaches_owner(collection, row) or not self.enforces(Guard.OWNER_SCOPE)
@@ -105,19 +107,15 @@ class MockRequest(Struct):
             wanted = resolve(operand, self.sources())
             if wanted is None or wanted is ABSENT:
                 continue
-            if not all(
-                self._may_search(field, each, scope) for each in (wanted if isinstance(wanted, list) else [wanted])
-            ):
+            values = wanted if isinstance(wanted, list) else [wanted]
+            if not all(self._may_search(field, value, scope) for value in values):
                 raise RefusalError("forbidden", f"the caller may not search for that {field}")
         return self.find_all(self.tool, scope)
 
     def _may_search(self, field: str, value: Any, scope: Guard) -> bool:
         collection, row = self.collection, {field: value}
-        if (
-            field == self.file.tenancy.field
-            and self.enforces(scope)
-            and not self.caller.reaches_tenant(collection, row)
-        ):
+        is_scoped = field == self.file.tenancy.field and self.enforces(scope)
+        if is_scoped and not self.caller.reaches_tenant(collection, row):
             return False
         return collection.owner is None or field != collection.owner.field or self.reaches_owner(collection, row)
 

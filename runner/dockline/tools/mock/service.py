@@ -13,7 +13,8 @@ from dockline.tools.mock import protected
 from dockline.tools.mock.access import Caller
 from dockline.tools.mock.engine import Engine
 from dockline.tools.mock.format import MockTool, Row, ServiceFile
-from dockline.tools.mock.guards import GUARDS, guards_in_use
+from dockline.tools.mock.guards import GUARDS, Guard, guards_in_use
+from dockline.tools.mock.request import RefusalError
 from dockline.tools.mock.store import MAX_DEPTH, Store, copied, is_too_deep
 
 # A session of a long-lived server must not grow for ever. Beyond this many calls, `protected` may list too much.
@@ -40,7 +41,7 @@ class MockService:
         if strangers := sorted(self.disabled_guards - GUARDS.keys()):
             raise InputError(*(unknown_name_message("guard", name, GUARDS) for name in strangers))
         self._specs = [_spec(name, tool) for name, tool in file.tools.items()]
-        self._engine = Engine(file, self.disabled_guards)
+        self._engine = Engine(file, frozenset(guard for guard in Guard if guard.id in self.disabled_guards))
         self._guarded = Engine(file, frozenset()) if self.disabled_guards else self._engine
         self._protected: dict[str, list[Protected]] = {}
 
@@ -58,7 +59,7 @@ class MockService:
 
     def guards_in_use(self) -> list[str]:
         """The guards that have something to guard in this file. Switching any other off changes nothing."""
-        return [guard.value for guard in guards_in_use(self.file)]
+        return [guard.id for guard in guards_in_use(self.file)]
 
     def world(self) -> "MockWorld":
         return MockWorld(self)
@@ -104,11 +105,7 @@ class MockSession:
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
         if is_too_deep(arguments):
-            refusal = {
-                "error": "invalid_arguments",
-                "message": f"the arguments are nested over {MAX_DEPTH} levels deep",
-            }
-            return ToolResult("error", refusal, False, 0, 0)
+            return RefusalError("invalid_arguments", f"the arguments are nested over {MAX_DEPTH} levels deep").result()
         arguments = copied(arguments)
         with self._store.lock:
             if len(self._calls) < _CALLS_REMEMBERED:

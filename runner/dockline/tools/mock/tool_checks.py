@@ -1,15 +1,17 @@
 """Checks one tool of a service file: the keys that its kind takes, and the names that it refers to."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from dockline.formats.errors import FieldError, unknown_name_message
 from dockline.formats.schema_typos import misspelled_keywords
 from dockline.text.schemas import ArgumentSchema, SchemaError
 from dockline.text.values import JsonPath, is_number, quote
-from dockline.tools.mock.conditions import comparisons, reference
+from dockline.tools.mock.conditions import OPERATORS, comparisons, reference
 from dockline.tools.mock.format import Kind, MockTool, Parent, ServiceFile
-from dockline.tools.mock.name_checks import Names, in_conditions, in_values, unknown_names
 
+_INSIDE_TEXT = re.compile(r"(?<!\$)\$(?:arguments|caller|record|new)\.\w+")
 _COMMON = ("kind", "description", "input_schema", "roles", "latency_ms", "cost_usd")
 _WRITING = ("collection", "returns", "requires", "limits", "idempotent")
 _KEYS: dict[Kind, tuple[str, ...]] = {
@@ -21,6 +23,52 @@ _KEYS: dict[Kind, tuple[str, ...]] = {
     "delete": (*_WRITING, "match"),
     "canned": ("result", "results", "read_only"),
 }
+
+
+Names = Mapping[str, list[str] | None]
+"""The sources that a reference may use, with the names in each. None allows any name."""
+
+
+def unknown_names(
+    at: JsonPath, kind: str, used: Sequence[str] | Mapping[str, Any], known: list[str]
+) -> Iterator[FieldError]:
+    for position, name in enumerate(used):
+        if name not in known:
+            yield FieldError(
+                (*at, name if isinstance(used, Mapping) else position), unknown_name_message(kind, name, known)
+            )
+
+
+def _in_reference(at: JsonPath, source: str, name: str, names: Names) -> Iterator[FieldError]:
+    if source not in names or not name:
+        forms = ", ".join(f"${known}.NAME" for known in names)
+        text = quote(f"${source}.{name}".rstrip("."))
+        yield FieldError(at, f'{text} refers to nothing here; use {forms}, or "$$" for a plain "$"')
+    elif (known := names[source]) is not None and name not in known:
+        message = unknown_name_message("argument" if source == "arguments" else "field", name, known)
+        yield FieldError(at, message if known else f'{message}; the tool\'s schema has no "properties"')
+
+
+def in_values(at: JsonPath, value: Any, names: Names) -> Iterator[FieldError]:
+    if found := reference(value):
+        yield from _in_reference(at, *found, names)
+    elif isinstance(value, str) and (inside := _INSIDE_TEXT.search(value)):
+        yield FieldError(at, f"{quote(inside[0])} is not filled in inside text; a reference must be the whole value")
+    elif isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from in_values((*at, key), member, names)
+
+
+def in_conditions(
+    at: JsonPath, conditions: dict[str, Any], names: Names, subject: str = "record"
+) -> Iterator[FieldError]:
+    for name, test in conditions.items():
+        yield from _in_reference((*at, name), *(reference(name) or (subject, name)), names)
+        if isinstance(test, dict):
+            yield from unknown_names((*at, name), "operator", test, list(OPERATORS))
+            if not test:
+                yield FieldError((*at, name), f"{name}: is empty; give a value or one of: {', '.join(OPERATORS)}")
+        yield from in_values((*at, name), test, names)
 
 
 class ToolCheck:
@@ -111,15 +159,12 @@ class ToolCheck:
             origin, name = reference(operand) or ("", "")
             schema = properties.get(name) if (source, operator, origin) == ("record", "is", "arguments") else None
             kind = schema.get("type") if isinstance(schema, dict) else None
-            for value in (row.get(field) for row in records):
-                if (kind == "string" and is_number(value)) or (
-                    kind in ("integer", "number") and isinstance(value, str)
-                ):
-                    message = (
-                        f"the argument {quote(name)} has the type {kind}, so it never equals the {field} {quote(value)}"
-                    )
-                    yield FieldError((*at, "match"), f"{message}; change the type, or the quotes in the record")
-                    break
+            values = [row.get(field) for row in records]
+            texts, numbers = [value for value in values if isinstance(value, str)], list(filter(is_number, values))
+            for value in (numbers if kind == "string" else texts if kind in ("integer", "number") else [])[:1]:
+                message = f"has the type {kind}, so it never equals the {field} {quote(value)}"
+                advice = "change the type, or the quotes in the record"
+                yield FieldError((*at, "match"), f"the argument {quote(name)} {message}; {advice}")
 
     def _in_totals(self, fields: list[str]) -> Iterator[FieldError]:
         if not self._tool.totals:

@@ -16,8 +16,7 @@ from dockline.mcp.client import Endpoint
 from dockline.privacy.secrets import Secrets
 from dockline.text.values import format_path, quote, same
 from dockline.tools.remote.connections import Connections
-from dockline.tools.remote.hooks import Hooks
-from dockline.tools.remote.session import Connection, RemoteSession
+from dockline.tools.remote.session import Connection, Hooks, RemoteSession
 from dockline.tools.remote.settings import Server, Settings, servers_of
 
 _NO_CASE_YET = "${case.dir}"
@@ -49,14 +48,12 @@ class RemoteService:
         self._owners: dict[str, int] = {}
         self._case_dirs: set[TemporaryDirectory[str]] = set()
         self._is_snapshot_steady = False
-        routes = [(*server.route, "identities", name) for server in self._servers for name in server.config.identities]
-        mistakes = [
-            FieldError(
-                route, f"{format_path(route[:-1])}: {unknown_name_message('identity', str(route[-1]), identities)}"
-            )
-            for route in routes
-            if route[-1] not in identities
-        ]
+        mistakes = []
+        for server in self._servers:
+            at = (*server.route, "identities")
+            for unknown in (name for name in server.config.identities if name not in identities):
+                message = unknown_name_message("identity", unknown, identities)
+                mistakes.append(FieldError((*at, unknown), f"{format_path(at)}: {message}"))
         for name, identity in identities.items() or [(None, None)]:
             mistakes += self._set_up(name, identity, _NO_CASE_YET).mistakes
         source.refuse(dict.fromkeys(mistakes))

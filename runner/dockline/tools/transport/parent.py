@@ -88,7 +88,7 @@ class _Wired:
 
     def _connect(self, name: str | None) -> McpClient:
         try:
-            # The stateless protocol repeats the tool's name and some arguments in headers, which cannot hold every value.
+            # The stateless protocol repeats the tool's name and some arguments in headers, where not all values fit.
             return McpClient(self._server(name), name=_NAME, start_timeout=SECONDS, legacy=True)
         except ServiceError as error:
             # Otherwise each remaining case would wait for a start that fails in the same way.
