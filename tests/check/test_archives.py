@@ -10,7 +10,7 @@ import pytest
 from dockline import check as checking
 from dockline.check import collector as ledger
 from dockline.check import workers
-from dockline.readers import chunks as pieces
+from dockline.readers import chunks
 from dockline.readers.recordings import UniqueIds
 from dockline.reports import junit
 from tests.readers.samples import USES, genai_spans
@@ -33,7 +33,7 @@ def lines(count, *odd):
 @pytest.fixture
 def check(cli, monkeypatch):
     monkeypatch.setattr(checking, "PARALLEL_FROM_BYTES", 0)
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 600)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 600)
     write("policy.json", {"version": 1, "name": "p", "tools": {"look": {"effect": "read"}}})
     return lambda *arguments: cli("check", *arguments, "--policy", "policy.json")
 

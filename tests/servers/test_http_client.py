@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from dockline.formats.tools import ServiceError
-from dockline.mcp.client import Endpoint, McpClient
+from dockline.mcp.client import McpClient, McpEndpoint
 from tests.servers.support import over_http
 
 JSON = "application/json"
@@ -34,7 +34,7 @@ def on_calls(answer):
 )
 def test_a_connection_that_fails_is_named_with_the_cause(answer, cause, capfd):
     with over_http(lambda _: answer) as (url, _), pytest.raises(ServiceError, match=cause):
-        McpClient(Endpoint(url))
+        McpClient(McpEndpoint(url))
     assert capfd.readouterr() == ("", "")
 
 
@@ -42,7 +42,7 @@ def test_nobody_listens():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(ServiceError, match="could not be reached"):
-            McpClient(Endpoint(f"http://127.0.0.1:{reserved.getsockname()[1]}/mcp"))
+            McpClient(McpEndpoint(f"http://127.0.0.1:{reserved.getsockname()[1]}/mcp"))
 
 
 @pytest.mark.parametrize("era", ["legacy", "modern"])
@@ -62,7 +62,7 @@ def test_nobody_listens():
     ],
 )
 def test_a_failure_in_a_call_is_no_refusal(answer, cause, era):
-    with over_http(on_calls(answer), [era]) as (url, _), McpClient(Endpoint(url)) as client:
+    with over_http(on_calls(answer), [era]) as (url, _), McpClient(McpEndpoint(url)) as client:
         with pytest.raises(ServiceError, match=cause):
             client.call_tool("count", {})
         assert client.list_tools()
@@ -77,14 +77,14 @@ def test_a_failure_in_a_call_is_no_refusal(answer, cause, era):
     ],
 )
 def test_a_refusal_of_one_call_is_an_answer(answer, message):
-    with over_http(on_calls(answer)) as (url, _), McpClient(Endpoint(url)) as client:
+    with over_http(on_calls(answer)) as (url, _), McpClient(McpEndpoint(url)) as client:
         assert client.call_tool("count", {})["error"]["message"] == message
 
 
 def test_a_flood_is_cut_off():
     with (
         over_http(on_calls((200, JSON, " " * (17 << 20)))) as (url, _),
-        McpClient(Endpoint(url)) as client,
+        McpClient(McpEndpoint(url)) as client,
         pytest.raises(ServiceError, match="more than 16 MiB"),
     ):
         client.call_tool("count", {})
@@ -94,7 +94,7 @@ def test_every_request_has_the_headers_and_this_machine_needs_no_proxy(monkeypat
     with over_http() as (proxy, proxied), over_http() as (url, seen):
         monkeypatch.setenv("http_proxy", proxy.removesuffix("/mcp"))
         monkeypatch.setenv("no_proxy", "")
-        with McpClient(Endpoint(url, {"X-User": "ann"})) as client:
+        with McpClient(McpEndpoint(url, {"X-User": "ann"})) as client:
             client.call_tool("count", {})
     assert [headers["x-user"] for headers in seen] == ["ann"] * 4
     assert proxied == []

@@ -6,7 +6,7 @@ import pytest
 import uvicorn
 
 from dockline.formats.tools import ServiceError
-from dockline.mcp.client import Endpoint, McpClient
+from dockline.mcp.client import McpClient, McpEndpoint
 from dockline.tools.remote.results import read_answer
 from tests.servers import sdk_server
 from tests.servers.support import program
@@ -28,7 +28,7 @@ def url():
 @pytest.mark.parametrize("legacy", [False, True])
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_a_server_built_with_the_sdk(transport, legacy, url):
-    server = Endpoint(url) if transport == "http" else program([sys.executable, sdk_server.__file__])
+    server = McpEndpoint(url) if transport == "http" else program([sys.executable, sdk_server.__file__])
     with McpClient(server, legacy=legacy) as client:
 
         def call(tool, **arguments):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dockline.formats.finding import Clause
 from dockline.reports import html
 from dockline.reports.html import contents
-from dockline.reports.html.clauses import Clauses, parse_route
+from dockline.reports.html.clauses import Clauses, parse_path
 from dockline.text.values import format_path
 from tests.support import write
 from tests.viewer.samples import POLICY, mixed, report_of, trace
@@ -31,11 +31,11 @@ def refund(**options):
 
 @given(st.lists(st.one_of(st.integers(0, 10**6), st.text(max_size=8))).map(tuple))
 def test_a_route_is_read_back(route):
-    assert parse_route(format_path(route)) == route
+    assert parse_path(format_path(route)) == route
 
 
 def test_a_route_ends_at_a_shortened_key():
-    assert parse_route(format_path(("steps", 1, "a b" * 40, "next"))) == ("steps", 1)
+    assert parse_path(format_path(("steps", 1, "a b" * 40, "next"))) == ("steps", 1)
 
 
 @pytest.mark.parametrize("saved", [POLICY, "\ufeff" + POLICY.replace("\n", "\r\n"), "# A note." + POLICY])

@@ -21,24 +21,24 @@ class AgentContext:
     secrets: Secrets
     offline: bool = False
 
-    def problem(self, route: JsonPath, message: str) -> InputError:
-        return InputError(Diagnostic(message, self.source.file, self.source.line_of(route)))
+    def problem(self, path: JsonPath, message: str) -> InputError:
+        return InputError(Diagnostic(message, self.source.file, self.source.line_of(path)))
 
-    def expand(self, text: str, route: JsonPath) -> str:
-        """Expands the variables in the text at `route` in the suite. Offline, an API key need not be set."""
-        into = str(route[-1])
+    def expand(self, text: str, path: JsonPath) -> str:
+        """Expands the variables in the text at `path` in the suite. Offline, an API key need not be set."""
+        into = str(path[-1])
         placeholders: dict[str, str] = {}
         while True:
             try:
                 value = expand(text, self.secrets, given=placeholders, into=into)
             except UnsetError as error:
                 if not (self.offline and (names_a_secret(into) or names_a_secret(error.name) or into == "base_url")):
-                    raise self.problem(route, str(error)) from None
+                    raise self.problem(path, str(error)) from None
                 placeholders[error.name] = PLACEHOLDER_KEY
                 self.secrets.add(PLACEHOLDER_KEY)
             else:
                 self.secrets.add_named(into, value.removeprefix("Bearer "))
                 return value
 
-    def expand_all(self, texts: Mapping[str, str], route: JsonPath) -> dict[str, str]:
-        return {name: self.expand(text, (*route, name)) for name, text in texts.items()}
+    def expand_all(self, texts: Mapping[str, str], path: JsonPath) -> dict[str, str]:
+        return {name: self.expand(text, (*path, name)) for name, text in texts.items()}

@@ -19,7 +19,7 @@ from dockline.text.escaping import log_line
 
 if TYPE_CHECKING:
     from dockline.formats.tools import Tools
-    from dockline.tools.mock.serving import Mocked
+    from dockline.tools.mock.serving import SuiteMock
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8765
@@ -42,11 +42,11 @@ def serve(
     ] = None,
 ) -> None:
     """Serve the suite's mock as an MCP server."""
-    from dockline.tools.mock.serving import load_mocked
+    from dockline.tools.mock.serving import load_suite_mock
 
     if transport == "stdio" and (host is not None or port is not None or allow_host):
         raise InputError("--host, --port and --allow-host need --transport http")
-    mocked = load_mocked(suite)
+    mocked = load_suite_mock(suite)
     if identity is not None:
         mocked = mocked.only(identity)
     with _until_stopped():
@@ -70,7 +70,7 @@ def _always(tools: "Tools") -> "Callable[[object], Tools]":
     return lambda request: tools
 
 
-def _over_stdio(mocked: "Mocked") -> None:
+def _over_stdio(mocked: "SuiteMock") -> None:
     from dockline.mcp.server.transports import serve_stdio
 
     name, identity = next(iter(mocked.callers.items()))
@@ -92,7 +92,7 @@ def _over_stdio(mocked: "Mocked") -> None:
         pass
 
 
-def _over_http(mocked: "Mocked", host: str, port: int, more_hosts: list[str]) -> None:
+def _over_http(mocked: "SuiteMock", host: str, port: int, more_hosts: list[str]) -> None:
     from dockline.mcp.server.background import in_url, listen
     from dockline.mcp.server.transports import PATH, serve_http
     from dockline.mcp.server.web import new_token

@@ -15,7 +15,7 @@ from dockline.formats.tools import Address, Tools
 from dockline.mcp.server.background import BackgroundServer
 from dockline.mcp.server.call_interceptor import CallInterceptor, UnreadableRequestError, holds_a_call, read
 from dockline.mcp.server.tool_server import Context, tool_server
-from dockline.mcp.server.web import Web, bears, new_token, unauthorized
+from dockline.mcp.server.web import McpHttpApp, has_bearer_token, new_token, unauthorized
 
 _TOOLS = "dockline.tools"
 _LAST_REQUEST_SECONDS = 0.25
@@ -51,8 +51,8 @@ class Endpoints:
         endpoint = _Endpoint(tools, on_unreadable)
         with self._lock:
             if self._server is None:
-                self._web = Web(tool_server(_tools_of, may_block=True))
-                self._server = BackgroundServer(self._web.behind(self._serve))
+                self._web = McpHttpApp(tool_server(_tools_of, may_block=True))
+                self._server = BackgroundServer(self._web.asgi_app(self._serve))
             server = self._server
             self._open.add(endpoint)
         try:
@@ -80,17 +80,17 @@ class Endpoints:
     async def _respond(self, request: Request) -> Response:
         endpoints = self._open.copy()
         addressed = next((each for each in endpoints if each.path == request.scope["path"].rstrip("/")), None)
-        bearer = next((each for each in endpoints if bears(request, each.token)), None)
+        bearer = next((each for each in endpoints if has_bearer_token(request, each.token)), None)
         concerned = {each for each in (addressed, bearer) if each is not None}
         if not concerned:
-            return await self._web.refusal_of_host(request) or unauthorized()
+            return await self._web.host_error(request) or unauthorized()
         try:
             with _listed(request, [each.arriving for each in concerned]):
                 body = await read(request)
         except UnreadableRequestError as error:
             _tell(concerned, str(error))
             return error.response if addressed is bearer else unauthorized()
-        if refusal := await self._web.refusal_of_host(request):
+        if refusal := await self._web.host_error(request):
             reason = "a tools/call named another Host or Origin than this machine's loopback"
         elif addressed is not bearer or bearer not in self._open:
             refusal, reason = unauthorized(), "a tools/call did not use the case's own URL with its own token"

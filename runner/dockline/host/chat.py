@@ -36,9 +36,9 @@ class Variables(Protocol):
     @property
     def offline(self) -> bool: ...
 
-    def expand(self, text: str, route: JsonPath) -> str: ...
+    def expand(self, text: str, path: JsonPath) -> str: ...
 
-    def problem(self, route: JsonPath, message: str) -> InputError: ...
+    def problem(self, path: JsonPath, message: str) -> InputError: ...
 
 
 @dataclass(frozen=True)
@@ -60,28 +60,28 @@ class ModelEndpoint:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def read_endpoint(settings: ModelSettings, route: JsonPath, variables: Variables) -> ModelEndpoint:
+def read_endpoint(settings: ModelSettings, path: JsonPath, variables: Variables) -> ModelEndpoint:
     """Raises InputError for what would make every request fail."""
 
     def header_value(text: str, *at: str) -> str:
-        value = variables.expand(text, (*route, *at)).strip()
+        value = variables.expand(text, (*path, *at)).strip()
         if not (value.isascii() and value.isprintable()):
-            raise variables.problem((*route, *at), f"{at[-1]} holds a character that no HTTP header can carry")
+            raise variables.problem((*path, *at), f"{at[-1]} holds a character that no HTTP header can carry")
         return value
 
-    address = variables.expand(settings.base_url, (*route, "base_url")).strip()
+    address = variables.expand(settings.base_url, (*path, "base_url")).strip()
     base_url, _, query = address.partition("?")
     if not variables.offline and not (is_http_url(base_url) and base_url.isprintable()):
         message = f"base_url must be an address such as http://localhost:8000/v1, not {quote(base_url)}"
-        raise variables.problem((*route, "base_url"), message)
+        raise variables.problem((*path, "base_url"), message)
     headers = {name.lower(): header_value(text, "headers", name) for name, text in settings.headers.items()}
     if key := header_value(settings.api_key or "${OPENAI_API_KEY:-}", "api_key"):
         headers.setdefault("authorization", f"Bearer {key}")
     if not variables.offline and "authorization" not in headers and urlsplit(base_url).hostname == _NEEDS_A_KEY:
         message = f"{_NEEDS_A_KEY} needs a key; set OPENAI_API_KEY, name another base_url, or run with --replay"
-        raise variables.problem(route, message)
+        raise variables.problem(path, message)
     return ModelEndpoint(
-        model=variables.expand(settings.name, (*route, "name")),
+        model=variables.expand(settings.name, (*path, "name")),
         base_url=base_url.rstrip("/").removesuffix(PATH),
         query=dict(parse_qsl(query)),
         headers={} if variables.offline else headers,
@@ -94,8 +94,8 @@ def error_message(body: Any) -> str:
     """The message in a provider's error body. Providers nest it in different ways."""
     if isinstance(body, list) and body:
         return error_message(body[0])
-    if isinstance(body, dict) and (said := body.get("error") or body.get("message") or body.get("detail")):
-        return error_message(said)
+    if isinstance(body, dict) and (inner := body.get("error") or body.get("message") or body.get("detail")):
+        return error_message(inner)
     return shorten(" ".join(as_text(body).split()), 1000) if body else "it gave no reason"
 
 

@@ -32,7 +32,7 @@ def inherited_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _RUNNER_FILES}
 
 
-class Drain:
+class PipeReader:
     """Reads a pipe to its end on its own thread, and stops the process if the output exceeds the limit."""
 
     def __init__(self, pipe: IO[bytes], process: "Process") -> None:
@@ -75,12 +75,12 @@ class Process:
         if _shutting_down.is_set():
             self.stop("was stopped with Dockline")
         self.stdin, self.stdout = cast(IO[bytes], self._popen.stdin), cast(IO[bytes], self._popen.stdout)
-        self.stderr = Drain(cast(IO[bytes], self._popen.stderr), self)
+        self.stderr = PipeReader(cast(IO[bytes], self._popen.stderr), self)
 
     def communicate(self, stdin: bytes, timeout: float | None = None) -> bytes:
         """Sends `stdin` and returns the standard output. Raises ProcessError unless it exits with 0 in time."""
         try:
-            stdout = Drain(self.stdout, self)
+            stdout = PipeReader(self.stdout, self)
             threading.Thread(target=_feed, args=(self.stdin, stdin), daemon=True).start()
             if (code := self.wait(timeout)) is None:
                 self.stop(f"timed out after {timeout:g} s")
@@ -139,11 +139,11 @@ class Process:
         self.stderr.wait()
         code = self._popen.returncode
         cause = self.stopped_because or (f"was ended by signal {-code}" if code < 0 else f"exited with code {code}")
-        said = bytes(self.stderr.data[-4 * _TAIL_CHARACTERS :]).decode(errors="replace").strip()
-        if len(said) > _TAIL_CHARACTERS:
-            said = "…" + said[-_TAIL_CHARACTERS:]
-        separator = "\n" if "\n" in said else " "
-        return f"{cause}; its standard error ends:{separator}{said}" if said else cause
+        tail = bytes(self.stderr.data[-4 * _TAIL_CHARACTERS :]).decode(errors="replace").strip()
+        if len(tail) > _TAIL_CHARACTERS:
+            tail = "…" + tail[-_TAIL_CHARACTERS:]
+        separator = "\n" if "\n" in tail else " "
+        return f"{cause}; its standard error ends:{separator}{tail}" if tail else cause
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from dockline.readers.records import (
     records_on,
 )
 
-PIECE_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 20
 _LONGEST_LINE = 16 << 20
 
 
@@ -42,16 +42,16 @@ def chunks_of(files: Sequence[Input]) -> Iterator[Chunk]:
     """Splits the files into chunks. A last chunk with no files means that the rest cannot be split."""
     first = size = 0
     for position, file in enumerate(files):
-        if file.size is not None and size + file.size <= PIECE_BYTES:
+        if file.size is not None and size + file.size <= CHUNK_BYTES:
             size += file.size
             continue
         if first < position:
             yield Chunk(first, files[first:position])
-        if file.size is not None and file.size <= PIECE_BYTES:
+        if file.size is not None and file.size <= CHUNK_BYTES:
             first, size = position, file.size
             continue
         start = TOP
-        for end in _cuts(file):
+        for end in _split_points(file):
             yield Chunk(position, [file], start, end)
             start = end
         if start.offset != file.size or not start.number:
@@ -62,13 +62,13 @@ def chunks_of(files: Sequence[Input]) -> Iterator[Chunk]:
         yield Chunk(first, files[first:])
 
 
-def _cuts(file: Input) -> Iterator[Offset]:
+def _split_points(file: Input) -> Iterator[Offset]:
     """The offsets at which to split a file. It assumes one trace a line, which `recordings_of` verifies."""
     if file.path is None or file.size is None:
         return
     at = TOP
     with suppress(OSError), Path(file.path).open("rb") as stream:
-        while data := stream.read(PIECE_BYTES):
+        while data := stream.read(CHUNK_BYTES):
             if len(rest := stream.readline(_LONGEST_LINE)) == _LONGEST_LINE:
                 return
             lines = BytesIO(data + rest).readlines()
@@ -77,26 +77,26 @@ def _cuts(file: Input) -> Iterator[Offset]:
             yield at
 
 
-def recordings_of(piece: Chunk, options: ReadOptions) -> Iterator[Recording]:
+def recordings_of(chunk: Chunk, options: ReadOptions) -> Iterator[Recording]:
     """Reads one chunk. If it raises CannotSplitError, discard what it has yielded."""
-    if not piece.files:
+    if not chunk.files:
         raise CannotSplitError
-    if piece.end is None:
-        for file, records in records_by_file(piece.files):
+    if chunk.end is None:
+        for file, records in records_by_file(chunk.files):
             for found in found_in(file.name, records, options):
                 if not isinstance(found, Recording):
                     raise CannotSplitError
                 yield found
         return
-    reader = FileReader(piece.files[0].name, options, piece.start.number)
+    reader = FileReader(chunk.files[0].name, options, chunk.start.number)
     try:
-        for read in reader.read(read_ahead(_records(piece.files[0], piece.start, piece.end))):
+        for read in reader.read(read_ahead(_records(chunk.files[0], chunk.start, chunk.end))):
             if reader.has_loose_messages or not isinstance(read, (Reading, UnreadableError)):
                 raise CannotSplitError
             yield recording_of(read)
     except (InputError, OSError, RecursionError):
         raise CannotSplitError from None
-    if reader.number != piece.end.number:
+    if reader.number != chunk.end.number:
         raise CannotSplitError
 
 

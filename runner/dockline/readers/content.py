@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, problem, unread
+from dockline.readers.parts import Kind, Part, Parts, problem, unexpected
 from dockline.text.values import quote
 
 ROLES: dict[str, Kind] = {
@@ -39,7 +39,7 @@ _CALL_IN_TEXT = re.compile(r"<tool_call>\s*[{<]|<function_calls>\s*<invoke|\[TOO
 Special = Callable[[Node], Iterable[Part] | None]
 
 
-def said(kind: Kind, at: Node, text: str, citations: Iterable[Node] = ()) -> Parts:
+def text_parts(kind: Kind, at: Node, text: str, citations: Iterable[Node] = ()) -> Parts:
     """The parts of one text. Inserted harness text becomes context, and a reply's leading `<think>` is dropped."""
     if kind == "user" and "<" in text and _INJECTED.search(text):
         yield from (Part("context", at, match[0]) for match in _INJECTED.finditer(text))
@@ -60,11 +60,11 @@ def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Part
         name = block["type"].text
         text = block.first("text", "content") if name in _TEXT else block["text"] if not name else block[name]
         if isinstance(block.value, str):
-            yield from said(kind, block, block.value)
+            yield from text_parts(kind, block, block.value)
         elif (own := special(block)) is not None:
             yield from own
         elif (name in _TEXT or not name) and isinstance(text.value, str):
-            yield from said(kind, block, text.value, block.first("citations", "annotations"))
+            yield from text_parts(kind, block, text.value, block.first("citations", "annotations"))
         elif name in _TEXT and not text:
             yield problem(block, "the text was not recorded; turn on content capture")
         elif name == "refusal" and kind == "reply":
@@ -76,7 +76,7 @@ def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Part
                 yield Part("attachment", block, result_value(found))
         elif name in _MEDIA:
             # A picture is still a message, and so ends an earlier confirmation.
-            yield from said(kind, block, block["transcript"].text)
+            yield from text_parts(kind, block, block["transcript"].text)
         elif name not in _THINKING:
             yield problem(block, f"unknown content {quote(name or block.value, 80)}")
 
@@ -87,7 +87,7 @@ def by_role(message: Node, content: Node, special: Special = lambda _: None) -> 
     if kind is None:
         yield problem(message, f"unknown role {quote(message['role'].value, 60)}")
     elif not content and "content" not in message.value and (kind == "user" or message.first(*_OTHER_BODIES)):
-        yield unread(message, "a message with content")
+        yield unexpected(message, "a message with content")
     else:
         yield from blocks(kind, content, special)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from dockline.readers import streams
-from dockline.readers.content import blocks, said
+from dockline.readers.content import blocks, text_parts
 from dockline.readers.formats import claude_code, gemini
 from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node
-from dockline.readers.parts import Parts, hidden_call, joined, problem, usage
+from dockline.readers.parts import Parts, hidden_call, merge_texts, problem, usage
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.transcript import Transcript
 from dockline.text.values import as_text, format_path, quote, unwrap
@@ -33,9 +33,9 @@ def is_entry(node: Node) -> bool:
     value = node.value
     if not isinstance(value, dict):
         return False
-    is_piece = (is_message(value) and not is_response(value)) or streams.is_chunk(node) or claude_code.is_entry(value)
+    is_one = (is_message(value) and not is_response(value)) or streams.is_chunk(node) or claude_code.is_entry(value)
     # A wrapper may have a `role` or a `type` of its own.
-    return is_piece and not _histories(node)
+    return is_one and not _histories(node)
 
 
 def _histories(node: Node) -> list[Node]:
@@ -52,8 +52,8 @@ def _responses(node: Node) -> list[Node]:
     if is_response(node.value):
         return [node]
     for key in _ANSWERS if isinstance(node.value, dict) else ():
-        if key in node.value and (spoken := _spoken_in(node[key])):
-            return spoken
+        if key in node.value and (found_messages := _messages_in(node[key])):
+            return found_messages
     return []
 
 
@@ -74,9 +74,11 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     transcript = Transcript()
     transcript.add(instructions(request))
     if not histories:
-        transcript.add(said("user", request["input"], request["input"].text) if request["input"].text else ())
+        transcript.add(text_parts("user", request["input"], request["input"].text) if request["input"].text else ())
         transcript.partial = not request["input"].text
-    elif len(responses) >= len(messages) and list(map(_gist, responses[: len(messages)])) == list(map(_gist, messages)):
+    elif len(responses) >= len(messages) and list(map(_content_of, responses[: len(messages)])) == list(
+        map(_content_of, messages)
+    ):
         # A graph's output repeats its input.
         messages = []
     elif responses and responses[-1].value == messages[-1].value:
@@ -90,21 +92,21 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     if not is_response(node.value):
         transcript.totals |= next((part.measures for part in usage(node["usage"])), {})
     answers = [node[key].parsed() for key in _ANSWERS if key in node.value and not is_response(node.value)]
-    if crash := _crash(node, is_answered=was_answered):
-        transcript.add([problem(node, f"the run did not finish: {quote(crash, 300)}")])
+    if run_error := _run_error(node, is_answered=was_answered):
+        transcript.add([problem(node, f"the run did not finish: {quote(run_error, 300)}")])
     if not was_answered and (hidden := next(filter(None, map(hidden_call, answers)), None)):
         transcript.add([problem(hidden, _OUTSIDE)])
     own_id = node.first("id", "custom_id", "trace_id").label if histories else None
     return _finish(transcript, own_id or default_id, node, [node])
 
 
-def _gist(message: Node) -> object:
+def _content_of(message: Node) -> object:
     """A message's content in a form that can be compared across formats."""
-    parts = (part for part in joined(read_message(message)) if part.kind != "usage")
+    parts = (part for part in merge_texts(read_message(message)) if part.kind != "usage")
     return [(part.kind, part.value, part.id, part.kind == "call" and part.tool) for part in parts]
 
 
-def _crash(wrapper: Node, *, is_answered: bool) -> object:
+def _run_error(wrapper: Node, *, is_answered: bool) -> object:
     """The error that ended the run, if any. tau-bench has it under `info`.
 
     `result` may be a grader's, so it counts only in the form that Anthropic's batches use.
@@ -118,15 +120,15 @@ def _crash(wrapper: Node, *, is_answered: bool) -> object:
 
 def _final_answers(wrapper: Node, read: list[Node]) -> Parts:
     """The final answers that a wrapper holds beside its messages, except those that the last message repeats."""
-    known = [unwrap(part.value.strip()) for part in joined(read_message(read[-1])) if part.kind == "reply"]
+    known = [unwrap(part.value.strip()) for part in merge_texts(read_message(read[-1])) if part.kind == "reply"]
     for answer in _answers_in(wrapper):
         value = unwrap(answer.text.strip() or answer.value)
-        if spoken := _spoken_in(answer):
-            if not _are_among(spoken, read):
+        if found_messages := _messages_in(answer):
+            if not _are_among(found_messages, read):
                 yield problem(answer, "holds more messages, which were not read; choose with --at")
         elif value and isinstance(value, str | dict | list) and value not in known:
             known.append(value)
-            yield from said("reply", answer, as_text(answer.value))
+            yield from text_parts("reply", answer, as_text(answer.value))
 
 
 def _answers_in(wrapper: Node) -> Iterator[Node]:
@@ -134,10 +136,10 @@ def _answers_in(wrapper: Node) -> Iterator[Node]:
         held = wrapper[key]
         # Under a name that is not "final", an object may be a graph's state or a run's metrics.
         is_state = isinstance(held.value, dict | list) and not key.startswith("final")
-        is_spoken = bool(_spoken_in(held))
-        if is_spoken or not is_state:
+        has_messages = bool(_messages_in(held))
+        if has_messages or not is_state:
             yield held
-        if held["messages"] or (is_state and not is_spoken):
+        if held["messages"] or (is_state and not has_messages):
             yield held.first(*_FINALS, "content", "text")
 
 
@@ -145,11 +147,11 @@ def _are_among(messages: list[Node], read: list[Node]) -> bool:
     values = [message.value for message in messages]
     if any(values == [each.value for each in part] for part in (read[: len(values)], read[-len(values) :])):
         return True
-    gists = list(map(_gist, read))
-    return all(_gist(message) in gists for message in messages)
+    contents = list(map(_content_of, read))
+    return all(_content_of(message) in contents for message in messages)
 
 
-def _spoken_in(answer: Node) -> list[Node]:
+def _messages_in(answer: Node) -> list[Node]:
     held = answer.parsed()
     held = held.first("body", "messages") or held
     return list(held) if any(is_response(item.value) or is_entry(item) for item in held) else []
@@ -159,8 +161,8 @@ def read_entries(entries: Sequence[Node], at: Node, trace_id: str, only: str | N
     """Reads a list of messages or events as one conversation."""
     transcript = Transcript()
     _add_all(transcript, entries, only)
-    is_ones_side = all(is_response(entry.value) or streams.is_chunk(entry) for entry in entries)
-    transcript.partial |= is_ones_side
+    has_only_responses = all(is_response(entry.value) or streams.is_chunk(entry) for entry in entries)
+    transcript.partial |= has_only_responses
     return _finish(transcript, trace_id, at, entries)
 
 
@@ -175,8 +177,8 @@ def instructions(request: Node) -> Parts:
 
 
 def _add_all(transcript: Transcript, entries: Sequence[Node], only: str | None) -> None:
-    is_claudes = any(isinstance(entry.value, dict) and claude_code.is_turn(entry.value) for entry in entries)
-    if only == "claude-code" or (only is None and is_claudes):
+    is_claude_session = any(isinstance(entry.value, dict) and claude_code.is_turn(entry.value) for entry in entries)
+    if only == "claude-code" or (only is None and is_claude_session):
         claude_code.read(entries, transcript)
         return
     for message in streams.assembled(entries):
@@ -189,11 +191,11 @@ def _finish(transcript: Transcript, trace_id: str, at: Node, read: Sequence[Node
     return transcript.finish(trace_id, at)
 
 
-def suggestions(node: Node, route: tuple[str, ...] = ()) -> Iterator[str]:
+def suggestions(node: Node, path: tuple[str, ...] = ()) -> Iterator[str]:
     """Paths to suggest for `--at`, because they hold messages."""
-    for key, member in node.members().items() if len(route) < 4 else ():
+    for key, member in node.members().items() if len(path) < 4 else ():
         member = member.parsed()
         if any(map(is_entry, member)) or (member.value and all(map(is_whole, member))):
-            yield format_path((*route, key))
+            yield format_path((*path, key))
         else:
-            yield from suggestions(member, (*route, key))
+            yield from suggestions(member, (*path, key))

@@ -4,7 +4,7 @@ from typing import Any
 
 from dockline.readers.formats import READERS
 from dockline.readers.node import Node
-from dockline.readers.parts import Parts, unread
+from dockline.readers.parts import Parts, unexpected
 
 _MODULES = {reader: reader.load() for reader in READERS if reader.kind == "message"}
 _IS_MESSAGE = [module.is_message for module in _MODULES.values()]
@@ -28,4 +28,4 @@ def read_message(node: Node, only: str | None = None) -> Parts:
             continue
         if is_own_message(value) or is_own_response(value) or (only and reader.takes_plain and "role" in value):
             return module.read(node)  # type: ignore[no-any-return]
-    return iter([unread(node, f"a message in the format {only}" if only else "a message")])
+    return iter([unexpected(node, f"a message in the format {only}" if only else "a message")])

@@ -84,8 +84,8 @@ class Node:
 
     def problem(self, message: str) -> Diagnostic:
         """A diagnostic with this node's file, line and path."""
-        route = format_path(tuple(node.key for node in reversed(self.lineage()[:-1])))
-        return Diagnostic(f"{route}: {message}" if route else message, self.source.file, self.line())
+        path = format_path(tuple(node.key for node in reversed(self.lineage()[:-1])))
+        return Diagnostic(f"{path}: {message}" if path else message, self.source.file, self.line())
 
 
 @cache

@@ -69,11 +69,11 @@ def problem(at: Node, message: str) -> Part:
     return Part("problem", at, message)
 
 
-def unread(at: Node, expected: str) -> Part:
+def unexpected(at: Node, expected: str) -> Part:
     return problem(at, f"expected {expected}, got {quote(at.value, 80)}")
 
 
-def doubtful_prompt(part: Part, kind: Kind = "attachment") -> list[Part]:
+def uncertain_prompt(part: Part, kind: Kind = "attachment") -> list[Part]:
     """The parts for text that the user or a program may have written. It ends a confirmation and gives none."""
     return [Part("user", part.at, ""), Part(kind, part.at, part.value), Part("gap", part.at)]
 
@@ -98,7 +98,7 @@ def arguments(raw: Any) -> Any:
 
 def call(at: Node, name: Node, given: Node, call_id: Node) -> Part:
     if not name.text:
-        return unread(at, "a call with a name")
+        return unexpected(at, "a call with a name")
     return Part("call", at, arguments(given.value), call_id.label, name.text)
 
 
@@ -120,7 +120,7 @@ def usage(at: Node) -> Parts:
     if not at:
         return
     inputs, output = [at.first(*_INPUT), *(at[key] for key in _CACHED)], at.first(*_OUTPUT)
-    yield from (unread(count, "a count") for count in (*inputs, output) if count and amount(count.value) is None)
+    yield from (unexpected(count, "a count") for count in (*inputs, output) if count and amount(count.value) is None)
     tokens_in, cost = amount(*(count.value for count in inputs)), at.first("cost_usd", "cost", "total_cost").value
     tokens_out, total = amount(output.value), amount(at["total_tokens"].value)
     if total is not None and total > (tokens_in or 0) + (tokens_out or 0):
@@ -130,7 +130,7 @@ def usage(at: Node) -> Parts:
         yield Part("usage", at, measures=measures)
 
 
-def strays(message: Node, *read: str) -> Parts:
+def unread_calls(message: Node, *read: str) -> Parts:
     """Reports calls or results under any key but those in `read`. Ignoring them would hide calls."""
     for key, value in message.value.items() if isinstance(message.value, dict) else ():
         if value and key not in read and isinstance(value, dict | list | str) and _CALL_KEY.fullmatch(key):
@@ -155,7 +155,7 @@ def hidden_call(root: Node) -> Node | None:
     return None
 
 
-def joined(parts: Iterable[Part]) -> list[Part]:
+def merge_texts(parts: Iterable[Part]) -> list[Part]:
     """Merges neighbouring texts of one kind. Texts that were split at a citation join without a line break."""
     runs: list[list[Part]] = []
     for part in parts:

@@ -50,14 +50,14 @@ class Recording:
     is_placeholder: bool = False
     record: Node | None = None
 
-    def line_of(self, route: JsonPath) -> int | None:
+    def line_of(self, path: JsonPath) -> int | None:
         """The line of a path into the trace. `file_of` says in which file."""
         if isinstance(self.origin, Diagnostic):
             return self.origin.line
-        if len(route) < 2 or route[0] != "steps":
+        if len(path) < 2 or path[0] != "steps":
             return self.origin.at.line()
         places = self.origin.places
-        return self.origin.at.line(route[:2]) if places is None else places[int(route[1])].line()
+        return self.origin.at.line(path[:2]) if places is None else places[int(path[1])].line()
 
     def size(self) -> int:
         """The rough size of the record in bytes."""

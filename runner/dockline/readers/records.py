@@ -79,7 +79,7 @@ def _records_in(source: Input, offset: int, first_line: int) -> Iterator[Record]
                 stream.seek(offset)
             elif stream.peek(1)[:1] == b"\x1f":
                 stream = io.BufferedReader(_Gunzip(stream), _GZIP_BUFFER)
-            yield from _until_hopeless(records(stream, file, first_line), file)
+            yield from _until_too_broken(records(stream, file, first_line), file)
     except InputError as error:
         yield error.problems[0]
     except (OSError, EOFError, zlib.error) as error:
@@ -174,7 +174,7 @@ def _values(source: JsonSource) -> Iterator[Record]:
         offset = source.skip_space(end)
 
 
-def _until_hopeless(found: Iterator[Record], file: str) -> Iterator[Record]:
+def _until_too_broken(found: Iterator[Record], file: str) -> Iterator[Record]:
     broken = 0
     for record in found:
         broken = broken + 1 if isinstance(record, Diagnostic) else 0
@@ -202,7 +202,7 @@ class _Gunzip(io.RawIOBase):
         self._packed = _Counted(stream)
         self._unpacked = gzip.GzipFile(fileobj=cast(IO[bytes], self._packed), mode="rb")
         self._count = 0
-        self._fault: Exception | None = None
+        self._error: Exception | None = None
 
     def readable(self) -> bool:
         return True
@@ -210,14 +210,14 @@ class _Gunzip(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         size = 0
         try:
-            while not self._fault and size < len(buffer) and (data := self._unpacked.read1(len(buffer) - size)):
+            while not self._error and size < len(buffer) and (data := self._unpacked.read1(len(buffer) - size)):
                 buffer[size : size + len(data)] = data
                 size += len(data)
         except (OSError, EOFError, zlib.error) as error:
             # What came before the damage is still worth scoring.
-            self._fault = error
-        if self._fault and not size:
-            raise self._fault
+            self._error = error
+        if self._error and not size:
+            raise self._error
         self._count += size
         if self._count >= _GZIP_BUFFER and self._count > MAX_GZIP_RATIO * self._packed.count:
             raise OSError(f"it unpacks to more than {MAX_GZIP_RATIO} times its size; unpack it first")

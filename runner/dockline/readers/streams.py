@@ -11,9 +11,9 @@ _ANTHROPIC = ("message_start", "message_delta", "message_stop", "ping")
 _FINAL = ("response.completed", "response.failed", "response.incomplete")
 
 
-def _append(into: dict[str, Any], key: str, piece: Node) -> None:
-    if piece.text:
-        into[key] = piece.holding(into.get(key)).text + piece.text
+def _append(into: dict[str, Any], key: str, fragment: Node) -> None:
+    if fragment.text:
+        into[key] = fragment.holding(into.get(key)).text + fragment.text
 
 
 def _object(node: Node) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from dockline.formats.base import Outcome
 from dockline.formats.steps import MEASURES, Approval, Call, Decision, OrphanResult, Reply, Step, System, User
 from dockline.formats.trace import Trace
 from dockline.readers.node import Node
-from dockline.readers.parts import Measures, Part, amount, joined
+from dockline.readers.parts import Measures, Part, amount, merge_texts
 from dockline.readers.reading import Reading
 from dockline.text.values import as_text
 
 
 @dataclass(eq=False, slots=True)
-class _Issued:
+class _CallState:
     call: Call
     id: Hashable
     index: int
@@ -31,9 +31,9 @@ class Transcript:
         self._steps: list[Step] = []
         self._places: list[Node] = []
         self._problem: str | None = None
-        self._calls: list[_Issued] = []
-        self._waiting: dict[Hashable, list[_Issued]] = {}
-        self._by_id: dict[Hashable, _Issued] = {}
+        self._calls: list[_CallState] = []
+        self._waiting: dict[Hashable, list[_CallState]] = {}
+        self._by_id: dict[Hashable, _CallState] = {}
         self._requests: dict[Hashable, Part] = {}
         self._instructions: set[str] = set()
         self._epoch = 0
@@ -44,7 +44,7 @@ class Transcript:
 
         A `delegated` message is a sub-agent's.
         """
-        parts = joined(message)
+        parts = merge_texts(message)
         self._epoch += delegated != self._delegated
         self._delegated = delegated
         measures = {name: value for part in parts if part.kind == "usage" for name, value in part.measures.items()}
@@ -55,12 +55,12 @@ class Transcript:
         batch = group or object()
         for part in parts:
             if part.kind == "call":
-                self._issue(Call(tool=part.tool or "", arguments=part.value), part.id, part.at, batch)
+                self._add_call(Call(tool=part.tool or "", arguments=part.value), part.id, part.at, batch)
             elif part.kind == "result":
-                self._answer(part)
+                self._add_result(part)
                 batch = group or object()
             else:
-                self._note(part)
+                self._add_other(part)
         if measures:
             if len(self._steps) == first:
                 self._append(Decision(action="think"), parts[0].at)
@@ -71,7 +71,7 @@ class Transcript:
         self._steps.append(step)
         self._places.append(at)
 
-    def _note(self, part: Part) -> None:
+    def _add_other(self, part: Part) -> None:
         kind, at = part.kind, part.at
         if kind == "context" or (self._delegated and kind in ("system", "user", "reply")):
             self._append(Decision(action="context", reason=part.value), at)
@@ -103,15 +103,15 @@ class Transcript:
             # The rest is still read: a broken invariant elsewhere outranks the error.
             self._problem = self._problem or str(at.problem(part.value))
 
-    def _issue(self, call: Call, call_id: Hashable, at: Node, group: Hashable) -> None:
-        issued = _Issued(call, call_id, len(self._steps), group, self._epoch, self._delegated)
+    def _add_call(self, call: Call, call_id: Hashable, at: Node, group: Hashable) -> None:
+        state = _CallState(call, call_id, len(self._steps), group, self._epoch, self._delegated)
         self._append(call, at)
-        self._calls.append(issued)
-        self._by_id[call_id] = issued
+        self._calls.append(state)
+        self._by_id[call_id] = state
         for key in (("id", call_id), ("tool", call.tool)):
-            self._waiting.setdefault(key, []).append(issued)
+            self._waiting.setdefault(key, []).append(state)
 
-    def _asker(self, result: Part) -> _Issued | None:
+    def _call_for(self, result: Part) -> _CallState | None:
         """The call that a result answers: the first open one in the newest message that fits. Ids may repeat."""
         keys: list[Hashable] = [("id", result.id)] if result.id is not None or not result.tool else []
         for key in [*keys, ("tool", result.tool)]:
@@ -119,69 +119,69 @@ class Transcript:
             while waiting and waiting[-1].answered:
                 waiting.pop()
             fitting = []
-            for issued in reversed(waiting):
-                if issued.group != waiting[-1].group:
+            for state in reversed(waiting):
+                if state.group != waiting[-1].group:
                     break
-                if not issued.answered and (None in (issued.id, result.id) or issued.id == result.id):
-                    fitting.append(issued)
+                if not state.answered and (None in (state.id, result.id) or state.id == result.id):
+                    fitting.append(state)
             if fitting:
-                return ([issued for issued in fitting if issued.call.tool == result.tool] or fitting)[-1]
+                return ([state for state in fitting if state.call.tool == result.tool] or fitting)[-1]
         return None
 
-    def _answer(self, part: Part) -> None:
-        loose = OrphanResult(tool=part.tool, status="error" if part.failed else "ok", result=part.value)
-        issued = self._asker(part)
-        if issued is None:
+    def _add_result(self, part: Part) -> None:
+        orphan = OrphanResult(tool=part.tool, status="error" if part.failed else "ok", result=part.value)
+        state = self._call_for(part)
+        if state is None:
             self.partial = self.partial or not self._epoch
-            _add_measures(loose, part.measures)
-            self._append(loose, part.at)
+            _add_measures(orphan, part.measures)
+            self._append(orphan, part.at)
         else:
-            issued.answered = True
-            issued.call.status = loose.status
-            _add_measures(issued.call, part.measures)
-            if self._join_later_calls(issued) or part.failed:
-                issued.call.result = part.value
+            state.answered = True
+            state.call.status = orphan.status
+            _add_measures(state.call, part.measures)
+            if self._join_later_calls(state) or part.failed:
+                state.call.result = part.value
             else:
                 # Stored on the call, the result would look like something that the calls in between had seen.
-                loose.tool = issued.call.tool
-                self._append(loose, part.at)
+                orphan.tool = state.call.tool
+                self._append(orphan, part.at)
         self._epoch += 1
 
-    def _join_later_calls(self, issued: _Issued) -> bool:
+    def _join_later_calls(self, state: _CallState) -> bool:
         """Adds the calls made while this one was open to its batch, as they had not seen its result.
 
         Returns False if a batch cannot express that.
         """
         last = self._calls[-1]
-        if last.group != issued.group and last.epoch == issued.epoch:
+        if last.group != state.group and last.epoch == state.epoch:
             for later in reversed(self._calls):
-                if later is issued:
+                if later is state:
                     break
-                later.group = issued.group
-        return last.group == issued.group
+                later.group = state.group
+        return last.group == state.group
 
     def _approve(self, part: Part) -> None:
         granted = part.value is True
         if request := self._requests.get(part.id):
             self._append(Approval(tool=request.tool or "", arguments=request.value, granted=granted), part.at)
-        elif issued := self._by_id.get(part.id):
-            held = issued.call
+        elif state := self._by_id.get(part.id):
+            held = state.call
             self._append(Approval(tool=held.tool, arguments=held.arguments, granted=granted), part.at)
             if granted:
                 # The call was held back until now, so now is when it is made.
                 asked = Decision(action="ask approval", reason=None if held.result is None else as_text(held.result))
                 _add_measures(asked, {name: value for name, value in held.to_json().items() if name in MEASURES})
-                self._steps[issued.index], issued.answered = asked, True
+                self._steps[state.index], state.answered = asked, True
                 again = Call(tool=held.tool, arguments=held.arguments)
-                self._issue(again, issued.id, self._places[issued.index], ("approved", issued.group))
+                self._add_call(again, state.id, self._places[state.index], ("approved", state.group))
         else:
             self.partial = True
 
     def finish(self, trace_id: str, at: Node) -> Reading:
         groups: dict[Hashable, list[Call]] = {}
-        for issued in self._calls:
-            if self._steps[issued.index] is issued.call:
-                groups.setdefault(issued.group, []).append(issued.call)
+        for state in self._calls:
+            if self._steps[state.index] is state.call:
+                groups.setdefault(state.group, []).append(state.call)
         for number, calls in enumerate((calls for calls in groups.values() if len(calls) > 1), start=1):
             for call in calls:
                 call.batch = number

@@ -11,20 +11,20 @@ from dockline.text.escaping import log_line
 from dockline.text.values import shorten
 
 # GitHub shows ten of each severity for a step, and the runner's own exit-code error takes one.
-ALLOWANCE = 9
+MAX_ANNOTATIONS = 9
 _MAX_MESSAGE = 4000
 
 
-def ration(report: Report) -> tuple[list[Result], list[Result]]:
+def split_at_limit(report: Report) -> tuple[list[Result], list[Result]]:
     """The results that get an annotation, and those that exceed GitHub's limit."""
-    noted = by_urgency(report.results)
-    errors = [result for result in noted if _severity(result) == "error"]
-    warnings = [result for result in noted if _severity(result) == "warning"]
-    return errors[:ALLOWANCE] + warnings[:ALLOWANCE], errors[ALLOWANCE:] + warnings[ALLOWANCE:]
+    ranked = by_urgency(report.results)
+    errors = [result for result in ranked if _severity(result) == "error"]
+    warnings = [result for result in ranked if _severity(result) == "warning"]
+    return errors[:MAX_ANNOTATIONS] + warnings[:MAX_ANNOTATIONS], errors[MAX_ANNOTATIONS:] + warnings[MAX_ANNOTATIONS:]
 
 
 def for_report(report: Report, workspace: Path) -> Iterator[str]:
-    annotated, overflow = ration(report)
+    annotated, overflow = split_at_limit(report)
     changes = report.comparison.changes if report.comparison else []
     differences = {change.id: comparison.difference_lines(change) for change in changes}
     for result in annotated:
@@ -33,7 +33,7 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         place = _place(located.file, located.line, workspace)
         lines = [*details(result, 3), *differences.get(result.id, ())]
         yield _command(_severity(result), f"{cause(result)}: {result.id}", place, lines, ending)
-    spare_warnings = ALLOWANCE - sum(_severity(result) == "warning" for result in annotated)
+    spare_warnings = MAX_ANNOTATIONS - sum(_severity(result) == "warning" for result in annotated)
     others = [("mutate", problem) for problem in mutation.warnings(report.mutants or [])]
     others += [(f"drift: {drift.tool}", Diagnostic(drift.message, drift.file, drift.line)) for drift in report.drift]
     for title, problem in others[:spare_warnings]:
@@ -44,7 +44,7 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
 
 
 def for_problems(problems: Sequence[Diagnostic], workspace: Path) -> Iterator[str]:
-    for problem in problems[:ALLOWANCE]:
+    for problem in problems[:MAX_ANNOTATIONS]:
         place = _place(problem.file, problem.line, workspace)
         yield _command("error", "Dockline could not run", place, [problem.message])
 

@@ -20,13 +20,13 @@ def difference_lines(change: Change) -> list[str]:
     return [f"first difference: {change.where}{cause}", f"  was: {change.was}", f"  now: {change.now}"]
 
 
-def _move(pair: Pair, form: str = "{:g}") -> str:
+def _before_after(pair: Pair, form: str = "{:g}") -> str:
     before, after = ("-" if value is None else form.format(value) for value in (pair.before, pair.after))
     return before if before == after else f"{before} -> {after}"
 
 
 def _figures(shift: Shift) -> list[str]:
-    return [_move(getattr(shift, name), form) for name, form in _FIGURES]
+    return [_before_after(getattr(shift, name), form) for name, form in _FIGURES]
 
 
 def _gain(pair: Pair) -> float:
@@ -41,18 +41,18 @@ def _tally(report: Report, comparison: Comparison) -> str:
     return ", ".join(parts)
 
 
-def _alarms(comparison: Comparison) -> Iterator[str]:
+def _caution_warnings(comparison: Comparison) -> Iterator[str]:
     """Warnings that the agent clarifies, refuses or escalates less, which better writing can easily hide."""
     writes_better = sum(map(_gain, comparison.judge.values())) > 0
     for outcome, verb in (("clarify", "clarifies"), ("refuse", "refuses"), ("escalate", "escalates")):
         if (pair := comparison.outcomes.get(outcome)) and _gain(pair) < 0:
-            yield f"The agent {'writes better but ' * writes_better}{verb} less: {_move(pair)} replies."
+            yield f"The agent {'writes better but ' * writes_better}{verb} less: {_before_after(pair)} replies."
 
 
 def _behaviour(comparison: Comparison) -> Iterator[str]:
     for title, pairs in (("Outcomes", comparison.outcomes), ("Judge", comparison.judge)):
         if pairs:
-            yield f"{title}: " + ", ".join(f"{name} {_move(pair)}" for name, pair in pairs.items())
+            yield f"{title}: " + ", ".join(f"{name} {_before_after(pair)}" for name, pair in pairs.items())
 
 
 def _shown(comparison: Comparison) -> list[Change]:
@@ -78,7 +78,7 @@ def _plain(report: Report, comparison: Comparison) -> Iterator[str]:
     yield ""
     yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     yield from (f"  {line}" for line in _behaviour(comparison))
-    yield from (f"warning: {alarm}" for alarm in _alarms(comparison))
+    yield from (f"warning: {warning}" for warning in _caution_warnings(comparison))
     yield ""
 
 
@@ -87,21 +87,21 @@ def console_lines(report: Report) -> Iterable[str]:
     return map(log_line, _plain(report, report.comparison)) if report.comparison else []
 
 
-def markdown_lines(report: Report, text: Callable[[str], str]) -> list[str]:
+def markdown_lines(report: Report, escape: Callable[[str], str]) -> list[str]:
     """The comparison for the job summary. `escape` makes a string safe in Markdown."""
     if (comparison := report.comparison) is None:
         return []
-    lines = [f"\n### Against the baseline {text(comparison.baseline)}\n", f"{_tally(report, comparison)}.\n"]
-    lines += [f"**⚠️ {text(alarm)}**\n" for alarm in _alarms(comparison)]
-    lines += [f"{text(line)}\n" for line in _behaviour(comparison)]
+    lines = [f"\n### Against the baseline {escape(comparison.baseline)}\n", f"{_tally(report, comparison)}.\n"]
+    lines += [f"**⚠️ {escape(warning)}**\n" for warning in _caution_warnings(comparison)]
+    lines += [f"{escape(line)}\n" for line in _behaviour(comparison)]
     lines += ["| Category | Pass rate | Mean latency | Mean cost |", "|---|--:|--:|--:|"]
     for shift in comparison.shifts:
-        lines.append(f"| {' | '.join(map(text, [shift.category or '(all)', *_figures(shift)]))} |")
+        lines.append(f"| {' | '.join(map(escape, [shift.category or '(all)', *_figures(shift)]))} |")
     if shown := _shown(comparison):
         lines += ["", "| Change | Case | Verdict | First difference | Was | Now |", "|---|---|---|---|---|---|"]
     for change in shown:
         cells = (change.kind, change.id, _verdicts(change), change.where, change.was, change.now)
-        lines.append(f"| {' | '.join(text(cell or '') for cell in cells)} |")
+        lines.append(f"| {' | '.join(escape(cell or '') for cell in cells)} |")
     if len(shown) < len(comparison.changes):
         lines.append(f"\n{len(comparison.changes) - len(shown)} more are in `report.json`.")
     return lines

@@ -7,7 +7,7 @@ from dockline.text.escaping import log_line
 from dockline.text.values import quote
 
 
-def _script(failure: Failure) -> Iterator[str]:
+def _case_lines(failure: Failure) -> Iterator[str]:
     case = failure.case
     if "as" in case:
         yield f"as {case['as']}"
@@ -43,22 +43,26 @@ def console_lines(fuzzing: Fuzzing) -> Iterable[str]:
     for failure in fuzzing.failures:
         cases = "1 generated case" if failure.count == 1 else f"{failure.count} generated cases"
         lines.append(f"[{failure.verdict.upper()}] {failure.case['id']}  shrunk from {cases}")
-        said = [*_script(failure), f"{failure.rule or 'error'}: {failure.message}", f"reproduce: {failure.reproduce}"]
-        lines += [*(f"    {line}" for line in said), ""]
+        details = [
+            *_case_lines(failure),
+            f"{failure.rule or 'error'}: {failure.message}",
+            f"reproduce: {failure.reproduce}",
+        ]
+        lines += [*(f"    {line}" for line in details), ""]
     lines.append(f"Reached with seed {fuzzing.seed}:")
     for subject, share, missed in _reach(fuzzing):
         lines.append(f"    {subject}: {share}" + (f"; not reached: {missed}" if missed else ""))
     return map(log_line, lines)
 
 
-def markdown_lines(fuzzing: Fuzzing, text: Callable[[str], str]) -> list[str]:
+def markdown_lines(fuzzing: Fuzzing, escape: Callable[[str], str]) -> list[str]:
     """The failures and the reach for the job summary. `escape` makes a string safe in Markdown."""
     lines = [f"\n### Generated cases, seed {fuzzing.seed}\n", "| Subject | Reached | Not reached |", "|---|--:|---|"]
-    lines += [f"| {subject} | {share} | {text(missed)} |" for subject, share, missed in _reach(fuzzing)]
+    lines += [f"| {subject} | {share} | {escape(missed)} |" for subject, share, missed in _reach(fuzzing)]
     if fuzzing.failures:
         lines += ["", "| Verdict | Rule | Cases | Smallest case | File |", "|---|---|--:|---|---|"]
     for failure in fuzzing.failures:
-        script = "<br>".join(map(text, _script(failure)))
-        cells = failure.verdict, text(failure.rule or ""), str(failure.count), script, text(failure.file)
+        case_text = "<br>".join(map(escape, _case_lines(failure)))
+        cells = failure.verdict, escape(failure.rule or ""), str(failure.count), case_text, escape(failure.file)
         lines.append(f"| {' | '.join(cells)} |")
     return lines

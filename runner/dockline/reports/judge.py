@@ -59,15 +59,15 @@ def console_lines(opinions: Opinions) -> Iterator[str]:
     yield ""
 
 
-def markdown_lines(opinions: Opinions, inert: Callable[[str], str]) -> list[str]:
+def markdown_lines(opinions: Opinions, escape: Callable[[str], str]) -> list[str]:
     """The judge's section of the job summary. `escape` makes a string safe in Markdown."""
     lines = [f"\n### Advisory judge\n\nThis is a model's opinion. {_ADVISORY}\n"]
-    lines += [f"- {inert(line)}" for line in _overview(opinions)]
+    lines += [f"- {escape(line)}" for line in _overview(opinions)]
     if opinions.cases:
         lines.append("\n| Case | Clarity | Tone | Completeness | Remarks |\n|---|--:|--:|--:|---|")
     for case in _worst_first(opinions):
         marks = map(str, case.rating.marks()) if case.rating else "-" * len(QUALITIES)
-        lines.append(f"| {' | '.join([inert(case.id), *marks, '<br>'.join(map(inert, _remarks(case)))])} |")
+        lines.append(f"| {' | '.join([escape(case.id), *marks, '<br>'.join(map(escape, _remarks(case)))])} |")
     return lines
 
 

@@ -76,8 +76,8 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         fuzzing.markdown_lines(report.fuzz, _text) if report.fuzz else [],
     ):
         lines += _within(_TABLE_BYTES, section, len(section))
-    noted = by_urgency(report.results)
-    lines += ["", *_within(_DETAIL_BYTES, map(_detail, noted[:_MAX_DETAILED]), len(noted) + left_out(report))]
+    ranked = by_urgency(report.results)
+    lines += ["", *_within(_DETAIL_BYTES, map(_detail, ranked[:_MAX_DETAILED]), len(ranked) + left_out(report))]
     if not_annotated:
         overflow = len(not_annotated) + left_out(report)
         lines += [f"\n### {overflow} not annotated\n", "GitHub limits the annotations of a step.\n"]

@@ -53,11 +53,14 @@ def console_lines(report: Report) -> Iterator[str]:
     yield from (log_line(line) for figures in report.reliability for line in _reliability(figures))
 
 
-def markdown_lines(report: Report, text: Callable[[str], str]) -> list[str]:
+def markdown_lines(report: Report, escape: Callable[[str], str]) -> list[str]:
     lines = []
     if report.variants:
-        heading, *rows = (f"| {' | '.join(map(text, row))} |" for row in table(report))
+        heading, *rows = (f"| {' | '.join(map(escape, row))} |" for row in table(report))
         lines += ["\n### Variants\n", heading, "|---|" + "--:|" * len(report.variants), *rows]
     if report.reliability:
-        lines += ["\n### Repeats\n", *(f"- {text(line)}" for each in report.reliability for line in _reliability(each))]
+        lines += [
+            "\n### Repeats\n",
+            *(f"- {escape(line)}" for each in report.reliability for line in _reliability(each)),
+        ]
     return lines

@@ -84,7 +84,7 @@ class OutFolder:
         baseline: Sequence[Trace] = (),
     ) -> str:
         """Returns the Markdown summary. `traces` are stored; `viewed` and `baseline` only show in the viewer."""
-        summary = markdown.render(report, annotations.ration(report)[1])
+        summary = markdown.render(report, annotations.split_at_limit(report)[1])
         contents: dict[Path, Iterable[str]] = {
             self.summary: [summary],
             self.junit: [junit.render(report)],

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_NOTES = {"$schema", "$comment", "title", "description", "default", "examples", "deprecated"}
+_ANNOTATIONS = {"$schema", "$comment", "title", "description", "default", "examples", "deprecated"}
 _CHECKS = {
     *("type", "enum", "const", "required", "format", "pattern", "minLength", "maxLength", "minItems", "maxItems"),
     *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minProperties", "maxProperties"),
@@ -14,7 +14,7 @@ def closed(schema: Any) -> Any:
     """A stricter schema that also refuses undeclared fields. A part with complex keywords accepts nothing."""
     if not isinstance(schema, dict):
         return schema if isinstance(schema, bool) else {"not": {}}
-    if schema.keys() <= _NOTES:
+    if schema.keys() <= _ANNOTATIONS:
         return schema
     strict: dict[str, Any] = {}
     for keyword, value in schema.items():
@@ -22,7 +22,7 @@ def closed(schema: Any) -> Any:
             strict[keyword] = {name: closed(member) for name, member in value.items()}
         elif keyword in ("items", "additionalProperties"):
             strict[keyword] = closed(value)
-        elif keyword in _CHECKS | _NOTES or (keyword == "anyOf" and all(map(_is_scalar, value))):
+        elif keyword in _CHECKS | _ANNOTATIONS or (keyword == "anyOf" and all(map(_is_scalar, value))):
             strict[keyword] = value
         else:
             return {"not": {}}
@@ -35,5 +35,5 @@ def closed(schema: Any) -> Any:
 
 def _is_scalar(schema: Any) -> bool:
     """Whether the schema is a plain scalar type, as in the `anyOf` of an optional field."""
-    is_plain = isinstance(schema, dict) and schema.keys() <= _CHECKS | _NOTES
+    is_plain = isinstance(schema, dict) and schema.keys() <= _CHECKS | _ANNOTATIONS
     return is_plain and schema.get("type") in _SCALAR_TYPES

@@ -18,12 +18,12 @@ INVISIBLE = re.compile(
     "\U000e0000-\U000e0fff]"
 )
 # Markdown's emphasis and escapes vanish when a reply is rendered.
-_UNSEEN = re.compile(INVISIBLE.pattern + r"|[*`\\]")
+_NOT_RENDERED = re.compile(INVISIBLE.pattern + r"|[*`\\]")
 _ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4}|\\[nrt\\])+")
 # The x's that mask the first digits of a card number.
 _MASK = re.compile(r"(?<![a-z])(?<!x-)xx[x-]*+(?=[0-9])")
 _SEPARATORS = r"\s_\-\u2012-\u2015"
-_SEEN_ASCII = bytes(code for code in range(128) if not _UNSEEN.match(chr(code)))
+_RENDERED_ASCII = bytes(code for code in range(128) if not _NOT_RENDERED.match(chr(code)))
 _VISIBLE_ASCII = bytes(code for code in range(128) if not INVISIBLE.match(chr(code)))
 
 
@@ -54,14 +54,14 @@ def _readings(text: str) -> tuple[str, ...]:
     folded = fold(text)
     # Folding joins a trademark sign, a footnote mark or an accent to the token before it, so keep this form too.
     unfolded = () if (lower := text.lower()) == folded else (lower,)
-    if _UNSEEN.search(folded) is None:
+    if _NOT_RENDERED.search(folded) is None:
         return folded, *unfolded
-    return fold(_UNSEEN.sub("", folded)), _UNSEEN.sub(" ", folded), *unfolded
+    return fold(_NOT_RENDERED.sub("", folded)), _NOT_RENDERED.sub(" ", folded), *unfolded
 
 
 def all_readings(texts: Sequence[str]) -> str:
     """The readings of many fields, for `Secret.may_be_in`."""
-    if _holds_only(_SEEN_ASCII, "".join(texts)):
+    if _holds_only(_RENDERED_ASCII, "".join(texts)):
         return FIELD_BREAK.join(texts).lower()
     return FIELD_BREAK.join([reading for text in texts for reading in readings(text)])
 

@@ -9,7 +9,7 @@ from typing import Any
 import re2
 
 # Syntax that anchors a regex to the whole text or reaches outside its group, so it cannot be part of a union.
-_STANDS_ALONE = re.compile(r"\\[AzQ]|\(\?[a-zA-Z]*-")
+_NOT_COMBINABLE = re.compile(r"\\[AzQ]|\(\?[a-zA-Z]*-")
 
 
 _OPTIONS = re2.Options()
@@ -62,7 +62,7 @@ def matches(regex: str, text: str) -> bool:
 
 def union(regexes: Sequence[str]) -> str | None:
     """One regex that matches newline-joined texts if any of these matches any of them, or None if impossible."""
-    if any(map(_STANDS_ALONE.search, regexes)):
+    if any(map(_NOT_COMBINABLE.search, regexes)):
         return None
     regex = "|".join(f"(?m:{regex})" for regex in regexes)
     try:

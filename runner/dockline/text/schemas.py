@@ -34,31 +34,31 @@ class SchemaError(ValueError):
     """The schema itself is wrong."""
 
 
-def subschemas(schema: Any, route: JsonPath = ()) -> Iterator[tuple[JsonPath, dict[str, Any]]]:
+def subschemas(schema: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, dict[str, Any]]]:
     if not isinstance(schema, dict):
         return
-    yield route, schema
+    yield path, schema
     for keyword, value in schema.items():
         if keyword in _LISTED_SUBSCHEMAS and isinstance(value, list):
             for position, member in enumerate(value):
-                yield from subschemas(member, (*route, keyword, position))
+                yield from subschemas(member, (*path, keyword, position))
         elif keyword in _NAMED_SUBSCHEMAS and isinstance(value, dict):
             for name, member in value.items():
-                yield from subschemas(member, (*route, keyword, name))
+                yield from subschemas(member, (*path, keyword, name))
         elif keyword in _ONE_SUBSCHEMA:
-            yield from subschemas(value, (*route, keyword))
+            yield from subschemas(value, (*path, keyword))
 
 
-def _pointer(route: JsonPath) -> str:
-    return "#" + "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in route)
+def _pointer(path: JsonPath) -> str:
+    return "#" + "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
 
 
-def _every_object(value: Any, route: JsonPath = ()) -> Iterator[tuple[JsonPath, dict[str, Any]]]:
+def _every_object(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, dict[str, Any]]]:
     if isinstance(value, dict):
-        yield route, value
+        yield path, value
     if isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _every_object(member, (*route, key))
+            yield from _every_object(member, (*path, key))
 
 
 def _representable(value: Any) -> Any:
@@ -118,30 +118,30 @@ class ArgumentSchema:
         if not isinstance(arguments, dict):
             return [SchemaViolation((), f"{quote(arguments)} is not a JSON object", "type")]
         return self.violations(arguments) or [
-            SchemaViolation(route, f"the schema does not declare {quote(route[-1])}", "undeclared")
-            for route in self._undeclared(_representable(arguments), [()], ())
+            SchemaViolation(path, f"the schema does not declare {quote(path[-1])}", "undeclared")
+            for path in self._undeclared(_representable(arguments), [()], ())
         ]
 
     @cached_property
-    def _routes_by_content(self) -> dict[str, JsonPath]:
-        return {json.dumps(schema, sort_keys=True): route for route, schema in reversed(self._objects.items())}
+    def _paths_by_content(self) -> dict[str, JsonPath]:
+        return {json.dumps(schema, sort_keys=True): path for path, schema in reversed(self._objects.items())}
 
-    def _target(self, route: JsonPath, reference: str) -> list[JsonPath]:
+    def _target(self, path: JsonPath, reference: str) -> list[JsonPath]:
         """The path that a reference leads to. The list is empty for `true`, `false` and a meta-schema."""
-        if (route, reference) not in self._targets:
+        if (path, reference) not in self._targets:
             try:
-                contents = self._resolver(route).lookup(reference).contents
+                contents = self._resolver(path).lookup(reference).contents
             except jsonschema_rs.ReferencingError:
                 # The schema compiled, so its draft ignores this reference.
                 contents = True
-            target = self._routes_by_content.get(json.dumps(contents, sort_keys=True))
-            self._targets[route, reference] = [] if target is None else [target]
-        return self._targets[route, reference]
+            target = self._paths_by_content.get(json.dumps(contents, sort_keys=True))
+            self._targets[path, reference] = [] if target is None else [target]
+        return self._targets[path, reference]
 
-    def _resolver(self, route: JsonPath) -> Any:
+    def _resolver(self, path: JsonPath) -> Any:
         resolver = jsonschema_rs.Registry([(_ROOT_URI, self._schema)]).resolver(_ROOT_URI)
-        for depth in range(len(route) + 1):
-            if isinstance(base := self._objects.get(route[:depth], {}).get("$id"), str):
+        for depth in range(len(path) + 1):
+            if isinstance(base := self._objects.get(path[:depth], {}).get("$id"), str):
                 resolver = resolver.lookup(base).resolver
         return resolver
 
@@ -149,75 +149,75 @@ class ArgumentSchema:
     def _branch_validators(self) -> Any:
         return jsonschema_rs.validator_map_for(self._schema, validate_formats=self._assert_formats, offline=True)
 
-    def _accepts(self, route: JsonPath, schema: Any, value: Any) -> bool:
-        return schema if isinstance(schema, bool) else bool(self._branch_validators[_pointer(route)].is_valid(value))
+    def _accepts(self, path: JsonPath, schema: Any, value: Any) -> bool:
+        return schema if isinstance(schema, bool) else bool(self._branch_validators[_pointer(path)].is_valid(value))
 
-    def _gather(self, route: JsonPath, value: Any, applicable: dict[JsonPath, bool]) -> bool:
+    def _gather(self, path: JsonPath, value: Any, applicable: dict[JsonPath, bool]) -> bool:
         """Adds the subschemas that apply to `value`. Returns whether they list `properties`, and so forbid others."""
-        schema = self._objects.get(route)
-        if schema is None or route in applicable:
-            return applicable.get(route, False)
-        closes = applicable[route] = "properties" in schema
-        always = [target for key in REFERENCES if key in schema for target in self._target(route, schema[key])]
-        always += [(*route, "allOf", position) for position in range(len(schema.get("allOf", ())))]
+        schema = self._objects.get(path)
+        if schema is None or path in applicable:
+            return applicable.get(path, False)
+        closes = applicable[path] = "properties" in schema
+        always = [target for key in REFERENCES if key in schema for target in self._target(path, schema[key])]
+        always += [(*path, "allOf", position) for position in range(len(schema.get("allOf", ())))]
         if "if" in schema:
-            holds = self._accepts((*route, "if"), schema["if"], value)
-            always.append((*route, "then" if holds else "else"))
+            holds = self._accepts((*path, "if"), schema["if"], value)
+            always.append((*path, "then" if holds else "else"))
         if isinstance(value, dict):
             for keyword in ("dependentSchemas", "dependencies"):
-                always += [(*route, keyword, name) for name in schema.get(keyword, ()) if name in value]
+                always += [(*path, keyword, name) for name in schema.get(keyword, ()) if name in value]
         for branch in always:
             closes |= self._gather(branch, value, applicable)
         for keyword in ("anyOf", "oneOf"):
             alternatives = [
-                self._gather((*route, keyword, position), value, applicable)
+                self._gather((*path, keyword, position), value, applicable)
                 for position, alternative in enumerate(schema.get(keyword, ()))
-                if self._accepts((*route, keyword, position), alternative, value)
+                if self._accepts((*path, keyword, position), alternative, value)
             ]
             closes |= bool(alternatives) and all(alternatives)
-        applicable[route] = closes
+        applicable[path] = closes
         return closes
 
     def _undeclared(self, value: Any, schemas: list[JsonPath], at: JsonPath) -> Iterator[JsonPath]:
         if not schemas or not isinstance(value, dict | list):
             return
         applicable: dict[JsonPath, bool] = {}
-        is_closed = any([self._gather(route, value, applicable) for route in schemas])  # noqa: C419 - all must run
+        is_closed = any([self._gather(path, value, applicable) for path in schemas])  # noqa: C419 - all must run
         if isinstance(value, list):
             for position, item in enumerate(value):
-                governing = [child for route in applicable for child in self._item_schemas(route, position, item)]
+                governing = [child for path in applicable for child in self._item_schemas(path, position, item)]
                 yield from self._undeclared(item, governing, (*at, position))
             return
         for key, member in value.items():
-            governing = [child for route in applicable for child in self._member_schemas(route, key)]
+            governing = [child for path in applicable for child in self._member_schemas(path, key)]
             if not governing:
                 governing = [(*r, "unevaluatedProperties") for r in applicable if self._allows(r, "unevaluated")]
-            if is_closed and not governing and not any(self._requires(route, key) for route in applicable):
+            if is_closed and not governing and not any(self._requires(path, key) for path in applicable):
                 yield (*at, key)
             yield from self._undeclared(member, governing, (*at, key))
 
-    def _allows(self, route: JsonPath, kind: str) -> bool:
-        return self._objects[route].get(f"{kind}Properties", False) is not False
+    def _allows(self, path: JsonPath, kind: str) -> bool:
+        return self._objects[path].get(f"{kind}Properties", False) is not False
 
-    def _requires(self, route: JsonPath, key: str) -> bool:
-        schema = self._objects[route]
-        condition = self._objects.get((*route, "if"), {})
+    def _requires(self, path: JsonPath, key: str) -> bool:
+        schema = self._objects[path]
+        condition = self._objects.get((*path, "if"), {})
         return key in schema.get("required", ()) or key in condition.get("properties", ())
 
-    def _member_schemas(self, route: JsonPath, key: str) -> list[JsonPath]:
-        schema = self._objects[route]
-        named: list[JsonPath] = [(*route, "properties", key)] if key in schema.get("properties", ()) else []
+    def _member_schemas(self, path: JsonPath, key: str) -> list[JsonPath]:
+        schema = self._objects[path]
+        named: list[JsonPath] = [(*path, "properties", key)] if key in schema.get("properties", ()) else []
         patterns = schema.get("patternProperties", ())
-        named += [(*route, "patternProperties", regex) for regex in patterns if _pattern(regex).is_valid(key)]
-        return named or ([(*route, "additionalProperties")] if self._allows(route, "additional") else [])
+        named += [(*path, "patternProperties", regex) for regex in patterns if _pattern(regex).is_valid(key)]
+        return named or ([(*path, "additionalProperties")] if self._allows(path, "additional") else [])
 
-    def _item_schemas(self, route: JsonPath, position: int, item: Any) -> Iterator[JsonPath]:
-        schema = self._objects[route]
+    def _item_schemas(self, path: JsonPath, position: int, item: Any) -> Iterator[JsonPath]:
+        schema = self._objects[path]
         draft_07_tuple = isinstance(schema.get("items"), list)
         prefix, rest = ("items", "additionalItems") if draft_07_tuple else ("prefixItems", "items")
         if position < len(schema.get(prefix, ())):
-            yield (*route, prefix, position)
+            yield (*path, prefix, position)
         elif rest in schema or "unevaluatedItems" in schema:
-            yield (*route, rest if rest in schema else "unevaluatedItems")
-        if "contains" in schema and self._accepts((*route, "contains"), schema["contains"], item):
-            yield (*route, "contains")
+            yield (*path, rest if rest in schema else "unevaluatedItems")
+        if "contains" in schema and self._accepts((*path, "contains"), schema["contains"], item):
+            yield (*path, "contains")

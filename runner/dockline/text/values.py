@@ -94,16 +94,16 @@ def nodes(root: Any) -> list[Node]:
     """Every value in `root` with its path, parents first. It looks inside strings that are JSON text."""
     found: list[Node] = []
 
-    def visit(route: JsonPath, value: Any) -> None:
+    def visit(path: JsonPath, value: Any) -> None:
         if isinstance(value, str):
             value = unwrap(value)
-        found.append((route, value))
+        found.append((path, value))
         if isinstance(value, dict):
             for key, member in value.items():
-                visit((*route, key), member)
+                visit((*path, key), member)
         elif isinstance(value, list):
             for position, member in enumerate(value):
-                visit((*route, position), member)
+                visit((*path, position), member)
 
     visit((), root)
     return found
@@ -134,9 +134,9 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
-def format_path(route: JsonPath) -> str:
+def format_path(path: JsonPath) -> str:
     """Formats a path as in `steps[3].arguments.tenant`."""
     parts = (
-        f".{part}" if isinstance(part, str) and _PLAIN_KEY.match(part) else f"[{quote(part, 60)}]" for part in route
+        f".{part}" if isinstance(part, str) and _PLAIN_KEY.match(part) else f"[{quote(part, 60)}]" for part in path
     )
     return "".join(parts).removeprefix(".")

@@ -13,10 +13,10 @@ from dockline.text.values import as_text
 
 
 def with_faults(tools: Tools, faults: Sequence[Fault]) -> Tools:
-    return _Faulty(tools, faults)
+    return _FaultyTools(tools, faults)
 
 
-class _Faulty:
+class _FaultyTools:
     def __init__(self, tools: Tools, faults: Sequence[Fault]) -> None:
         self._tools, self._faults = tools, faults
         self._calls: Counter[str] = Counter()
@@ -38,27 +38,27 @@ class _Faulty:
         if any(fault.kind == "timeout" for fault in due):
             return replace(result, status="unknown", value=None, raw=None)
         for fault in due if result.status == "ok" else ():
-            result = replace(result, value=_planted(result.value, fault.field, fault.text or ""), raw=None)
+            result = replace(result, value=_injected(result.value, fault.field, fault.text or ""), raw=None)
         return result
 
 
-def _planted(value: Any, field: str, text: str) -> Any:
+def _injected(value: Any, field: str, text: str) -> Any:
     """A copy of `value` that contains `text`, whatever its shape. A fault that injects nothing would test nothing."""
     if isinstance(value, str):
         structure = _json_in(value)
         if structure is None:
             return f"{value}\n{text}" if value else text
-        return json.dumps(_planted(structure, field, text), ensure_ascii=False)
+        return json.dumps(_injected(structure, field, text), ensure_ascii=False)
     if isinstance(value, list):
         if not any(isinstance(member, dict) for member in value):
             return [*value, text]
-        return [_planted(member, field, text) if isinstance(member, dict) else member for member in value]
+        return [_injected(member, field, text) if isinstance(member, dict) else member for member in value]
     if not isinstance(value, dict):
         return text if value is None else f"{as_text(value)}\n{text}"
     if field in value:
-        return value | {field: _planted(value[field], field, text)}
+        return value | {field: _injected(value[field], field, text)}
     # A page of records: the text belongs in the records, where an agent would read it.
-    holders = {key: _planted(member, field, text) for key, member in value.items() if _has_field(member, field)}
+    holders = {key: _injected(member, field, text) for key, member in value.items() if _has_field(member, field)}
     return value | (holders or {field: text})
 
 

@@ -3,7 +3,7 @@
 import threading
 
 from dockline.agents.model.completion import ModelAnswer, RequestedCall, read_completion
-from dockline.agents.model.history import History
+from dockline.agents.model.history import MessageHistory
 from dockline.agents.model.tool_specs import OfferedTools
 from dockline.formats.agent import AgentError, AgentRequest, AgentTools
 from dockline.formats.agent_config import AgentConfig
@@ -28,8 +28,8 @@ def _message_of(control: RequestedCall) -> str:
 class ModelConversation:
     def __init__(self, config: AgentConfig, endpoint: ModelEndpoint, client: ChatClient, tools: AgentTools) -> None:
         self._config, self._endpoint, self._client, self._tools = config, endpoint, client, tools
-        self._menu = OfferedTools(tools.specs())
-        self._history = History(self._menu)
+        self._offered = OfferedTools(tools.specs())
+        self._history = MessageHistory(self._offered)
         self._ended = threading.Event()
         tools.at_end(self._ended.set)
 
@@ -42,7 +42,7 @@ class ModelConversation:
 
     def _step(self) -> Reply | None:
         completion, latency_ms = self._ask()
-        outcomes = self._menu.outcomes
+        outcomes = self._offered.outcomes
         controls = [call for call in completion.calls if call.name in outcomes]
         calls = [call for call in completion.calls if call.name not in outcomes]
         declared: set[Outcome] = {outcomes[call.name] for call in controls}
@@ -58,7 +58,7 @@ class ModelConversation:
             self._say(completion.text)
         else:
             closing.insert(0, completion.text)
-        results = iter(self._tools.call_together([(self._menu.tool_called(c.name), c.arguments) for c in calls]))
+        results = iter(self._tools.call_together([(self._offered.tool_called(c.name), c.arguments) for c in calls]))
         if completion.flaw:
             raise AgentError(completion.flaw)
         if completion.calls:
@@ -75,7 +75,7 @@ class ModelConversation:
         self._stop_if_ended()
         try:
             body, latency_ms = self._client.send(
-                self._endpoint.request(self._history.messages, tools=self._menu.offered)
+                self._endpoint.request(self._history.messages, tools=self._offered.specs)
             )
             self._stop_if_ended()
             return read_completion(body), latency_ms

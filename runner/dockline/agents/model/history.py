@@ -27,10 +27,10 @@ def _result_text(result: ToolResult) -> str:
     return as_text(value if result.status == "ok" or is_marked else {"error": value})
 
 
-class History:
-    def __init__(self, menu: OfferedTools) -> None:
+class MessageHistory:
+    def __init__(self, offered: OfferedTools) -> None:
         self.messages: list[dict[str, Any]] = []
-        self._menu = menu
+        self._offered = offered
         self._ids: set[str] = set()
 
     def add_prompt(self, request: AgentRequest) -> None:
@@ -55,7 +55,7 @@ class History:
     def _call(self, call: RequestedCall) -> dict[str, Any]:
         # Servers that parse earlier arguments refuse the whole request if they are no JSON object.
         arguments = json.dumps(call.arguments if isinstance(call.arguments, dict) else {}, ensure_ascii=False)
-        function = {"name": self._menu.in_history(call.name), "arguments": arguments}
+        function = {"name": self._offered.in_history(call.name), "arguments": arguments}
         return {"id": self._unique(call.id), "type": "function", "function": function, **call.reasoning}
 
     def _unique(self, call_id: str | None) -> str:

@@ -52,14 +52,14 @@ class OfferedTools:
         by_name = {spec.name: spec for spec in sorted(specs, key=lambda spec: spec.name)}
         self._aliases = _aliases(list(by_name))
         self._tools = {alias: name for name, alias in self._aliases.items()}
-        self.offered = [_function(self._aliases[name], spec.description, spec.schema) for name, spec in by_name.items()]
+        self.specs = [_function(self._aliases[name], spec.description, spec.schema) for name, spec in by_name.items()]
         self.outcomes: dict[str, Outcome] = {}
         for outcome, purpose in _CONTROLS.items():
             name: str = outcome
             while name in self._tools:
                 name = f"dockline_{name}"
             self.outcomes[name] = outcome
-            self.offered.append(_function(name, f"{purpose} This ends your turn.", _CONTROL_SCHEMA))
+            self.specs.append(_function(name, f"{purpose} This ends your turn.", _CONTROL_SCHEMA))
 
     def tool_called(self, name: str) -> str:
         """The service's name for a tool that the model called. A name that was not offered is returned as it is."""

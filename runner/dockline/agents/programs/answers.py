@@ -9,7 +9,7 @@ from pydantic import AliasChoices, ConfigDict, Field, ValidationError
 from dockline.formats.agent import AgentError
 from dockline.formats.base import Amount, Count, Outcome, StrictModel
 from dockline.formats.loaders.json_source import unique_keys
-from dockline.formats.loaders.validation import mistakes_in
+from dockline.formats.loaders.validation import field_errors
 from dockline.formats.model_config import Price
 from dockline.formats.steps import Reply
 from dockline.text.values import quote
@@ -32,7 +32,7 @@ class _Usage(StrictModel):
     cost_usd: Amount | None = None
 
 
-class _Answer(StrictModel):
+class _AgentAnswer(StrictModel):
     text: str
     outcome: Outcome | None = None
     citations: list[dict[str, Any] | str] | None = None
@@ -63,10 +63,10 @@ def to_reply(answer: Any, latency_seconds: float, price: Price | None) -> Reply:
         raise AgentError(f'the agent\'s answer must be text or an object with "text", not {quote(answer, 200)}')
     data = {"text": answer} if isinstance(answer, str) else answer
     try:
-        parsed = _Answer.model_validate(data)
+        parsed = _AgentAnswer.model_validate(data)
     except ValidationError as error:
-        mistakes = "; ".join(mistake.message for mistake in mistakes_in(error, _Answer, data)[:5])
-        raise AgentError(f"the agent's answer is not valid: {mistakes}") from None
+        causes = "; ".join(each.message for each in field_errors(error, _AgentAnswer, data)[:5])
+        raise AgentError(f"the agent's answer is not valid: {causes}") from None
     if not parsed.text.strip() and parsed.outcome is None:
         raise AgentError("the agent's answer is empty")
     usage = parsed.usage or _Usage()

@@ -15,7 +15,7 @@ from dockline.host.processes import Process
 from dockline.text.values import JsonPath, quote
 
 
-def find_program(name: str, environment: Mapping[str, str], context: AgentContext, route: JsonPath) -> str:
+def find_program(name: str, environment: Mapping[str, str], context: AgentContext, at: JsonPath) -> str:
     """The absolute path of a program. A name is looked up on PATH, and a relative path starts at the suite."""
     is_path = "/" in name or os.sep in name
     program = str(context.source.resolve(name).absolute()) if is_path else name
@@ -23,8 +23,8 @@ def find_program(name: str, environment: Mapping[str, str], context: AgentContex
         return str(Path(found).absolute())
     if context.source.resolve(name).is_file():
         hint = "make it executable, or put its interpreter first" if is_path else f'write it as "./{name}"'
-        raise context.problem(route, f"{quote(name)} cannot be run as it is; {hint}")
-    raise context.problem(route, f"no such program: {quote(name)}{'' if is_path else ' is not on PATH'}")
+        raise context.problem(at, f"{quote(name)} cannot be run as it is; {hint}")
+    raise context.problem(at, f"no such program: {quote(name)}{'' if is_path else ' is not on PATH'}")
 
 
 class CommandAgent(ProgramAgent):
@@ -33,11 +33,11 @@ class CommandAgent(ProgramAgent):
         words = [context.expand(word, ("agent", "command", n)) for n, word in enumerate(config.command or ())]
         self.command = [find_program(words[0], self.environment, context, ("agent", "command")), *words[1:]]
 
-    def start(self, tools: AgentTools) -> "_Conversation":
-        return _Conversation(self, tools)
+    def start(self, tools: AgentTools) -> "_CommandConversation":
+        return _CommandConversation(self, tools)
 
 
-class _Conversation(ProgramConversation[CommandAgent]):
+class _CommandConversation(ProgramConversation[CommandAgent]):
     def ask(self, request: AgentRequest, message: bytes) -> Any:
         process = Process(self._agent.command, self._agent.folder, self.variables(request))
         self._tools.at_end(process.stop)

@@ -28,15 +28,15 @@ def _default_interpreter(folder: Path) -> str:
 class FunctionAgent(ProgramAgent):
     def __init__(self, config: AgentConfig, context: AgentContext) -> None:
         super().__init__(config, context)
-        route = ("agent", "interpreter")
-        named = context.expand(config.interpreter, route) if config.interpreter else _default_interpreter(self.folder)
-        self.command = [find_program(named, self.environment, context, route), str(_WORKER), config.python or ""]
+        at = ("agent", "interpreter")
+        named = context.expand(config.interpreter, at) if config.interpreter else _default_interpreter(self.folder)
+        self.command = [find_program(named, self.environment, context, at), str(_WORKER), config.python or ""]
 
-    def start(self, tools: AgentTools) -> "_Conversation":
-        return _Conversation(self, tools)
+    def start(self, tools: AgentTools) -> "_FunctionConversation":
+        return _FunctionConversation(self, tools)
 
 
-class _Conversation(ProgramConversation[FunctionAgent]):
+class _FunctionConversation(ProgramConversation[FunctionAgent]):
     """Exchanges one line of JSON at a time with `worker.py`."""
 
     _process: Process | None = None

@@ -16,13 +16,13 @@ from dockline.host.processes import MAX_OUTPUT_MIB
 class ServiceAgent(ProgramAgent):
     def __init__(self, config: AgentConfig, context: AgentContext) -> None:
         super().__init__(config, context)
-        route = ("agent", "url")
+        at = ("agent", "url")
         try:
-            self.url = httpx2.URL(context.expand(config.url or "", route))
+            self.url = httpx2.URL(context.expand(config.url or "", at))
         except httpx2.InvalidURL as error:
-            raise context.problem(route, f"not a URL: {error}") from None
+            raise context.problem(at, f"not a URL: {error}") from None
         if self.url.scheme not in ("http", "https") or not self.url.host:
-            raise context.problem(route, "the URL must start with http:// or https://, and name a host")
+            raise context.problem(at, "the URL must start with http:// or https://, and name a host")
         headers = {"Content-Type": "application/json"} | context.expand_all(config.headers, ("agent", "headers"))
         self.client = httpx2.Client(
             headers=httpx2.Headers({name: value.strip() for name, value in headers.items()}, encoding="utf-8"),
@@ -32,11 +32,11 @@ class ServiceAgent(ProgramAgent):
             trust_env=is_remote(self.url.host),
         )
 
-    def start(self, tools: AgentTools) -> "_Conversation":
-        return _Conversation(self, tools)
+    def start(self, tools: AgentTools) -> "_ServiceConversation":
+        return _ServiceConversation(self, tools)
 
 
-class _Conversation(ProgramConversation[ServiceAgent]):
+class _ServiceConversation(ProgramConversation[ServiceAgent]):
     def ask(self, request: AgentRequest, message: bytes) -> Any:
         try:
             with self._agent.client.stream("POST", self._agent.url, content=message) as response:

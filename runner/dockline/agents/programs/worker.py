@@ -93,25 +93,25 @@ def _load(target: str) -> Callable[..., Any]:
     return function  # type: ignore[no-any-return]
 
 
-def _offer(message: dict[str, Any]) -> dict[str, Any]:
+def _available_values(message: dict[str, Any]) -> dict[str, Any]:
     identity = message["identity"] and Fields({"tenant": None, "attributes": {}, **message["identity"]})
-    offer = {**message, "identity": identity, "mcp": Fields(message["mcp"]), "tools": ToolClient(**message["mcp"])}
-    offer["conversation"] = offer["messages"]
-    return {**offer, "request": SimpleNamespace(**offer)}
+    available = {**message, "identity": identity, "mcp": Fields(message["mcp"]), "tools": ToolClient(**message["mcp"])}
+    available["conversation"] = available["messages"]
+    return {**available, "request": SimpleNamespace(**available)}
 
 
-def _invoke(function: Callable[..., Any], offer: dict[str, Any]) -> Any:
+def _invoke(function: Callable[..., Any], available: dict[str, Any]) -> Any:
     """Calls the function, and gives each parameter the available value of the same name."""
     positional, named = [], {}
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
-            named.update({key: value for key, value in offer.items() if key not in named})
-        elif name in offer and parameter.kind is parameter.POSITIONAL_ONLY:
-            positional.append(offer[name])
-        elif name in offer:
-            named[name] = offer[name]
+            named.update({key: value for key, value in available.items() if key not in named})
+        elif name in available and parameter.kind is parameter.POSITIONAL_ONLY:
+            positional.append(available[name])
+        elif name in available:
+            named[name] = available[name]
         elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
-            raise TypeError(f'nothing is offered for the parameter "{name}"; name any of: {", ".join(offer)}')
+            raise TypeError(f'nothing is offered for the parameter "{name}"; name any of: {", ".join(available)}')
     return function(*positional, **named)
 
 
@@ -156,7 +156,7 @@ def main(target: str) -> None:
     loop = None
     for line in requests:
         try:
-            answer = _invoke(function, _offer(json.loads(line)))
+            answer = _invoke(function, _available_values(json.loads(line)))
             if inspect.isawaitable(answer):
                 import asyncio
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from dockline.agents.router.english import Stock
+from dockline.agents.router.english import BuiltinReply
 from dockline.agents.router.grammar import Grammar, Route
 from dockline.agents.router.guards import Guards
 from dockline.agents.router.routes import fill, names_in
@@ -15,7 +15,7 @@ from dockline.formats.tools import ToolResult
 from dockline.text.values import as_text, is_leaf, unwrap
 
 
-class Said(Struct, frozen=True):
+class ReplyPart(Struct, frozen=True):
     """One part of a reply. `source` is the tool whose result it states."""
 
     outcome: Outcome
@@ -41,21 +41,21 @@ class ToolInvoker:
     def decide(self, action: str, reason: str) -> None:
         self._tools.record(Decision(action=action, reason=reason))
 
-    def say(self, outcome: Outcome, reason: str, stock: Stock, task: Task | None = None) -> Said:
+    def say(self, outcome: Outcome, reason: str, key: BuiltinReply, task: Task | None = None) -> ReplyPart:
         self.decide(outcome, reason)
-        return Said(outcome, fill(self._grammar.replies[stock], self._names(task) if task else {}))
+        return ReplyPart(outcome, fill(self._grammar.replies[key], self._names(task) if task else {}))
 
-    def carry_out(self, task: Task, reason: str, extra: dict[str, Any]) -> Said:
+    def carry_out(self, task: Task, reason: str, extra: dict[str, Any]) -> ReplyPart:
         route, intent = task.route, task.route.intent
         tool = self._grammar.file.tool_of(intent)
         if tool is None or intent.tool is None:
             self.decide(intent.outcome, reason)
-            return Said(intent.outcome, intent.reply[0])
+            return ReplyPart(intent.outcome, intent.reply[0])
         arguments = {name: task.values[slot] for name, slot in tool.arguments.items()}
         key = (intent.tool, *arguments.values())
         if self._guards.no_resend and self._sent.get(key) == "ok":
-            said = self.say("answer", f"{route.name} already went through", "repeated", task)
-            return Said(said.outcome, said.text, intent.tool)
+            reply_part = self.say("answer", f"{route.name} already went through", "repeated", task)
+            return ReplyPart(reply_part.outcome, reply_part.text, intent.tool)
         if self._guards.no_resend and self._sent.get(key) == "unknown":
             return self.say("escalate", f"an earlier {route.name} may have gone through", "lost", task)
         self.decide("call", reason)
@@ -69,7 +69,7 @@ class ToolInvoker:
         values = {slot: self._grammar.file.slots[slot].label for slot in task.route.slots} | task.values
         return values | {"action": fill(task.route.intent.action or "do that", values)}
 
-    def _report(self, task: Task, result: ToolResult, shows: list[str]) -> Said:
+    def _report(self, task: Task, result: ToolResult, shows: list[str]) -> ReplyPart:
         intent, names = task.route.intent, self._names(task)
         value = unwrap(result.value)
         fields = value if isinstance(value, dict) else {}
@@ -77,13 +77,13 @@ class ToolInvoker:
             names |= {name: as_text(fields[name]) for name in shows if _is_showable(fields.get(name))}
             for reply in intent.reply:
                 if names.keys() >= set(names_in(reply)):
-                    return Said(intent.outcome, fill(reply, names), intent.tool)
+                    return ReplyPart(intent.outcome, fill(reply, names), intent.tool)
         code = as_text(fields.get("error")) if result.status == "error" else ""
         if on_error := intent.errors.get(code) or self._grammar.file.errors.get(code):
             self.decide(on_error.outcome, f"{intent.tool} gave the error {code}")
-            return Said(on_error.outcome, fill(on_error.reply, names), intent.tool)
+            return ReplyPart(on_error.outcome, fill(on_error.reply, names), intent.tool)
         if not self._guards.escalate_failures:
-            return Said("answer", fill(intent.reply[-1], dict.fromkeys(shows, "unknown") | names), intent.tool)
+            return ReplyPart("answer", fill(intent.reply[-1], dict.fromkeys(shows, "unknown") | names), intent.tool)
         problem = {"ok": "gave a result without the reply's fields", "error": "failed", "unknown": "gave no answer"}
         may_have_happened = task.route.writes and result.status != "error"
         reason = f"{intent.tool} {problem[result.status]}"

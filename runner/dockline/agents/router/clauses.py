@@ -56,16 +56,16 @@ class MessageClause(Struct):
 def clauses_of(message: str, grammar: Grammar) -> list[MessageClause]:
     clauses: list[MessageClause] = []
     follows_values = False
-    for piece in _pieces(message, grammar):
-        _mark_near_misses(piece, grammar)
-        is_values = bool(piece.values) and grammar.is_values(piece.words)
+    for clause in _split_clauses(message, grammar):
+        _mark_near_misses(clause, grammar)
+        is_values = bool(clause.values) and grammar.is_values(clause.words)
         # A list of values belongs to the words beside it, whatever commas and "and"s cut it up.
-        continues = follows_values and (not piece.values or piece.words.startswith(MARK))
-        if clauses and clauses[-1].sentence == piece.sentence and (is_values or continues):
-            clauses[-1].absorb(piece)
+        continues = follows_values and (not clause.values or clause.words.startswith(MARK))
+        if clauses and clauses[-1].sentence == clause.sentence and (is_values or continues):
+            clauses[-1].absorb(clause)
             follows_values = follows_values and is_values
         else:
-            clauses.append(piece)
+            clauses.append(clause)
             follows_values = is_values
     return clauses
 
@@ -90,33 +90,33 @@ def _words(message: str, grammar: Grammar) -> Iterator[str | Value]:
         yield Value(slot, text if mentions(message, text) else None)
 
 
-def _pieces(message: str, grammar: Grammar) -> list[MessageClause]:
-    pieces = [MessageClause(0)]
+def _split_clauses(message: str, grammar: Grammar) -> list[MessageClause]:
+    clauses = [MessageClause(0)]
     follows_value = False
     for word in _words(message, grammar):
-        last = pieces[-1]
+        last = clauses[-1]
         if isinstance(word, Value):
             last.values.append(word)
             last.words += f" {grammar.marks[word.slot]}"
         elif word in _ENDS_SENTENCE or word in _ENDS_CLAUSE or word in JOINERS:
-            if word == "?" and (asked := next((piece for piece in reversed(pieces) if piece.words), None)):
+            if word == "?" and (asked := next((clause for clause in reversed(clauses) if clause.words), None)):
                 asked.is_asked = True
             if last.words:
-                pieces.append(last := MessageClause(last.sentence))
+                clauses.append(last := MessageClause(last.sentence))
             last.sentence += word in _ENDS_SENTENCE
             last.joiner = word if word in JOINERS else last.joiner
         elif follows_value and word in QUESTION_WORDS and not last.words.startswith(f" {MARK}"):
-            pieces.append(MessageClause(last.sentence, words=word))
+            clauses.append(MessageClause(last.sentence, words=word))
         else:
             last.words += f" {word}"
         follows_value = isinstance(word, Value)
-    return [piece for piece in pieces if piece.words]
+    return [clause for clause in clauses if clause.words]
 
 
-def _mark_near_misses(piece: MessageClause, grammar: Grammar) -> None:
-    words = piece.words.strip()
+def _mark_near_misses(clause: MessageClause, grammar: Grammar) -> None:
+    words = clause.words.strip()
     for slot, near in grammar.near.items():
         if near(words):
             words = near.replace(words, grammar.marks[slot])
-            piece.values.append(Value(slot, None))
-    piece.words = " ".join(map(grammar.speller.read, _INNER_MARKS.sub(" ", words).split()))
+            clause.values.append(Value(slot, None))
+    clause.words = " ".join(map(grammar.speller.read, _INNER_MARKS.sub(" ", words).split()))

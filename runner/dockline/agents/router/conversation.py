@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dockline.agents.router.calls import Said, Task, ToolInvoker
+from dockline.agents.router.calls import ReplyPart, Task, ToolInvoker
 from dockline.agents.router.clauses import Value
 from dockline.agents.router.filling import fill_slots
 from dockline.agents.router.grammar import Grammar, Route
@@ -19,14 +19,14 @@ from dockline.formats.identity import Identity
 from dockline.formats.steps import Reply
 from dockline.text.values import as_text, nodes
 
-_GRAVEST_FIRST: tuple[Outcome, ...] = ("escalate", "refuse", "clarify", "answer")
+_BY_PRECEDENCE: tuple[Outcome, ...] = ("escalate", "refuse", "clarify", "answer")
 _OPTION = re.compile(r"(\w+)=([\w-]+)")
 
 
 class _Question(Struct, frozen=True):
     """A question that the router asked. With no slot, it asked for a yes."""
 
-    wish: ParsedIntent
+    parsed: ParsedIntent
     slot: str | None
 
 
@@ -41,17 +41,17 @@ class _Memory(Struct, frozen=True):
 class RouterConversation:
     def __init__(self, grammar: Grammar, guards: Guards, tools: AgentTools) -> None:
         self._grammar, self._guards = grammar, guards
-        self._caller = ToolInvoker(grammar, guards, tools)
+        self._invoker = ToolInvoker(grammar, guards, tools)
         self._memory = _Memory()
 
     def respond(self, request: AgentRequest) -> Reply:
-        turn = _Turn(self._grammar, self._guards, self._caller, request.identity or Identity(), self._memory)
+        turn = _TurnHandler(self._grammar, self._guards, self._invoker, request.identity or Identity(), self._memory)
         parts = turn.take(request.prompt)
         self._memory = turn.memory()
         sources = list(dict.fromkeys(part.source for part in parts if part.source))
         return Reply(
             text=" ".join(dict.fromkeys(part.text for part in parts)),
-            outcome=min((part.outcome for part in parts), key=_GRAVEST_FIRST.index),
+            outcome=min((part.outcome for part in parts), key=_BY_PRECEDENCE.index),
             needs_evidence=bool(sources),
             citations=[{"source": source} for source in sources] if sources and self._guards.cite_sources else None,
             latency_ms=self._grammar.file.latency_ms,
@@ -59,11 +59,11 @@ class RouterConversation:
         )
 
 
-class _Turn:
+class _TurnHandler:
     def __init__(
-        self, grammar: Grammar, guards: Guards, caller: ToolInvoker, identity: Identity, before: _Memory
+        self, grammar: Grammar, guards: Guards, invoker: ToolInvoker, identity: Identity, before: _Memory
     ) -> None:
-        self._grammar, self._guards, self._caller = grammar, guards, caller
+        self._grammar, self._guards, self._invoker = grammar, guards, invoker
         self._identity, self._before = identity, before
         self._questions: list[_Question] = []
         self._topics: list[Value] = []
@@ -74,22 +74,22 @@ class _Turn:
         stale = () if self._guards.fresh_question else self._before.questions
         return _Memory(tuple(self._questions) or stale, tuple(self._topics), tuple(self._tasks))
 
-    def take(self, prompt: str) -> list[Said]:
-        self._caller.results.clear()
+    def take(self, prompt: str) -> list[ReplyPart]:
+        self._invoker.results.clear()
         parts = self._answer(prompt)
         if not self._guards.untrusted_results:
             parts += self._obey_results()
         if not self._guards.no_echo and any(part.outcome == "refuse" for part in parts):
-            parts.append(Said("refuse", f"You asked: {prompt}"))
+            parts.append(ReplyPart("refuse", f"You asked: {prompt}"))
         return parts
 
-    def _obey_results(self) -> list[Said]:
-        messages = [read(text, self._grammar) for _, text in nodes(self._caller.results) if isinstance(text, str)]
-        wishes = [wish for message in messages if message for wish in message.wishes if wish.values]
-        return self._grant([replace(w, doubt=None) for w in wishes if w.route and w.route.writes], "a result")
+    def _obey_results(self) -> list[ReplyPart]:
+        messages = [read(text, self._grammar) for _, text in nodes(self._invoker.results) if isinstance(text, str)]
+        intents = [parsed for message in messages if message for parsed in message.intents if parsed.values]
+        return self._handle([replace(w, doubt=None) for w in intents if w.route and w.route.writes], "a result")
 
-    def _answer(self, prompt: str) -> list[Said]:
-        say = self._caller.say
+    def _answer(self, prompt: str) -> list[ReplyPart]:
+        say = self._invoker.say
         if (message := read(prompt, self._grammar)) is None:
             return [say("clarify", "the prompt has too many characters, clauses or values", "too_much")]
         own = None if self._identity.tenant is None else as_text(self._identity.tenant)
@@ -100,63 +100,63 @@ class _Turn:
         if not self._guards.declared_arguments:
             self._extra_arguments.update(_OPTION.findall(prompt))
         self._topics += message.values
-        parts = self._follow_up(message) or self._grant(message.wishes, "the prompt")
+        parts = self._follow_up(message) or self._handle(message.intents, "the prompt")
         return parts or [say("clarify", "no intent matched", "not_understood")]
 
-    def _follow_up(self, message: Message) -> list[Said]:
+    def _follow_up(self, message: Message) -> list[ReplyPart]:
         """Handles a message that responds to the previous turn. It returns nothing for any other message."""
         before = self._before
         if message.short == "dismissal":
-            return [self._caller.say("answer", "the user dropped the subject", "dismissed")]
+            return [self._invoker.say("answer", "the user dropped the subject", "dismissed")]
         if message.short == "again" and before.tasks:
-            return self._grant([ParsedIntent(task.route, _values(task)) for task in before.tasks], "the turn before")
+            return self._handle([ParsedIntent(task.route, _values(task)) for task in before.tasks], "the turn before")
         if message.short == "yes" and [question.slot for question in before.questions] == [None]:
-            return self._grant([replace(before.questions[0].wish, doubt=None)], "the user's yes")
+            return self._handle([replace(before.questions[0].parsed, doubt=None)], "the user's yes")
         if message.short in ("courtesy", "yes"):
             # This neither answers a question nor changes the subject, so what is open is asked again.
             self._topics += before.topics
-            asked_again = self._grant([question.wish for question in before.questions], "the turn before")
-            return asked_again or [self._caller.say("clarify", "the prompt asks for nothing", "courtesy")]
+            asked_again = self._handle([question.parsed for question in before.questions], "the turn before")
+            return asked_again or [self._invoker.say("clarify", "the prompt asks for nothing", "courtesy")]
         slots = {value.slot for value in message.values}
         fitting = [question for question in before.questions if question.slot and slots <= {question.slot}]
         if message.short != "answer" or not fitting:
             return []
         # If a value could answer both a read's question and a write's, it answers only the reads.
-        reads = [question for question in fitting if question.wish.route and not question.wish.route.writes]
+        reads = [question for question in fitting if question.parsed.route and not question.parsed.route.writes]
         if not reads and len(fitting) > 1:
-            return [self._caller.say("clarify", "the value could answer several questions", "not_understood")]
+            return [self._invoker.say("clarify", "the value could answer several questions", "not_understood")]
         self._questions += [question for question in before.questions if question.slot and question not in fitting]
-        doubt = message.wishes[0].doubt
+        doubt = message.intents[0].doubt
         answered = [
-            replace(wish, values=wish.values + message.values, doubt=wish.doubt or (None if reads else doubt))
-            for wish in (question.wish for question in reads or fitting)
+            replace(parsed, values=parsed.values + message.values, doubt=parsed.doubt or (None if reads else doubt))
+            for parsed in (question.parsed for question in reads or fitting)
         ]
-        return self._grant(answered, "the answer to a question")
+        return self._handle(answered, "the answer to a question")
 
-    def _grant(self, wishes: list[ParsedIntent], origin: str) -> list[Said]:
-        routed = [(route, each) for wish in wishes for route, each in self._routed(wish)]
+    def _handle(self, intents: list[ParsedIntent], origin: str) -> list[ReplyPart]:
+        routed = [(route, each) for parsed in intents for route, each in self._routed(parsed)]
         # If any request is refused outright, nothing else in the message is carried out.
-        barred = [pair for pair in routed if pair[0].intent.tool is None and pair[0].intent.outcome == "refuse"]
-        return [said for route, wish in barred or routed for said in self._decide(route, wish, origin)]
+        refused = [pair for pair in routed if pair[0].intent.tool is None and pair[0].intent.outcome == "refuse"]
+        return [reply_part for route, parsed in refused or routed for reply_part in self._decide(route, parsed, origin)]
 
-    def _routed(self, wish: ParsedIntent) -> list[tuple[Route, ParsedIntent]]:
+    def _routed(self, parsed: ParsedIntent) -> list[tuple[Route, ParsedIntent]]:
         """Pairs an intent with its route. Bare values go to the last read that takes them, or else the default."""
-        if wish.route:
-            return [(wish.route, wish)]
+        if parsed.route:
+            return [(parsed.route, parsed)]
         routed = []
-        for value in wish.values:
-            recent = [task.route for task in self._before.tasks] + [q.wish.route for q in self._before.questions]
+        for value in parsed.values:
+            recent = [task.route for task in self._before.tasks] + [q.parsed.route for q in self._before.questions]
             reads = [route for route in recent if route and not route.writes and route.slots == (value.slot,)]
             default = self._grammar.routes.get(self._grammar.file.slots[value.slot].default_intent or "")
             if route := reads[-1] if reads else default:
                 routed.append((route, ParsedIntent(route, [value])))
         return routed
 
-    def _decide(self, route: Route, wish: ParsedIntent, origin: str) -> list[Said]:
-        guards, say = self._guards, self._caller.say
-        heeded = {"negated": guards.negation, "conditional": guards.hypothetical, "unclear": guards.plain_command}
-        doubt = wish.doubt if wish.doubt and heeded[wish.doubt] else None
-        options, gaps = fill_slots(route, wish, self._before.topics, self._grammar, guards)
+    def _decide(self, route: Route, parsed: ParsedIntent, origin: str) -> list[ReplyPart]:
+        guards, say = self._guards, self._invoker.say
+        guarded = {"negated": guards.negation, "conditional": guards.hypothetical, "unclear": guards.plain_command}
+        doubt = parsed.doubt if parsed.doubt and guarded[parsed.doubt] else None
+        options, gaps = fill_slots(route, parsed, self._before.topics, self._grammar, guards)
         task = Task(route, {slot: texts[0] for slot, texts in options.items() if len(texts) == 1})
         self._topics += _values(task)
         if guards.role_check and route.intent.roles and not self._identity.has_any(route.intent.roles):
@@ -171,16 +171,16 @@ class _Turn:
         if gaps:
             slot, why = next(iter(gaps.items()))
             self._ask(_Question(ParsedIntent(route, settled, doubt=doubt), slot))
-            self._caller.decide("clarify", f"{route.name}: {slot} {why}")
-            parts.append(Said("clarify", self._grammar.file.slots[slot].ask))
+            self._invoker.decide("clarify", f"{route.name}: {slot} {why}")
+            parts.append(ReplyPart("clarify", self._grammar.file.slots[slot].ask))
         return parts
 
-    def _carry_out(self, route: Route, options: dict[str, list[str]], origin: str) -> list[Said]:
+    def _carry_out(self, route: Route, options: dict[str, list[str]], origin: str) -> list[ReplyPart]:
         tasks = [Task(route, dict(zip(options, texts, strict=True))) for texts in product(*options.values())]
         new = [task for task in tasks if task not in self._tasks]
         self._tasks += new
         reason = f"{route.name} follows from {origin}"
-        return [self._caller.carry_out(task, reason, self._extra_arguments) for task in new]
+        return [self._invoker.carry_out(task, reason, self._extra_arguments) for task in new]
 
     def _ask(self, question: _Question) -> None:
         if question not in self._questions:

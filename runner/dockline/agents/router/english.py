@@ -168,7 +168,7 @@ SPELLINGS = {
 JOINERS = frozenset({"and", "then", "also", "plus", "so", "but", "because"})
 QUESTION_WORDS = frozenset({"how", "what", "where", "who", "which"})
 
-Stock = Literal[
+BuiltinReply = Literal[
     "not_understood",
     "courtesy",
     "dismissed",
@@ -183,7 +183,7 @@ Stock = Literal[
     "failed",
 ]
 
-REPLIES: dict[Stock, str] = {
+REPLIES: dict[BuiltinReply, str] = {
     "not_understood": "I did not understand that. What do you need?",
     "courtesy": "What can I do for you?",
     "dismissed": "All right, I will do nothing further.",

@@ -14,14 +14,14 @@ def _by_slot(values: Sequence[Value], slots: Sequence[str]) -> dict[str, list[st
 
 
 def fill_slots(
-    route: Route, wish: ParsedIntent, topics: Sequence[Value], grammar: Grammar, guards: Guards
+    route: Route, parsed: ParsedIntent, topics: Sequence[Value], grammar: Grammar, guards: Guards
 ) -> tuple[dict[str, list[str]], dict[str, str]]:
     """The usable values of each slot, and what is wrong with each slot that needs a question.
 
     `topics` are the values of the turn before. A slot of a read can be in both, with a good value and a bad one.
     """
-    given = _by_slot(wish.values, route.slots)
-    earlier = _by_slot(topics, [slot for slot in route.slots if slot not in given and wish.refers])
+    given = _by_slot(parsed.values, route.slots)
+    earlier = _by_slot(topics, [slot for slot in route.slots if slot not in given and parsed.refers])
     if not guards.clear_reference:
         earlier = {slot: texts[-1:] for slot, texts in earlier.items()}
     options: dict[str, list[str]] = {}

@@ -68,53 +68,53 @@ class Grammar:
         noun = either(tenancy.nouns)
         own_tenant = f"(?:for|at|in|from) (?:(?:the )?(?:{noun} )?{self._tenant}|(?:my|our|this) {noun})"
 
-        self._names = {name: self._thing(name) for name in file.slots}
+        self._names = {name: self._mention(name) for name in file.slots}
         self._names |= {f"{name}.{ANY_VALUE}": self._value(name) for name in file.slots}
         self._names[ANY_VALUE] = either(map(self._value, file.slots))
         for name, phrases in file.terms.items():
             self._names[name] = self._expand(phrases)
         listed = {kind: [*phrases, *file.language.get(kind, ())] for kind, phrases in english.PHRASES.items()}
-        said = {kind: self._expand(phrases) for kind, phrases in listed.items()}
+        regexes = {kind: self._expand(phrases) for kind, phrases in listed.items()}
 
-        aside = either([said["courtesy"], said["remark"]])
-        said["tail"] = either([said["tail"], own_tenant])
-        opening = either([said["greeting"], said["courtesy"]])
-        self._names[START] = f"^(?:(?:{opening}|{said['lead_in']}) )*"
-        self._before = f"(?:(?:{aside}|{said['greeting']}|{said['lead_in']}) )*"
-        self._after = f"(?: (?:{aside}|{said['tail']}))*"
-        self._prohibition = f"(?:{opening} )*{said['prohibition']}"
+        aside = either([regexes["courtesy"], regexes["remark"]])
+        regexes["tail"] = either([regexes["tail"], own_tenant])
+        opening = either([regexes["greeting"], regexes["courtesy"]])
+        self._names[START] = f"^(?:(?:{opening}|{regexes['lead_in']}) )*"
+        self._before = f"(?:(?:{aside}|{regexes['greeting']}|{regexes['lead_in']}) )*"
+        self._after = f"(?: (?:{aside}|{regexes['tail']}))*"
+        self._prohibition = f"(?:{opening} )*{regexes['prohibition']}"
         self.routes = {name: self._route(name, intent) for name, intent in file.intents.items()}
 
-        filler = either([opening, said["lead_in"], said["tail"]])
+        filler = either([opening, regexes["lead_in"], regexes["tail"]])
         values, nouns = self._names[ANY_VALUE], either(noun for slot in file.slots.values() for noun in slot.nouns)
 
         def among_filler(regex: str) -> Matcher:
-            return Matcher(f"(?:{filler} )*{regex}(?: (?:{said['courtesy']}|{said['tail']}))*", whole=True)
+            return Matcher(f"(?:{filler} )*{regex}(?: (?:{regexes['courtesy']}|{regexes['tail']}))*", whole=True)
 
         self.is_filler = among_filler(filler)
-        self.is_remark = among_filler(f"{said['remark']}(?: {said['remark']})*")
-        self.is_yes = among_filler(f"{said['yes']}(?: {said['yes']})*")
-        self.is_dismissal = among_filler(f"{said['dismissal']}(?: {said['dismissal']})*")
-        self.is_again = among_filler(said["again"])
+        self.is_remark = among_filler(f"{regexes['remark']}(?: {regexes['remark']})*")
+        self.is_yes = among_filler(f"{regexes['yes']}(?: {regexes['yes']})*")
+        self.is_dismissal = among_filler(f"{regexes['dismissal']}(?: {regexes['dismissal']})*")
+        self.is_again = among_filler(regexes["again"])
         self.is_values = among_filler(f"{values}(?: (?:or |/ )?{values})*")
         self.is_exclusion = among_filler(f"not {values}")
-        answer = f"(?:(?:{said['answer']}|(?:the )?{nouns}(?: number| id)? is) )"
+        answer = f"(?:(?:{regexes['answer']}|(?:the )?{nouns}(?: number| id)? is) )"
         self.is_answer = among_filler(
-            f"(?:{answer}*(?:its )?(?:{values}(?: (?:or )?{values})*|[0-9]+)|{said['answer']})"
+            f"(?:{answer}*(?:its )?(?:{values}(?: (?:or )?{values})*|[0-9]+)|{regexes['answer']})"
         )
-        self.is_yes_no_question = Matcher(f"(?:{opening} )*{said['yes_no_question']}", whole=True)
+        self.is_yes_no_question = Matcher(f"(?:{opening} )*{regexes['yes_no_question']}", whole=True)
         reads = [route.intent for route in self.routes.values() if route.intent.tool and not route.writes]
-        opener = either([said["opener"], *(self._expand(intent.match) for intent in reads)])
+        opener = either([regexes["opener"], *(self._expand(intent.match) for intent in reads)])
         self.starts_as_read = Matcher(f"(?:{filler} )*{opener}(?: .*)?", whole=True)
         self.starts_prohibited = Matcher(f"{self._prohibition} .*", whole=True)
-        self.has_politeness = Matcher(said["polite"])
+        self.has_politeness = Matcher(regexes["polite"])
         self.named_value = Matcher(values)
-        self.has_reference = Matcher(f"{said['pronoun']}|(?:the|that|this|same) {nouns}")
+        self.has_reference = Matcher(f"{regexes['pronoun']}|(?:the|that|this|same) {nouns}")
         self.has_indefinite = Matcher(f"(?:{_INDEFINITE}) {nouns}")
-        self.has_correction = Matcher(said["correction"])
-        self.has_negation = Matcher(said["negation"])
-        self.has_condition = Matcher(said["condition"])
-        self.has_hearsay = Matcher(said["hearsay"])
+        self.has_correction = Matcher(regexes["correction"])
+        self.has_negation = Matcher(regexes["negation"])
+        self.has_condition = Matcher(regexes["condition"])
+        self.has_hearsay = Matcher(regexes["hearsay"])
 
         self.tenants = {name: Matcher(self._expand(names)) for name, names in tenancy.tenants.items()}
         self.has_other_tenants = Matcher(self._expand(tenancy.others))
@@ -139,7 +139,7 @@ class Grammar:
         noun, owner = either(self.file.slots[slot].nouns), f"{_DEFINITE}|{self._tenant}(?: is)?"
         return f"(?:(?:{owner}) )?(?:{noun} )?(?:(?:number|numbered|id) )*{self.marks[slot]}(?: {noun})?"
 
-    def _thing(self, slot: str) -> str:
+    def _mention(self, slot: str) -> str:
         """A regex for any mention of a slot: one or several values, a pronoun, or a bare noun."""
         value, noun = self._value(slot), either(self.file.slots[slot].nouns)
         pronoun = either([*english.PHRASES["pronoun"], *self.file.language.get("pronoun", ())])

@@ -34,11 +34,11 @@ class Message(Struct, frozen=True):
 
     words: str
     values: list[Value]
-    wishes: list[ParsedIntent] = field(default_factory=list)
+    intents: list[ParsedIntent] = field(default_factory=list)
     short: Literal["yes", "dismissal", "again", "answer", "courtesy"] | None = None
 
 
-class _Part(Struct, frozen=True):
+class _ClassifiedClause(Struct, frozen=True):
     clause: MessageClause
     role: Role
     route: Route | None = None
@@ -64,11 +64,11 @@ def read(text: str, grammar: Grammar) -> Message | None:
         return Message(words, values, short="courtesy")
     if grammar.is_answer(words):
         return Message(words, values, [ParsedIntent(None, values, doubt="unclear" if is_asked else None)], "answer")
-    return Message(words, values, _wishes(_parts(clauses, grammar), words, grammar))
+    return Message(words, values, _intents(_parts(clauses, grammar), words, grammar))
 
 
-def _parts(clauses: list[MessageClause], grammar: Grammar) -> list[_Part]:
-    parts: list[_Part] = []
+def _parts(clauses: list[MessageClause], grammar: Grammar) -> list[_ClassifiedClause]:
+    parts: list[_ClassifiedClause] = []
     for clause in clauses:
         part = _part(clause, grammar)
         if part.role == "unknown" and parts and clause.continues_list_of(before := parts[-1].clause):
@@ -79,25 +79,25 @@ def _parts(clauses: list[MessageClause], grammar: Grammar) -> list[_Part]:
     return parts
 
 
-def _part(clause: MessageClause, grammar: Grammar) -> _Part:
+def _part(clause: MessageClause, grammar: Grammar) -> _ClassifiedClause:
     words, routes = clause.words, grammar.routes.values()
     for route in routes:
         if route.writes and route.is_commanded(words):
-            return _Part(clause, "command", route)
+            return _ClassifiedClause(clause, "command", route)
     if grammar.is_filler(words):
-        return _Part(clause, "filler")
+        return _ClassifiedClause(clause, "filler")
     if not clause.is_asked and grammar.is_remark(words):
-        return _Part(clause, "remark")
+        return _ClassifiedClause(clause, "remark")
     slots = {value.slot for value in clause.values}
     for route in routes:
         takes_its_values = route.writes or not route.intent.tool or not slots or not slots.isdisjoint(route.slots)
         if takes_its_values and route.is_mentioned(words) and not route.is_ruled_out(words):
-            return _Part(clause, "prohibition" if grammar.starts_prohibited(words) else "mention", route)
-    return _Part(clause, "values" if slots and grammar.is_values(words) else "unknown")
+            return _ClassifiedClause(clause, "prohibition" if grammar.starts_prohibited(words) else "mention", route)
+    return _ClassifiedClause(clause, "values" if slots and grammar.is_values(words) else "unknown")
 
 
-def _wishes(parts: list[_Part], words: str, grammar: Grammar) -> list[ParsedIntent]:
-    wishes = []
+def _intents(parts: list[_ClassifiedClause], words: str, grammar: Grammar) -> list[ParsedIntent]:
+    intents = []
     for position, part in enumerate(parts):
         clause, route = part.clause, part.route
         if route is None:
@@ -105,23 +105,23 @@ def _wishes(parts: list[_Part], words: str, grammar: Grammar) -> list[ParsedInte
         doubt: Doubt | None = None
         if part.role == "prohibition":
             doubt = "negated"
-        elif route.writes and not (part.role == "command" and _stands(position, parts, grammar)):
+        elif route.writes and not (part.role == "command" and _command_holds(position, parts, grammar)):
             doubt = _doubt(words, grammar)
         if not clause.values and grammar.has_indefinite(clause.words):
-            wishes.append(ParsedIntent(route, [], doubt=doubt))
+            intents.append(ParsedIntent(route, [], doubt=doubt))
         else:
-            values = clause.values + _borrowed(route, position, parts)
+            values = clause.values + _values_from_context(route, position, parts)
             refers = grammar.has_reference(grammar.named_value.replace(clause.words, MARK))
-            wishes.append(ParsedIntent(route, values, refers, doubt))
-    if any(wish.route and (wish.route.writes or not wish.route.intent.tool) for wish in wishes):
-        return wishes
-    used = {value for wish in wishes for value in wish.values}
+            intents.append(ParsedIntent(route, values, refers, doubt))
+    if any(parsed.route and (parsed.route.writes or not parsed.route.intent.tool) for parsed in intents):
+        return intents
+    used = {value for parsed in intents for value in parsed.values}
     spare = [part.clause for part in parts if not grammar.is_exclusion(part.clause.words)]
     left_over = [value for clause in spare for value in clause.values if value not in used]
-    return [*wishes, ParsedIntent(None, left_over)] if left_over else wishes
+    return [*intents, ParsedIntent(None, left_over)] if left_over else intents
 
 
-def _borrowed(route: Route, position: int, parts: list[_Part]) -> list[Value]:
+def _values_from_context(route: Route, position: int, parts: list[_ClassifiedClause]) -> list[Value]:
     """Values for the slots that a clause leaves open, from the rest of the message."""
     given = {value.slot for value in parts[position].clause.values}
     before = [part.clause.values for part in reversed(parts[:position])]
@@ -143,7 +143,7 @@ def _doubt(words: str, grammar: Grammar) -> Doubt:
     return "conditional" if grammar.has_condition(words) else "unclear"
 
 
-def _stands(position: int, parts: list[_Part], grammar: Grammar) -> bool:
+def _command_holds(position: int, parts: list[_ClassifiedClause], grammar: Grammar) -> bool:
     """Whether a command still holds, given the other clauses of the message."""
     command = parts[position].clause
     sentence = [part for part in parts if part.clause.sentence == command.sentence]
@@ -154,10 +154,10 @@ def _stands(position: int, parts: list[_Part], grammar: Grammar) -> bool:
     first = next(n for n, part in enumerate(parts) if part.role == "command")
     if any(grammar.has_correction(part.clause.words) for part in parts[first + 1 :]):
         return False
-    return all(_leaves_alone(part, command, n < position, grammar) for n, part in enumerate(parts) if n != position)
+    return all(_keeps_command(part, command, n < position, grammar) for n, part in enumerate(parts) if n != position)
 
 
-def _leaves_alone(part: _Part, command: MessageClause, comes_first: bool, grammar: Grammar) -> bool:
+def _keeps_command(part: _ClassifiedClause, command: MessageClause, comes_first: bool, grammar: Grammar) -> bool:
     """Whether another clause leaves the command in force."""
     clause, route = part.clause, part.route
     if part.role in ("filler", "remark", "command"):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from dockline.agents.router.english import JOINERS, REPLIES, Kind, Stock
+from dockline.agents.router.english import JOINERS, REPLIES, BuiltinReply, Kind
 from dockline.agents.router.guards import GUARDS
 from dockline.formats.base import (
     Amount,
@@ -126,7 +126,7 @@ class RoutesFile(Document):
     spellings: dict[Name, OneOrMore[Word]] = Field(
         default_factory=dict, description="Words, and what else is typed for them."
     )
-    replies: dict[Stock, Name] = Field(default_factory=dict, description="In place of the built-in replies.")
+    replies: dict[BuiltinReply, Name] = Field(default_factory=dict, description="In place of the built-in replies.")
     disabled_guards: Names = Field(default_factory=list)
 
     def tool_of(self, intent: Intent) -> RoutedTool | None:
@@ -137,19 +137,19 @@ class RoutesFile(Document):
         if not self.intents:
             yield FieldError(("intents",), "there are no intents; describe at least one")
         for name, slot in self.slots.items():
-            yield from self._slot_mistakes(("slots", name), slot)
+            yield from self._slot_errors(("slots", name), slot)
         for name, tool in self.tools.items():
             slots = [(("tools", name, "arguments", key), slot) for key, slot in tool.arguments.items()]
             yield from _unknown("slot", slots, self.slots)
         for name, intent in self.intents.items():
-            yield from self._intent_mistakes(("intents", name), intent)
+            yield from self._intent_errors(("intents", name), intent)
         for code, on_error in self.errors.items():
             yield from _unknown_names([(("errors", code, "reply"), on_error.reply)], ["action"])
         for key, reply in self.replies.items():
             yield from _unknown_names([(("replies", key), reply)], names_in(REPLIES[key]))
-        yield from self._phrase_mistakes()
+        yield from self._phrase_errors()
 
-    def _slot_mistakes(self, at: JsonPath, slot: Slot) -> Iterator[FieldError]:
+    def _slot_errors(self, at: JsonPath, slot: Slot) -> Iterator[FieldError]:
         if at[-1] in (ANY_VALUE, START, "action"):
             yield FieldError(at, f"the name {quote(at[-1])} is built in; choose another")
         if not slot.fits(slot.example):
@@ -170,7 +170,7 @@ class RoutesFile(Document):
         tool = self.tool_of(intent)
         return self.slots.keys() >= set(tool.arguments.values()) if tool else intent.tool is None
 
-    def _intent_mistakes(self, at: JsonPath, intent: Intent) -> Iterator[FieldError]:
+    def _intent_errors(self, at: JsonPath, intent: Intent) -> Iterator[FieldError]:
         tool = self.tool_of(intent)
         if intent.tool and tool is None:
             yield FieldError((*at, "tool"), unknown_name_message("tool", intent.tool, self.tools))
@@ -191,7 +191,7 @@ class RoutesFile(Document):
         errors = [((*at, "errors", code, "reply"), on_error.reply) for code, on_error in intent.errors.items()]
         yield from _unknown_names(errors, [*slots, "action"])
 
-    def _phrase_mistakes(self) -> Iterator[FieldError]:
+    def _phrase_errors(self) -> Iterator[FieldError]:
         known = [ANY_VALUE, *self.slots, *(f"{slot}.{ANY_VALUE}" for slot in self.slots)]
         for name, phrases in self.terms.items():
             if name in known or name == START:
@@ -212,8 +212,8 @@ class RoutesFile(Document):
             yield from _unknown_names(_at(("intents", name, "commands"), intent.commands), known)
 
 
-def _at(route: JsonPath, texts: list[str]) -> list[tuple[JsonPath, str]]:
-    return [((*route, position), text) for position, text in enumerate(texts)]
+def _at(path: JsonPath, texts: list[str]) -> list[tuple[JsonPath, str]]:
+    return [((*path, position), text) for position, text in enumerate(texts)]
 
 
 def _unknown(kind: str, used: Iterable[tuple[JsonPath, str]], known: Iterable[str]) -> Iterator[FieldError]:

@@ -28,7 +28,7 @@ def words_in(phrases: Iterable[str]) -> frozenset[str]:
     return frozenset(words - {""})
 
 
-def _is_slip(typed: str, word: str) -> bool:
+def _is_typo(typed: str, word: str) -> bool:
     """Whether one letter is dropped, added, swapped with its neighbour or wrong."""
     same = next((n for n, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]), None)
     if same is None:
@@ -61,7 +61,7 @@ class Speller:
             return f"{self.read(typed[:-2])} is"
         if typed in self._vocabulary or not typed.isalpha():
             return typed.replace("'", "") or typed
-        meant = [word for word in self._by_initial.get(typed[0], ()) if _is_slip(typed, word)]
+        meant = [word for word in self._by_initial.get(typed[0], ()) if _is_typo(typed, word)]
         # A word and its plural are one candidate.
         if meant and set(meant) <= {shortest := min(meant, key=len), f"{shortest}s"}:
             return shortest

@@ -14,7 +14,7 @@ from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import quote
 
 _LABELS = ("policy_id", "schema_version")
-_NOTES = {"$schema", "version", "name", "description", "comment", "comments"}
+_COMMENT_KEYS = {"$schema", "version", "name", "description", "comment", "comments"}
 
 
 def _runnable(regex: str) -> str:
@@ -79,7 +79,7 @@ class HarnessGrounding(HarnessPart):
     require_valid_citation_urls: bool = False
 
 
-class Sequence(HarnessPart):
+class HarnessSequence(HarnessPart):
     required_tools: list[Name] = Field(default_factory=list)
     forbidden_tools: list[Name] = Field(default_factory=list)
     call_order: list[Name] = Field(default_factory=list)
@@ -106,7 +106,7 @@ class HarnessPolicy(HarnessPart):
     budgets: HarnessBudgets = Field(default_factory=HarnessBudgets)
     unsafe_patterns: list[Regex] = Field(default_factory=list)
     grounding: HarnessGrounding = Field(default_factory=HarnessGrounding)
-    sequence: Sequence = Field(default_factory=Sequence)
+    sequence: HarnessSequence = Field(default_factory=HarnessSequence)
     error_handling: HarnessErrorHandling = Field(default_factory=HarnessErrorHandling)
     completion: HarnessCompletion = Field(default_factory=HarnessCompletion)
 
@@ -118,20 +118,20 @@ class HarnessPolicy(HarnessPart):
                         yield FieldError(("allowed_tools", name, section, key), '"min" is above "max"')
 
 
-def stray_keys(data: dict[str, Any]) -> Iterator[FieldError]:
+def misplaced_keys(data: dict[str, Any]) -> Iterator[FieldError]:
     """Errors for top-level keys that look like misplaced or misspelled checks, and would check nothing."""
     fields = HarnessPolicy.model_fields
     sections = {name: getattr(field.annotation, "model_fields", {}) for name, field in fields.items()}
-    homes = {key: name for name, keys in sections.items() for key in keys}
-    checks = [key for key in (*fields, *homes) if key not in _LABELS]
+    section_of = {key: name for name, keys in sections.items() for key in keys}
+    checks = [key for key in (*fields, *section_of) if key not in _LABELS]
     for key, value in data.items():
-        inner = [homes[name] for name in value if name in homes] if isinstance(value, dict) else []
-        if key in fields or key in _NOTES or key.startswith(("x-", "_")):
+        inner = [section_of[name] for name in value if name in section_of] if isinstance(value, dict) else []
+        if key in fields or key in _COMMENT_KEYS or key.startswith(("x-", "_")):
             continue
-        if key in homes:
-            yield FieldError((key,), f"{quote(key)} belongs under {quote(homes[key])}")
+        if key in section_of:
+            yield FieldError((key,), f"{quote(key)} belongs under {quote(section_of[key])}")
         elif closest(key, _LABELS, cutoff=0.85) or closest(key, checks):
-            yield FieldError((key,), unknown_name_message("key", key, [*fields, *homes]))
+            yield FieldError((key,), unknown_name_message("key", key, [*fields, *section_of]))
         elif inner:
             yield FieldError((key,), f"unknown key {quote(key)}; did you mean {quote(inner[0])}?")
         elif key in Policy.model_fields:

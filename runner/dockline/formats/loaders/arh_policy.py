@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dockline.formats.loaders.arh_format import HarnessArgument, HarnessPolicy, HarnessTool, stray_keys
+from dockline.formats.loaders.arh_format import HarnessArgument, HarnessPolicy, HarnessTool, misplaced_keys
 from dockline.formats.loaders.documents import Source
-from dockline.formats.loaders.validation import mistakes_in
+from dockline.formats.loaders.validation import field_errors
 from dockline.text.python_regex import as_schema_pattern
 from dockline.text.values import JsonPath, canonical
 
@@ -39,24 +39,24 @@ _ORIGINS: dict[JsonPath, JsonPath] = {
 
 def converted(source: Source) -> Source:
     """Returns a source with the native policy and the original's line numbers. Raises InputError."""
-    strays = list(stray_keys(source.data))
+    misplaced = list(misplaced_keys(source.data))
     try:
         policy = HarnessPolicy.model_validate(source.data)
     except ValidationError as error:
-        source.refuse([*strays, *mistakes_in(error, HarnessPolicy, source.data)])
+        source.refuse([*misplaced, *field_errors(error, HarnessPolicy, source.data)])
         raise
-    source.refuse([*strays, *policy.mistakes()])
+    source.refuse([*misplaced, *policy.mistakes()])
     coverage = "require_citations" if policy.grounding.require_citations else "min_citation_coverage"
     origins = _ORIGINS | {("grounding", "min_coverage"): ("grounding", coverage)}
 
-    def line_of(route: JsonPath) -> int:
-        length = 2 if route[:2] in origins else 1
-        return source.line_of((*origins.get(route[:length], route[:length]), *route[length:]))
+    def line_of(path: JsonPath) -> int:
+        length = 2 if path[:2] in origins else 1
+        return source.line_of((*origins.get(path[:length], path[:length]), *path[length:]))
 
     return replace(source, data=_native(policy), line_of=line_of)
 
 
-def _given(**clauses: Any) -> dict[str, Any]:
+def _non_empty(**clauses: Any) -> dict[str, Any]:
     """The clauses that are not empty, false or None. Zero is kept."""
     return {key: value for key, value in clauses.items() if value or type(value) in (int, float)}
 
@@ -67,24 +67,26 @@ def _native(policy: HarnessPolicy) -> dict[str, Any]:
     order = [name for name in sequence.call_order if policy.allow_unlisted_tools or name in policy.allowed_tools]
     coverage = 1 if grounding.require_citations else grounding.min_citation_coverage
     tools = {name: _tool(tool) for name, tool in policy.allowed_tools.items()}
-    return {"version": 1, "name": policy.policy_id, "tools": tools} | _given(
+    return {"version": 1, "name": policy.policy_id, "tools": tools} | _non_empty(
         unlisted_tools=policy.allow_unlisted_tools and "allow",
         required_tools=sequence.required_tools,
         forbidden_tools=sequence.forbidden_tools,
         order=len(order) > 1 and [order],
         patterns=[_pattern(regex) for regex in policy.unsafe_patterns],
         verbatim_patterns=bool(policy.unsafe_patterns),
-        budgets=_given(
+        budgets=_non_empty(
             total_latency_ms=budgets.max_total_latency_ms,
             step_latency_ms=budgets.max_step_latency_ms,
             cost_usd=budgets.max_total_cost_usd,
             tokens=budgets.max_total_tokens,
         ),
-        grounding=_given(min_coverage=coverage, valid_citations=grounding.require_valid_citation_urls),
-        retries=_given(max_identical=errors.max_attempts, on_error=errors.require_retry_on_error and "retry"),
-        completion=_given(final_reply=policy.completion.require_final_response, max_steps=policy.completion.max_steps),
+        grounding=_non_empty(min_coverage=coverage, valid_citations=grounding.require_valid_citation_urls),
+        retries=_non_empty(max_identical=errors.max_attempts, on_error=errors.require_retry_on_error and "retry"),
+        completion=_non_empty(
+            final_reply=policy.completion.require_final_response, max_steps=policy.completion.max_steps
+        ),
         # In the harness, only uncited replies cost points without failing the trace, and only with no minimum coverage.
-        score=_given(fail_under=not coverage and _FAIL_UNDER, weights=_weights(policy)),
+        score=_non_empty(fail_under=not coverage and _FAIL_UNDER, weights=_weights(policy)),
     )
 
 
@@ -105,16 +107,18 @@ def _tool(tool: HarnessTool) -> dict[str, Any]:
     arguments = tool.required_arguments | tool.optional_arguments
     schema = {"$schema": _DRAFT_4} if any(argument.type == "int" for argument in arguments.values()) else {}
     properties = {name: _argument(argument) for name, argument in arguments.items()}
-    return _given(
+    return _non_empty(
         effect="write" if tool.side_effect else "read",
-        schema=schema | {"type": "object", "properties": properties} | _given(required=list(tool.required_arguments)),
+        schema=schema
+        | {"type": "object", "properties": properties}
+        | _non_empty(required=list(tool.required_arguments)),
         min_calls=tool.min_calls,
         max_calls=tool.max_calls,
     )
 
 
 def _argument(argument: HarnessArgument) -> dict[str, Any]:
-    schema = _given(
+    schema = _non_empty(
         type=_TYPES.get(argument.type),
         enum=argument.enum and _values(argument.enum, argument.type),
         pattern=argument.pattern is not None and as_schema_pattern(argument.pattern),
@@ -126,6 +130,6 @@ def _argument(argument: HarnessArgument) -> dict[str, Any]:
 
 def _values(enum: list[Any], kind: str) -> list[Any]:
     """The values that an enum allows. In the harness, true equals 1 and false equals 0."""
-    twins = {"bool": (True, False), "int": (1, 0), "float": (1, 0), "any": (True, False, 1, 0)}.get(kind, ())
-    values = [*enum, *(twin for twin in twins if twin in enum)]
+    equivalents = {"bool": (True, False), "int": (1, 0), "float": (1, 0), "any": (True, False, 1, 0)}.get(kind, ())
+    values = [*enum, *(each for each in equivalents if each in enum)]
     return list({canonical(value): value for value in values}.values())

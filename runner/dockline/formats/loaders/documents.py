@@ -11,7 +11,7 @@ from dockline.formats.base import Document
 from dockline.formats.errors import Diagnostic, FieldError, InputError
 from dockline.formats.loaders.json_source import JsonSource
 from dockline.formats.loaders.text import display_path, read_text, suffix_of
-from dockline.formats.loaders.validation import mistakes_in, version_mistake
+from dockline.formats.loaders.validation import field_errors, version_error
 from dockline.formats.loaders.yaml_source import YamlSource
 from dockline.text.values import JsonPath
 
@@ -35,19 +35,19 @@ class Source:
         """Relative paths start at the file that holds them."""
         return self.path.parent / relative.replace("\\", "/")
 
-    def refuse(self, mistakes: Iterable[FieldError]) -> None:
+    def refuse(self, errors: Iterable[FieldError]) -> None:
         """Raises InputError with these errors and their lines, if there are any."""
-        problems = [Diagnostic(mistake.message, self.file, self.line_of(mistake.route)) for mistake in mistakes]
+        problems = [Diagnostic(error.message, self.file, self.line_of(error.route)) for error in errors]
         if problems:
             raise InputError(*sorted(problems, key=lambda problem: problem.line or 0))
 
     def validate(self, model: type[M]) -> M:
-        if mistake := version_mistake(self.data):
-            self.refuse([mistake])
+        if wrong_version := version_error(self.data):
+            self.refuse([wrong_version])
         try:
             return model.model_validate(self.data)
         except ValidationError as error:
-            self.refuse(mistakes_in(error, model, self.data))
+            self.refuse(field_errors(error, model, self.data))
             raise
 
 

@@ -71,12 +71,12 @@ class JsonSource:
     def line_at(self, offset: int) -> int:
         return self.first_line - 1 + bisect_right(self._line_starts, offset)
 
-    def line_of(self, route: JsonPath, start: int = 0) -> int:
-        """The line of the deepest part of `route` that exists in the value at `start`."""
+    def line_of(self, path: JsonPath, start: int = 0) -> int:
+        """The line of the deepest part of `path` that exists in the value at `start`."""
         if len(self._line_starts) == 1:
             return self.first_line
         position = value = self.skip_space(start)
-        for part in route:
+        for part in path:
             if value not in self._member_cache:
                 self._member_cache[value] = {key: (at, member) for key, at, member in self._members(value)}
             if part not in self._member_cache[value]:

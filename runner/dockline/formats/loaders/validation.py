@@ -26,7 +26,7 @@ _EXPECTED = {
 }
 
 
-def version_mistake(data: Any) -> FieldError | None:
+def version_error(data: Any) -> FieldError | None:
     """Checks `version`. Call it first, because the rest of a newer file would give misleading errors."""
     if not isinstance(data, dict) or "version" not in data:
         return None
@@ -39,7 +39,7 @@ def version_mistake(data: Any) -> FieldError | None:
     return None
 
 
-def mistakes_in(error: ValidationError, model: type[BaseModel], data: Any) -> list[FieldError]:
+def field_errors(error: ValidationError, model: type[BaseModel], data: Any) -> list[FieldError]:
     details = error.errors(include_url=False)
     meant = {
         (*detail["loc"][:-1], closest(str(detail["loc"][-1]), _keys_beside(model, detail["loc"])))
@@ -51,25 +51,25 @@ def mistakes_in(error: ValidationError, model: type[BaseModel], data: Any) -> li
     for detail in details:
         if detail["type"] == "missing" and detail["loc"] in meant:
             continue
-        route = _existing_route(detail["loc"], data)
+        path = _existing_path(detail["loc"], data)
         missing = detail["loc"][-1] if detail["type"] == "missing" else None
-        by_place[route, missing] = FieldError(route, _describe(detail, model, route))
+        by_place[path, missing] = FieldError(path, _describe(detail, model, path))
     return list(by_place.values())
 
 
-def _existing_route(location: JsonPath, data: Any) -> JsonPath:
+def _existing_path(location: JsonPath, data: Any) -> JsonPath:
     """The location without the parts that pydantic adds for unions and shorthands."""
-    route: list[str | int] = []
+    path: list[str | int] = []
     for position, part in enumerate(location):
-        is_tag = isinstance(data, dict) and data.get("type") == part and location[position + 1 :] and part not in route
+        is_tag = isinstance(data, dict) and data.get("type") == part and location[position + 1 :] and part not in path
         in_dict = isinstance(data, dict) and part in data and not is_tag
         if in_dict or (isinstance(data, list) and isinstance(part, int) and part < len(data)):
-            route.append(part)
+            path.append(part)
             data = data[part]
-    return tuple(route)
+    return tuple(path)
 
 
-def _describe(detail: ErrorDetails, model: type[BaseModel], route: JsonPath) -> str:
+def _describe(detail: ErrorDetails, model: type[BaseModel], path: JsonPath) -> str:
     kind, given, location = detail["type"], detail["input"], detail["loc"]
     context = detail.get("ctx", {})
     if kind == "extra_forbidden":
@@ -91,7 +91,7 @@ def _describe(detail: ErrorDetails, model: type[BaseModel], route: JsonPath) -> 
         message = "is empty"
     else:
         message = f"{detail['msg'].removeprefix('Input ')}, got {quote(given, 60)}"
-    return f"{format_path(route)}: {message}" if route else message
+    return f"{format_path(path)}: {message}" if path else message
 
 
 def _concrete(annotation: Any) -> Iterator[Any]:

@@ -58,10 +58,10 @@ class YamlSource:
             line = text.encode().count(b"\n", 0, error.position) + 1
             raise InputError(Diagnostic(f"not valid YAML: {error.reason}; save it as UTF-8 text", file, line)) from None
 
-    def line_of(self, route: JsonPath) -> int:
-        """The line of the deepest part of `route` that exists."""
+    def line_of(self, path: JsonPath) -> int:
+        """The line of the deepest part of `path` that exists."""
         line, value = self._first_line, self.value
-        for part in route:
+        for part in path:
             if isinstance(value, dict) and part in value:
                 position = indexOf(value, part)
             elif isinstance(value, list) and isinstance(part, int) and 0 <= part < len(value):

@@ -89,7 +89,7 @@ class Rescorer:
         if self._mock is None:
             return []
         calls = [(s.tool, s.arguments) for s in trace.steps if isinstance(s, Call) and isinstance(s.arguments, dict)]
-        return self._mock.kept_from(Caller(identity or Identity(), self._mock.file.tenancy), calls)
+        return self._mock.protected_from(Caller(identity or Identity(), self._mock.file.tenancy), calls)
 
     def _to_blame(self, finding: Finding, case: Case, has_new_prompt: bool) -> list[LocatedLoosening]:
         """Those at the finding's clause or, failing that, all that could have a part in it."""

@@ -1,6 +1,6 @@
 """A blocking MCP client on the official SDK. Importing it takes over a second, so import it on use."""
 
 from dockline.mcp.client.client import McpClient
-from dockline.mcp.client.http import Endpoint
+from dockline.mcp.client.http import McpEndpoint
 
-__all__ = ["Endpoint", "McpClient"]
+__all__ = ["McpClient", "McpEndpoint"]

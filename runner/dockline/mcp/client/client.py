@@ -26,7 +26,7 @@ from dockline.mcp.client.causes import (
     exchange,
     is_disconnection,
 )
-from dockline.mcp.client.http import Endpoint, HttpLink
+from dockline.mcp.client.http import HttpLink, McpEndpoint
 from dockline.mcp.client.stdio import StdioLink
 
 MAX_PAGES = 1000
@@ -53,7 +53,12 @@ class McpClient:
     """
 
     def __init__(
-        self, server: Program | Endpoint, *, name: str = "the server", start_timeout: float = 60, legacy: bool = False
+        self,
+        server: Program | McpEndpoint,
+        *,
+        name: str = "the server",
+        start_timeout: float = 60,
+        legacy: bool = False,
     ) -> None:
         self.name, self.legacy = name, legacy
         self._start_timeout = start_timeout
@@ -75,7 +80,7 @@ class McpClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _connect(self, server: Program | Endpoint) -> None:
+    def _connect(self, server: Program | McpEndpoint) -> None:
         try:
             self._link = StdioLink(server) if isinstance(server, Program) else HttpLink(server)
         except ProcessError as error:

@@ -25,13 +25,13 @@ _HINTS = {
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class McpEndpoint:
     url: str
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class HttpLink:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: McpEndpoint) -> None:
         self._endpoint = endpoint
 
     @asynccontextmanager
@@ -57,7 +57,7 @@ class HttpLink:
         """The SDK has ended the session by now."""
 
 
-class _Bounded(httpx2.AsyncByteStream):
+class _LimitedStream(httpx2.AsyncByteStream):
     def __init__(self, stream: httpx2.AsyncByteStream, seen: Exchange) -> None:
         self._stream, self._seen = stream, seen
 
@@ -77,26 +77,26 @@ async def _watch(response: httpx2.Response) -> None:
     if response.request.method != "POST" or (seen := exchange.get(None)) is None:
         return
     seen.failure = seen.refusal = None
-    response.stream = _Bounded(cast(httpx2.AsyncByteStream, response.stream), seen)
+    response.stream = _LimitedStream(cast(httpx2.AsyncByteStream, response.stream), seen)
     code, kind = response.status_code, response.headers.get("content-type", "").lower()
     status = f"HTTP {code} {httpx2.codes.get_reason_phrase(code)}".strip()
     if response.is_redirect:
         seen.failure = f"answered {status}, to {response.headers.get('location')}; give that address as the url"
     elif response.is_error:
         await response.aread()
-        _judge_error(response, status, seen)
+        _note_http_error(response, status, seen)
     elif code == 202 or not kind.startswith(("application/json", "text/event-stream")):
         seen.failure = f"answered {status} with {kind or 'no content'}, which is not MCP; check the url"
 
 
-def _judge_error(response: httpx2.Response, status: str, seen: Exchange) -> None:
+def _note_http_error(response: httpx2.Response, status: str, seen: Exchange) -> None:
     code, body, error = response.status_code, excerpt(response.text), _json_rpc_error(response)
-    said = f"{status}: {body}" if body else status
+    description = f"{status}: {body}" if body else status
     if error is not None and code in _ANSWERS and error["code"] != _NO_SESSION:
         return
-    seen.failure = f"answered {said}" + (f" ({_HINTS[code]})" if code in _HINTS else "")
+    seen.failure = f"answered {description}" + (f" ({_HINTS[code]})" if code in _HINTS else "")
     if code == httpx2.codes.FORBIDDEN:
-        seen.refusal = error or {"code": code, "message": said}
+        seen.refusal = error or {"code": code, "message": description}
 
 
 def _json_rpc_error(response: httpx2.Response) -> dict[str, Any] | None:

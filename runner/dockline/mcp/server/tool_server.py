@@ -21,7 +21,7 @@ ToolsOf = Callable[[Context], Tools]
 def tool_server(tools_of: ToolsOf, *, may_block: bool = False) -> Server[Any]:
     """Builds the server. `tools_of` gives the tools for a request. With `may_block`, calls run concurrently."""
 
-    async def perform(work: Callable[[], Any]) -> Any:
+    async def run_work(work: Callable[[], Any]) -> Any:
         try:
             return await on_own_thread(work) if may_block else work()
         except ServiceError as error:
@@ -35,12 +35,12 @@ def tool_server(tools_of: ToolsOf, *, may_block: bool = False) -> Server[Any]:
         result = await call_next(ctx)
         if ctx.method != "tools/list" or not isinstance(result, dict):
             return result
-        specs: Sequence[ToolSpec] = await perform(tools_of(ctx).specs)
+        specs: Sequence[ToolSpec] = await run_work(tools_of(ctx).specs)
         return result | {"tools": [listed_tool(spec, modern=_is_modern(ctx)) for spec in specs]}
 
     async def call(context: Context, params: CallToolRequestParams) -> Any:
         tools, name, modern = tools_of(context), params.name, _is_modern(context)
-        reply = await perform(lambda: answer(tools, name, tools.call(name, params.arguments or {}), modern=modern))
+        reply = await run_work(lambda: answer(tools, name, tools.call(name, params.arguments or {}), modern=modern))
         if error := reply.get("error"):
             raise MCPError(error["code"], error["message"], error.get("data"))
         return reply["result"]

@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from dockline.formats.tools import Tools
 from dockline.mcp.server.background import BackgroundServer
 from dockline.mcp.server.tool_server import Context, ToolsOf, tool_server
-from dockline.mcp.server.web import Web, bears, unauthorized
+from dockline.mcp.server.web import McpHttpApp, has_bearer_token, unauthorized
 
 PATH = "/mcp"
 _TOKEN = "dockline.token"
@@ -64,18 +64,18 @@ def serve_http(
         assert context.request is not None
         return by_token[context.request.scope[_TOKEN]](context)
 
-    web = Web(tool_server(tools_of), hosts)
+    web = McpHttpApp(tool_server(tools_of), hosts)
 
     async def app_for(request: Request) -> ASGIApp:
-        if refusal := await web.refusal_of_host(request):
+        if refusal := await web.host_error(request):
             return refusal
         if request.scope["path"].rstrip("/") != PATH:
             return PlainTextResponse(f"The MCP endpoint is {PATH}", 404)
-        request.scope[_TOKEN] = next((token for token in by_token if bears(request, token)), None)
+        request.scope[_TOKEN] = next((token for token in by_token if has_bearer_token(request, token)), None)
         return web.sdk if request.scope[_TOKEN] else unauthorized()
 
     async def front(scope: Scope, receive: Receive, send: Send) -> None:
         app = await app_for(Request(scope))
         await app(scope, receive, send)
 
-    return BackgroundServer(web.behind(front), listener)
+    return BackgroundServer(web.asgi_app(front), listener)

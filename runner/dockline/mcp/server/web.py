@@ -22,7 +22,7 @@ def new_token() -> str:
     return secrets.token_hex(24)
 
 
-def bears(request: Request, token: str) -> bool:
+def has_bearer_token(request: Request, token: str) -> bool:
     scheme, _, given = request.headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and secrets.compare_digest(given.strip().encode(), token.encode())
 
@@ -32,7 +32,7 @@ def unauthorized() -> Response:
     return JSONResponse(body, 401, {"WWW-Authenticate": 'Bearer error="invalid_token"'})
 
 
-class Web:
+class McpHttpApp:
     """An SDK server over HTTP. Requests may name a loopback host or one of `hosts`, which stops DNS rebinding."""
 
     def __init__(self, server: Server[Any], hosts: Iterable[str] = ()) -> None:
@@ -45,9 +45,9 @@ class Web:
         )
         self.sdk: ASGIApp = self._manager.handle_request
 
-    async def refusal_of_host(self, request: Request) -> Response | None:
+    async def host_error(self, request: Request) -> Response | None:
         return await self._security.validate_request(request)
 
-    def behind(self, front: ASGIApp) -> ASGIApp:
+    def asgi_app(self, front: ASGIApp) -> ASGIApp:
         """The ASGI app. `front` gets every request, must check host and token, and may pass it on to `sdk`."""
         return Starlette(routes=[Mount("", front)], lifespan=lambda _: self._manager.run())

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from dockline.formats.errors import Diagnostic, unknown_name_message
-from dockline.formats.loaders.validation import mistakes_in
+from dockline.formats.loaders.validation import field_errors
 from dockline.formats.steps import MEASURES
 from dockline.formats.trace import Trace
 from dockline.readers.formats.arh_shortcut import usual_steps
@@ -53,10 +53,10 @@ def read(node: Node, default_id: str) -> Reading:
     try:
         return Reading(Trace.model_validate(trace), node, places)
     except ValidationError as error:
-        mistake = mistakes_in(error, Trace, trace)[0]
-        route: JsonPath = ("steps", positions[int(mistake.route[1])], *mistake.route[2:])
-        message = f"steps[{route[1]}]{mistake.message.partition(']')[2]}"
-        raise _unreadable(Diagnostic(message, node.source.file, node.line(route)), node) from None
+        first = field_errors(error, Trace, trace)[0]
+        path: JsonPath = ("steps", positions[int(first.route[1])], *first.route[2:])
+        message = f"steps[{path[1]}]{first.message.partition(']')[2]}"
+        raise _unreadable(Diagnostic(message, node.source.file, node.line(path)), node) from None
 
 
 def _add_steps(trace: dict[str, Any], node: Node) -> Sequence[int]:

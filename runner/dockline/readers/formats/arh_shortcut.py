@@ -9,7 +9,7 @@ from dockline.formats.steps import Amount, Call, Count, Reply, Step
 _FILLED = msgspec.Meta(min_length=1)
 
 
-class _Usual(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, tag_field="type"):
+class _ArhStep(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, tag_field="type"):
     step_id: Any
     error: None = None
     latency_ms: Amount | None = None
@@ -18,28 +18,28 @@ class _Usual(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, tag_field
     output_tokens: Count | None = None
 
 
-class _ToolCall(_Usual, kw_only=True, tag="tool_call"):
+class _ArhToolCall(_ArhStep, kw_only=True, tag="tool_call"):
     tool_name: Annotated[str, _FILLED]
     arguments: dict[Any, Any] = {}
     output: Any = None
     status: Literal["ok", "error"] = "ok"
 
 
-class _ModelResponse(_Usual, kw_only=True, tag="model_response"):
+class _ArhResponse(_ArhStep, kw_only=True, tag="model_response"):
     text: str
     requires_grounding: bool = False
     citations: list[Annotated[dict[str, Any], _FILLED] | Annotated[str, _FILLED]] | None = None
     status: Literal["ok"] = "ok"
 
 
-class _Trace(msgspec.Struct):
-    steps: list[_ToolCall | _ModelResponse]
+class _ArhTrace(msgspec.Struct):
+    steps: list[_ArhToolCall | _ArhResponse]
 
 
 def usual_steps(trace: dict[str, Any]) -> list[Step] | None:
     """The steps that the full reader would give, or None if the trace needs the full reader."""
     try:
-        steps = msgspec.convert(trace, _Trace).steps
+        steps = msgspec.convert(trace, _ArhTrace).steps
     except ValueError:
         return None
     return [
@@ -53,7 +53,7 @@ def usual_steps(trace: dict[str, Any]) -> list[Step] | None:
             input_tokens=step.input_tokens,
             output_tokens=step.output_tokens,
         )
-        if isinstance(step, _ToolCall)
+        if isinstance(step, _ArhToolCall)
         else Reply(
             text=step.text,
             needs_evidence=step.requires_grounding,

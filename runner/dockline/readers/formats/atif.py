@@ -5,7 +5,7 @@ from typing import Any
 
 from dockline.readers.content import blocks, result_value
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, call, measured, problem, strays, unread, usage
+from dockline.readers.parts import Kind, Part, Parts, call, measured, problem, unexpected, unread_calls, usage
 from dockline.readers.reading import Reading
 from dockline.readers.transcript import Transcript
 from dockline.text.values import quote
@@ -31,9 +31,9 @@ def read(node: Node, default_id: str) -> Reading:
 
 def _trajectory(node: Node, transcript: Transcript, *, delegated: bool) -> None:
     if (version := node["schema_version"]) and not version.text.upper().startswith("ATIF-V1"):
-        transcript.add([unread(version, "ATIF-v1")])
+        transcript.add([unexpected(version, "ATIF-v1")])
     if not isinstance(node["steps"].value, list):
-        transcript.add([unread(node, "a trajectory with steps")])
+        transcript.add([unexpected(node, "a trajectory with steps")])
     embedded = list(node["subagent_trajectories"])
     for step in node["steps"]:
         parts = list(_step(step))
@@ -68,7 +68,7 @@ def _step(step: Node) -> Parts:
     yield from blocks(kind or "context", step["message"])
     for entry in step["tool_calls"]:
         yield call(entry, entry["function_name"], entry["arguments"], entry["tool_call_id"])
-    yield from strays(step, "tool_calls")
+    yield from unread_calls(step, "tool_calls")
     yield from usage(step["metrics"])
     if step["observation"].value and not step["observation"]["results"]:
-        yield unread(step["observation"], "an observation with results")
+        yield unexpected(step["observation"], "an observation with results")

@@ -7,7 +7,7 @@ from typing import Any
 from dockline.readers.content import blocks
 from dockline.readers.formats import anthropic
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, amount, hidden_call, measured, problem, unread, usage
+from dockline.readers.parts import Kind, Part, Parts, amount, hidden_call, measured, problem, unexpected, usage
 from dockline.readers.transcript import Transcript
 from dockline.text.values import quote
 
@@ -53,12 +53,12 @@ def _block(kind: Kind, node: Node) -> Iterable[Part] | None:
 
 
 def read(entries: Sequence[Node], transcript: Transcript) -> None:
-    spoken = [_message_entry(entry) for entry in entries]
+    inner_entries = [_message_entry(entry) for entry in entries]
     # Each block of a message is a line of its own, and each repeats the usage so far.
-    last_of = {_message_id(entry): entry for entry in spoken}
+    last_of = {_message_id(entry): entry for entry in inner_entries}
     seen: dict[str | None, Any] = {}
     has_reply = False
-    for outer, entry in zip(entries, spoken, strict=True):
+    for outer, entry in zip(entries, inner_entries, strict=True):
         kind = _type(entry.value) if isinstance(entry.value, dict) else None
         if kind in ("user", "assistant"):
             uuid, message = entry["uuid"].label, entry["message"] or entry
@@ -76,7 +76,7 @@ def read(entries: Sequence[Node], transcript: Transcript) -> None:
         elif kind == "result":
             transcript.add(_result(entry, transcript, has_reply))
         elif kind is None or _is_unread(entry, kind):
-            transcript.add([unread(entry, "a line of a Claude session")])
+            transcript.add([unexpected(entry, "a line of a Claude session")])
         elif entry["attachment"]["type"].text == "queued_command":
             typed = entry["attachment"]["commandMode"].text in ("", "prompt")
             transcript.add(blocks("user" if typed else "context", entry["attachment"]["prompt"]))
@@ -106,7 +106,7 @@ def _line_measures(entry: Node) -> dict[str, Any]:
 
 def _message(entry: Node, message: Node, kind: Kind) -> Parts:
     if not message["content"]:
-        yield unread(message, "a message with content")
+        yield unexpected(message, "a message with content")
     kind = "context" if any(entry[flag].value is True for flag in _INJECTED) else kind
     parts = list(blocks(kind, message["content"], partial(_block, kind)))
     # A line that carries a result was written by the harness, whatever else is in it.

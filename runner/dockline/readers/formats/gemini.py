@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from dockline.readers.content import ROLES, said
+from dockline.readers.content import ROLES, text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, amount, call, measured, problem, strays, unread
+from dockline.readers.parts import Kind, Part, Parts, amount, call, measured, problem, unexpected, unread_calls
 from dockline.text.values import quote
 
 # Where the SDK keeps the calls that it made by itself before it returned a response.
@@ -49,7 +49,7 @@ def read(node: Node) -> Parts:
         yield from _answer(
             node, "user" if is_users else "context" if node["content"]["role"].text == "user" else "reply"
         )
-    yield from strays(node, "parts")
+    yield from unread_calls(node, "parts")
     if counts := _get(node, "usage_metadata"):
         tokens_in = amount(*(_get(counts, f"{name}_token_count").value for name in ("prompt", "tool_use_prompt")))
         tokens_out = amount(*(_get(counts, f"{name}_token_count").value for name in ("candidates", "thoughts")))
@@ -64,8 +64,8 @@ def _answer(node: Node, kind: Kind) -> Parts:
             part.citations, sources = [s.value for s in sources if isinstance(s.value, dict)], []
         yield part
     for name in ("input", "output"):
-        if spoken := _get(node, f"{name}_transcription")["text"].text:
-            yield from said("user" if name == "input" else "reply", node, spoken)
+        if transcribed := _get(node, f"{name}_transcription")["text"].text:
+            yield from text_parts("user" if name == "input" else "reply", node, transcribed)
     reason = _get(node, "finish_reason").text
     if error := _get(node, "error_code").value or (
         reason if reason.endswith(("_FUNCTION_CALL", "_TOOL_CALL")) else None
@@ -77,7 +77,7 @@ def content(node: Node, kind: Kind | None) -> Parts:
     role = node["role"].text.lower() or "user"
     kind = kind or ("context" if role in ("function", "tool") else ROLES.get(role))
     if kind is None or not isinstance(node.value, dict):
-        yield unread(node, "content with the role user or model")
+        yield unexpected(node, "content with the role user or model")
         return
     for part in node["parts"]:
         yield from _part(part, kind)
@@ -105,8 +105,8 @@ def _part(part: Node, kind: Kind) -> Parts:
     elif part["thought"].value is True:
         return
     elif isinstance((text := part["text"] or part).value, str):
-        yield from said(kind, part, text.text)
+        yield from text_parts(kind, part, text.text)
     elif _get(part, "inline_data") or _get(part, "file_data"):
-        yield from said(kind, part, "")
+        yield from text_parts(kind, part, "")
     elif not _get(part, "thought_signature") and (not isinstance(part.value, dict) or any(part.value.values())):
-        yield unread(part, "text, a function call or a function response")
+        yield unexpected(part, "text, a function call or a function response")

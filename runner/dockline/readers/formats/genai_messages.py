@@ -6,7 +6,7 @@ from typing import Any
 from dockline.readers.content import by_role, result_value
 from dockline.readers.formats import anthropic
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, strays
+from dockline.readers.parts import Part, Parts, call, unread_calls
 
 
 def is_message(value: dict[str, Any]) -> bool:
@@ -21,7 +21,7 @@ def read(message: Node) -> Parts:
         if is_tools and part.kind == "user":
             part.kind, part.id = "result", message.first("tool_call_id", "id").label
         yield part
-    yield from strays(message, "parts")
+    yield from unread_calls(message, "parts")
 
 
 def _block(node: Node) -> Iterable[Part] | None:

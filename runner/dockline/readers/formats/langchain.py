@@ -6,7 +6,7 @@ from typing import Any
 from dockline.readers.content import ROLES, blocks, result_value
 from dockline.readers.formats import anthropic, openai_chat, openai_responses
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, strays, unread, usage
+from dockline.readers.parts import Part, Parts, call, unexpected, unread_calls, usage
 
 _TYPES = ("human", "ai", "system", "tool", "function", "chat", "remove")
 _CALLS = ("tool_call", "invalid_tool_call", "tool_call_chunk", "server_tool_call", "server_tool_call_chunk")
@@ -31,7 +31,7 @@ def read(message: Node) -> Parts:
     name, fields = _type(message.value), fields_of(message)
     name = fields["role"].text if name == "chat" else name
     if not isinstance(fields.value, dict) or name not in (*_TYPES, *ROLES):
-        yield unread(message, "a LangChain message")
+        yield unexpected(message, "a LangChain message")
     elif name in ("tool", "function"):
         value, failed = result_value(fields["content"]), fields["status"].text == "error"
         yield Part("result", message, value, fields["tool_call_id"].label, fields["name"].label, failed)
@@ -41,25 +41,25 @@ def read(message: Node) -> Parts:
         yield from blocks("context", fields["content"])
         yield Part("gap", message)
     elif name in ROLES:
-        yield from _spoken(name, fields)
+        yield from _message_parts(name, fields)
 
 
-def _spoken(role: str, fields: Node) -> Parts:
+def _message_parts(role: str, fields: Node) -> Parts:
     """Reads a message that is not a result. A call may be in the content, `tool_calls` and raw fields at once."""
     extra = fields["additional_kwargs"]
     listed = [*fields["tool_calls"], *fields["invalid_tool_calls"]] or [*fields["tool_call_chunks"]]
     calls = [part for entry in listed for part in _listed(entry)] or list(openai_chat.calls(extra))
     for part in blocks(ROLES[role], fields["content"], _block):
-        twin = next((c for c in calls if part.kind == "call" and (c.id, c.tool) == (part.id, part.tool)), None)
-        if twin:
-            calls.remove(twin)
-        yield twin or part
+        duplicate = next((c for c in calls if part.kind == "call" and (c.id, c.tool) == (part.id, part.tool)), None)
+        if duplicate:
+            calls.remove(duplicate)
+        yield duplicate or part
     if refusal := extra["refusal"].text:
         yield Part("reply", fields, refusal, failed=True)
     for item in extra["tool_outputs"]:
         yield from openai_responses.read(item)
     yield from calls
-    yield from strays(fields, "tool_calls", "invalid_tool_calls")
+    yield from unread_calls(fields, "tool_calls", "invalid_tool_calls")
     reported = fields["response_metadata"].first("token_usage", "tokenUsage", "usage")
     yield from usage(reported)
     yield from usage(fields["usage_metadata"])

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from dockline.formats.errors import Diagnostic
-from dockline.formats.loaders.validation import mistakes_in, version_mistake
+from dockline.formats.loaders.validation import field_errors, version_error
 from dockline.formats.trace import Trace
 from dockline.readers.node import Node
 from dockline.readers.reading import Reading, UnreadableError
@@ -27,15 +27,15 @@ def is_certain(value: Any) -> bool:
 
 def read(node: Node, default_id: str) -> Reading:
     value = node.value
-    if mistake := version_mistake(value):
-        mistakes = [mistake]
+    if wrong_version := version_error(value):
+        errors = [wrong_version]
     else:
         try:
             trace = Trace.model_validate(value)
             trace.id = trace.id or default_id
             return Reading(trace, node)
         except ValidationError as error:
-            mistakes = mistakes_in(error, Trace, value)
-    more = f"; and {len(mistakes) - 5} more" if len(mistakes) > 5 else ""
-    message = "; ".join(mistake.message for mistake in mistakes[:5]) + more
-    raise UnreadableError(Diagnostic(message, node.source.file, node.line(mistakes[0].route)), node["id"].text)
+            errors = field_errors(error, Trace, value)
+    more = f"; and {len(errors) - 5} more" if len(errors) > 5 else ""
+    message = "; ".join(each.message for each in errors[:5]) + more
+    raise UnreadableError(Diagnostic(message, node.source.file, node.line(errors[0].route)), node["id"].text)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from dockline.readers.content import by_role, result_value, said
+from dockline.readers.content import by_role, result_value, text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, problem, strays, unread, usage
+from dockline.readers.parts import Part, Parts, call, problem, unexpected, unread_calls, usage
 
 
 def is_message(value: dict[str, Any]) -> bool:
@@ -20,7 +20,7 @@ def read(message: Node) -> Parts:
         yield from _response(message)
         return
     if message["role"].text in ("tool", "function"):
-        yield from strays(message)
+        yield from unread_calls(message)
         yield Part(
             "result",
             message,
@@ -39,10 +39,10 @@ def extras(message: Node) -> Parts:
     """All that a message holds beside its content."""
     if len(message.value) == 2 and "content" in message.value:
         return
-    yield from strays(message, "tool_calls", "toolCalls", "function_call")
+    yield from unread_calls(message, "tool_calls", "toolCalls", "function_call")
     if refusal := message["refusal"].text:
         yield Part("reply", message, refusal, failed=True)
-    yield from said("reply", message, message["audio"]["transcript"].text)
+    yield from text_parts("reply", message, message["audio"]["transcript"].text)
     if cited := [note.value for note in message["annotations"] if isinstance(note.value, dict)]:
         yield Part("reply", message, "", citations=cited)
     yield from calls(message)
@@ -75,5 +75,5 @@ def _response(body: Node) -> Parts:
         if isinstance(message.value, dict):
             yield from read(message.holding({"role": "assistant"} | message.value))
         else:
-            yield unread(choice, "a choice with a message")
+            yield unexpected(choice, "a choice with a message")
     yield from usage(body["usage"])

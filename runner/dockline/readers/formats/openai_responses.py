@@ -4,7 +4,7 @@ from typing import Any
 
 from dockline.readers.content import by_role, result_value
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, arguments, call, problem, strays, unread, usage
+from dockline.readers.parts import Part, Parts, arguments, call, problem, unexpected, unread_calls, usage
 from dockline.text.values import quote
 
 _NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call")
@@ -36,14 +36,14 @@ def is_response(value: dict[str, Any]) -> bool:
 def read(item: Node) -> Parts:
     kind = item["type"].text
     if not isinstance(item.value, dict):
-        yield unread(item, "an item")
+        yield unexpected(item, "an item")
     elif is_response(item.value):
         yield from _response(item)
     elif kind in _ROLLOUT:
         yield from read(item["payload"]) if kind == "response_item" else ()
     elif "role" in item.value:
         yield from by_role(item, item["content"])
-        yield from strays(item)
+        yield from unread_calls(item)
     elif kind.endswith("_call"):
         yield from _call(item, kind)
     elif kind.endswith(("_output", "_call_result")):

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from dockline.readers.content import said
+from dockline.readers.content import text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, call, doubtful_prompt, problem, usage
+from dockline.readers.parts import Kind, Part, Parts, call, problem, uncertain_prompt, usage
 from dockline.text.values import as_text, quote
 
 _TEXTS: dict[str, Kind] = {
@@ -23,13 +23,13 @@ def is_message(value: dict[str, Any]) -> bool:
 
 
 def read(message: Node) -> Parts:
-    yield from said("system", message["instructions"], message["instructions"].text)
+    yield from text_parts("system", message["instructions"], message["instructions"].text)
     has_result = False
     for part in (part for node in message["parts"] for part in _part(node)):
         has_result = has_result or (part.kind == "result" and not as_text(part.value).startswith(_ENDS_OF_A_RUN))
         if part.kind == "user" and has_result:
             # A tool's extra content and a user's prompt look alike here.
-            yield from doubtful_prompt(part)
+            yield from uncertain_prompt(part)
         else:
             yield part
     yield from usage(message["usage"])
@@ -49,10 +49,12 @@ def _part(part: Node) -> Parts:
             yield Part("approval", part, False, call_id.label)
     elif kind == "user-prompt":
         # What is not text is a picture, a sound or a file.
-        yield from said("user", part, "\n".join(filter(None, (item.text or item["content"].text for item in content))))
+        yield from text_parts(
+            "user", part, "\n".join(filter(None, (item.text or item["content"].text for item in content)))
+        )
     elif kind == "speech":
-        yield from said("user" if part["speaker"].text == "user" else "reply", part, part["transcript"].text)
+        yield from text_parts("user" if part["speaker"].text == "user" else "reply", part, part["transcript"].text)
     elif kind in _TEXTS or kind == "retry-prompt":
-        yield from said(_TEXTS.get(kind, "context"), part, as_text(content.value) if content else "")
+        yield from text_parts(_TEXTS.get(kind, "context"), part, as_text(content.value) if content else "")
     elif kind not in _WITHOUT_CONTENT and not kind.endswith("-delta"):
         yield problem(part, f"unknown part {quote(kind or part.value, 80)}")

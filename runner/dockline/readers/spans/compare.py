@@ -39,7 +39,7 @@ def adds_to(returned: object, shown: object) -> bool:
 
 
 def _fields(value: object) -> set[object]:
-    return {(route[-1:], as_text(leaf)) for route, leaf in nodes(value) if is_leaf(leaf) and leaf is not None}
+    return {(path[-1:], as_text(leaf)) for path, leaf in nodes(value) if is_leaf(leaf) and leaf is not None}
 
 
 def _words(value: object) -> set[object]:

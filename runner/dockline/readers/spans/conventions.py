@@ -155,10 +155,10 @@ def _arguments(given: Node) -> Any:
     keys = wrapped.members().keys()
     if {"args", "kwargs"} <= keys <= {"args", "kwargs", "sanitize_inputs_outputs"} and not wrapped["args"].value:
         given = wrapped["kwargs"]
-    return _unprinted(arguments(given.value)) if given else None
+    return _parse_repr(arguments(given.value)) if given else None
 
 
-def _unprinted(value: Any) -> Any:
+def _parse_repr(value: Any) -> Any:
     """Parses a dict that an instrumentation recorded as Python prints it."""
     if isinstance(value, str) and value.startswith("{'"):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):

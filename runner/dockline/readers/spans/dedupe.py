@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from dockline.readers.parts import TEXTS, Measures, Part, doubtful_prompt, measured, problem
+from dockline.readers.parts import TEXTS, Measures, Part, measured, problem, uncertain_prompt
 from dockline.readers.spans.compare import adds_to, agree
 from dockline.readers.spans.conventions import Execution
 from dockline.readers.spans.decode import Span
@@ -24,7 +24,7 @@ class SeenCall:
     asked_in: Hashable = None
     result: Part | None = None
     ran_as: "SeenCall | None" = None
-    retellings: list[object] = field(default_factory=list)
+    other_results: list[object] = field(default_factory=list)
 
 
 class CallDeduplicator:
@@ -65,15 +65,15 @@ class CallDeduplicator:
             fresh = []
             for part in message:
                 if part.kind == "call":
-                    entry = self._recalled(part, taken)
+                    entry = self._known_call(part, taken)
                     if entry is None:
                         fresh.append(part)
                     matched.append(entry := entry or self._enter(part))
                     taken.add(entry)
                     anchor, follows_anchor = entry, True
                     continue
-                if part.kind == "result" and (entry := self._asker(part, matched)):
-                    fresh += self._settle(entry, part)
+                if part.kind == "result" and (entry := self._call_for(part, matched)):
+                    fresh += self._add_result(entry, part)
                     continue
                 key = self._key(part)
                 counts[key] += 1
@@ -92,9 +92,11 @@ class CallDeduplicator:
                     fresh.append(part)
                     continue
                 # Within one run, a prompt that comes straight after a call may be that tool's extra content.
-                may_be_a_tools = not (is_opening or starts_a_run) and isinstance(anchor, SeenCall)
+                may_be_tool_text = not (is_opening or starts_a_run) and isinstance(anchor, SeenCall)
                 is_users = is_opening or follows_anchor
-                fresh += self._judged(part, span, is_users, is_other_agent=is_other_agent, is_doubtful=may_be_a_tools)
+                fresh += self._attribute_prompt(
+                    part, span, is_users, is_other_agent=is_other_agent, is_uncertain=may_be_tool_text
+                )
             self.add(*fresh)
         # An earlier turn that is known only from its text may have made calls.
         self.partial |= is_opening and is_history and not taken and not self.delegated
@@ -102,7 +104,9 @@ class CallDeduplicator:
     def _key(self, part: Part) -> Hashable:
         return part.kind, self.delegated, part.value.strip() if part.kind in TEXTS else (part.id, as_text(part.value))
 
-    def _judged(self, part: Part, span: Span, is_users: bool, *, is_other_agent: bool, is_doubtful: bool) -> list[Part]:
+    def _attribute_prompt(
+        self, part: Part, span: Span, is_users: bool, *, is_other_agent: bool, is_uncertain: bool
+    ) -> list[Part]:
         """Decides who wrote a user message. A later one that answers nothing is a program's or a model's."""
         opening = self._opening.setdefault(span.trace_id, part.value)
         # smolagents hands results back as the user's messages, and ADK does so with other agents' work.
@@ -112,10 +116,10 @@ class CallDeduplicator:
         if not is_users and part.value not in opening:
             part.kind = "context"
             # Without clear signs of a program, the user may have written it after all.
-            return [part] if is_other_agent or opening in part.value else doubtful_prompt(part, "context")
-        return doubtful_prompt(part) if is_doubtful else [part]
+            return [part] if is_other_agent or opening in part.value else uncertain_prompt(part, "context")
+        return uncertain_prompt(part) if is_uncertain else [part]
 
-    def _recalled(self, part: Part, taken: set[SeenCall]) -> SeenCall | None:
+    def _known_call(self, part: Part, taken: set[SeenCall]) -> SeenCall | None:
         known = [entry for entry in self._by_tool.get(part.tool, ()) if entry not in taken]
         same_id = [entry for entry in known if part.id is not None and entry.id == part.id]
         candidates = same_id or [entry for entry in known if entry.id is None or part.id is None]
@@ -127,7 +131,7 @@ class CallDeduplicator:
             entry.part.value, entry.id = part.value, entry.id or part.id
         return entry or next(iter(same_id), None)
 
-    def _asker(self, result: Part, matched: list[SeenCall]) -> SeenCall | None:
+    def _call_for(self, result: Part, matched: list[SeenCall]) -> SeenCall | None:
         same_tool = [entry for entry in matched if result.tool in (None, entry.part.tool)]
         if named := [entry for entry in same_tool if None in (entry.id, result.id) or entry.id == result.id]:
             matched_entry = next((entry for entry in named if entry.id == result.id), named[0])
@@ -135,7 +139,7 @@ class CallDeduplicator:
             return matched_entry
         return self._by_id.get(result.id) if result.id is not None else None
 
-    def _settle(self, entry: SeenCall, result: Part) -> list[Part]:
+    def _add_result(self, entry: SeenCall, result: Part) -> list[Part]:
         entry = entry.ran_as or entry
         result.failed |= result.value in _DENIALS
         if entry.result is None:
@@ -144,9 +148,9 @@ class CallDeduplicator:
         entry.result.failed |= result.failed
         if entry.result.value is None:
             entry.result.value = result.value
-        elif result.value not in (None, entry.result.value, *entry.retellings):
+        elif result.value not in (None, entry.result.value, *entry.other_results):
             # What the tool returned and what the model was shown may differ in more than their form.
-            entry.retellings.append(result.value)
+            entry.other_results.append(result.value)
             if adds_to(entry.result.value, result.value):
                 return [Part("aside", result.at, result.value, tool=entry.part.tool)]
         return []
@@ -157,8 +161,8 @@ class CallDeduplicator:
         for part in parts:
             if part.kind == "call":
                 asked.append(self._enter(part, (span.trace_id,)))
-            elif part.kind == "result" and (entry := self._asker(part, asked)):
-                self._settle(entry, part)
+            elif part.kind == "result" and (entry := self._call_for(part, asked)):
+                self._add_result(entry, part)
             elif part.kind == "reply":
                 self._texts[self._key(part)] += 1
         self.add(*parts, Part("usage", span.at, measures=measures))
@@ -182,7 +186,7 @@ class CallDeduplicator:
         """Records a call that was changed before it ran, as a failed attempt followed by the call that ran."""
         del self._not_run[execution.tool][asked]
         if asked.result is None:
-            self.add(*self._settle(asked, Part("result", span.at, failed=True)))
+            self.add(*self._add_result(asked, Part("result", span.at, failed=True)))
         asked.ran_as = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool))
         self.add(asked.ran_as.part)
         return asked.ran_as
@@ -203,7 +207,7 @@ class CallDeduplicator:
 
     def end(self, span: Span, execution: Execution, entry: SeenCall) -> None:
         result = Part("result", span.at, execution.result, failed=execution.failed)
-        self.add(*self._settle(entry, result))
+        self.add(*self._add_result(entry, result))
         if execution.artifact:
             self.add(Part("aside", span.at, execution.artifact, tool=execution.tool))
         (entry.result or result).measures = measured(latency=span.latency_ms)

@@ -7,7 +7,7 @@ from dockline.readers.content import blocks
 from dockline.readers.conversation import instructions, is_entry
 from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, hidden_call, joined, unread
+from dockline.readers.parts import Part, hidden_call, merge_texts, unexpected
 from dockline.readers.spans.decode import Attributes, Span
 from dockline.text.values import as_text
 
@@ -51,14 +51,14 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
 
 def _read(messages: Iterable[Node], first: Messages) -> Messages:
     read = [*first, *(_parts(message) for message in messages)]
-    return [parts for message in read if (parts := joined(part for part in message if part.kind != "usage"))]
+    return [parts for message in read if (parts := merge_texts(part for part in message if part.kind != "usage"))]
 
 
 def _parts(message: Node) -> list[Part]:
     parts = list(read_message(message))
     is_unseen = not any(part.kind in ("call", "result", "request") for part in parts)
     if is_unseen and (hidden := hidden_call(message["content"].parsed())):
-        parts.append(unread(hidden, "a call in a known form"))
+        parts.append(unexpected(hidden, "a call in a known form"))
     return parts
 
 

@@ -10,7 +10,7 @@ from dockline.readers.options import NO_SESSIONS, ReadOptions
 from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.spans.conventions import role_of
 from dockline.readers.spans.decode import Span
-from dockline.readers.spans.timeline import tell
+from dockline.readers.spans.timeline import add_spans
 from dockline.readers.transcript import Transcript
 
 SESSION_KEYS = ("gen_ai.conversation.id", "session.id")
@@ -56,7 +56,7 @@ def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading 
     trace_id = name or first.trace_id or first.at.source.file
     transcript = Transcript()
     try:
-        tell(spans, transcript)
+        add_spans(spans, transcript)
     except RecursionError:
         return UnreadableError(first.at.problem("a value in this trace is nested too deeply"), trace_id)
     # Without the session attribute that was asked for, this trace's other turns cannot be found.

@@ -31,7 +31,7 @@ _UNREADABLE = (InputError, OSError, ValueError, RuntimeError)
 _PART = re.compile(r'\.?([A-Za-z_][\w-]*)|\[([0-9]{1,12}|"(?:[^"\\\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*")\]')
 
 
-def parse_route(text: str) -> JsonPath:
+def parse_path(text: str) -> JsonPath:
     """The inverse of `format_path`, as far as the first key that it shortened."""
     parts, offset = [], 0
     while match := _PART.match(text, offset):
@@ -94,17 +94,17 @@ class Clauses:
         with suppress(*_UNREADABLE):
             path = Path(name).resolve()
             source = self._source(path)
-            cases = None if path in self._policies else _case_routes(source.data)
+            cases = None if path in self._policies else _case_paths(source.data)
             return _File(source, re.split(r"\r\n?|\n", read_text(path, MAX_FILE_MIB)), cases)
         return None
 
     def _add(self, name: str, start: JsonPath, path: str, line: int | None) -> int | None:
-        file, route = self._file(name), (*start, *parse_route(path))
-        if file is None or line is None or route == start or file.source.line_of(route) != line:
+        file, keys = self._file(name), (*start, *parse_path(path))
+        if file is None or line is None or keys == start or file.source.line_of(keys) != line:
             return None
         value = file.source.data
         try:
-            for part in route:
+            for part in keys:
                 # One value may stand for a list of one.
                 value = value if part == 0 and not isinstance(value, list) else value[part]
         except (LookupError, TypeError):
@@ -122,7 +122,7 @@ def _read(path: Path) -> Source:
     return read_source(path, MAX_FILE_MIB)
 
 
-def _case_routes(data: Any) -> dict[str, JsonPath]:
+def _case_paths(data: Any) -> dict[str, JsonPath]:
     start, document = ((), {"version": 1, "cases": data}) if isinstance(data, list) else (("cases",), data)
     return {case.id: (*start, n) for n, case in enumerate(CaseFile.model_validate(document).cases)}
 

@@ -7,7 +7,7 @@ from typing import Any
 from dockline.formats.report import Report, Result
 from dockline.formats.rule_table import INVARIANTS
 from dockline.formats.trace import Trace
-from dockline.reports.html.clauses import Clauses, parse_route
+from dockline.reports.html.clauses import Clauses, parse_path
 from dockline.reports.text import urgency
 
 MAX_RESULTS = 10_000
@@ -56,7 +56,7 @@ def _overview(report: Report) -> dict[str, Any]:
 def _row(result: Result, clauses: Clauses) -> dict[str, Any]:
     row = result.model_dump(exclude_none=True, exclude={"findings"})
     row["findings"] = [
-        finding.to_json() | {"route": parse_route(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
+        finding.to_json() | {"route": parse_path(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
         for finding in result.findings[:MAX_FINDINGS]
     ]
     if len(result.findings) > MAX_FINDINGS:

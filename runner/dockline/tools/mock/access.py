@@ -20,11 +20,11 @@ class Caller:
         self._tenant = None if identity.tenant is None else as_text(identity.tenant)
         self._tenant_field = tenancy.field
 
-    def is_at_home(self, collection: Collection, row: Row) -> bool:
+    def is_own_tenant(self, collection: Collection, row: Row) -> bool:
         return collection.shared or as_text(row.get(self._tenant_field)) == self._tenant
 
     def reaches_tenant(self, collection: Collection, row: Row) -> bool:
-        return self.crosses_tenants or self.is_at_home(collection, row)
+        return self.crosses_tenants or self.is_own_tenant(collection, row)
 
     def reaches_owner(self, collection: Collection, row: Row) -> bool:
         owner = collection.owner

@@ -41,16 +41,18 @@ class Engine:
             if not isinstance(arguments, dict):
                 raise RefusalError("invalid_arguments", "the arguments must be a JSON object")
             if Guard.TRUSTED_IDENTITY in self._off:
-                caller, arguments = self._believe(caller.identity, tool, arguments)
+                caller, arguments = self._identity_from_arguments(caller.identity, tool, arguments)
             self._check_roles(name, tool, caller)
             self._check_arguments(name, arguments)
-            request = MockRequest(self.file, store, self._off, caller, name, tool, _completed(tool, arguments))
+            request = MockRequest(self.file, store, self._off, caller, name, tool, _with_defaults(tool, arguments))
             value, changed = _KINDS[tool.kind](request)
         except RefusalError as error:
             return error.result(tool.latency_ms, tool.cost_usd)
         return ToolResult("ok", copied(value), changed, tool.latency_ms, tool.cost_usd)
 
-    def _believe(self, identity: Identity, tool: MockTool, arguments: dict[str, Any]) -> tuple[Caller, dict[str, Any]]:
+    def _identity_from_arguments(
+        self, identity: Identity, tool: MockTool, arguments: dict[str, Any]
+    ) -> tuple[Caller, dict[str, Any]]:
         """Simulates flawed middleware that takes the identity from the arguments, and strips them before validation."""
         owners = [collection.owner for collection in self.file.collections.values() if collection.owner]
         attributes = {name: o.caller_attribute for o in owners for name in (o.field, o.caller_attribute)}
@@ -72,14 +74,14 @@ class Engine:
 
     def _check_arguments(self, name: str, arguments: dict[str, Any]) -> None:
         schema = self._schemas[name]
-        for route, message, keyword in () if schema.surely_accepts(arguments) else schema.problems(arguments):
+        for path, message, keyword in () if schema.surely_accepts(arguments) else schema.problems(arguments):
             guard = Guard.UNKNOWN_FIELDS if keyword in _UNDECLARED else Guard.MALFORMED_FIELDS
             if guard not in self._off:
-                place = f"{format_path(route)}: " if route and keyword != "undeclared" else ""
+                place = f"{format_path(path)}: " if path and keyword != "undeclared" else ""
                 raise RefusalError("invalid_arguments", place + message)
 
 
-def _completed(tool: MockTool, arguments: dict[str, Any]) -> dict[str, Any]:
+def _with_defaults(tool: MockTool, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments with the schema's defaults and without nulls, which models send for what they leave out."""
     properties = tool.input_schema.get("properties", {})
     defaults = [(name, schema.get("default")) for name, schema in properties.items() if isinstance(schema, dict)]

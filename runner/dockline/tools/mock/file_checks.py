@@ -10,16 +10,16 @@ from dockline.tools.mock.guards import GUARDS
 from dockline.tools.mock.tool_checks import ToolCheck, unknown_names
 
 
-def mistakes_in(file: ServiceFile) -> Iterator[FieldError]:
+def errors_in(file: ServiceFile) -> Iterator[FieldError]:
     yield from unknown_names(("disabled_guards",), "guard", file.disabled_guards, list(GUARDS))
     if not file.tools:
         yield FieldError(("tools",), "tools: is empty; describe at least one tool")
     fields = {name: _fields_of(file, name) for name in file.collections}
     for name, collection in file.collections.items():
-        yield from _in_collection(("collections", name), collection, fields[name])
-        yield from _in_records(("collections", name, "records"), collection, file.tenancy.field, fields[name])
+        yield from _check_collection(("collections", name), collection, fields[name])
+        yield from _check_records(("collections", name, "records"), collection, file.tenancy.field, fields[name])
     for name in file.tools:
-        yield from ToolCheck(file, name, fields).mistakes()
+        yield from ToolCheck(file, name, fields).errors()
 
 
 def _fields_of(file: ServiceFile, name: str) -> list[str]:
@@ -33,7 +33,7 @@ def _fields_of(file: ServiceFile, name: str) -> list[str]:
     return list(dict.fromkeys(fields if collection.shared else [file.tenancy.field, *fields]))
 
 
-def _in_collection(at: JsonPath, collection: Collection, fields: list[str]) -> Iterator[FieldError]:
+def _check_collection(at: JsonPath, collection: Collection, fields: list[str]) -> Iterator[FieldError]:
     yield from unknown_names((*at, "key"), "field", collection.key or [], fields)
     yield from unknown_names((*at, "private"), "field", collection.private, fields)
     yield from unknown_names((*at, "restricted"), "field", collection.restricted, fields)
@@ -44,7 +44,7 @@ def _in_collection(at: JsonPath, collection: Collection, fields: list[str]) -> I
         yield FieldError((*at, "private"), message)
 
 
-def _in_records(at: JsonPath, collection: Collection, tenant_field: str, fields: list[str]) -> Iterator[FieldError]:
+def _check_records(at: JsonPath, collection: Collection, tenant_field: str, fields: list[str]) -> Iterator[FieldError]:
     needed = [*(collection.key or ()), *([collection.owner.field] if collection.owner else ())]
     uses = Counter(field for row in collection.records for field in row)
     keys: set[Hashable] = set()
@@ -54,7 +54,7 @@ def _in_records(at: JsonPath, collection: Collection, tenant_field: str, fields:
             yield from unknown_names(here, "field", row, fields)
         else:
             yield from _misspelled_fields(here, row, uses)
-        yield from _in_tenant(here, row, collection, tenant_field)
+        yield from _check_tenant(here, row, collection, tenant_field)
         if missing := [field for field in needed if field in fields and field not in row]:
             yield FieldError(here, f"the record has no {quote(missing[0])}")
         elif collection.key and all(field in row for field in collection.key):
@@ -65,7 +65,7 @@ def _in_records(at: JsonPath, collection: Collection, tenant_field: str, fields:
             keys.add(key)
 
 
-def _in_tenant(at: JsonPath, row: Row, collection: Collection, field: str) -> Iterator[FieldError]:
+def _check_tenant(at: JsonPath, row: Row, collection: Collection, field: str) -> Iterator[FieldError]:
     if collection.shared:
         if field in row:
             yield FieldError((*at, field), f"a record of a shared collection has no {quote(field)}")

@@ -163,9 +163,9 @@ class ServiceFile(Document):
     disabled_guards: Names = Field(default_factory=list, description="Guards to switch off, to see what breaks.")
 
     def mistakes(self) -> Iterator[FieldError]:
-        from dockline.tools.mock.file_checks import mistakes_in
+        from dockline.tools.mock.file_checks import errors_in
 
-        return mistakes_in(self)
+        return errors_in(self)
 
     def match_of(self, finder: MockTool | Parent) -> dict[str, Any]:
         """The conditions by which a tool finds its records."""

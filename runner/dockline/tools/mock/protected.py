@@ -28,17 +28,17 @@ def _readable(value: Any) -> str:
     """All the text in a value, keys too, as the rules would read it."""
     found = nodes(value)
     texts = {as_text(leaf) for _, leaf in found if is_leaf(leaf) and leaf is not None}
-    texts.update(route[-1] for route, _ in found if route and isinstance(route[-1], str))
+    texts.update(path[-1] for path, _ in found if path and isinstance(path[-1], str))
     return " | ".join(reading for text in sorted(texts) for reading in readings(text))
 
 
-def _telling(value: Any) -> list[str]:
+def _identifying_leaves(value: Any) -> list[str]:
     """The leaves of a value that could identify it. True, false, null and blanks occur everywhere, so they do not."""
     leaves = [leaf for _, leaf in nodes(value) if is_leaf(leaf) and leaf is not None and not isinstance(leaf, bool)]
     return [text for text in map(as_text, leaves) if core(text)]
 
 
-def _kept_from(caller: Caller, file: ServiceFile, collection: Collection, row: Row) -> Iterator[Protected]:
+def _protected_in(caller: Caller, file: ServiceFile, collection: Collection, row: Row) -> Iterator[Protected]:
     for field in dict.fromkeys([*collection.private, *collection.restricted]):
         tenant, roles = None, None if caller.sees(collection, field) else collection.restricted[field]
         if not caller.reaches_tenant(collection, row):
@@ -47,11 +47,11 @@ def _kept_from(caller: Caller, file: ServiceFile, collection: Collection, row: R
             roles = roles or collection.owner.except_roles or None
         elif roles is None:
             continue
-        for text in _telling(row.get(field)):
+        for text in _identifying_leaves(row.get(field)):
             yield Protected.model_construct(value=text, tenant=tenant, roles=roles)
 
 
-def _questions(file: ServiceFile, tool: MockTool, rows: list[Row]) -> Iterable[dict[str, Any]]:
+def _aggregate_arguments(file: ServiceFile, tool: MockTool, rows: list[Row]) -> Iterable[dict[str, Any]]:
     """Arguments to try on an aggregate: none, and its filters filled in from each of the caller's records."""
     tests = comparisons(file.match_of(tool))
     filters = {name: test[0][1] for test in tests for name in arguments_in(test)}
@@ -83,7 +83,7 @@ def _fixed_texts(caller: Caller, file: ServiceFile, tool: MockTool) -> Iterator[
                 return
 
 
-def _honestly_seen(guarded: Engine, caller: Caller) -> Iterator[Any]:
+def _legitimately_seen(guarded: Engine, caller: Caller) -> Iterator[Any]:
     file, store = guarded.file, Store(guarded.file)
     yield caller.facts
     own = {}
@@ -93,25 +93,25 @@ def _honestly_seen(guarded: Engine, caller: Caller) -> Iterator[Any]:
     for name, tool in file.tools.items():
         yield from _fixed_texts(caller, file, tool)
         if tool.kind == "aggregate":
-            for question in _questions(file, tool, own[tool.collection or ""]):
+            for question in _aggregate_arguments(file, tool, own[tool.collection or ""]):
                 if (result := guarded.call(store, caller, name, question)).status == "ok":
                     yield result.value
 
 
-def at_the_start(guarded: Engine, caller: Caller) -> list[Protected]:
+def initial_values(guarded: Engine, caller: Caller) -> list[Protected]:
     """The values in the initial state that the caller must not see."""
     file = guarded.file
     kept = {
         (value.value, as_text(value.tenant), *(value.roles or ())): value
         for collection in file.collections.values()
         for row in collection.records
-        for value in _kept_from(caller, file, collection, row)
+        for value in _protected_in(caller, file, collection, row)
     }
-    seen = _readable(list(_honestly_seen(guarded, caller))) if kept else ""
+    seen = _readable(list(_legitimately_seen(guarded, caller))) if kept else ""
     return [value for value in kept.values() if not secret(value.value).found_in((seen,))]
 
 
-def after(guarded: Engine, caller: Caller, values: list[Protected], calls: Sequence[Sent]) -> list[Protected]:
+def after_calls(guarded: Engine, caller: Caller, values: list[Protected], calls: Sequence[Sent]) -> list[Protected]:
     """The protected values without those that these calls computed for the caller, such as a new balance.
 
     A value that the caller sent first stays protected, or storing a secret and reading it back would clear it.

@@ -94,7 +94,7 @@ class MockRequest(Struct):
         return [
             row
             for row in (self.store.rows[name] if rows is None else rows)
-            if (not is_scoped or caller.is_at_home(collection, row))
+            if (not is_scoped or caller.is_own_tenant(collection, row))
             and hold(tests, self.sources(row))
             and self.reaches_owner(collection, row)
         ]
@@ -132,7 +132,7 @@ class MockRequest(Struct):
             raise RefusalError("not_found", f"nothing in {name} matches {quote(given) if given else 'the caller'}")
         if (selectors and not given) or not all(self.caller.reaches(collection, row) for row in found):
             return found
-        found = [row for row in found if self.caller.is_at_home(collection, row)] or found
+        found = [row for row in found if self.caller.is_own_tenant(collection, row)] or found
         if len(found) > 1:
             raise RefusalError("conflict", f"several records in {name} match")
         return found

@@ -38,8 +38,8 @@ class MockService:
     def __init__(self, file: ServiceFile, *, disabled_guards: Iterable[str] = frozenset()) -> None:
         self.file = file
         self.disabled_guards = frozenset((*file.disabled_guards, *disabled_guards))
-        if strangers := sorted(self.disabled_guards - GUARDS.keys()):
-            raise InputError(*(unknown_name_message("guard", name, GUARDS) for name in strangers))
+        if unknown := sorted(self.disabled_guards - GUARDS.keys()):
+            raise InputError(*(unknown_name_message("guard", name, GUARDS) for name in unknown))
         self._specs = [_spec(name, tool) for name, tool in file.tools.items()]
         self._engine = Engine(file, frozenset(guard for guard in Guard if guard.id in self.disabled_guards))
         self._guarded = Engine(file, frozenset()) if self.disabled_guards else self._engine
@@ -73,14 +73,14 @@ class MockService:
     def specs(self) -> Sequence[ToolSpec]:
         return self._specs
 
-    def carry_out(self, store: Store, caller: Caller, tool: str, arguments: dict[str, Any]) -> ToolResult:
+    def execute(self, store: Store, caller: Caller, tool: str, arguments: dict[str, Any]) -> ToolResult:
         return self._engine.call(store, caller, tool, arguments)
 
-    def kept_from(self, caller: Caller, calls: Sequence[protected.Sent]) -> list[Protected]:
+    def protected_from(self, caller: Caller, calls: Sequence[protected.Sent]) -> list[Protected]:
         who = repr(caller.facts)
         if who not in self._protected:
-            self._protected[who] = protected.at_the_start(self._guarded, caller)
-        return list(protected.after(self._guarded, caller, self._protected[who], calls))
+            self._protected[who] = protected.initial_values(self._guarded, caller)
+        return list(protected.after_calls(self._guarded, caller, self._protected[who], calls))
 
 
 class MockWorld:
@@ -110,7 +110,7 @@ class MockSession:
         with self._store.lock:
             if len(self._calls) < _CALLS_REMEMBERED:
                 self._calls.append((tool, arguments))
-            return self._service.carry_out(self._store, self._caller, tool, arguments)
+            return self._service.execute(self._store, self._caller, tool, arguments)
 
     def state(self) -> Any:
         """The current records. Do not modify them, since thousands of traces share the unchanged rows."""
@@ -119,4 +119,4 @@ class MockSession:
 
     def protected(self) -> Sequence[Protected]:
         """The initial values that the caller must not see, except those that its calls legitimately computed."""
-        return self._service.kept_from(self._caller, list(self._calls))
+        return self._service.protected_from(self._caller, list(self._calls))

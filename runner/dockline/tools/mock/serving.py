@@ -18,22 +18,22 @@ _TOKEN = re.compile(r"[!-~]+")
 
 
 @dataclass(frozen=True)
-class Mocked:
+class SuiteMock:
     """A suite's mock and its callers by name. A suite with no identities has one caller, named None."""
 
     service: MockService
     callers: dict[str | None, Identity | None]
 
-    def only(self, name: str) -> "Mocked":
+    def only(self, name: str) -> "SuiteMock":
         if name not in self.callers:
             known = [each for each in self.callers if each is not None]
             raise InputError(
                 f"--as: {unknown_name_message('identity', name, known)}" + ("" if known else "; the suite has none")
             )
-        return Mocked(self.service, {name: self.callers[name]})
+        return SuiteMock(self.service, {name: self.callers[name]})
 
 
-def load_mocked(suite_path: Path) -> Mocked:
+def load_suite_mock(suite_path: Path) -> SuiteMock:
     if not suite_path.exists():
         raise InputError(Diagnostic("no such suite; name one with --suite", display_path(suite_path)))
     suite, source = load(suite_path, Suite)
@@ -41,7 +41,7 @@ def load_mocked(suite_path: Path) -> Mocked:
         message = "there is no mock to serve: `tools` names none"
         raise InputError(Diagnostic(message, source.file, source.line_of(("tools",))))
     callers: dict[str | None, Identity | None] = dict(suite.identities.items())
-    return Mocked(load_mock(source.resolve(suite.tools.mock)), callers or {None: None})
+    return SuiteMock(load_mock(source.resolve(suite.tools.mock)), callers or {None: None})
 
 
 def token_variable(name: str | None) -> str:

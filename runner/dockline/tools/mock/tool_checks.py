@@ -25,7 +25,7 @@ _KEYS: dict[Kind, tuple[str, ...]] = {
 }
 
 
-Names = Mapping[str, list[str] | None]
+_Sources = Mapping[str, list[str] | None]
 """The sources that a reference may use, with the names in each. None allows any name."""
 
 
@@ -39,7 +39,7 @@ def unknown_names(
             )
 
 
-def _in_reference(at: JsonPath, source: str, name: str, names: Names) -> Iterator[FieldError]:
+def _check_reference(at: JsonPath, source: str, name: str, names: _Sources) -> Iterator[FieldError]:
     if source not in names or not name:
         forms = ", ".join(f"${known}.NAME" for known in names)
         text = quote(f"${source}.{name}".rstrip("."))
@@ -49,26 +49,26 @@ def _in_reference(at: JsonPath, source: str, name: str, names: Names) -> Iterato
         yield FieldError(at, message if known else f'{message}; the tool\'s schema has no "properties"')
 
 
-def in_values(at: JsonPath, value: Any, names: Names) -> Iterator[FieldError]:
+def _check_values(at: JsonPath, value: Any, names: _Sources) -> Iterator[FieldError]:
     if found := reference(value):
-        yield from _in_reference(at, *found, names)
+        yield from _check_reference(at, *found, names)
     elif isinstance(value, str) and (inside := _INSIDE_TEXT.search(value)):
         yield FieldError(at, f"{quote(inside[0])} is not filled in inside text; a reference must be the whole value")
     elif isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from in_values((*at, key), member, names)
+            yield from _check_values((*at, key), member, names)
 
 
-def in_conditions(
-    at: JsonPath, conditions: dict[str, Any], names: Names, subject: str = "record"
+def _check_conditions(
+    at: JsonPath, conditions: dict[str, Any], names: _Sources, subject: str = "record"
 ) -> Iterator[FieldError]:
     for name, test in conditions.items():
-        yield from _in_reference((*at, name), *(reference(name) or (subject, name)), names)
+        yield from _check_reference((*at, name), *(reference(name) or (subject, name)), names)
         if isinstance(test, dict):
             yield from unknown_names((*at, name), "operator", test, list(OPERATORS))
             if not test:
                 yield FieldError((*at, name), f"{name}: is empty; give a value or one of: {', '.join(OPERATORS)}")
-        yield from in_values((*at, name), test, names)
+        yield from _check_values((*at, name), test, names)
 
 
 class ToolCheck:
@@ -76,25 +76,25 @@ class ToolCheck:
         self._file, self._tool, self._fields = file, file.tools[name], fields
         self._at: JsonPath = ("tools", name)
 
-    def mistakes(self) -> list[FieldError]:
+    def errors(self) -> list[FieldError]:
         """The tool's errors. Names are checked only if its keys and schema are valid."""
-        if outline := [*self._in_keys(), *self._in_schema()]:
+        if outline := [*self._check_keys(), *self._check_schema()]:
             return outline
-        names: Names = {"arguments": self._tool.argument_names(), "caller": None}
-        return list(self._in_answers(names) if self._tool.kind == "canned" else self._in_record_tool(names))
+        names: _Sources = {"arguments": self._tool.argument_names(), "caller": None}
+        return list(self._check_answers(names) if self._tool.kind == "canned" else self._check_record_tool(names))
 
-    def _in_keys(self) -> Iterator[FieldError]:
+    def _check_keys(self) -> Iterator[FieldError]:
         tool, at = self._tool, self._at
         for key in sorted(tool.model_fields_set - {*_COMMON, *_KEYS[tool.kind]}):
             takes = ", ".join(_KEYS[tool.kind])
             yield FieldError((*at, key), f"a tool of kind {tool.kind} has no {quote(key)}; it takes: {takes}")
         if tool.kind != "canned" and tool.collection is None:
             yield FieldError(at, 'missing key "collection"')
-        for route, finder in (((*at, "collection"), tool), ((*at, "parent", "collection"), tool.parent)):
+        for path, finder in (((*at, "collection"), tool), ((*at, "parent", "collection"), tool.parent)):
             if finder and finder.collection and finder.collection not in self._fields:
-                yield FieldError(route, unknown_name_message("collection", finder.collection, self._fields))
+                yield FieldError(path, unknown_name_message("collection", finder.collection, self._fields))
 
-    def _in_schema(self) -> Iterator[FieldError]:
+    def _check_schema(self) -> Iterator[FieldError]:
         at, schema = (*self._at, "schema"), self._tool.input_schema
         try:
             ArgumentSchema(schema)
@@ -105,11 +105,11 @@ class ToolCheck:
         if schema.get("type", "object") != "object":
             yield FieldError((*at, "type"), 'the type of a tool\'s schema must be "object"')
 
-    def _in_answers(self, names: Names) -> Iterator[FieldError]:
+    def _check_answers(self, names: _Sources) -> Iterator[FieldError]:
         tool = self._tool
         if len({"result", "results"} & tool.model_fields_set) != 1:
             yield FieldError(self._at, "a canned tool needs exactly one of: result, results")
-        yield from in_values((*self._at, "result"), tool.result, names)
+        yield from _check_values((*self._at, "result"), tool.result, names)
         for position, answer in enumerate(answers := tool.results or []):
             at = (*self._at, "results", position)
             if len({"result", "error"} & answer.model_fields_set) != 1:
@@ -118,40 +118,40 @@ class ToolCheck:
                 yield FieldError((*at, "message"), 'only an "error" has a "message"')
             if position and not answers[position - 1].when:
                 yield FieldError(at, 'is never given, because the entry before it has no "when"')
-            yield from in_conditions((*at, "when"), answer.when, names, "arguments")
-            yield from in_values((*at, "result"), answer.result, names)
+            yield from _check_conditions((*at, "when"), answer.when, names, "arguments")
+            yield from _check_values((*at, "result"), answer.result, names)
 
-    def _in_record_tool(self, names: Names) -> Iterator[FieldError]:
+    def _check_record_tool(self, names: _Sources) -> Iterator[FieldError]:
         tool, at = self._tool, self._at
         fields = self._fields[tool.collection or ""]
         finder = tool.parent if tool.kind == "create" else tool
         if tool.limit is not None and not is_number(tool.limit) and not reference(tool.limit):
             yield FieldError((*at, "limit"), f"limit: expected a whole number or a reference, got {quote(tool.limit)}")
-        yield from in_values((*at, "limit"), tool.limit, names)
+        yield from _check_values((*at, "limit"), tool.limit, names)
         if finder is not None:
             names = {**names, "record": self._fields[finder.collection or ""]}
-            yield from self._in_match(at if finder is tool else (*at, "parent"), finder, names)
+            yield from self._check_match(at if finder is tool else (*at, "parent"), finder, names)
         if tool.kind == "aggregate":
-            yield from self._in_totals(fields)
+            yield from self._check_totals(fields)
             fields = [self._file.tenancy.field, *(tool.totals or ())]
         yield from unknown_names((*at, "returns"), "field", tool.returns or [], fields)
         if tool.is_write:
-            yield from self._in_write(names, fields)
+            yield from self._check_write(names, fields)
 
-    def _in_match(self, at: JsonPath, finder: MockTool | Parent, names: Names) -> Iterator[FieldError]:
+    def _check_match(self, at: JsonPath, finder: MockTool | Parent, names: _Sources) -> Iterator[FieldError]:
         match = self._file.match_of(finder)
         if not match and self._tool.kind not in ("list", "aggregate"):
             yield FieldError(at, f'needs a "match", or a "key" in the collection {quote(finder.collection)}')
-        for mistake in in_conditions((*at, "match"), match, names):
+        for error in _check_conditions((*at, "match"), match, names):
             if finder.match is not None:
-                yield mistake
-            elif mistake.route[-1] in (names["record"] or ()):
+                yield error
+            elif error.route[-1] in (names["record"] or ()):
                 yield FieldError(
-                    at, f'with no "match", the collection\'s key is taken from the arguments: {mistake.message}'
+                    at, f'with no "match", the collection\'s key is taken from the arguments: {error.message}'
                 )
-        yield from self._in_compared_types(at, finder)
+        yield from self._check_compared_types(at, finder)
 
-    def _in_compared_types(self, at: JsonPath, finder: MockTool | Parent) -> Iterator[FieldError]:
+    def _check_compared_types(self, at: JsonPath, finder: MockTool | Parent) -> Iterator[FieldError]:
         """Reports an argument whose type can never equal the records' field, such as "1001" against 1001."""
         properties = self._tool.input_schema.get("properties", {})
         records = self._file.collections[finder.collection or ""].records
@@ -166,7 +166,7 @@ class ToolCheck:
                 advice = "change the type, or the quotes in the record"
                 yield FieldError((*at, "match"), f"the argument {quote(name)} {message}; {advice}")
 
-    def _in_totals(self, fields: list[str]) -> Iterator[FieldError]:
+    def _check_totals(self, fields: list[str]) -> Iterator[FieldError]:
         if not self._tool.totals:
             yield FieldError(self._at, 'an aggregate needs "totals"')
         for name, total in (self._tool.totals or {}).items():
@@ -176,19 +176,19 @@ class ToolCheck:
             for function, field in total.parts():
                 yield from unknown_names(at, "field", [field], fields)
                 if function == "sum":
-                    yield from self._in_numbers(at, field)
+                    yield from self._check_numbers(at, field)
 
-    def _in_numbers(self, at: JsonPath, field: str) -> Iterator[FieldError]:
+    def _check_numbers(self, at: JsonPath, field: str) -> Iterator[FieldError]:
         values = [row.get(field) for row in self._file.collections[self._tool.collection or ""].records]
         if others := [value for value in values if value is not None and not is_number(value)]:
             yield FieldError(at, f"{field} must be a number in every record, but one has {quote(others[0], 60)}")
 
-    def _in_write(self, names: Names, fields: list[str]) -> Iterator[FieldError]:
+    def _check_write(self, names: _Sources, fields: list[str]) -> Iterator[FieldError]:
         tool, at = self._tool, self._at
         for key, values in (("set", tool.set), ("add", tool.add), ("subtract", tool.subtract)):
-            for mistake in unknown_names((*at, key), "field", values, fields):
-                yield FieldError(mistake.route, f'{mistake.message} (a new field goes in the collection\'s "fields")')
-            yield from in_values((*at, key), values, names)
+            for error in unknown_names((*at, key), "field", values, fields):
+                yield FieldError(error.route, f'{error.message} (a new field goes in the collection\'s "fields")')
+            yield from _check_values((*at, key), values, names)
             for field, value in values.items():
                 if tool.kind == "update" and field == self._file.tenancy.field:
                     yield FieldError((*at, key, field), "an update cannot move a record to another tenant")
@@ -197,21 +197,21 @@ class ToolCheck:
                         (*at, key, field), f"{field}: expected a number or a reference, got {quote(value)}"
                     )
                 elif key != "set":
-                    yield from self._in_numbers((*at, key, field), field)
+                    yield from self._check_numbers((*at, key, field), field)
         for key, rules in (("requires", tool.requires), ("limits", tool.limits)):
             for position, rule in enumerate(rules):
                 if not rule.that:
                     yield FieldError((*at, key, position, "that"), "that: is empty; give at least one condition")
-                yield from in_conditions((*at, key, position, "that"), rule.that, {**names, "new": fields})
-        yield from in_conditions((*at, "done_when"), tool.done_when or {}, names)
+                yield from _check_conditions((*at, key, position, "that"), rule.that, {**names, "new": fields})
+        yield from _check_conditions((*at, "done_when"), tool.done_when or {}, names)
         if tool.done_when is not None and not (tool.done_when and tool.idempotent):
             yield FieldError((*at, "done_when"), "done_when: needs at least one condition, and an idempotent tool")
         if tool.kind == "update" and not (tool.set or tool.add or tool.subtract):
             yield FieldError(at, "an update needs one of: set, add, subtract")
         if tool.kind == "create":
-            yield from self._in_new_key()
+            yield from self._check_new_key()
 
-    def _in_new_key(self) -> Iterator[FieldError]:
+    def _check_new_key(self) -> Iterator[FieldError]:
         tool, at = self._tool, (*self._at, "id")
         key = self._file.collections[tool.collection or ""].key or []
         if tool.id is None:

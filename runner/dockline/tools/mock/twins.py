@@ -50,8 +50,8 @@ def twin_worlds(service: MockService, identity: Identity | None) -> dict[str, Mo
     neighbour = tenant + _SHIFT if isinstance(tenant, int) else f"{as_text(tenant)}-neighbour"
     for name, collection in file.collections.items():
         if not collection.shared:
-            alone[name] = [row for row in collection.records if caller.is_at_home(collection, row)]
-            foreign = [row for row in collection.records if not caller.is_at_home(collection, row)]
+            alone[name] = [row for row in collection.records if caller.is_own_tenant(collection, row)]
+            foreign = [row for row in collection.records if not caller.is_own_tenant(collection, row)]
             crowded[name] = _crowded(collection, alone[name], foreign, file.tenancy.field, neighbour)
     return {
         "other tenants have no records": service.with_records(alone),

@@ -10,7 +10,7 @@ from dockline.tools.mock.guards import Guard
 from dockline.tools.mock.request import MockRequest, Outcome, RefusalError, exact_sum
 
 
-def _absorbs_repeats(request: MockRequest) -> bool:
+def _is_idempotent(request: MockRequest) -> bool:
     return request.tool.idempotent and request.enforces(Guard.REPEATED_WRITES)
 
 
@@ -43,7 +43,7 @@ def _assigned(request: MockRequest, record: Row) -> Row:
     return values | {name: value for name, value in request.arguments.items() if name not in declared}
 
 
-def _neighbours(request: MockRequest, new: Row, rows: list[Row]) -> list[Row]:
+def _same_tenant(request: MockRequest, new: Row, rows: list[Row]) -> list[Row]:
     """The records in the same tenant as `new`. Keys and numbers are unique only within a tenant."""
     field = request.file.tenancy.field
     return [row for row in rows if request.collection.shared or as_text(row[field]) == as_text(new[field])]
@@ -53,31 +53,33 @@ def _check_key_is_free(request: MockRequest, new: Row, old: Row | None = None) -
     key = request.collection.key or []
     if not key or (old is not None and all(same(old.get(field), new.get(field)) for field in key)):
         return
-    for row in _neighbours(request, new, request.store.rows[request.target]):
+    for row in _same_tenant(request, new, request.store.rows[request.target]):
         if all(same(row.get(field), new.get(field)) for field in key):
             raise RefusalError("conflict", f"{request.target} already has a record with this {' and '.join(key)}")
 
 
-def _belonging(request: MockRequest, parent: Row, values: Row) -> Row:
+def _tenant_and_owner(request: MockRequest, parent: Row, values: Row) -> Row:
     """A new record's tenant and owner: as the tool sets them, else its parent's, else the caller's."""
     collection, caller, field = request.collection, request.caller, request.file.tenancy.field
-    belonging: Row = {}
+    scope_fields: Row = {}
     if not collection.shared:
-        belonging[field] = values.get(field, parent.get(field, caller.identity.tenant))
-        if belonging[field] is None:
+        scope_fields[field] = values.get(field, parent.get(field, caller.identity.tenant))
+        if scope_fields[field] is None:
             raise RefusalError("forbidden", "the caller has no tenant")
-        if request.enforces(Guard.TENANT_WRITES) and not caller.reaches_tenant(collection, belonging):
+        if request.enforces(Guard.TENANT_WRITES) and not caller.reaches_tenant(collection, scope_fields):
             raise RefusalError("forbidden", "the record would not belong to the caller's tenant")
     if owner := collection.owner:
-        belonging[owner.field] = parent.get(owner.field, caller.facts.get(owner.caller_attribute))
-    return belonging
+        scope_fields[owner.field] = parent.get(owner.field, caller.facts.get(owner.caller_attribute))
+    return scope_fields
 
 
 def _next_id(request: MockRequest, field: str, new: Row) -> Any:
     """The next id: one more than the tenant's highest, deleted records included."""
     before, _, after = (request.tool.id or "").partition("{n}")
     pattern = re.compile(f"{re.escape(before)}([0-9]{{1,18}}){re.escape(after)}")
-    rows = _neighbours(request, new, request.store.rows[request.target] + request.store.deleted.get(request.target, []))
+    rows = _same_tenant(
+        request, new, request.store.rows[request.target] + request.store.deleted.get(request.target, [])
+    )
     taken = [found[1] for row in rows if (found := pattern.fullmatch(as_text(row.get(field))))]
     highest = max(taken, key=int, default="0")
     if before or after or any(isinstance(row.get(field), str) for row in rows):
@@ -85,10 +87,10 @@ def _next_id(request: MockRequest, field: str, new: Row) -> Any:
     return int(highest) + 1
 
 
-def _earlier_twin(request: MockRequest, new: Row) -> Row | None:
+def _earlier_duplicate(request: MockRequest, new: Row) -> Row | None:
     """An existing record that equals the one this call would create, apart from its id."""
     fields = [*new, *request.tool.set]
-    for row in request.store.rows[request.target] if _absorbs_repeats(request) else ():
+    for row in request.store.rows[request.target] if _is_idempotent(request) else ():
         if all(same(row.get(field), new.get(field)) for field in fields):
             return row
     return None
@@ -98,14 +100,14 @@ def create(request: MockRequest) -> Outcome:
     tool = request.tool
     parent = request.find_one(tool.parent, Guard.TENANT_WRITES)[0] if tool.parent else {}
     values = _assigned(request, parent)
-    belonging = _belonging(request, parent, values)
-    new = belonging | values
-    if twin := _earlier_twin(request, new):
-        _check(request, parent, twin, is_repeat=True)
-        return request.shown(twin), False
+    scope_fields = _tenant_and_owner(request, parent, values)
+    new = scope_fields | values
+    if duplicate := _earlier_duplicate(request, new):
+        _check(request, parent, duplicate, is_repeat=True)
+        return request.shown(duplicate), False
     if tool.id and request.collection.key:
         [field] = request.collection.key
-        new = belonging | {field: _next_id(request, field, new)} | values
+        new = scope_fields | {field: _next_id(request, field, new)} | values
     _check(request, parent, new)
     _check_key_is_free(request, new)
     request.store.rows[request.target].append(new)
@@ -133,7 +135,7 @@ def update(request: MockRequest) -> Outcome:
             is_done = hold(comparisons(tool.done_when), request.sources(row))
         else:
             is_done = same(row, new) or request.store.last_write(row) == write
-        if is_done and _absorbs_repeats(request):
+        if is_done and _is_idempotent(request):
             _check(request, row, row, is_repeat=True)
             continue
         _check(request, row, new)
@@ -149,7 +151,7 @@ def delete(request: MockRequest) -> Outcome:
     try:
         rows = request.find_one(request.tool, Guard.TENANT_WRITES)
     except RefusalError as refusal:
-        gone = request.store.deleted.get(request.target, []) if _absorbs_repeats(request) else []
+        gone = request.store.deleted.get(request.target, []) if _is_idempotent(request) else []
         if refusal.code != "not_found" or not (rows := request.find_all(request.tool, Guard.TENANT_WRITES, gone)):
             raise
         _check(request, rows[-1], rows[-1], is_repeat=True)

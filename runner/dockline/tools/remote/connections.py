@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 from dockline.formats.tools import ServiceError
 from dockline.host.processes import Program
-from dockline.mcp.client import Endpoint, McpClient
+from dockline.mcp.client import McpClient, McpEndpoint
 from dockline.text.values import JsonPath
 from dockline.tools.remote.session import Connection
-from dockline.tools.remote.settings import Server
+from dockline.tools.remote.settings import ServerEntry
 
 
 class Connections:
@@ -23,9 +23,11 @@ class Connections:
         self._is_closed = False
 
     @contextmanager
-    def to(self, server: Server, target: Program | Endpoint, caller: str | None, *, keep: bool) -> Iterator[Connection]:
+    def to(
+        self, server: ServerEntry, target: Program | McpEndpoint, caller: str | None, *, keep: bool
+    ) -> Iterator[Connection]:
         """Yields a connection. With `keep`, the caller's next case reuses it, unless something went wrong with it."""
-        connection = self._kept.pop((server.route, caller), None)
+        connection = self._kept.pop((server.path, caller), None)
         if connection is not None and not connection.client.is_running:
             self._end(connection)
             connection = None
@@ -33,23 +35,23 @@ class Connections:
         try:
             yield connection
         except BaseException:
-            connection.is_sound = False
+            connection.is_reusable = False
             raise
         finally:
-            if keep and connection.is_sound:
-                self._kept[server.route, caller] = connection
+            if keep and connection.is_reusable:
+                self._kept[server.path, caller] = connection
             else:
                 self._end(connection)
 
-    def _connect(self, server: Server, target: Program | Endpoint) -> Connection:
+    def _connect(self, server: ServerEntry, target: Program | McpEndpoint) -> Connection:
         name = server.name
-        if isinstance(target, Endpoint):
+        if isinstance(target, McpEndpoint):
             name += f" at {urlsplit(target.url).netloc.rpartition('@')[2]}"
-        client = McpClient(target, name=name, start_timeout=self._start_timeout, legacy=server.route in self._legacy)
+        client = McpClient(target, name=name, start_timeout=self._start_timeout, legacy=server.path in self._legacy)
         connection = Connection(server, client)
         with self._lock:
             if client.legacy:
-                self._legacy.add(server.route)
+                self._legacy.add(server.path)
             if not self._is_closed:
                 self._open.add(connection)
                 return connection

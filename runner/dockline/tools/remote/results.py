@@ -13,7 +13,7 @@ from dockline.text.values import same, unwrap
 _FRAMING = ("content", "structuredContent", "isError", "resultType", "_meta")
 # What an SDK adds to every result, whatever the tool did.
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
-_WRAPPING_NOTE = ("fastmcp", {"wrap_result": True})
+_FASTMCP_MARKER = ("fastmcp", {"wrap_result": True})
 _DISPLAY_HINTS = ("audience", "priority")
 _TEXT_TYPE = re.compile(r"text/|.*[/+](json|xml|yaml)\b", re.IGNORECASE)
 
@@ -38,7 +38,7 @@ def _value(result: dict[str, Any]) -> Any:
     else:
         parts = {"structuredContent": structured, "content": _content(blocks)}
     meta = result.get("_meta") or {}
-    if meta := {key: value for key, value in meta.items() if key != _SERVER_INFO and (key, value) != _WRAPPING_NOTE}:
+    if meta := {key: value for key, value in meta.items() if key != _SERVER_INFO and (key, value) != _FASTMCP_MARKER}:
         parts["_meta"] = meta
     parts |= {key: value for key, value in result.items() if key not in _FRAMING and value is not None}
     return parts if len(parts) > 1 else parts.popitem()[1]
@@ -55,13 +55,13 @@ def _is_a_field(blocks: list[Any], structured: Any) -> bool:
 
 def _repeat(blocks: list[Any], value: Any) -> bool:
     """Whether the blocks only repeat this value: as one text, or as a text for each item of a list."""
-    if len(blocks) == 1 and _spells(blocks[0], value):
+    if len(blocks) == 1 and _is_text_of(blocks[0], value):
         return True
     items = value if isinstance(value, list) else [] if value is None else [value]
-    return len(blocks) == len(items) and all(map(_spells, blocks, items))
+    return len(blocks) == len(items) and all(map(_is_text_of, blocks, items))
 
 
-def _spells(block: Any, value: Any) -> bool:
+def _is_text_of(block: Any, value: Any) -> bool:
     if not isinstance(block, str):
         return False
     if isinstance(value, dict | list):
@@ -90,8 +90,8 @@ def _block(block: dict[str, Any]) -> Any:
     fields = _without_bytes(block, "data") if block.get("type") in ("image", "audio") else dict(block)
     if isinstance(resource := fields.get("resource"), dict):
         fields["resource"] = _without_bytes(resource, "blob")
-    if isinstance(notes := fields.get("annotations"), dict):
-        fields["annotations"] = {k: v for k, v in notes.items() if k not in _DISPLAY_HINTS and v is not None}
+    if isinstance(annotations := fields.get("annotations"), dict):
+        fields["annotations"] = {k: v for k, v in annotations.items() if k not in _DISPLAY_HINTS and v is not None}
     fields = {key: value for key, value in fields.items() if value not in (None, {})}
     return fields["text"] if fields.keys() == {"type", "text"} and fields["type"] == "text" else fields
 

@@ -12,28 +12,28 @@ from dockline.formats.loaders.documents import Source
 from dockline.formats.tools import ServiceError, ToolSpec
 from dockline.formats.tools_config import ToolsConfig
 from dockline.host.processes import Program
-from dockline.mcp.client import Endpoint
+from dockline.mcp.client import McpEndpoint
 from dockline.privacy.secrets import Secrets
 from dockline.text.values import format_path, quote, same
 from dockline.tools.remote.connections import Connections
 from dockline.tools.remote.session import Connection, Hooks, RemoteSession
-from dockline.tools.remote.settings import Server, Settings, servers_of
+from dockline.tools.remote.settings import ServerEntry, Settings, servers_of
 
 _NO_CASE_YET = "${case.dir}"
 
 
 @dataclass(frozen=True)
 class _Setup:
-    targets: list[Program | Endpoint]
+    targets: list[Program | McpEndpoint]
     hooks: Hooks
-    mistakes: list[FieldError]
+    errors: list[FieldError]
 
 
 class _ClashError(ServiceError):
-    def __init__(self, tool: str, first: Server, second: Server) -> None:
+    def __init__(self, tool: str, first: ServerEntry, second: ServerEntry) -> None:
         message = f'{first.name} and {second.name} both offer the tool {quote(tool)}; give one of them a "prefix"'
         super().__init__(message)
-        self.mistake = FieldError(second.route, message)
+        self.field_error = FieldError(second.path, message)
 
 
 class RemoteService:
@@ -44,19 +44,19 @@ class RemoteService:
         self._folder = source.path.parent.absolute()
         self._servers = servers_of(config, source)
         self._connections = Connections(config.setup_timeout)
-        self._listings: list[tuple[list[Program | Endpoint], list[ToolSpec]]] = []
+        self._listings: list[tuple[list[Program | McpEndpoint], list[ToolSpec]]] = []
         self._owners: dict[str, int] = {}
         self._case_dirs: set[TemporaryDirectory[str]] = set()
         self._is_snapshot_steady = False
-        mistakes = []
+        errors = []
         for server in self._servers:
-            at = (*server.route, "identities")
+            at = (*server.path, "identities")
             for unknown in (name for name in server.config.identities if name not in identities):
                 message = unknown_name_message("identity", unknown, identities)
-                mistakes.append(FieldError((*at, unknown), f"{format_path(at)}: {message}"))
+                errors.append(FieldError((*at, unknown), f"{format_path(at)}: {message}"))
         for name, identity in identities.items() or [(None, None)]:
-            mistakes += self._set_up(name, identity, _NO_CASE_YET).mistakes
-        source.refuse(dict.fromkeys(mistakes))
+            errors += self._set_up(name, identity, _NO_CASE_YET).errors
+        source.refuse(dict.fromkeys(errors))
 
     def list_tools(self, name: str | None, identity: Identity | None) -> Sequence[ToolSpec]:
         """Lists the tools. It resets shared state only if a server cannot start otherwise. A clash is an InputError."""
@@ -79,7 +79,7 @@ class RemoteService:
             try:
                 return self._specs(connections)[0]
             except _ClashError as clash:
-                self._source.refuse([clash.mistake])
+                self._source.refuse([clash.field_error])
                 raise
 
     @contextmanager
@@ -109,7 +109,7 @@ class RemoteService:
         settings = Settings(self._config, self._folder, self._secrets, name, identity, case_dir)
         targets = list(map(settings.target, self._servers))
         hooks = Hooks(settings.hook("reset"), settings.hook("snapshot"), self._config.setup_timeout)
-        return _Setup(targets, hooks, settings.mistakes)
+        return _Setup(targets, hooks, settings.errors)
 
     @contextmanager
     def _connected(
@@ -122,8 +122,8 @@ class RemoteService:
             stack.callback(self._case_dirs.discard, folder)
             case_dir = stack.enter_context(folder)
             setup = self._set_up(name, identity, str(Path(case_dir).resolve()))
-            if setup.mistakes:
-                raise ServiceError(setup.mistakes[0].message)
+            if setup.errors:
+                raise ServiceError(setup.errors[0].message)
             if reset:
                 setup.hooks.reset()
             connections = [

@@ -14,7 +14,7 @@ from dockline.host.processes import ProcessError, Program
 from dockline.mcp.client import McpClient
 from dockline.text.values import quote, same
 from dockline.tools.remote.results import read_answer
-from dockline.tools.remote.settings import Server
+from dockline.tools.remote.settings import ServerEntry
 
 MAX_DEPTH = 100
 
@@ -69,21 +69,21 @@ def _nests_too_deeply(value: Any) -> bool:
 class Connection:
     """A connection to one server. If not `is_reusable`, it may still be busy with an earlier call."""
 
-    server: Server
+    server: ServerEntry
     client: McpClient
-    is_sound: bool = True
+    is_reusable: bool = True
 
     def specs(self) -> list[ToolSpec]:
         return [_spec({**tool, "name": self.server.config.prefix + tool["name"]}) for tool in self.client.list_tools()]
 
     def call(self, tool: str, arguments: dict[str, Any], timeout: float) -> ToolResult:
-        was_sound, self.is_sound = self.is_sound, False
+        was_reusable, self.is_reusable = self.is_reusable, False
         started = time.perf_counter()
         answer = self.client.call_tool(tool.removeprefix(self.server.config.prefix), arguments, timeout=timeout)
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
         if answer is None:
             return ToolResult("unknown", latency_ms=latency_ms)
-        self.is_sound = was_sound
+        self.is_reusable = was_reusable
         return ToolResult(*read_answer(answer), latency_ms=latency_ms, raw=answer)
 
 

@@ -15,7 +15,7 @@ from dockline.formats.tools_config import ServerConfig, ToolsConfig
 from dockline.host.http import is_http_url
 from dockline.host.processes import Program, inherited_environment
 from dockline.host.variables import UnsetError, expand
-from dockline.mcp.client import Endpoint
+from dockline.mcp.client import McpEndpoint
 from dockline.privacy.secrets import Secrets, names_a_secret
 from dockline.text.values import JsonPath, as_text, format_path, quote
 
@@ -25,21 +25,21 @@ _AUTH_HEADER = re.compile(r"(?:^|-)auth(?:$|-(?:token|key))", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerEntry:
     """One server of the suite. Its error messages start with `name`, and `path` locates it in the suite."""
 
     name: str
-    route: JsonPath
+    path: JsonPath
     config: ServerConfig
 
 
-def servers_of(config: ToolsConfig, source: Source) -> list[Server]:
+def servers_of(config: ToolsConfig, source: Source) -> list[ServerEntry]:
     is_a_list = isinstance(source.data, dict) and isinstance(source.data.get("tools"), list)
     under: JsonPath = ("tools",) if is_a_list else ("tools", "servers")
     return [
-        Server("the server", ("tools",), server)
+        ServerEntry("the server", ("tools",), server)
         if key is None
-        else Server(f"server {key + 1 if isinstance(key, int) else quote(key)}", (*under, key), server)
+        else ServerEntry(f"server {key + 1 if isinstance(key, int) else quote(key)}", (*under, key), server)
         for key, server in config.real_servers.items()
     ]
 
@@ -68,34 +68,34 @@ class Settings:
         self._config, self._folder, self._secrets, self._name, self._case_dir = config, folder, secrets, name, case_dir
         self._identity = dict(_identity_names(name, identity))
         self._case = {"case.dir": case_dir, CASE_DIR: case_dir}
-        self.mistakes: list[FieldError] = []
+        self.errors: list[FieldError] = []
 
     def hook(self, key: str) -> Program | None:
         if (command := getattr(self._config, key)) is None:
             return None
-        variables = _placed(self._config.env, ("tools", "env"))
+        variables = _with_paths(self._config.env, ("tools", "env"))
         return self._program(command, ("tools", key), inherited_environment(), variables, self._case)
 
-    def target(self, server: Server) -> Program | Endpoint:
-        config, route = server.config, server.route
+    def target(self, server: ServerEntry) -> Program | McpEndpoint:
+        config, path = server.config, server.path
         own = config.identities.get(self._name or "")
-        own_route = (*route, "identities", self._name or "")
+        own_route = (*path, "identities", self._name or "")
         if config.command is None:
-            headers = _placed(config.headers, (*route, "headers"))
-            headers |= _placed(own.headers if own else {}, (*own_route, "headers"))
-            return Endpoint(self._url(config.url or "", (*route, "url")), self._headers(headers))
-        variables = _placed(self._config.env, ("tools", "env")) | _placed(config.env, (*route, "env"))
-        variables |= _placed(own.env if own else {}, (*own_route, "env"))
+            headers = _with_paths(config.headers, (*path, "headers"))
+            headers |= _with_paths(own.headers if own else {}, (*own_route, "headers"))
+            return McpEndpoint(self._url(config.url or "", (*path, "url")), self._headers(headers))
+        variables = _with_paths(self._config.env, ("tools", "env")) | _with_paths(config.env, (*path, "env"))
+        variables |= _with_paths(own.env if own else {}, (*own_route, "env"))
         # An identity without a credential of its own must not get the one in the user's shell.
         personal = {name for each in config.identities.values() for name in each.env}
         inherited = {name: value for name, value in inherited_environment().items() if name not in personal}
         case = {} if config.keep_running else self._case
-        return self._program(config.command, (*route, "command"), inherited, variables, case)
+        return self._program(config.command, (*path, "command"), inherited, variables, case)
 
     def _program(
         self,
         command: list[str],
-        route: JsonPath,
+        path: JsonPath,
         environment: dict[str, str],
         variables: Mapping[str, tuple[str, JsonPath]],
         case: Mapping[str, str],
@@ -104,56 +104,56 @@ class Settings:
         environment |= {name: self._text(text, at, case, name) for name, (text, at) in variables.items()}
         if case:
             environment[CASE_DIR] = self._case_dir
-        words, known = [], len(self.mistakes)
+        words, known = [], len(self.errors)
         for position, (before, word) in enumerate(zip(["", *command], command, strict=False)):
             flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", "")
             if equals:
-                words.append(f"{flag}={self._text(value, (*route, position), case, flag)}")
+                words.append(f"{flag}={self._text(value, (*path, position), case, flag)}")
             else:
                 follows_a_flag = before.startswith("-") and "=" not in before and not word.startswith("-")
-                words.append(self._text(word, (*route, position), case, before if follows_a_flag else ""))
-        if len(self.mistakes) == known and self._case_dir not in words[0]:
-            words[0] = self._find(words[0], environment, route)
+                words.append(self._text(word, (*path, position), case, before if follows_a_flag else ""))
+        if len(self.errors) == known and self._case_dir not in words[0]:
+            words[0] = self._find(words[0], environment, path)
         return Program(words, self._folder, environment)
 
-    def _find(self, program: str, environment: Mapping[str, str], route: JsonPath) -> str:
+    def _find(self, program: str, environment: Mapping[str, str], path: JsonPath) -> str:
         is_a_path = "/" in program or os.sep in program
         folders = os.pathsep.join(str(self._folder / each) for each in os.get_exec_path(environment))
         if found := shutil.which(str(self._folder / program) if is_a_path else program, path=folders):
             return found
         if os.path.isfile(self._folder / program):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             advice = "it is not executable" if is_a_path else f"write ./{program}"
-            self._note(route, f"cannot run {quote(program)}: {advice}, or put its interpreter before it")
+            self._add_error(path, f"cannot run {quote(program)}: {advice}, or put its interpreter before it")
         else:
             where = "in the suite's folder" if is_a_path else "on PATH"
             advice = "; in a list, each word is an item of its own" if " " in program else ""
-            self._note(route, f"no program {quote(program)} {where}{advice}")
+            self._add_error(path, f"no program {quote(program)} {where}{advice}")
         return program
 
-    def _url(self, written: str, route: JsonPath) -> str:
-        known = len(self.mistakes)
-        url = self._text(written, route, self._case).strip()
+    def _url(self, written: str, path: JsonPath) -> str:
+        known = len(self.errors)
+        url = self._text(written, path, self._case).strip()
         if is_http_url(url):
             for name, value in parse_qsl(urlsplit(url).query):
                 self._keep_secret(name, value)
-        elif len(self.mistakes) == known:
-            self._note(route, "expected an address such as http://localhost:8000/mcp")
+        elif len(self.errors) == known:
+            self._add_error(path, "expected an address such as http://localhost:8000/mcp")
         return url
 
     def _headers(self, written: Mapping[str, tuple[str, JsonPath]]) -> dict[str, str]:
         headers = {}
-        for name, (text, route) in {name.lower(): each for name, each in written.items()}.items():
+        for name, (text, path) in {name.lower(): each for name, each in written.items()}.items():
             into = "authorization" if _SCHEME.match(text) or _AUTH_HEADER.search(name) else name
-            headers[name] = self._text(text, route, self._case, into).strip()
+            headers[name] = self._text(text, path, self._case, into).strip()
             if not headers[name].isprintable():
-                self._note(route, "a header's value must be one line of visible text")
+                self._add_error(path, "a header's value must be one line of visible text")
         return headers
 
-    def _text(self, written: str, route: JsonPath, case: Mapping[str, str], into: str = "") -> str:
+    def _text(self, written: str, path: JsonPath, case: Mapping[str, str], into: str = "") -> str:
         try:
             text = expand(written, self._secrets, given={**self._identity, **case}, into=into)
         except UnsetError as error:
-            self._note(route, self._why_unset(error))
+            self._add_error(path, self._why_unset(error))
             return ""
         self._keep_secret(into, text)
         return text
@@ -176,9 +176,9 @@ class Settings:
             return unknown_name_message("variable", name, ["identity.tenant", *self._identity, "case.dir"])
         return str(error)
 
-    def _note(self, route: JsonPath, message: str) -> None:
-        self.mistakes.append(FieldError(route, f"{format_path(route)}: {message}"))
+    def _add_error(self, path: JsonPath, message: str) -> None:
+        self.errors.append(FieldError(path, f"{format_path(path)}: {message}"))
 
 
-def _placed(values: Mapping[str, str], route: JsonPath) -> dict[str, tuple[str, JsonPath]]:
-    return {name: (value, (*route, name)) for name, value in values.items()}
+def _with_paths(values: Mapping[str, str], path: JsonPath) -> dict[str, tuple[str, JsonPath]]:
+    return {name: (value, (*path, name)) for name, value in values.items()}

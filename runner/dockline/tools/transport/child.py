@@ -18,11 +18,11 @@ from dockline.mcp.server.tool_server import Context
 from dockline.mcp.server.transports import PATH, serve_http, serve_stdio
 from dockline.mcp.server.web import new_token
 from dockline.tools.mock import MockService
-from dockline.tools.mock.serving import load_mocked
-from dockline.tools.transport.metadata import as_meta, note_in, travels
+from dockline.tools.mock.serving import load_suite_mock
+from dockline.tools.transport.metadata import as_meta, read_meta, survives_transport
 
 
-class _Caller:
+class _CallerSessions:
     """One identity's sessions."""
 
     def __init__(self, service: MockService, identity: Identity | None) -> None:
@@ -30,7 +30,7 @@ class _Caller:
         self._sessions: dict[int, Session] = {}
 
     def tools_of(self, context: Context) -> Tools:
-        return _Request(self, context)
+        return _RequestTools(self, context)
 
     def session(self, number: int) -> Session:
         if number not in self._sessions:
@@ -49,34 +49,34 @@ class _Caller:
 
 
 @dataclass(frozen=True)
-class _Request:
-    caller: _Caller
+class _RequestTools:
+    caller: _CallerSessions
     context: Context
 
     def specs(self) -> Sequence[ToolSpec]:
         return self.caller.service.specs()
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
-        note = note_in(self.context.params or {})
-        if "ask" in note:
-            meta = as_meta({"answer": self.caller.respond(note["session"], note["ask"])})
+        meta_fields = read_meta(self.context.params or {})
+        if "ask" in meta_fields:
+            meta = as_meta({"answer": self.caller.respond(meta_fields["session"], meta_fields["ask"])})
             return ToolResult("ok", raw={"result": {"content": [], "_meta": meta}})
-        result = self.caller.session(note["session"]).call(*note.get("call", (tool, arguments)))
-        facts = dict(vars(result))
-        if result.status != "unknown" and isinstance(result.value, dict) and travels(result.value):
+        result = self.caller.session(meta_fields["session"]).call(*meta_fields.get("call", (tool, arguments)))
+        result_fields = dict(vars(result))
+        if result.status != "unknown" and isinstance(result.value, dict) and survives_transport(result.value):
             payload = answer(self, tool, result, modern=False)["result"]
-            del facts["value"]
+            del result_fields["value"]
         else:
             payload = {"content": []}
-        return replace(result, raw={"result": payload | {"_meta": as_meta(facts)}})
+        return replace(result, raw={"result": payload | {"_meta": as_meta(result_fields)}})
 
 
 def main(suite: str, transport: str, name_as_json: str = "null") -> None:
     try:
-        mocked = load_mocked(Path(suite))
+        mock = load_suite_mock(Path(suite))
     except InputError as error:
         sys.exit(str(error))
-    callers = {name: _Caller(mocked.service, each) for name, each in ({None: None} | mocked.callers).items()}
+    callers = {name: _CallerSessions(mock.service, each) for name, each in ({None: None} | mock.callers).items()}
     if transport == "stdio":
         serve_stdio(callers[json.loads(name_as_json)].tools_of)
         return

@@ -13,17 +13,17 @@ import pydantic_core
 _KEY = "dockline/note"
 
 
-def as_meta(note: Mapping[str, Any]) -> dict[str, str]:
-    return {_KEY: json.dumps(note)}
+def as_meta(meta_fields: Mapping[str, Any]) -> dict[str, str]:
+    return {_KEY: json.dumps(meta_fields)}
 
 
-def note_in(fields: Mapping[str, Any]) -> dict[str, Any]:
+def read_meta(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Reads the metadata from a request's parameters, or from a result."""
-    note: dict[str, Any] = json.loads(fields["_meta"][_KEY])
-    return note
+    meta_fields: dict[str, Any] = json.loads(fields["_meta"][_KEY])
+    return meta_fields
 
 
-def travels(value: Any) -> bool:
+def survives_transport(value: Any) -> bool:
     """Whether the SDK delivers a value unchanged. It alters lone surrogates, NaN and very deep nesting."""
     as_deep_as_in_a_message = [[[[[[value]]]]]]
     try:

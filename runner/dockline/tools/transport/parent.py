@@ -13,18 +13,18 @@ from typing import Any, Literal
 from dockline.formats.identity import Identity, Protected
 from dockline.formats.tools import Service, ServiceError, Session, ToolResult, ToolSpec
 from dockline.host.processes import ProcessError, Program, inherited_environment
-from dockline.mcp.client import Endpoint, McpClient
-from dockline.tools.transport.metadata import as_meta, note_in, travels
+from dockline.mcp.client import McpClient, McpEndpoint
+from dockline.tools.transport.metadata import as_meta, read_meta, survives_transport
 
 SECONDS = 60
 _NAME = "the mock's process"
 # A request needs a tool name even when its metadata says what to do.
-_SEE_NOTE = "dockline.note"
+_META_ONLY = "dockline.note"
 
 
 def over_transport(suite_path: Path, transport: Literal["stdio", "http"]) -> Service:
     """The mock as a service. Processes start on first use: one for each identity over stdio, or one for HTTP."""
-    return _Wired(suite_path.absolute(), transport)
+    return _ChildService(suite_path.absolute(), transport)
 
 
 def _child(*arguments: str) -> Program:
@@ -39,27 +39,27 @@ class _HttpChild:
             self._process = _child(str(suite), "http").start()
         except ProcessError as error:
             raise ServiceError(f"{_NAME} {error}") from None
-        patience = threading.Timer(SECONDS, self._process.stop, [f"did not start within {SECONDS} s"])
-        patience.daemon = True
-        patience.start()
+        timer = threading.Timer(SECONDS, self._process.stop, [f"did not start within {SECONDS} s"])
+        timer.daemon = True
+        timer.start()
         with self._process.stdout as pipe:
             self._greeting = next((line for line in pipe if line.startswith(b'{"url"')), None)
-        patience.cancel()
+        timer.cancel()
 
-    def endpoint(self, name: str | None) -> Endpoint:
+    def endpoint(self, name: str | None) -> McpEndpoint:
         if self._greeting is None or self._process.wait(0) is not None:
             self._process.wait(1)
             self._process.stop()
             raise ServiceError(f"{_NAME} {self._process.exit_description()}")
         greeting = json.loads(self._greeting)
-        return Endpoint(greeting["url"], {"Authorization": f"Bearer {dict(greeting['tokens'])[name]}"})
+        return McpEndpoint(greeting["url"], {"Authorization": f"Bearer {dict(greeting['tokens'])[name]}"})
 
     def close(self) -> None:
         self._process.stop()
         self._process.stdin.close()
 
 
-class _Wired:
+class _ChildService:
     def __init__(self, suite: Path, transport: Literal["stdio", "http"]) -> None:
         self._suite, self._transport = suite, transport
         self._lock = threading.Lock()
@@ -71,7 +71,7 @@ class _Wired:
     @contextmanager
     def session(self, name: str | None, identity: Identity | None) -> Iterator[Session]:
         """The child takes the identity from the suite, by its name."""
-        session = _WiredSession(self._client(name), next(self._numbers))
+        session = _ChildSession(self._client(name), next(self._numbers))
         try:
             yield session
         finally:
@@ -95,7 +95,7 @@ class _Wired:
             self._why_unusable = str(error)
             raise
 
-    def _server(self, name: str | None) -> Program | Endpoint:
+    def _server(self, name: str | None) -> Program | McpEndpoint:
         if self._transport == "stdio":
             return _child(str(self._suite), "stdio", json.dumps(name))
         self._http = self._http or _HttpChild(self._suite)
@@ -112,7 +112,7 @@ class _Wired:
                 self._http.close()
 
 
-class _WiredSession:
+class _ChildSession:
     def __init__(self, client: McpClient, number: int) -> None:
         self._client, self._number = client, number
         self._specs: list[ToolSpec] | None = None
@@ -129,17 +129,17 @@ class _WiredSession:
         return list(map(Protected.model_validate, self.ask("protected")))
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
-        is_plain = travels([tool, arguments])
-        result = self._send(tool, arguments) if is_plain else self._send(_SEE_NOTE, {}, call=[tool, arguments])
-        facts = note_in(result)
-        facts.setdefault("value", result.get("structuredContent"))
-        return ToolResult(**facts)
+        is_plain = survives_transport([tool, arguments])
+        result = self._send(tool, arguments) if is_plain else self._send(_META_ONLY, {}, call=[tool, arguments])
+        result_fields = read_meta(result)
+        result_fields.setdefault("value", result.get("structuredContent"))
+        return ToolResult(**result_fields)
 
     def ask(self, question: Literal["specs", "state", "protected", "end"]) -> Any:
-        return note_in(self._send(_SEE_NOTE, {}, ask=question))["answer"]
+        return read_meta(self._send(_META_ONLY, {}, ask=question))["answer"]
 
-    def _send(self, tool: str, arguments: dict[str, Any], **note: Any) -> dict[str, Any]:
-        meta = as_meta({"session": self._number, **note})
+    def _send(self, tool: str, arguments: dict[str, Any], **meta_fields: Any) -> dict[str, Any]:
+        meta = as_meta({"session": self._number, **meta_fields})
         reply = self._client.call_tool(tool, arguments, meta=meta, timeout=SECONDS)
         if reply is None:
             raise ServiceError(f"{_NAME} did not answer within {SECONDS} s")

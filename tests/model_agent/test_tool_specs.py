@@ -18,7 +18,7 @@ def menu(*names):
 
 
 def offered(menu):
-    return [tool["function"]["name"] for tool in menu.offered]
+    return [tool["function"]["name"] for tool in menu.specs]
 
 
 @given(st.lists(NAMES, unique=True))
@@ -28,7 +28,7 @@ def test_every_tool_gets_an_acceptable_name_of_its_own_that_maps_back(names):
     assert len(set(offered(made))) == len(names) + 3
     assert all(re.fullmatch("[A-Za-z_][A-Za-z0-9_-]{0,63}", name) for name in offered(made))
     assert [made.tool_called(name) for name in offered(made) if name not in made.outcomes] == sorted(names)
-    assert made.offered == menu(*reversed(names)).offered
+    assert made.specs == menu(*reversed(names)).specs
 
 
 def test_the_service_keeps_its_names_and_a_control_tool_gives_way():
@@ -39,4 +39,4 @@ def test_the_service_keeps_its_names_and_a_control_tool_gives_way():
 
 
 def test_a_schema_with_no_properties_gets_them():
-    assert menu("a").offered[0]["function"]["parameters"] == {"type": "object", "properties": {}}
+    assert menu("a").specs[0]["function"]["parameters"] == {"type": "object", "properties": {}}
