@@ -43,7 +43,7 @@ def extras(message: Node) -> Parts:
     if refusal := message["refusal"].text:
         yield Part("reply", message, refusal, failed=True)
     yield from text_parts("reply", message, message["audio"]["transcript"].text)
-    if cited := [note.value for note in message["annotations"] if isinstance(note.value, dict)]:
+    if cited := [each.value for each in message["annotations"] if isinstance(each.value, dict)]:
         yield Part("reply", message, "", citations=cited)
     yield from calls(message)
     yield from usage(message["usage"])

@@ -56,7 +56,7 @@ def _overview(report: Report) -> dict[str, Any]:
 def _row(result: Result, clauses: Clauses) -> dict[str, Any]:
     row = result.model_dump(exclude_none=True, exclude={"findings"})
     row["findings"] = [
-        finding.to_json() | {"route": parse_path(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
+        finding.to_json() | {"path": parse_path(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
         for finding in result.findings[:MAX_FINDINGS]
     ]
     if len(result.findings) > MAX_FINDINGS:

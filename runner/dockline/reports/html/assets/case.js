@@ -35,12 +35,12 @@ function runsView(runs) {
 }
 
 /** Why a result's verdict is not what its findings alone would give. */
-function standingOf({ excused, review }) {
+function overrideOf({ excused, review }) {
   const decision = review?.sign_off?.decision;
   return excused ? "excused" : decision && (decision === "accept" ? "signed off" : "rejected");
 }
 
-function standingView(result) {
+function overrideView(result) {
   const { sign_off: decided, lapsed } = result.review ?? {};
   const until = decided?.expires ? `, until ${decided.expires}` : "";
   return [
@@ -145,7 +145,7 @@ function caseView(result) {
     result.reproduce && copyable(result.reproduce, "Copy command"),
     result.runs && runsView(result.runs),
     result.error !== undefined && h("p.banner.error.prose", longText(result.error)),
-    standingView(result),
+    overrideView(result),
     facts(result, RESULT_KEYS),
     h(
       "div.toolbar",

@@ -9,7 +9,7 @@ const results = linesOf("results")
   .map((line) => JSON.parse(line));
 const VERDICTS = ["fail", "error", "review", "pass"];
 
-/** An address cannot hold a lone surrogate, so it holds JSON's spelling of a name. */
+/** A name as it appears in the URL. It is JSON-escaped, because a URL cannot hold a lone surrogate. */
 const keyOf = (name) => JSON.stringify(name).slice(1, -1);
 const positions = new Map(results.map((result, position) => [keyOf(result.id), position]));
 const isFlaky = ({ runs = [] }) => new Set(runs.map((run) => run.verdict === "pass")).size > 1;

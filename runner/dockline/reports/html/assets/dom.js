@@ -1,4 +1,4 @@
-// Building blocks. Report text enters the page only through `fill` and `dress`, never as markup.
+// Building blocks. Report text enters the page only through `fill` and `populate`, never as markup.
 
 const UNSEEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}](?<!\p{Emoji}\ufe0f))/u;
 const SIGNS = { fail: "✕", error: "!", review: "?", warn: "△", pass: "✓" };
@@ -6,7 +6,7 @@ const PAGE_OF_ROWS = 200;
 
 const isRecord = (value) => Boolean(value) && Object.getPrototypeOf(value) === Object.prototype;
 const codePoint = (character) => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-const visible = (text) =>
+const escapeControls = (text) =>
   text
     .split(UNSEEN)
     .map((part, n) => (n % 2 ? `‹${codePoint(part)}›` : part))
@@ -26,11 +26,11 @@ function fill(element, ...children) {
   return element;
 }
 
-function dress(element, children) {
+function populate(element, children) {
   if (isRecord(children[0])) {
     for (const [name, value] of Object.entries(children.shift())) {
       if (typeof value === "function") element.addEventListener(name, value);
-      else if (value !== undefined) element.setAttribute(name, visible(String(value)));
+      else if (value !== undefined) element.setAttribute(name, escapeControls(String(value)));
     }
   }
   return fill(element, children);
@@ -41,10 +41,10 @@ function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
   if (classes.length) element.className = classes.join(" ");
-  return dress(element, children);
+  return populate(element, children);
 }
 
-const svg = (tag, ...children) => dress(document.createElementNS("http://www.w3.org/2000/svg", tag), children);
+const svg = (tag, ...children) => populate(document.createElementNS("http://www.w3.org/2000/svg", tag), children);
 const show = (element, ...children) => (element.replaceChildren(), fill(element, children));
 const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 const count = (number) => number.toLocaleString("en-US");
@@ -79,7 +79,7 @@ async function copy(text) {
   try {
     await navigator.clipboard.writeText(text);
   } catch {
-    // A page from plain HTTP, or in a frame, has only the older way.
+    // A page from plain HTTP, or in a frame, has no Clipboard API.
     const focused = document.activeElement;
     const field = h("textarea.offscreen");
     field.value = text;
@@ -93,9 +93,9 @@ async function copy(text) {
   announce("Copied");
 }
 
-/** What is copied is what is shown, so no hidden character reaches a terminal. */
+/** A command with a copy button. It copies the text as shown, so no hidden character reaches a terminal. */
 function copyable(text, label) {
-  return h("div.command", h("code", text), h("button", { click: () => copy(visible(text)) }, label));
+  return h("div.command", h("code", text), h("button", { click: () => copy(escapeControls(text)) }, label));
 }
 
 /** Fills `holder` a page at a time. Returns the button for the next page, which is hidden after the last. */
@@ -115,7 +115,7 @@ function paged(holder, items, draw, first = PAGE_OF_ROWS) {
   return more;
 }
 
-/** The first cell of each row names it. A cell may be a ready `td`. */
+/** A paged table. The first cell of each row is its heading, and any other may be a `td` element. */
 function table(label, headings, items, cellsOf, kind = "plain") {
   const body = h("tbody");
   const cell = (content) => (content instanceof HTMLTableCellElement ? content : h("td", content));
@@ -134,7 +134,7 @@ function table(label, headings, items, cellsOf, kind = "plain") {
   return [h("div.sheet", frame, h(`table.${kind}`, head, body)), more.hidden ? null : more];
 }
 
-/** The content is drawn when it is first opened. */
+/** A collapsed section, whose content is drawn when it is first opened. */
 function folded(summary, draw, open = false) {
   const details = h("details", h("summary", summary));
   const complete = () => details.children.length === 1 && fill(details, draw());

@@ -1,4 +1,4 @@
-// The filters and the list of results. Only the rows in sight exist, so its length costs nothing.
+// The filters and the list of results. Only the visible rows are drawn, so a long list stays fast.
 
 const ROW_HEIGHT = 52;
 const SPARE_ROWS = 10;
@@ -10,7 +10,7 @@ const FILTERS = {
 };
 const NO_FILTERS = { q: "", verdict: "", rule: "", category: "", variant: "", change: "" };
 
-const labelsOf = (result) => [isFlaky(result) && "flaky", standingOf(result)].filter(Boolean);
+const labelsOf = (result) => [isFlaky(result) && "flaky", overrideOf(result)].filter(Boolean);
 
 const searchTexts = [];
 function searchText(result, position) {
@@ -38,7 +38,7 @@ function filterMenu(name) {
   for (const value of results.flatMap(FILTERS[name])) tally.set(value, (tally.get(value) ?? 0) + 1);
   const options = [...tally.keys()]
     .sort()
-    .map((value) => new Option(`${visible(clip(value, 60))} (${count(tally.get(value))})`, keyOf(value)));
+    .map((value) => new Option(`${escapeControls(clip(value, 60))} (${count(tally.get(value))})`, keyOf(value)));
   const change = (event) => go({ [name]: event.target.value, case: "" });
   return (
     tally.size > 0 &&
@@ -167,7 +167,7 @@ function casesPage() {
     ["/", () => search.focus()],
     ["j", () => (move(1), list.focus())],
     ["k", () => (move(-1), list.focus())],
-    ["c", () => chosen?.reproduce && copy(visible(chosen.reproduce))],
+    ["c", () => chosen?.reproduce && copy(escapeControls(chosen.reproduce))],
     ["d", () => (go({ view: state.view ? "" : "diff" }), detail.focus())],
     ["Escape", () => list.focus()],
   ]);

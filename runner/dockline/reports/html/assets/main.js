@@ -107,6 +107,6 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   action();
 });
-document.title = `${report.verdict.toUpperCase()} · ${visible(clip(report.policy.name, 60))} · Dockline`;
+document.title = `${report.verdict.toUpperCase()} · ${escapeControls(clip(report.policy.name, 60))} · Dockline`;
 show(document.getElementById("top"), header());
 followAddress();

@@ -73,7 +73,7 @@ function variantPlot(variants) {
     return { label, format, of, budgets, ticks, from, to, at: (value) => from + ((to - from) * value) / ticks.at(-1) };
   });
   const text = (px, py, anchor, content, more = {}) =>
-    svg("text", { x: px, y: py, "text-anchor": anchor, ...more }, visible(content));
+    svg("text", { x: px, y: py, "text-anchor": anchor, ...more }, escapeControls(content));
   const line = (kind, x1, y1, x2, y2) => svg("line", { class: kind, x1, y1, x2, y2 });
   const plotted = variants.filter((each) => x.of(each) && y.of(each));
   const series = (variant) => `series-${variants.indexOf(variant) % SERIES}`;
@@ -88,7 +88,7 @@ function variantPlot(variants) {
     return svg(
       "g",
       { class: `point ${series(variant)}` },
-      svg("title", visible(said)),
+      svg("title", escapeControls(said)),
       line("reach", cx, cy, ex, ey),
       svg("circle", { class: "tail", cx: ex, cy: ey, r: 3.5 }),
       svg("circle", { cx, cy, r: 6 }),

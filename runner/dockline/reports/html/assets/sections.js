@@ -29,7 +29,7 @@ function facts(record, known = []) {
 
 const section = (title, content) => content && [h("h2", title), content];
 
-/** What the verdict alone would hide. */
+/** Notices of what the verdict does not show: replay, drift, survivors, excused and signed-off results. */
 function notices() {
   const survivors = report.mutants?.filter((mutant) => !mutant.killed).length;
   const excused = results.filter((result) => result.excused).length;
@@ -44,7 +44,7 @@ function notices() {
   ];
 }
 
-/** `isWorse` is given the rise from before to after. */
+/** Shows how a figure changed. `isWorse` receives the difference, after minus before. */
 function movement({ before, after }, format, isWorse) {
   const [was, now] = [before, after].map((value) => (value === undefined ? "–" : format(value)));
   if (was === now) return h("span.quiet", now);

@@ -20,7 +20,7 @@ const FINDING_KEYS = [
   "file",
   "line",
   "clause",
-  "route",
+  "path",
   "excerpt",
   "position",
 ];
@@ -62,7 +62,7 @@ function cardView(findings) {
 }
 
 function stepBody(step, findings) {
-  const at = (...names) => findings.filter((finding) => names.includes(finding.route[2]));
+  const at = (...names) => findings.filter((finding) => names.includes(finding.path[2]));
   const head = (label, ...parts) => h("div.step-head", h("span.kind", label), parts);
   const tools = (name, label) => step[name] && h("p.quiet", `${label}: ${step[name].join(", ") || "none"}`);
   const outcome = step.status && [

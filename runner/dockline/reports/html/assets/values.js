@@ -16,7 +16,7 @@ function isJsonText(text) {
   }
 }
 
-/** A node is `{text}`, `{literal}` or `{open, members}`. A string that is JSON text becomes what it spells. */
+/** A node is `{text}`, `{literal}` or `{open, members}`. A string that is JSON text is parsed too. */
 function treeOf(json, depth = 0) {
   const tokens = json.match(TOKEN);
   let next = 0;
@@ -42,12 +42,12 @@ function treeOf(json, depth = 0) {
   return read(depth);
 }
 
-/** Marks the deepest part of `route` that exists. */
-function markRoute(node, route, finding) {
-  const inside = route.length ? (node.members ?? []).filter((member) => member.key === route[0]) : [];
+/** Marks the deepest part of `path` that exists. */
+function markPath(node, path, finding) {
+  const inside = path.length ? (node.members ?? []).filter((member) => member.key === path[0]) : [];
   // The rules read a repeated key as a list of its values.
-  if (inside.length > 1 && inside[route[1]]) markRoute(inside[route[1]], route.slice(2), finding);
-  else if (inside.length) inside.forEach((member) => markRoute(member, route.slice(1), finding));
+  if (inside.length > 1 && inside[path[1]]) markPath(inside[path[1]], path.slice(2), finding);
+  else if (inside.length) inside.forEach((member) => markPath(member, path.slice(1), finding));
   else (node.findings ??= []).push(finding);
 }
 
@@ -84,7 +84,7 @@ const closerOf = (node) => (node.open === "{" ? "}" : "]");
 const labelOf = (node) => (typeof node.key === "string" ? `${JSON.stringify(node.key)}: ` : "");
 const leafText = (node) => node.literal ?? (node.open ? node.open + closerOf(node) : JSON.stringify(node.text));
 
-/** One entry for each line. `leaves` stand on it between `opening` and `closing`. */
+/** Lays a tree out as lines. Each has its `leaves` between `opening` and `closing`. */
 function linesOfTree(node, width = INLINE_WIDTH, depth = 0, comma = "", around = [], lines = []) {
   const line = (parts) => lines.push({ depth, around, label: "", opening: "", leaves: [], closing: comma, ...parts });
   const { members = [] } = node;
@@ -124,10 +124,10 @@ function drawLine({ depth, label, opening, leaves, closing, around }) {
   return line;
 }
 
-/** Each finding's route, from `skip` on, leads into `value`. A long value shows its start and its evidence. */
+/** Shows a value, or only the start and evidence of a long one. `finding.path.slice(skip)` points into it. */
 function valueView(value, findings = [], skip = 3) {
   const tree = treeOf(JSON.stringify(value ?? null));
-  findings.forEach((finding) => markRoute(tree, finding.route.slice(skip), finding));
+  findings.forEach((finding) => markPath(tree, finding.path.slice(skip), finding));
   if (tree.text !== undefined) return h("div.value.text", markedText(tree.text || '""', tree.findings));
   const lines = linesOfTree(tree);
   const wanted = lines.map((_, n) => n < FIRST_LINES);
