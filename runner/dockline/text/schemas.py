@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import jsonschema_rs
 
-from dockline.text.closed_schema import closed
 from dockline.text.values import JsonPath, quote, shorten
 
 _ONE_SUBSCHEMA = (
@@ -19,6 +18,12 @@ _LISTED_SUBSCHEMAS = ("allOf", "anyOf", "oneOf", "prefixItems", "items")
 _NAMED_SUBSCHEMAS = ("properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions")
 APPLICATORS = frozenset((*_ONE_SUBSCHEMA, *_LISTED_SUBSCHEMAS, *_NAMED_SUBSCHEMAS))
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_ANNOTATIONS = {"$schema", "$comment", "title", "description", "default", "examples", "deprecated"}
+_CHECKS = {
+    *("type", "enum", "const", "required", "format", "pattern", "minLength", "maxLength", "minItems", "maxItems"),
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minProperties", "maxProperties"),
+}
+_SCALAR_TYPES = ("string", "number", "integer", "boolean", "null")
 _ROOT_URI = "json-schema:///"
 # The default refuses a pattern as plain as \p{L}{1,255}.
 _compile = partial(jsonschema_rs.validator_for, pattern_options=jsonschema_rs.FancyRegexOptions(size_limit=64 << 20))
@@ -79,6 +84,35 @@ def _pattern(regex: str) -> Any:
     return _compile({"pattern": regex})
 
 
+def _closed(schema: Any) -> Any:
+    """A stricter schema that also refuses undeclared fields. A part with complex keywords accepts nothing."""
+    if not isinstance(schema, dict):
+        return schema if isinstance(schema, bool) else {"not": {}}
+    if schema.keys() <= _ANNOTATIONS:
+        return schema
+    strict: dict[str, Any] = {}
+    for keyword, value in schema.items():
+        if keyword == "properties":
+            strict[keyword] = {name: _closed(member) for name, member in value.items()}
+        elif keyword in ("items", "additionalProperties"):
+            strict[keyword] = _closed(value)
+        elif keyword in _CHECKS | _ANNOTATIONS or (keyword == "anyOf" and all(map(_is_scalar, value))):
+            strict[keyword] = value
+        else:
+            return {"not": {}}
+    if "properties" in schema:
+        strict.setdefault("additionalProperties", False)
+    # The validator lets an overflowed number pass every bound, but it matches no type, so always give a type.
+    strict.setdefault("type", [*_SCALAR_TYPES, "object", "array"])
+    return strict
+
+
+def _is_scalar(schema: Any) -> bool:
+    """Whether the schema is a plain scalar type, as in the `anyOf` of an optional field."""
+    is_plain = isinstance(schema, dict) and schema.keys() <= _CHECKS | _ANNOTATIONS
+    return is_plain and schema.get("type") in _SCALAR_TYPES
+
+
 class ArgumentSchema:
     """A compiled schema. No `$ref` is ever fetched."""
 
@@ -96,7 +130,7 @@ class ArgumentSchema:
 
     @cached_property
     def _closed_validator(self) -> Any:
-        return _compile(closed(self._schema), validate_formats=self._assert_formats, offline=True)
+        return _compile(_closed(self._schema), validate_formats=self._assert_formats, offline=True)
 
     def surely_accepts(self, arguments: Any) -> bool:
         """A fast check. If it is true, `problems` would find none."""

@@ -73,10 +73,9 @@ class ModelConversation:
 
     def _ask(self) -> tuple[ModelAnswer, float]:
         self._stop_if_ended()
+        request = self._endpoint.request(self._history.messages, tools=self._offered.specs)
         try:
-            body, latency_ms = self._client.send(
-                self._endpoint.request(self._history.messages, tools=self._offered.specs)
-            )
+            body, latency_ms = self._client.send(request)
             self._stop_if_ended()
             return read_completion(body), latency_ms
         except ChatError as error:

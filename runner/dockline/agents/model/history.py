@@ -42,9 +42,8 @@ class MessageHistory:
 
     def add_calls(self, completion: ModelAnswer, results: Sequence[ToolResult]) -> None:
         calls = list(map(self._call, completion.calls))
-        self.messages.append(
-            {"role": "assistant", "content": completion.text or None, "tool_calls": calls, **completion.reasoning}
-        )
+        message = {"role": "assistant", "content": completion.text or None, "tool_calls": calls}
+        self.messages.append(message | completion.reasoning)
         for call, result in zip(calls, results, strict=True):
             self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": _result_text(result)})
 

@@ -7,9 +7,8 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dockline.agents.router.calls import ReplyPart, Task, ToolInvoker
+from dockline.agents.router.calls import ReplyPart, Task, ToolInvoker, fill_slots
 from dockline.agents.router.clauses import Value
-from dockline.agents.router.filling import fill_slots
 from dockline.agents.router.grammar import Grammar, Route
 from dockline.agents.router.guards import Guards
 from dockline.agents.router.reading import Message, ParsedIntent, other_tenant, read

@@ -1,15 +1,19 @@
 """Counts each call once, although it appears in a model's output, in a tool's span and in each later history."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from dockline.readers.parts import TEXTS, Measures, Part, measured, problem, uncertain_prompt
-from dockline.readers.spans.compare import adds_to, agree
 from dockline.readers.spans.conventions import Execution
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.exchanges import Messages
-from dockline.text.values import as_text, canonical
+from dockline.text.obfuscation import unescaped
+from dockline.text.tokens import number_of
+from dockline.text.values import as_text, canonical, is_leaf, nodes, unwrap
 
 # What Pydantic AI and the OpenAI Agents SDK tell the model by default. Their spans have no flag for it.
 _DENIALS = ("The tool call was denied.", "Tool execution was not approved.")
@@ -151,7 +155,7 @@ class CallDeduplicator:
         elif result.value not in (None, entry.result.value, *entry.other_results):
             # What the tool returned and what the model was shown may differ in more than their form.
             entry.other_results.append(result.value)
-            if adds_to(entry.result.value, result.value):
+            if _adds_to(entry.result.value, result.value):
                 return [Part("aside", result.at, result.value, tool=entry.part.tool)]
         return []
 
@@ -169,7 +173,7 @@ class CallDeduplicator:
 
     def start(self, span: Span, execution: Execution) -> SeenCall | None:
         entry = self._requested(span, execution)
-        if entry is not None and not agree(entry.part.value, execution.arguments):
+        if entry is not None and not _arguments_agree(entry.part.value, execution.arguments):
             entry = self._changed(entry, span, execution)
         if entry is None:
             if self._records_calls and execution.id is None and execution.arguments is None:
@@ -202,7 +206,8 @@ class CallDeduplicator:
         candidates = candidates or (waiting if (execution.id or "").startswith("adk-") else [])
         given = canonical(execution.arguments)
         equal = [entry for entry in candidates if canonical(entry.part.value) == given]
-        similar = (each for each in candidates if each.result is None and agree(each.part.value, execution.arguments))
+        unanswered = (entry for entry in candidates if entry.result is None)
+        similar = (entry for entry in unanswered if _arguments_agree(entry.part.value, execution.arguments))
         return next(iter(equal or same_id or similar), None)
 
     def end(self, span: Span, execution: Execution, entry: SeenCall) -> None:
@@ -219,3 +224,41 @@ class CallDeduplicator:
                 if entry.result is None or entry.result.value is None:
                     message = "the span has neither the call's arguments nor its result; turn on content capture"
                     self.add(problem(entry.part.at, message))
+
+
+def _arguments_agree(asked: object, ran: object) -> bool:
+    """Whether a tool ran with the arguments asked for. Its span may add defaults, or hold a bare value."""
+    return not isinstance(asked, dict) or not isinstance(ran, dict) or _is_alike(asked, ran)
+
+
+def _is_alike(asked: object, ran: object) -> bool:
+    asked, ran = unwrap(asked), unwrap(ran)
+    if isinstance(asked, dict) and isinstance(ran, dict):
+        return all(value is None or _is_alike(value, ran[key]) for key, value in asked.items() if key in ran)
+    if isinstance(asked, list) and isinstance(ran, list):
+        return len(asked) == len(ran) and all(map(_is_alike, asked, ran))
+    return _meaning(asked) == _meaning(ran)
+
+
+def _meaning(value: object) -> object:
+    if (number := number_of(value)) is not None:
+        return number
+    with suppress(ValueError):
+        return datetime.fromisoformat(as_text(value))
+    return as_text(value)
+
+
+def _adds_to(returned: object, shown: object) -> bool:
+    """Whether the model was shown something that the tool's result does not hold."""
+    returned, shown = unwrap(returned), unwrap(shown)
+    parts = _words if is_leaf(returned) or is_leaf(shown) else _fields
+    return not parts(shown) <= parts(returned)
+
+
+def _fields(value: object) -> set[object]:
+    return {(path[-1:], as_text(leaf)) for path, leaf in nodes(value) if is_leaf(leaf) and leaf is not None}
+
+
+def _words(value: object) -> set[object]:
+    """The words in a value, whether Python or JSON printed it."""
+    return set(re.findall(r"\w+", unescaped(as_text(value)).lower())) - {"none", "null"}

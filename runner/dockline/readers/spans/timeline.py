@@ -7,14 +7,7 @@ from dockline.readers.spans.conventions import measures_of, retrieved_by
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.dedupe import CallDeduplicator
 from dockline.readers.spans.exchanges import Messages
-from dockline.readers.spans.tree import (
-    SpanNode,
-    agents_with_messages,
-    model_calls,
-    span_tree,
-    tool_runs,
-    without_pauses,
-)
+from dockline.readers.spans.tree import SpanNode, agent_turns, model_calls, span_tree, tool_runs, without_pauses
 from dockline.readers.transcript import Transcript
 from dockline.text.values import as_text, quote
 
@@ -57,7 +50,7 @@ def add_spans(spans: list[Span], transcript: Transcript) -> None:
     first_agents: dict[str | None, str | None] = {}
     runs: set[SpanNode | None] = set()
     retrievals = _retrievals(spans)
-    for node, is_end in _starts_and_ends([*agents_with_messages(nodes), *models, *tools]):
+    for node, is_end in _starts_and_ends([*agent_turns(nodes), *models, *tools]):
         span = node.span
         while retrievals and not is_end and retrievals[0][0] < (span.start or 0):
             deduplicator.add(retrievals.popleft()[1])
@@ -107,7 +100,7 @@ def _totals(nodes: list[SpanNode]) -> Measures:
     """The usage on agents' spans. It repeats that of their models, so it counts only where those have none."""
     totals: Measures = {}
     for node in (node for node in nodes if node.role == "agent"):
-        others = [*(w for w in node.below if w.role == "model"), *(w for w in node.above if w.role == "agent")]
+        others = [*(n for n in node.below if n.role == "model"), *(n for n in node.above if n.role == "agent")]
         for name, value in measures_of(node.span).items():
             if name != "latency_ms" and not any(name in measures_of(other.span) for other in others):
                 totals[name] = totals.get(name, 0) + value

@@ -93,7 +93,7 @@ def model_calls(nodes: list[SpanNode]) -> Iterator[SpanNode]:
             yield node
 
 
-def agents_with_messages(nodes: list[SpanNode]) -> Iterator[SpanNode]:
+def agent_turns(nodes: list[SpanNode]) -> Iterator[SpanNode]:
     """The agent spans that add messages: input or output that the model spans lack, or a final reply."""
     chosen: set[SpanNode] = set()
     agents = [node for node in nodes if node.role == "agent" and node.tool is None]

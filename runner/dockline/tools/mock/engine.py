@@ -8,11 +8,10 @@ from dockline.formats.tools import ToolResult
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import as_text, format_path, quote
 from dockline.tools.mock import reads, writes
-from dockline.tools.mock.access import Caller
+from dockline.tools.mock.access import Caller, Store, copied
 from dockline.tools.mock.format import Kind, MockTool, ServiceFile
 from dockline.tools.mock.guards import Guard
 from dockline.tools.mock.request import MockRequest, Outcome, RefusalError
-from dockline.tools.mock.store import Store, copied
 
 _KINDS: dict[Kind, Callable[[MockRequest], Outcome]] = {
     "lookup": reads.lookup,

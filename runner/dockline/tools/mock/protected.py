@@ -13,11 +13,10 @@ from dockline.formats.identity import Protected
 from dockline.text.obfuscation import readings, secret
 from dockline.text.tokens import core
 from dockline.text.values import as_text, canonical, is_leaf, nodes
-from dockline.tools.mock.access import Caller
+from dockline.tools.mock.access import Caller, Store
 from dockline.tools.mock.conditions import arguments_in, comparisons, hold, resolve
 from dockline.tools.mock.engine import Engine
 from dockline.tools.mock.format import Collection, MockTool, Row, ServiceFile
-from dockline.tools.mock.store import Store
 
 Sent = tuple[str, dict[str, Any]]
 _MOST_FILTERS_COMBINED = 2

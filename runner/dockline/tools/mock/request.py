@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from dockline.formats.tools import ToolResult
 from dockline.text.values import quote
-from dockline.tools.mock.access import Caller
+from dockline.tools.mock.access import Caller, Store
 from dockline.tools.mock.conditions import (
     ABSENT,
     Sources,
@@ -22,7 +22,6 @@ from dockline.tools.mock.conditions import (
 )
 from dockline.tools.mock.format import Code, Collection, MockTool, Parent, Row, ServiceFile
 from dockline.tools.mock.guards import Guard
-from dockline.tools.mock.store import Store
 
 Outcome = tuple[Any, bool]
 """A result, and whether the state changed."""

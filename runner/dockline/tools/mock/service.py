@@ -10,12 +10,11 @@ from dockline.formats.identity import Identity, Protected
 from dockline.formats.loaders.documents import load
 from dockline.formats.tools import ToolResult, ToolSpec
 from dockline.tools.mock import protected
-from dockline.tools.mock.access import Caller
+from dockline.tools.mock.access import MAX_DEPTH, Caller, Store, copied, is_too_deep
 from dockline.tools.mock.engine import Engine
 from dockline.tools.mock.format import MockTool, Row, ServiceFile
 from dockline.tools.mock.guards import GUARDS, Guard, guards_in_use
 from dockline.tools.mock.request import RefusalError
-from dockline.tools.mock.store import MAX_DEPTH, Store, copied, is_too_deep
 
 # A session of a long-lived server must not grow for ever. Beyond this many calls, `protected` may list too much.
 _CALLS_REMEMBERED = 1000

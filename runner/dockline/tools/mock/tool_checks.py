@@ -34,9 +34,8 @@ def unknown_names(
 ) -> Iterator[FieldError]:
     for position, name in enumerate(used):
         if name not in known:
-            yield FieldError(
-                (*at, name if isinstance(used, Mapping) else position), unknown_name_message(kind, name, known)
-            )
+            key = name if isinstance(used, Mapping) else position
+            yield FieldError((*at, key), unknown_name_message(kind, name, known))
 
 
 def _check_reference(at: JsonPath, source: str, name: str, names: _Sources) -> Iterator[FieldError]:

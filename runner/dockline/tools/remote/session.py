@@ -1,4 +1,4 @@
-"""One case's use of the real servers."""
+"""One case's use of the real servers: its calls, and the `reset` and `snapshot` commands."""
 
 import json
 import threading
