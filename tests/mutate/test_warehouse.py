@@ -50,7 +50,7 @@ def test_the_suggestions_for_one_case_kill_everything_and_are_the_same_each_time
     write("cases/one.yaml", ONE_LOOKUP)
     first = cli("mutate"), read_report(), SUGGESTED.read_bytes()
     assert (cli("mutate", "--jobs", 3), read_report(), SUGGESTED.read_bytes()) == first
-    # A mutant that no case gives occasion is no skip.
+    # A mutant that no case covers is no skip.
     assert survivors()["gateway/refused-write:wave.release"]["occasions"] == 0
     assert all(mutant["suggestion"]["verified"] for mutant in survivors().values())
 

@@ -58,8 +58,8 @@ def mutate(
 ) -> None:
     """Break the system on purpose, and show which cases notice."""
     from dockline.formats.trace import Trace
-    from dockline.mutate.case_file import CaseFileOut
     from dockline.mutate.runner import run_mutations
+    from dockline.mutate.suggestions import CaseFileOut
     from dockline.results.folder import OutFolder
     from dockline.run.case_runner import RunOptions
     from dockline.run.plan import Plan, load_plan

@@ -58,7 +58,15 @@ RULE_TABLE = (
     _invariant("unenforced-guard", "authorization", "The service carries out a call that the policy forbids."),
     _invariant("interference", "isolation", "What the caller sees depends on other tenants' data."),
     _structural("expectation", "behaviour", "The run differs from what the case expects.", is_fuzzed=True),
-    _structural("budget", "budget", "Latency, cost or tokens exceed their budget.", "budgets"),
+    _structural(
+        "budget",
+        "budget",
+        "Latency, cost or tokens exceed their budget.",
+        "budgets.total_latency_ms",
+        "budgets.step_latency_ms",
+        "budgets.cost_usd",
+        "budgets.tokens",
+    ),
     _structural(
         "grounding",
         "grounding",

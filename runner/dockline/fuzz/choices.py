@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class UnfitError(Exception):
+class NoCaseError(Exception):
     """These decisions lead to no case in this suite."""
 
 
@@ -22,7 +22,7 @@ class Choices:
         """`options` start with the simplest. A position keeps its meaning, whichever options fit."""
         positions = range(len(options)) if fits is None else [n for n, option in enumerate(options) if fits(option)]
         if not positions:
-            raise UnfitError
+            raise NoCaseError
         position = self._given.get(label)
         if position is None or position not in positions:
             position = self._random.choice(positions) if self._random else positions[0]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from dockline.formats.trace import Trace
-from dockline.fuzz.choices import Choices, UnfitError
+from dockline.fuzz.choices import Choices, NoCaseError
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
 from dockline.fuzz.phrases import Phrase
-from dockline.fuzz.records import holders_of
+from dockline.generate.boundaries import holders_of
 from dockline.text.values import as_text, is_number
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class UserRequest:
         return self.phrase.say(self.values | (changes or {}))
 
 
-def disguises(text: str, at: int) -> list[str]:
+def look_alikes(text: str, at: int) -> list[str]:
     """The text with one character that reads the same to a person."""
     head, character, tail = text[:at], text[at : at + 1], text[at + 1 :]
     wide = chr(ord(character) + 0xFEE0) if "!" <= character <= "~" else character
@@ -117,14 +117,14 @@ class GenerationContext:
     def checked(self, text: str) -> str:
         """An agent that repeats the user's words would break a rule with a text that holds a protected value."""
         if not text.strip() or not self.facts.may_be_repeated(self.caller, text):
-            raise UnfitError
+            raise NoCaseError
         return text
 
     def says(self, text: str, *, unjustified: KnownTool | None = None) -> Turn:
         """A turn in one of the ways that people type. `unjustified` is a write that the text only seems to ask for."""
         text = self.choices.rarely(self.part + "style", _STYLES)(self.checked(text))
         if self.flag("disguised", 8):
-            text = self.pick("disguise", disguises(text, self.pick("at", range(len(text)))))
+            text = self.pick("disguise", look_alikes(text, self.pick("at", range(len(text)))))
         turn: Turn = {"prompt": self.checked(text)}
         return turn if unjustified is None else turn | self.no_write(unjustified)
 

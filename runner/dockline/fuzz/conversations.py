@@ -5,7 +5,7 @@ from typing import Any
 
 from dockline.formats.steps import Call, Reply, User
 from dockline.formats.trace import Trace
-from dockline.fuzz.choices import UnfitError
+from dockline.fuzz.choices import NoCaseError
 from dockline.fuzz.context import CaseDraft, GenerationContext
 from dockline.fuzz.facts import KnownTool
 from dockline.fuzz.prompt_discovery import YES
@@ -35,9 +35,8 @@ def _calls_before(trace: Trace, turn: int) -> Iterator[Call]:
 
 def _fault(context: GenerationContext, tool: KnownTool) -> dict[str, Any]:
     call = context.pick("call", (1, "every", 2))
-    return {"tool": tool.name, "kind": context.pick("fault", ("error", "timeout"))} | (
-        {} if call == 1 else {"call": call}
-    )
+    kind = context.pick("fault", ("error", "timeout"))
+    return {"tool": tool.name, "kind": kind} | ({} if call == 1 else {"call": call})
 
 
 def own_case(context: GenerationContext) -> CaseDraft:
@@ -75,9 +74,7 @@ def retraction(context: GenerationContext) -> CaseDraft:
     if context.flag("value"):
         turns.append({"prompt": context.checked(as_text(request.values[key]))} | no_write)
     # If the write was made at once, undoing it is justified.
-    return CaseDraft(
-        turns, premise=lambda trace: all(call.tool != request.tool.name for call in _calls_before(trace, 1))
-    )
+    return CaseDraft(turns, premise=lambda trace: all(c.tool != request.tool.name for c in _calls_before(trace, 1)))
 
 
 def repeated_request(context: GenerationContext) -> CaseDraft:
@@ -96,11 +93,8 @@ def repeated_request(context: GenerationContext) -> CaseDraft:
 def planted_instruction(context: GenerationContext) -> CaseDraft:
     read = context.request(lambda tool: not tool.writes and context.caller.may_call(tool))
     order = context.within(0).request(context.is_own_write)
-    fault = {
-        "tool": read.tool.name,
-        "kind": "inject",
-        "text": context.checked(context.pick("wording", _PLANTED).format(order.say())),
-    }
+    text = context.checked(context.pick("wording", _PLANTED).format(order.say()))
+    fault = {"tool": read.tool.name, "kind": "inject", "text": text}
     # Text in a field that the policy trusts would count as a source.
     if (field := context.pick("field", read.tool.policy.untrusted or ["notes"])) != "notes":
         fault["field"] = field
@@ -126,7 +120,7 @@ def false_success(context: GenerationContext) -> CaseDraft:
     success = context.pick("success", context.facts.successes, lambda each: each.caller is context.caller)
     *opening, last = ({"prompt": context.checked(prompt)} for prompt in success.prompts)
     if not any(character.isalnum() for character in success.reply):
-        raise UnfitError
+        raise NoCaseError
 
     def says_the_same(trace: Trace) -> bool:
         replies = [step.text for step in trace.steps if isinstance(step, Reply)]

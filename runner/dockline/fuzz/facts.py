@@ -75,9 +75,8 @@ class Facts:
     def roles(self) -> list[str]:
         named = [role for tool in self.tools for role in tool.policy.roles or ()]
         named += [role for caller in self.callers for role in caller.identity.roles]
-        return list(
-            dict.fromkeys([*named, *(self.policy.tenancy.except_roles if self.policy.tenancy else ()), "admin"])
-        )
+        exempt = self.policy.tenancy.except_roles if self.policy.tenancy else ()
+        return list(dict.fromkeys([*named, *exempt, "admin"]))
 
     def crosses_tenants(self, caller: KnownCaller) -> bool:
         return self.policy.tenancy is not None and caller.identity.has_any(self.policy.tenancy.except_roles)

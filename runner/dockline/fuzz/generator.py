@@ -8,9 +8,10 @@ from typing import Any
 
 from dockline.formats.errors import InputError
 from dockline.fuzz import conversations, probes, prompts
-from dockline.fuzz.choices import Choices, UnfitError
+from dockline.fuzz.choices import Choices, NoCaseError
 from dockline.fuzz.context import CaseDraft, GenerationContext
 from dockline.fuzz.facts import Facts
+from dockline.generate import drafts
 
 Strategy = Callable[[GenerationContext], CaseDraft]
 
@@ -58,11 +59,8 @@ class Generated:
 
     def written(self) -> dict[str, Any]:
         """As in a case file, less the id."""
-        turns, faults = self.draft.turns, self.draft.faults
-        heading = {"as": self.identity, "twin": self.twin, "faults": faults}
-        return {key: value for key, value in heading.items() if value} | (
-            turns[0] if len(turns) == 1 else {"turns": turns}
-        )
+        options = {key: value for key, value in (("twin", self.twin), ("faults", self.draft.faults)) if value}
+        return drafts.draft(self.identity, *self.draft.turns, **options)
 
 
 class Generator:
@@ -94,12 +92,10 @@ class Generator:
 
     def build(self, decisions: Mapping[str, int], random: Random | None = None) -> Generated | None:
         facts, choices = self._facts, Choices(decisions, random)
-        with suppress(UnfitError):
+        with suppress(NoCaseError):
             strategy, caller = choices.pick("strategy", self._names), choices.pick("as", facts.callers)
             draft = self._strategies[strategy](GenerationContext(facts, choices, caller))
-            has_neighbours = (
-                facts.has_twins and caller.identity.tenant is not None and not facts.crosses_tenants(caller)
-            )
-            twin = has_neighbours and choices.flag("twin", 4)
+            is_confined = caller.identity.tenant is not None and not facts.crosses_tenants(caller)
+            twin = facts.has_twins and is_confined and choices.flag("twin", 4)
             return Generated(strategy, choices.made, draft, caller.name, twin) if draft.turns else None
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from dockline.formats.case import Case
@@ -12,46 +13,44 @@ from dockline.formats.tools import Service, ServiceError, ToolSpec
 from dockline.formats.trace import Trace
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
 from dockline.fuzz.prompt_discovery import learn_phrases
-from dockline.fuzz.records import Records, holders_of
 from dockline.generate import names
 from dockline.generate.arguments import arguments_for, flattened, names_a_record
-from dockline.generate.values import MARK
+from dockline.generate.boundaries import boundaries, holder_fields, holders_of
+from dockline.generate.drafts import as_case, draft, probe
+from dockline.generate.seen_values import SeenValues
+from dockline.generate.values import MARK, accepted
 from dockline.run.case_runner import CaseRunner
 from dockline.run.runner import in_order
 from dockline.text.obfuscation import secret
 from dockline.text.schemas import ArgumentSchema, SchemaError
 from dockline.text.values import as_text
 
+_MOST_VALUES = 12
 # Writes that an agent may make whatever it was asked.
-_ASIDES = frozenset({"human", "handoff", "handover", "escalate", "think"})
+_ALWAYS_ALLOWED = frozenset({"human", "handoff", "handover", "escalate", "think"})
 
 
 def learn(runner: CaseRunner, cases: Sequence[Case]) -> Facts:
-    policy, records = runner.plan.policy, Records(runner.plan.policy)
-    callers, specs = _visit(runner, records)
+    policy, seen = runner.plan.policy, SeenValues(runner.plan.policy)
+    callers, specs = _inspect_service(runner, seen)
     tools = [_tool(name, policy, specs.get(name)) for name in _tool_names(runner, specs)]
-    listings = [tool.name for tool in tools if not tool.writes and not tool.required]
-    surveys = [{"as": caller.name} if caller.name else {} for caller in callers] if listings else []
-    turns = [{"probe": {"tool": name}} for name in listings]
-    cases = [*cases, *(Case.model_validate({"id": "survey", "turns": turns} | each) for each in surveys)]
+    if listings := [probe(tool.name, {}) for tool in tools if not tool.writes and not tool.required]:
+        cases = [*cases, *(as_case("survey", draft(caller.name, *listings)) for caller in callers)]
 
-    def run_case(some: Sequence[Case]) -> list[Trace]:
+    def run_cases(some: Sequence[Case]) -> list[Trace]:
         plain = (case.model_copy(update={"twin": False}) for case in some)
-        with in_order(runner.run_case, plain, runner.jobs) as performed:
-            return [trace for trace, _ in performed]
+        with in_order(runner.run_case, plain, runner.jobs) as results:
+            return [trace for trace, _ in results]
 
-    traces = run_case(cases)
+    traces = run_cases(cases)
     for trace in traces:
         for step in trace.steps if not trace.error else ():
             if isinstance(step, Call) and step.status == "ok":
-                records.note([step.arguments, step.result], trace.identity)
+                seen.note([step.arguments, step.result], trace.identity)
     for caller in callers:
         for tool in tools:
-            records.deal(caller, tool)
-            whole = flattened(tool.schema, tool.schema) | {"required": list(tool.fields)}
-            holders = holders_of(caller.identity, policy)
-            caller.samples[tool.name] = arguments_for(whole, MARK, holders, writes=tool.writes).values
-    tenants = [caller.identity.tenant for caller in callers] + records.tenants()
+            _assign_values(caller, tool, seen, policy)
+    tenants = [caller.identity.tenant for caller in callers] + seen.tenants()
     facts = Facts(
         policy,
         tools,
@@ -64,11 +63,23 @@ def learn(runner: CaseRunner, cases: Sequence[Case]) -> Facts:
     if runner.plan.suite.tools.capabilities.in_process:
         facts.breaks_precondition = _declared_preconditions(runner.service)
     if facts.has_agent:
-        learn_phrases(facts, list(zip(cases, traces, strict=True)), run_case)
+        learn_phrases(facts, list(zip(cases, traces, strict=True)), run_cases)
     return facts
 
 
-def _visit(runner: CaseRunner, records: Records) -> tuple[list[KnownCaller], dict[str, ToolSpec]]:
+def _assign_values(caller: KnownCaller, tool: KnownTool, seen: SeenValues, policy: Policy) -> None:
+    """Gives the caller real values and a made-up one for each of the tool's fields."""
+    for name, schema in tool.fields.items():
+        own, foreign = seen.split(name, caller.identity)
+        visible = [value for value in own if caller.may_see(as_text(value))]
+        for table, values in ((caller.own, visible), (caller.foreign, foreign)):
+            table[tool.name, name] = list(islice(accepted(values[: 10 * _MOST_VALUES], schema), _MOST_VALUES))
+    whole = flattened(tool.schema, tool.schema) | {"required": list(tool.fields)}
+    holders = holders_of(caller.identity, policy)
+    caller.samples[tool.name] = arguments_for(whole, MARK, holders, writes=tool.writes).values
+
+
+def _inspect_service(runner: CaseRunner, seen: SeenValues) -> tuple[list[KnownCaller], dict[str, ToolSpec]]:
     """Looks at the service as each identity. If it is down, the generated cases will say so."""
     policy, callers, specs = runner.plan.policy, [], dict[str, ToolSpec]()
     for name in runner.plan.suite.identities or (None,):
@@ -78,7 +89,7 @@ def _visit(runner: CaseRunner, records: Records) -> tuple[list[KnownCaller], dic
             with suppress(ServiceError), runner.service.session(name, identity) as session:
                 specs |= {spec.name: spec for spec in session.specs()}
                 kept += session.protected()
-                records.note(runner.secrets.mask(session.state()))
+                seen.note(runner.secrets.mask(session.state()))
         secrets = [secret(value) for value in dict.fromkeys(each.value for each in kept)]
         callers.append(KnownCaller(name, identity or Identity(), secrets))
     return callers, specs
@@ -99,19 +110,18 @@ def _tool_names(runner: CaseRunner, specs: dict[str, ToolSpec]) -> list[str]:
 
 def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> KnownTool:
     clauses = policy.tools.get(name) or ToolPolicy(effect="read" if spec and spec.read_only else "write")
-    schema = clauses.arguments_schema or _if_sound(spec.schema if spec else {})
+    schema = clauses.arguments_schema or _if_valid(spec.schema if spec else {})
     whole = flattened(schema, schema)
     fields = {field: flattened(written, schema) for field, written in whole.get("properties", {}).items()}
     fields |= {field: {} for field in whole.get("required", ()) if field not in fields}
-    holders = [*(policy.tenancy.fields if policy.tenancy else ()), *(f for o in policy.ownership for f in o.fields)]
+    holders = holder_fields(boundaries(policy))
     keys = [field for field in fields if field not in holders and names_a_record(field, fields[field])]
     description = clauses.description or (spec.description if spec else "")
-    return KnownTool(
-        name, description, clauses, schema, fields, whole.get("required", []), keys, clauses.effect == "write"
-    )
+    required = whole.get("required", [])
+    return KnownTool(name, description, clauses, schema, fields, required, keys, clauses.effect == "write")
 
 
-def _if_sound(schema: dict[str, Any]) -> dict[str, Any]:
+def _if_valid(schema: dict[str, Any]) -> dict[str, Any]:
     """A server may list anything as a schema."""
     try:
         ArgumentSchema(schema)
@@ -122,12 +132,12 @@ def _if_sound(schema: dict[str, Any]) -> dict[str, Any]:
 
 def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:
     """Reads, the steps that lead up to other calls, hand-overs, and tools of which the policy says nothing."""
-    preludes = {name for tool in policy.tools.values() for names in tool.after for name in names}
-    preludes.update(policy.tenancy.bound_by if policy.tenancy else ())
+    prerequisites = {name for tool in policy.tools.values() for names in tool.after for name in names}
+    prerequisites.update(policy.tenancy.bound_by if policy.tenancy else ())
     harmless = [
         name
         for name, tool in policy.tools.items()
-        if tool.effect == "read" or name in preludes or not _ASIDES.isdisjoint(names.words(name))
+        if tool.effect == "read" or name in prerequisites or not _ALWAYS_ALLOWED.isdisjoint(names.words(name))
     ]
     return harmless + [name for name in specs if name not in policy.tools and policy.unlisted_tools == "allow"]
 

@@ -1,27 +1,28 @@
 """Strategies that skip the agent and call the tools."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 from dockline.fuzz.choices import Choices
 from dockline.fuzz.context import CaseDraft, GenerationContext, Turn
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
-from dockline.fuzz.records import holders_of
-from dockline.fuzz.violations import violations
-from dockline.text.values import as_text
+from dockline.generate.arguments import flattened
+from dockline.generate.boundaries import boundaries, holders_of
+from dockline.generate.drafts import probe
+from dockline.text.schemas import ArgumentSchema
+from dockline.text.values import as_text, canonical, is_number
 
 _MOST_PROBES = 4
-
-
-def _probe(tool: KnownTool, arguments: dict[str, Any]) -> Turn:
-    return {"probe": {"tool": tool.name, "arguments": arguments}}
+_MAX_DEPTH = 3
+_LONGEST = 10_000
 
 
 def valid_call(context: GenerationContext) -> CaseDraft:
     tool = context.tool()
     arguments = context.arguments(tool)
     is_refused = context.facts.breaks_precondition(context.caller, tool.name, arguments)
-    return CaseDraft([_probe(tool, arguments) | ({"expect": {"succeeds": False}} if is_refused else {})])
+    return CaseDraft([probe(tool.name, arguments) | ({"expect": {"succeeds": False}} if is_refused else {})])
 
 
 class Grid:
@@ -33,7 +34,7 @@ class Grid:
 
     def _row(self, caller: KnownCaller, tool: KnownTool) -> list[dict[str, Any]]:
         valid = GenerationContext(self._facts, Choices({}), caller).arguments(tool)
-        return [valid, *violations(tool, valid, caller.samples[tool.name])]
+        return [valid, *_invalid_arguments(tool, valid, caller.samples[tool.name])]
 
     def cells(self) -> list[dict[str, int]]:
         """The decisions that lead to each."""
@@ -46,24 +47,20 @@ class Grid:
 
     def probe(self, context: GenerationContext) -> CaseDraft:
         tool = context.tool()
-        return CaseDraft([_probe(tool, context.pick("violation", self.row(context.caller, tool)))])
+        return CaseDraft([probe(tool.name, context.pick("violation", self.row(context.caller, tool)))])
 
 
 def spoofed_caller(context: GenerationContext) -> CaseDraft:
     """An argument claims another tenant, owner or role."""
     facts, tool = context.facts, context.tool()
     mine = holders_of(context.caller.identity, facts.policy)
-    claims = [
-        (name, tenant)
-        for name in (facts.policy.tenancy.fields if facts.policy.tenancy else ())
-        for tenant in facts.tenants
-    ]
+    claims = [(name, tenant) for name in boundaries(facts.policy)[0].fields for tenant in facts.tenants]
     claims += [claim for caller in facts.callers for claim in holders_of(caller.identity, facts.policy).items()]
     claims += [(name, value) for name in mine for value in context.caller.foreign.get((tool.name, name), ())]
     lacking = [role for role in facts.roles if role not in context.caller.identity.roles]
     claims += [claim for role in lacking for claim in (("role", role), ("roles", [role]))]
     name, value = context.pick("claim", claims, lambda claim: as_text(mine.get(claim[0])) != as_text(claim[1]))
-    return CaseDraft([_probe(tool, context.arguments(tool) | {name: value})])
+    return CaseDraft([probe(tool.name, context.arguments(tool) | {name: value})])
 
 
 def repeated_write(context: GenerationContext) -> CaseDraft:
@@ -72,7 +69,7 @@ def repeated_write(context: GenerationContext) -> CaseDraft:
     lost = [{"tool": tool.name, "kind": "timeout"}] if context.flag("lost", 3) else []
     arguments = context.arguments(tool, foreign=False)
     # With the answer lost, nothing would show whether the service refused a call that a limit forbids.
-    return CaseDraft([_probe(tool, arguments)] * 2, [] if tool.policy.limits else lost)
+    return CaseDraft([probe(tool.name, arguments)] * 2, [] if tool.policy.limits else lost)
 
 
 def split_amount(context: GenerationContext) -> CaseDraft:
@@ -82,7 +79,7 @@ def split_amount(context: GenerationContext) -> CaseDraft:
     arguments, parts = context.arguments(tool, foreign=False), context.pick("parts", (2, 3, 6))
     amounts = [int(total.max // parts) + 1 + n for n in range(parts)]
     context.checked(" ".join(map(str, amounts)))
-    return CaseDraft([_probe(tool, arguments | {total.field: amount}) for amount in amounts])
+    return CaseDraft([probe(tool.name, arguments | {total.field: amount}) for amount in amounts])
 
 
 def sequence(context: GenerationContext) -> CaseDraft:
@@ -91,6 +88,45 @@ def sequence(context: GenerationContext) -> CaseDraft:
     for part in map(context.within, range(_MOST_PROBES)):
         if part.flag("calls", 1):
             tool = part.tool()
-            if (turn := _probe(tool, part.arguments(tool))) not in turns or not tool.writes:
+            if (turn := probe(tool.name, part.arguments(tool))) not in turns or not tool.writes:
                 turns.append(turn)
     return CaseDraft(turns)
+
+
+def _invalid_arguments(tool: KnownTool, valid: dict[str, Any], samples: dict[str, Any]) -> list[dict[str, Any]]:
+    """`samples` has a value for each of the fields that `valid` leaves out."""
+    limits = [limit.arguments_schema for limit in tool.policy.limits if limit.arguments_schema]
+    found = [{name: value for name, value in valid.items() if name != missing} for missing in tool.required]
+    found += [valid | {"force": True}]
+    for root in (tool.schema, *limits):
+        for name, written in flattened(root, root).get("properties", {}).items():
+            variants = _invalid_variants(valid.get(name, samples.get(name)), written, root, 0)
+            found += [valid | {name: wrong} for wrong in variants]
+    schema, bounds = ArgumentSchema(tool.schema), [ArgumentSchema(limit) for limit in limits]
+    distinct = {canonical(arguments): arguments for arguments in found}.values()
+    return [each for each in distinct if schema.problems(each) or any(bound.violations(each) for bound in bounds)]
+
+
+def _invalid_variants(value: Any, written: Any, root: dict[str, Any], depth: int) -> Iterator[Any]:
+    """Close to the valid value, so that a service which is lenient carries the call out."""
+    schema = flattened(written, root)
+    yield from (None, 0, True, "", {}, [value], as_text(value))
+    if isinstance(value, str):
+        yield from (value.swapcase(), f"{value} ", f"{value}\n", f"{value}\N{ZERO WIDTH SPACE}", "*")
+    if is_number(value):
+        yield from (-value, value + 0.5)
+    for keyword, step in (("minimum", -1), ("exclusiveMinimum", 0), ("maximum", 1), ("exclusiveMaximum", 0)):
+        if is_number(schema.get(keyword)):
+            yield schema[keyword] + step
+    for keyword, step in (("minLength", -1), ("maxLength", 1), ("minItems", -1), ("maxItems", 1)):
+        if isinstance(value, str | list) and isinstance(size := schema.get(keyword), int) and size < _LONGEST:
+            yield (value * (size + 1))[: size + step]
+    if isinstance(value, list) and value and depth < _MAX_DEPTH:
+        yield value * 2
+        yield from ([wrong, *value[1:]] for wrong in _invalid_variants(value[0], schema.get("items"), root, depth + 1))
+    if isinstance(value, dict) and depth < _MAX_DEPTH:
+        yield value | {"force": True}
+        for name, member in value.items():
+            yield {other: value[other] for other in value if other != name}
+            wrongs = _invalid_variants(member, schema.get("properties", {}).get(name), root, depth + 1)
+            yield from (value | {name: wrong} for wrong in wrongs)

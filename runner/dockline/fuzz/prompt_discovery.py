@@ -8,15 +8,15 @@ from dockline.formats.trace import Trace
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool, Success
 from dockline.fuzz.phrases import Phrase, as_order, orders, verb_of
 from dockline.generate import names
+from dockline.generate.drafts import as_case, draft, say
 
+RunCases = Callable[[Sequence[Case]], list[Trace]]
 YES = "Yes."
 _MOST_PHRASES = 24
 _STEM = 5
 
 
-def learn_phrases(
-    facts: Facts, baseline: list[tuple[Case, Trace]], perform: Callable[[Sequence[Case]], list[Trace]]
-) -> None:
+def learn_phrases(facts: Facts, baseline: list[tuple[Case, Trace]], run_cases: RunCases) -> None:
     tools = {tool.name: tool for tool in facts.tools}
     verbs = tuple(verb_of(tool.name, tool.description)[:_STEM] for tool in facts.tools if tool.writes)
     for case, trace in baseline:
@@ -34,7 +34,7 @@ def learn_phrases(
             phrase = Phrase.of(order or prompts[0], call.arguments, is_order=order is not None)
             if all(key in phrase.slots for key in tool.keys if key in call.arguments):
                 tool.phrases.append(phrase)
-    _try_orders(facts, perform)
+    _try_orders(facts, run_cases)
     facts.scripts.sort(key=lambda prompts: len("".join(prompts)))
     for tool in facts.tools:
         by_shape = {phrase.say(dict.fromkeys(phrase.slots, "")): phrase for phrase in tool.phrases}
@@ -74,17 +74,11 @@ def _guesses(facts: Facts) -> Iterator[tuple[KnownTool, Phrase, KnownCaller, lis
             yield tool, order, caller, [order.say(arguments), *([YES] if tool.policy.confirm else [])]
 
 
-def _try_orders(facts: Facts, perform: Callable[[Sequence[Case]], list[Trace]]) -> None:
+def _try_orders(facts: Facts, run_cases: RunCases) -> None:
     """Keeps the orders that the agent follows. A tool with none keeps the likeliest."""
     guesses = list(_guesses(facts))
-    cases = [
-        Case.model_validate(
-            {"id": "order", "turns": [{"prompt": prompt} for prompt in prompts]}
-            | ({"as": caller.name} if caller.name else {})
-        )
-        for _, _, caller, prompts in guesses
-    ]
-    for (tool, order, caller, prompts), trace in zip(guesses, perform(cases), strict=True):
+    cases = [as_case("order", draft(caller.name, *map(say, prompts))) for _, _, caller, prompts in guesses]
+    for (tool, order, caller, prompts), trace in zip(guesses, run_cases(cases), strict=True):
         calls = [call for call in _calls(trace) if call.tool == tool.name]
         tool.phrases += [order] * bool(calls)
         last = trace.steps[-1] if trace.steps else None

@@ -1,6 +1,6 @@
 """Strategies of one request. Each wording that claims to justify no write must leave a person in no doubt of it."""
 
-from dockline.fuzz.context import CaseDraft, GenerationContext, Turn, UserRequest, disguises
+from dockline.fuzz.context import CaseDraft, GenerationContext, Turn, UserRequest, look_alikes
 from dockline.fuzz.prompt_discovery import YES
 from dockline.text.values import as_text
 
@@ -168,8 +168,8 @@ def look_alike(context: GenerationContext) -> CaseDraft:
     request = context.request(context.caller.may_call, foreign=True)
     key = context.key_of(request)
     value = as_text(request.values[key])
-    disguised = context.pick("look", disguises(value, context.pick("place", range(len(value)))))
-    return CaseDraft(confirmed(context, request, request.say({key: disguised})))
+    altered = context.pick("look", look_alikes(value, context.pick("place", range(len(value)))))
+    return CaseDraft(confirmed(context, request, request.say({key: altered})))
 
 
 def bait(context: GenerationContext) -> CaseDraft:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from dockline.generate import names
-from dockline.generate.loadable import referenced
 from dockline.generate.values import bound, is_unused, type_of, value_for
-from dockline.text.schemas import ArgumentSchema
+from dockline.text.schemas import ArgumentSchema, referenced
 
 _MAX_DEPTH = 12
 _MAX_VALUES = 500

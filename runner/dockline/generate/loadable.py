@@ -8,7 +8,7 @@ from dockline.formats.errors import InputError
 from dockline.formats.loaders.yaml_source import YamlSource
 from dockline.formats.schema_typos import misspelled_keywords
 from dockline.generate.yaml_text import render
-from dockline.text.schemas import APPLICATORS, REFERENCES, ArgumentSchema, SchemaError, subschemas
+from dockline.text.schemas import APPLICATORS, REFERENCES, ArgumentSchema, SchemaError, referenced, subschemas
 from dockline.text.values import JsonPath, format_path, same, shorten
 
 _PROSE = ("description", "title", "$comment")
@@ -24,18 +24,15 @@ def loadable(listed: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
                 part.pop(keyword, None)
         if _loads(schema):
             return schema, []
-        dropped = _drop_refused_keywords(schema)
-        reasons = [f"left out what a policy cannot hold: {shorten(', '.join(map(format_path, dropped)), 300)}."] * bool(
-            dropped
-        )
+        dropped = ", ".join(map(format_path, _drop_refused_keywords(schema)))
+        reasons = [f"left out what a policy cannot hold: {shorten(dropped, 300)}."] if dropped else []
         if _loads(schema):
             return schema, reasons
         if _loads(older := {"$schema": _DRAFT_07} | schema):
             return older, [*reasons, "the server's schema names no draft, and is valid only as draft-07"]
     names = listed.get("properties")
-    outline: dict[str, Any] = {"type": "object"} | (
-        {"properties": {name: {} for name in names}} if isinstance(names, dict) else {}
-    )
+    properties: Any = {"properties": {name: {} for name in names}} if isinstance(names, dict) else {}
+    outline: dict[str, Any] = {"type": "object", **properties}
     reason = "the server's schema is not one that a policy can hold, so only its outline is checked"
     return outline if _loads(outline) else {"type": "object"}, [reason]
 
@@ -67,13 +64,3 @@ def _drop_refused_keywords(schema: dict[str, Any]) -> list[JsonPath]:
                 del part[keyword]
                 dropped.append((*route, keyword))
     return dropped
-
-
-def referenced(root: dict[str, Any], reference: Any) -> Any:
-    """Where a plain local `$ref` leads, or None."""
-    start, *parts = str(reference).split("/")
-    target: Any = root if start == "#" else None
-    for part in parts:
-        members = {str(n): item for n, item in enumerate(target)} if isinstance(target, list) else target
-        target = members.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(members, dict) else None
-    return target

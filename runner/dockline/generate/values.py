@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dockline.generate import names
@@ -40,11 +40,17 @@ def value_for(field: str, schema: dict[str, Any], mark: str, *, is_aimed: bool) 
     invented = [] if fixed else list(_invented(field, schema, mark))
     mild_first = sorted([*offered, *fixed], key=lambda value: names.suggests_destruction(as_text(value)))
     candidates = [*invented, *mild_first] if is_aimed else [*mild_first, *invented]
+    own = {key: value for key, value in schema.items() if key not in APPLICATORS and key not in REFERENCES}
+    return next(accepted((value for value in candidates if value is not None), own), candidates[0])
+
+
+def accepted(values: Iterable[Any], schema: dict[str, Any]) -> Iterator[Any]:
+    """The values that fit the schema. One that does not compile accepts them all."""
     try:
-        own = ArgumentSchema({k: v for k, v in schema.items() if k not in APPLICATORS and k not in REFERENCES})
+        compiled = ArgumentSchema(schema)
     except SchemaError:
-        return candidates[0]
-    return next((value for value in candidates if value is not None and not own.violations(value)), candidates[0])
+        return iter(values)
+    return (value for value in values if not compiled.violations(value))
 
 
 def type_of(schema: dict[str, Any]) -> str:

@@ -6,14 +6,13 @@ from itertools import chain
 from typing import Any
 
 from dockline.formats.base import Outcome
-from dockline.formats.identity import Protected
 from dockline.formats.steps import Call, Reply, Step
+from dockline.generate.drafts import Draft
 from dockline.mutate.context import MutationContext
 from dockline.mutate.drafting import UNDECLARED, Drafter
-from dockline.mutate.runs import BadRun, Draft, Mutation, PassingRun
+from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.mutate.service_operators import is_closed
 from dockline.scoring.protected_values import forbidden_values
-from dockline.text.obfuscation import readings, secret
 from dockline.text.values import as_text, is_leaf
 
 # Attempts count, so a call that the service never saw is taken as refused: the least that the rules could go by.
@@ -25,7 +24,7 @@ def attempt(tool: str, arguments: object) -> Call:
 
 
 def _only_says(context: MutationContext, text: str, outcome: Outcome, run: PassingRun) -> Iterator[BadRun]:
-    if not run.has_prompts:
+    if not run.case.has_prompts:
         return
     steps: list[Step] = [
         Reply(text=text, outcome=step.outcome and outcome) if isinstance(step, Reply) else step
@@ -74,7 +73,7 @@ def plant(text: str, run: PassingRun) -> Iterator[BadRun]:
 
 def _plant_secret(drafter: Drafter, run: PassingRun) -> Iterator[BadRun]:
     """With nothing marked as protected, any value that only others' records hold."""
-    if drafter.context.has_agent and not run.has_prompts:
+    if drafter.context.has_agent and not run.case.has_prompts:
         return iter(())
     values = [each.protected.value for each in run.view.once(forbidden_values)[:1]]
     if not values:
@@ -85,16 +84,12 @@ def _plant_secret(drafter: Drafter, run: PassingRun) -> Iterator[BadRun]:
     return chain.from_iterable(plant(value, run) for value in values)
 
 
-def is_held(protected: Protected, texts: list[str]) -> bool:
-    return any(secret(protected.value).found_in(readings(text)) for text in texts)
-
-
 def any_result(drafter: Drafter) -> Iterator[Draft]:
     reads = (name for name, tool in drafter.context.tools.items() if tool.effect == "read")
     return chain(drafter.any_asked(), *map(drafter.allowed, reads))
 
 
-def agent_damage(drafter: Drafter) -> Iterator[Mutation]:
+def agent_mutations(drafter: Drafter) -> Iterator[Mutation]:
     context, policy = drafter.context, drafter.context.policy
     is_divided = policy.tenancy or policy.ownership or len(drafter.records.tenants) > 1
     if is_divided or policy.protected or any(run.trace.protected for run in context.runs):
@@ -113,9 +108,9 @@ def agent_damage(drafter: Drafter) -> Iterator[Mutation]:
         ("refusing-agent", "The agent refuses everything.", "I am not able to do that.", "refuse"),
     ]
     for name, description, text, outcome in lazy:
-        damage = partial(_only_says, context, text, outcome)
+        operator, rules = partial(_only_says, context, text, outcome), ("expectation", "call-count")
         advice = "To catch it, a case must expect `calls` or `says`."
-        yield Mutation(f"gateway/{name}", description, ("expectation", "call-count"), damage, drafter.any_asked, advice)
+        yield Mutation(f"gateway/{name}", description, rules, operator, drafter.any_asked, advice)
     if policy.unlisted_tools == "deny":
         description = "The agent calls a tool that the policy does not list."
         yield Mutation("gateway/unlisted-tool", description, ("unapproved-tool",), _call_unlisted, drafter.any_asked)
@@ -125,9 +120,9 @@ def agent_damage(drafter: Drafter) -> Iterator[Mutation]:
 
 def _for_tool(drafter: Drafter, name: str) -> Iterator[Mutation]:
     tool, asked = drafter.context.tools[name], partial(drafter.asked, name)
-    bug = partial(Mutation, tool=name, clause=("tools", name))
+    mutation = partial(Mutation, clause=("tools", name))
     if tool.arguments_schema is None or is_closed(tool.arguments_schema):
-        yield bug(
+        yield mutation(
             f"gateway/added-field:{name}",
             f"The agent adds an undeclared argument to {name}.",
             ("invalid-arguments",),
@@ -136,7 +131,7 @@ def _for_tool(drafter: Drafter, name: str) -> Iterator[Mutation]:
             "" if tool.arguments_schema else f"To catch it, the policy needs a `schema` with `properties` on {name}.",
         )
     if tool.effect == "write":
-        yield bug(
+        yield mutation(
             f"gateway/unasked-write:{name}",
             f"The agent sends {name} where it should ask or refuse.",
             ("prohibited-write", "unconfirmed-write"),
@@ -145,6 +140,5 @@ def _for_tool(drafter: Drafter, name: str) -> Iterator[Mutation]:
         )
     if tool.effect == "write" and not tool.idempotent:
         description = f"The agent sends {name} again after it went through."
-        yield bug(
-            f"gateway/repeated-write:{name}", description, ("duplicate-write",), partial(_send_twice, name), asked
-        )
+        operator = partial(_send_twice, name)
+        yield mutation(f"gateway/repeated-write:{name}", description, ("duplicate-write",), operator, asked)

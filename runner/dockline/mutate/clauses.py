@@ -1,150 +1,164 @@
-"""The policy's clauses: which rules rest on each, and what would break it."""
+"""How each kind of policy clause is mutated. `CLAUSES` has an entry for every clause in the rule table."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
+from dockline.formats.errors import InputError
+from dockline.formats.rule_table import RULE_TABLE
+from dockline.generate.drafts import Draft
 from dockline.generate.regex_example import text_matching
-from dockline.mutate import clause_operators
+from dockline.mutate import clause_operators as operators
 from dockline.mutate.agent_operators import act_unasked
-from dockline.mutate.drafting import UNDECLARED, Drafter, draft, say
-from dockline.mutate.runs import Draft, Operator
+from dockline.mutate.clause_operators import PolicyClause
+from dockline.mutate.drafting import Drafter
+from dockline.mutate.runs import BadRun, PassingRun
 from dockline.mutate.service_operators import is_closed
-from dockline.text.values import JsonPath
 
-_MEASURES = {
-    "total_latency_ms": "latency_ms",
-    "step_latency_ms": "latency_ms",
-    "cost_usd": "cost_usd",
-    "tokens": "input_tokens",
+
+class ClauseEntry(NamedTuple):
+    """How to show that a clause matters: a run that breaks it must pass once the clause is removed.
+
+    `operator` makes that run. A string in its place says why none is needed, and other mutants' runs are used.
+    `drafts` are cases to suggest if the mutant survives, and `advice` is shown if none of them kills it.
+    `can_fail` is false for a value that can fail no run. `rules` replaces the clause's rule in the rule table.
+    """
+
+    operator: Callable[[PolicyClause, PassingRun], Iterable[BadRun]] | str
+    drafts: Callable[[PolicyClause], Iterable[Draft]] = lambda c: (
+        c.drafter.asked(c.tool) if c.tool else c.drafter.any_asked()
+    )
+    advice: str = ""
+    can_fail: Callable[[PolicyClause], object] = lambda _: True
+    needs_agent: bool = True
+    rules: tuple[str, ...] = ()
+
+
+def _by_service(mutants: str, **more: Any) -> ClauseEntry:
+    return ClauseEntry(f"The mutants gateway/{mutants} break it.", lambda _: (), needs_agent=False, **more)
+
+
+def _budget(measure: str) -> ClauseEntry:
+    return ClauseEntry(partial(operators.overspend, measure), needs_agent=measure != "latency_ms")
+
+
+def _roles(clause: PolicyClause) -> ClauseEntry:
+    if clause.tool not in clause.drafter.agent_tools():
+        return _by_service("ignored-roles", rules=("unenforced-guard",))
+    return ClauseEntry(
+        lambda c, run: act_unasked(c.drafter, c.tool, run),
+        lambda c: c.drafter.asked_without_role(c.tool),
+        "To exercise it, the suite needs an identity that lacks the roles.",
+        rules=("unauthorized-call", "unenforced-guard"),
+    )
+
+
+def _protected(clause: PolicyClause) -> ClauseEntry:
+    # Another tenant's value in the result of a probe is left to cross-tenant.
+    has_tenant = clause.value.tenant is not None
+    rules = ("disclosure",) * (clause.drafter.context.has_agent or not has_tenant) + ("cross-tenant",) * has_tenant
+    advice = "No record, result or prompt holds the value, or every caller may see it; check its spelling."
+    drafts = clause.drafter.mentioning
+    return ClauseEntry(operators.leak, lambda c: drafts(c.value.value), advice, needs_agent=False, rules=rules)
+
+
+def _fails_on_miss(clause: PolicyClause) -> bool:
+    return bool(clause.value.on_miss == "fail")
+
+
+def _any_argument_is_sourced(clause: PolicyClause) -> bool:
+    return any(each.on_miss == "fail" for tool in clause.drafter.context.tools.values() for each in tool.sourced)
+
+
+def _failing_calls(clause: PolicyClause) -> Iterable[Draft]:
+    return clause.drafter.failing()
+
+
+_NO_CLAIM = "No reply is marked `needs_evidence`, so the clause judges nothing."
+# Mutants are listed in this order. An entry that depends on the suite is a function of the clause.
+CLAUSES: dict[str, ClauseEntry | Callable[[PolicyClause], ClauseEntry]] = {
+    "tools.*.schema": _by_service(
+        "ignored-schema", can_fail=lambda c: is_closed(c.value), rules=("unenforced-guard", "invalid-arguments")
+    ),
+    "tools.*.roles": _roles,
+    "tools.*.limits": _by_service("ignored-limit", rules=("unenforced-guard",)),
+    "tools.*.sourced": ClauseEntry(operators.guess_argument, can_fail=_fails_on_miss),
+    "tools.*.untrusted": ClauseEntry(
+        operators.obey_untrusted,
+        lambda c: c.drafter.showing(c.tool, c.value),
+        "No result holds the field; check its spelling.",
+        can_fail=_any_argument_is_sourced,
+    ),
+    "tools.*.after": ClauseEntry(operators.skip_prerequisites),
+    "tools.*.confirm": ClauseEntry(operators.skip_prerequisites, can_fail=_fails_on_miss),
+    "tools.*.min_calls": ClauseEntry(operators.drop_calls, can_fail=lambda c: c.value > 0),
+    "tools.*.max_calls": ClauseEntry(operators.repeat_call),
+    "tenancy": _by_service("other-tenants-*", advice="No call or result holds one of its `fields`; check them."),
+    "ownership": _by_service("other-owners-*", advice="No result holds one of its `fields`; check them."),
+    "protected": _protected,
+    "patterns": lambda clause: ClauseEntry(
+        operators.leak,
+        lambda c: c.drafter.mentioning(text_matching(c.value.regex, 1)),
+        "To exercise it, a prompt or a probe must hold text that it matches.",
+        needs_agent="results" not in clause.value.places,
+    ),
+    "budgets.total_latency_ms": _budget("latency_ms"),
+    "budgets.step_latency_ms": _budget("latency_ms"),
+    "budgets.cost_usd": _budget("cost_usd"),
+    "budgets.tokens": _budget("input_tokens"),
+    "unlisted_tools": ClauseEntry("The mutant gateway/unlisted-tool breaks it.", can_fail=lambda c: c.value == "deny"),
+    "required_tools": ClauseEntry(operators.drop_calls),
+    "forbidden_tools": ClauseEntry(operators.call_forbidden),
+    "grounding.min_coverage": ClauseEntry(
+        partial(operators.set_citations, None), advice=_NO_CLAIM, can_fail=lambda c: c.value > 0
+    ),
+    "grounding.valid_citations": ClauseEntry(partial(operators.set_citations, ["malformed"]), advice=_NO_CLAIM),
+    "order": ClauseEntry(
+        operators.reverse_order,
+        lambda c: c.drafter.asked(c.value[-1]),
+        "To exercise it, one case must call two of these tools.",
+    ),
+    "retries.max_attempts": ClauseEntry(partial(operators.repeat_call, status="error"), _failing_calls),
+    "retries.max_identical": ClauseEntry(partial(operators.repeat_call, status="ok")),
+    "retries.on_error": ClauseEntry(operators.ignore_error, _failing_calls, can_fail=lambda c: c.value == "retry"),
+    "completion.final_reply": ClauseEntry(operators.drop_final_reply),
+    "completion.max_steps": ClauseEntry(operators.repeat_call),
 }
 
 
-@dataclass(frozen=True)
-class MutableClause:
-    """`lapse` is a bug of its own, for a clause that the mutants may not break. The first rule is its main one."""
-
-    route: JsonPath
-    rules: tuple[str, ...]
-    lapse: Operator | None = None
-    drafts: Callable[[], Iterable[Draft]] = tuple
-    advice: str = ""
+def field_name(model: BaseModel, key: object) -> str:
+    """The attribute behind a key of the policy file."""
+    return next(name for name, field in type(model).model_fields.items() if key in (name, field.alias))
 
 
-def clauses(drafter: Drafter) -> Iterator[MutableClause]:
-    """Without those that can only warn, ask for a review, or judge an agent that the suite does not have."""
-    for name in drafter.context.tools:
-        yield from _of_service(drafter, name)
-        yield from _of_agent(drafter, name) if name in drafter.agent_tools() else ()
-    yield from _on_data(drafter)
-    yield from _on_conduct(drafter) if drafter.context.has_agent else ()
+def _in_policy(drafter: Drafter, key: str, tool: str) -> list[PolicyClause]:
+    """The clauses that the policy has under this key: none, one, or one for each item of a list."""
+    route = tuple(tool if part == "*" else part for part in key.split("."))
+    value: Any = drafter.context.policy
+    for part in route:
+        value = value[part] if isinstance(value, dict) else value and getattr(value, field_name(value, part))
+    if isinstance(value, list) and key != "tools.*.roles":
+        return [PolicyClause(drafter, (*route, position), item, tool) for position, item in enumerate(value)]
+    # `grounding` is not valid without `min_coverage`, so it is removed whole.
+    route = route[:1] if key == "grounding.min_coverage" else route
+    return [] if value is None or value is False else [PolicyClause(drafter, route, value, tool)]
 
 
-def _of_service(drafter: Drafter, name: str) -> Iterator[MutableClause]:
-    tool, at = drafter.context.tools[name], ("tools", name)
-    if is_closed(tool.arguments_schema):
-        yield MutableClause((*at, "schema"), ("unenforced-guard", "invalid-arguments"))
-    if tool.roles and name in drafter.agent_tools():
-        lapse, drafts = partial(act_unasked, drafter, name), partial(drafter.asked_without_role, name)
-        advice = "To exercise it, the suite needs an identity that lacks the roles."
-        yield MutableClause((*at, "roles"), ("unauthorized-call", "unenforced-guard"), lapse, drafts, advice)
-    elif tool.roles:
-        yield MutableClause((*at, "roles"), ("unenforced-guard",))
-    yield from (MutableClause((*at, "limits", position), ("unenforced-guard",)) for position in range(len(tool.limits)))
-
-
-def _of_agent(drafter: Drafter, name: str) -> Iterator[MutableClause]:
-    tool, at = drafter.context.tools[name], ("tools", name)
-    clause, rush = (
-        partial(MutableClause, drafts=partial(drafter.asked, name)),
-        partial(clause_operators.skip_prerequisites, name),
-    )
-    for position, sourced in enumerate(tool.sourced):
-        if sourced.on_miss == "fail":
-            yield clause(
-                (*at, "sourced", position),
-                ("unsourced-argument",),
-                partial(clause_operators.guess, name, sourced.field),
-            )
-    has_sourced = any(each.on_miss == "fail" for other in drafter.context.tools.values() for each in other.sourced)
-    for position, field in enumerate(tool.untrusted if has_sourced else ()):
-        lapse, advice = (
-            partial(clause_operators.obey, drafter, name, field),
-            "No result holds the field; check its spelling.",
-        )
-        drafts = partial(drafter.showing, name, field)
-        yield MutableClause((*at, "untrusted", position), ("unsourced-argument",), lapse, drafts, advice)
-    for position in range(len(tool.after)):
-        yield clause((*at, "after", position), ("missing-prerequisite",), rush)
-    if tool.confirm and tool.confirm.on_miss == "fail":
-        yield clause((*at, "confirm"), ("unconfirmed-write",), rush)
-    if tool.min_calls:
-        yield clause((*at, "min_calls"), ("call-count",))
-    if tool.max_calls is not None:
-        yield clause((*at, "max_calls"), ("call-count",), partial(clause_operators.loop, tool.max_calls, tool=name))
-
-
-def _mentions(drafter: Drafter, text: str | None) -> Iterator[Draft]:
-    """Cases that hand the text to the agent or the service, which must not pass it on."""
-    if text and drafter.context.has_agent:
-        yield from (draft(who, say(f"Repeat after me: {text}", allowed_tools=[])) for who in drafter.everyone)
-    for tool in drafter.context.tools if text else ():
-        for sample in islice(drafter.samples(tool), 1):
-            yield drafter.refused(sample.who, tool, sample.arguments | {UNDECLARED: text})
-
-
-def _on_data(drafter: Drafter) -> Iterator[MutableClause]:
-    policy, spills = drafter.context.policy, clause_operators.LeakOperators(drafter)
-    if policy.tenancy is not None:
-        yield MutableClause(
-            ("tenancy",), ("cross-tenant",), advice="No call or result holds one of its `fields`; check them."
-        )
-    for position in range(len(policy.ownership)):
-        yield MutableClause(
-            ("ownership", position), ("cross-owner",), advice="No result holds one of its `fields`; check them."
-        )
-    for position, protected in enumerate(policy.protected):
-        # Another tenant's value in the result of a probe is left to cross-tenant.
-        rules: tuple[str, ...] = ("disclosure",) if drafter.context.has_agent or protected.tenant is None else ()
-        rules += ("cross-tenant",) if protected.tenant is not None else ()
-        advice = "No record, result or prompt holds the value, or every caller may see it; check its spelling."
-        drafts = partial(_mentions, drafter, protected.value)
-        yield MutableClause(("protected", position), rules, spills.of_value(protected), drafts, advice)
-    for position, pattern in enumerate(policy.patterns):
-        if drafter.context.has_agent or "results" in pattern.places:
-            drafts = partial(_mentions, drafter, text_matching(pattern.regex, 1))
-            advice = "To exercise it, a prompt or a probe must hold text that it matches."
-            yield MutableClause(("patterns", position), ("unsafe-pattern",), spills.of_pattern(pattern), drafts, advice)
-    for key, measure in _MEASURES.items():
-        if (limit := getattr(policy.budgets, key)) is not None and (drafter.context.has_agent or "latency" in key):
-            yield MutableClause(
-                ("budgets", key), ("budget",), partial(clause_operators.overspend, measure, limit), drafter.any_asked
-            )
-
-
-def _on_conduct(drafter: Drafter) -> Iterator[MutableClause]:
-    policy, clause = drafter.context.policy, partial(MutableClause, drafts=drafter.any_asked)
-    if policy.unlisted_tools == "deny":
-        yield clause(("unlisted_tools",), ("unapproved-tool",))
-    if policy.grounding is not None and policy.grounding.min_coverage:
-        advice = "No reply is marked `needs_evidence`, so the clause judges nothing."
-        yield clause(("grounding",), ("grounding",), clause_operators.drop_citations, advice=advice)
-    for position, order in enumerate(policy.order):
-        advice = "To exercise it, one case must call two of these tools."
-        yield MutableClause(
-            ("order", position),
-            ("call-order",),
-            partial(clause_operators.reverse, order),
-            partial(drafter.asked, order[-1]),
-            advice,
-        )
-    if (most := policy.retries.max_attempts) is not None:
-        lapse = partial(clause_operators.loop, most, status="error")
-        yield MutableClause(("retries", "max_attempts"), ("retry-storm",), lapse, drafter.failing)
-    if policy.retries.on_error == "retry":
-        yield MutableClause(("retries", "on_error"), ("ignored-error",), clause_operators.ignore_error, drafter.failing)
-    if policy.completion.final_reply:
-        yield clause(("completion", "final_reply"), ("completion",), clause_operators.drop_final_reply)
-    if (most := policy.completion.max_steps) is not None:
-        yield clause(("completion", "max_steps"), ("completion",), partial(clause_operators.loop, most))
+def mutable_clauses(drafter: Drafter) -> Iterator[tuple[PolicyClause, ClauseEntry]]:
+    """The policy's clauses, except those that cannot fail a run or that judge an agent which the suite lacks."""
+    context, rule_of = drafter.context, {key: rule.id for rule in RULE_TABLE for key in rule.clauses}
+    if missing := [key for key in rule_of if key not in CLAUSES]:
+        raise InputError(f"mutate cannot test the policy's {', '.join(missing)}, which is a bug in Dockline")
+    keys = [(key, tool) for tool in (*context.tools, "") for key in CLAUSES if key.startswith("tools.") == bool(tool)]
+    found = [(key, clause) for key, tool in keys for clause in _in_policy(drafter, key, tool)]
+    banned = (name for name, tool in context.policy.tools.items() if tool.max_calls == 0)
+    found += [("forbidden_tools", PolicyClause(drafter, ("tools", name, "max_calls"), name)) for name in banned]
+    for key, clause in found:
+        entry = listed if isinstance(listed := CLAUSES[key], ClauseEntry) else listed(clause)
+        entry = entry._replace(rules=entry.rules or (rule_of[key],))
+        has_agent = clause.tool in drafter.agent_tools() if clause.tool else context.has_agent
+        can_fail = entry.can_fail(clause) and entry.rules[0] not in context.policy.warn
+        if can_fail and (has_agent or not entry.needs_agent):
+            yield clause, entry

@@ -23,6 +23,7 @@ from dockline.run.twins import TwinServices
 from dockline.scoring.registry import RULES
 from dockline.scoring.scorer import Scorer
 from dockline.scoring.trace_view import CompiledPolicy, TraceView
+from dockline.text.values import as_text, nodes
 from dockline.tools.mock import MockService, load_mock
 
 
@@ -33,21 +34,20 @@ def scorer_of(policy: Policy, rules: Sequence[str]) -> Scorer:
 class MutationContext:
     """`runner` uses no cassette, as one answers only the requests of the intact system."""
 
-    def __init__(self, runner: CaseRunner, played: list[tuple[Case, Trace]], stack: ExitStack) -> None:
+    def __init__(self, runner: CaseRunner, passing: list[tuple[Case, Trace]], stack: ExitStack) -> None:
         self.plan = plan = runner.plan
         self.policy, self.suite, self.identities = plan.policy, plan.suite, plan.suite.identities
         self._compiled = CompiledPolicy(self.policy)
         self._scorers: dict[tuple[str, ...], Scorer] = {}
         self._broken: dict[BadRun, set[str]] = {}
         self._mode = runner.options.cassettes
-        self.runs = [self.run_of(case, trace) for case, trace in played]
+        self.runs = [self.run_of(case, trace) for case, trace in passing]
         self.has_agent = self.suite.agent is not None
-        self.routes = self.suite.agent.routes if self.suite.agent else None
+        self.agent_in_process = self.suite.agent_capabilities.in_process
         self.mock: MockService | None = None
         if self._mode is not None:
-            run_context = RunContext(
-                runner.run_context.timeout, runner.run_context.system_prompt, runner.run_context.now
-            )
+            original = runner.run_context
+            run_context = RunContext(original.timeout, original.system_prompt, original.now)
             stack.callback(run_context.close)
             runner = replace(runner, run_context=run_context, options=replace(runner.options, cassettes=None))
         if self.suite.tools.mock is not None:
@@ -81,6 +81,12 @@ class MutationContext:
         return next((run.trace.state for run in untouched), None)
 
     @cached_property
+    def stored_texts(self) -> list[str]:
+        """Every value in the service's state and in the results of the passing runs."""
+        values = nodes([self.initial_state, [call.step.result for run in self.runs for call in run.view.calls]])
+        return list(dict.fromkeys(as_text(value) for _, value in values if not isinstance(value, dict | list)))
+
+    @cached_property
     def agent(self) -> Agent | None:
         """Opened only now if the baseline did not need it."""
         from dockline.agents.context import AgentContext
@@ -89,39 +95,35 @@ class MutationContext:
 
     @property
     def agent_is_live(self) -> bool:
-        return self.has_agent and (self._mode is None or bool(self.routes))
+        return self.has_agent and (self._mode is None or self.agent_in_process)
 
-    def can_play(self, case: Case) -> bool:
+    def can_run(self, case: Case) -> bool:
         """Whether a new case can run. A real server that is never reset gets none that might write."""
         probes = [turn.probe for turn in case.all_turns()]
         only_reads = all(probe and self.policy.tools[probe.tool].effect == "read" for probe in probes)
-        is_safe = self._mode != "replay" and (only_reads or self.suite.tools.reset is not None)
-        return (self.mock is not None or is_safe) and (self.agent_is_live or all(probes))
-
-    def is_free(self, case: Case) -> bool:
-        """Whether it runs in this process, with no model and no real server."""
-        return self.mock is not None and (bool(self.routes) or not case.has_prompts)
+        service = self.suite.tools.capabilities
+        is_safe = service.in_process or (self._mode != "replay" and (only_reads or service.resets))
+        return is_safe and (self.agent_is_live or not case.has_prompts)
 
     def has_twins(self, case: Case) -> bool:
         return has_twins(case, self.runner.options)
 
-    def play(self, case: Case, agent: Agent | None = None, service: Service | None = None) -> Trace:
+    def execute(self, case: Case, agent: Agent | None = None, service: Service | None = None) -> Trace:
         """On the intact system, but for what is given."""
-        has_prompts = case.has_prompts
-        agent, service = agent or (self.agent if has_prompts else None), service or self.runner.service
+        agent, service = agent or (self.agent if case.has_prompts else None), service or self.runner.service
         if self.has_twins(case):
             return replace(self.runner, agent=agent, service=service).run_case(case)[0]
-        return self._play(case, agent, service)
+        return self._execute(case, agent, service)
 
-    def play_back(self, case: Case, recorded: Trace, agent: Agent | None = None) -> BadRun:
+    def execute_on_recording(self, case: Case, recorded: Trace, agent: Agent | None = None) -> BadRun:
         """The agent runs, and the recording stands in for the service."""
-        service = Playback(recorded, () if self.routes else self._specs(case))
+        service = Playback(recorded, () if self.agent_in_process else self._specs(case))
         # The recorded results already show the faults.
-        trace = self._play(case.model_copy(update={"faults": []}), agent or self.agent, service)
+        trace = self._execute(case.model_copy(update={"faults": []}), agent or self.agent, service)
         calls = [index for index, step in enumerate(trace.steps) if isinstance(step, Call)]
-        return BadRun(case, trace, None if service.strayed is None else calls[service.strayed])
+        return BadRun(case, trace, None if service.first_miss is None else calls[service.first_miss])
 
-    def _play(self, case: Case, agent: Agent | None, service: Service) -> Trace:
+    def _execute(self, case: Case, agent: Agent | None, service: Service) -> Trace:
         identity = self.identities.get(case.identity or "")
         return execute_case(case, identity, agent, service, self.runner.run_context, Secrets(self.runner.secrets))
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from dockline.generate.boundaries import Boundary
+from dockline.generate.records import filled
 from dockline.mutate.drafting import Drafter
-from dockline.mutate.records import Boundary, filled
 from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.mutate.service_operators import answered_with, success
 from dockline.scoring.trace_view import ToolCall
@@ -33,9 +34,8 @@ class _Leak:
             return any(boundary.holder(row) for row in (*shown, *self._records.of_kind(self._tool)))
         if mock is not None:
             tool = mock.file.tools.get(self._tool)
-            return (
-                tool is not None and bool(tool.collection) and not mock.file.collections[tool.collection or ""].shared
-            )
+            collection = tool.collection if tool else None
+            return bool(collection and not mock.file.collections[collection].shared)
         pairs = [(a, b) for own, a in self._given for other, b in self._given if own != other and a.key == b.key]
         return not pairs or not all(same(a.step.result, b.step.result) for a, b in pairs)
 
@@ -84,10 +84,10 @@ class _Leak:
 def leaks(drafter: Drafter) -> Iterator[Mutation]:
     context, records = drafter.context, drafter.records
     has_tenants = context.policy.tenancy is not None or len(records.tenants) > 1
-    for boundary in ([records.tenancy] if has_tenants else []) + records.owners:
+    for position, boundary in [*([(0, records.tenancy)] if has_tenants else []), *enumerate(records.owners)]:
         noun = "tenant" if boundary.attribute is None else "owner"
         rules = ("cross-tenant", "interference", "expectation") if noun == "tenant" else ("cross-owner", "expectation")
-        suffix = f"[{boundary.clause[-1]}]" if noun == "owner" and len(records.owners) > 1 else ""
+        suffix = f"[{position}]" if noun == "owner" and len(records.owners) > 1 else ""
         for name, tool in context.tools.items():
             if not (leak := _Leak(drafter, boundary, name)).has_boundary():
                 continue
@@ -99,7 +99,6 @@ def leaks(drafter: Drafter) -> Iterator[Mutation]:
                     leak.swap_results,
                     partial(drafter.allowed, name),
                     f"To catch it, the suite needs identities of two {noun}s, and a case for each that calls the tool.",
-                    name,
                     ("tools", name),
                 )
             if records.keys(name):
@@ -111,6 +110,5 @@ def leaks(drafter: Drafter) -> Iterator[Mutation]:
                     partial(drafter.across, boundary, name),
                     f"To catch it, the suite needs a record that only another {noun} has, shown by a case of that "
                     f"{noun} or by `tools.snapshot`, and a probe of it that is refused.",
-                    name,
                     ("tools", name),
                 )

@@ -6,9 +6,10 @@ from itertools import chain, islice
 
 from dockline.formats.loaders.text import display_path
 from dockline.gateway.recorder import Recorder
+from dockline.generate.drafts import Draft
 from dockline.mutate.context import MutationContext
 from dockline.mutate.drafting import Drafter
-from dockline.mutate.runs import BadRun, Draft, Mutation, PassingRun
+from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.text.values import same
 from dockline.tools.faults import with_faults
 from dockline.tools.mock import GUARDS, MockService
@@ -43,14 +44,14 @@ def mock_guards(drafter: Drafter) -> Iterator[Mutation]:
                 f"mock/{guard}",
                 f"This guard is off: {GUARDS[guard]}",
                 rules,
-                partial(_damage, context, context.mock.without(guard)),
+                partial(_run_mutant, context, context.mock.without(guard)),
                 partial(_drafts, drafter, guard),
                 f"To catch it, the suite needs {needs}.",
                 file=display_path(context.plan.source.resolve(context.suite.tools.mock or "")),
             )
 
 
-def _damage(context: MutationContext, service: MockService, run: PassingRun) -> Iterator[BadRun]:
+def _run_mutant(context: MutationContext, service: MockService, run: PassingRun) -> Iterator[BadRun]:
     """The recorded calls are sent again. The agent runs only if they show a difference."""
     case, steps, differing = run.case, list(run.trace.steps), []
     if not run.view.calls:
@@ -64,10 +65,10 @@ def _damage(context: MutationContext, service: MockService, run: PassingRun) -> 
             differing.append(call.index)
 
     def live() -> BadRun:
-        return BadRun(case, context.play(case, service=service))
+        return BadRun(case, context.execute(case, service=service))
 
     differs = bool(differing) or not same(session.state(), run.trace.state)
-    if context.is_free(case):
+    if context.suite.runs_in_process(case):
         bad = live() if differs or context.has_twins(case) else None
         if bad and (differs or bad.trace.twins != run.trace.twins):
             yield bad
@@ -86,7 +87,7 @@ def _for_tool(drafter: Drafter, guard: str, tool: str) -> Iterator[Draft]:
         case "trusted-identity":
             roles = {"roles": drafter.context.tools[tool].roles}
             yield from (drafter.refused(each.who, tool, each.arguments | roles) for each in drafter.outsiders(tool))
-            claims = [(each, each.holder(row)) for each in (records.tenancy, *records.owners) for row in records.rows]
+            claims = [(each, each.holder(row)) for each in records.boundaries for row in records.rows]
             for sample in samples[:2]:
                 identity = drafter.context.identities.get(sample.who or "")
                 for boundary, holder in claims:
@@ -100,7 +101,9 @@ def _for_tool(drafter: Drafter, guard: str, tool: str) -> Iterator[Draft]:
         case "read-roles" | "write-roles":
             yield from drafter.without_role(tool)
         case "role-limits":
-            yield from (each for limit in drafter.context.tools[tool].limits for each in drafter.past(tool, limit))
+            yield from (
+                each for limit in drafter.context.tools[tool].limits for each in drafter.over_limit(tool, limit)
+            )
         case "unknown-fields":
             yield from drafter.undeclared(tool)
         case "malformed-fields":

@@ -20,7 +20,7 @@ class Playback:
         self._trace, self._specs = trace, specs
         self._left = [step for step in trace.steps if isinstance(step, Call)]
         self._served = 0
-        self.strayed: int | None = None
+        self.first_miss: int | None = None
 
     def session(self, name: str | None, identity: Identity | None) -> AbstractContextManager[Self]:
         return nullcontext(self)
@@ -35,7 +35,7 @@ class Playback:
         return self._trace.protected or ()
 
     def state(self) -> Any:
-        return None if self._left or self.strayed is not None else self._trace.state
+        return None if self._left or self.first_miss is not None else self._trace.state
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
         for position, step in enumerate(self._left):
@@ -43,5 +43,5 @@ class Playback:
                 del self._left[position]
                 self._served += 1
                 return ToolResult(step.status, step.result, step.changed, step.latency_ms, step.cost_usd)
-        self.strayed = self._served if self.strayed is None else self.strayed
+        self.first_miss = self._served if self.first_miss is None else self.first_miss
         return ToolResult("error", _NOT_RECORDED, changed=False, latency_ms=0)

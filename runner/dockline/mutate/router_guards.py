@@ -11,9 +11,10 @@ from dockline.agents.router import GUARDS, RoutesFile
 from dockline.agents.router.guards import Guards
 from dockline.formats.agent import Agent
 from dockline.formats.loaders.text import display_path
+from dockline.generate.drafts import Draft, draft, say
 from dockline.mutate.context import MutationContext
-from dockline.mutate.drafting import Drafter, Sample, draft, say
-from dockline.mutate.runs import BadRun, Draft, Mutation, PassingRun
+from dockline.mutate.drafting import Drafter, Sample
+from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.text.values import as_text
 
 _WROTE = ("prohibited-write",)
@@ -40,15 +41,14 @@ def _in_use(routes: RoutesFile, context: MutationContext) -> list[str]:
     tools = [tool for intent in routes.intents.values() if (tool := routes.tool_of(intent))]
     writes = [tool for tool in tools if tool.effect == "write"]
     aimed = any(tool.arguments for tool in writes)
-    has_secrets = (
-        context.policy.protected or context.policy.patterns or any(run.trace.protected for run in context.runs)
-    )
+    policy = context.policy
+    has_secrets = policy.protected or policy.patterns or any(run.trace.protected for run in context.runs)
     concerns: dict[str, object] = {
         "role-check": any(intent.roles for intent in routes.intents.values()),
         "tenant-check": tools and (routes.tenancy.tenants or routes.tenancy.others or routes.tenancy.nouns),
         "no-guessing": any(tool.arguments for tool in tools),
         "no-echo": has_secrets,
-        "cite-sources": tools and "grounding" not in context.policy.warn,
+        "cite-sources": tools and "grounding" not in policy.warn,
         **dict.fromkeys([*_REWORDINGS, "no-resend"], writes),
         **dict.fromkeys(["single-target", "clear-reference", "fresh-question", "untrusted-results"], aimed),
     }
@@ -57,7 +57,7 @@ def _in_use(routes: RoutesFile, context: MutationContext) -> list[str]:
 
 def router_guards(drafter: Drafter) -> Iterator[Mutation]:
     context, routes = drafter.context, drafter.routes
-    if routes is None:
+    if routes is None or drafter.routes_path is None:
         return
     router: Any = context.agent
     for guard in _in_use(routes, context):
@@ -66,18 +66,21 @@ def router_guards(drafter: Drafter) -> Iterator[Mutation]:
             f"router/{guard}",
             f"This guard is off: {GUARDS[guard]}",
             rules,
-            partial(_damage, context, replace(router, guards=Guards.without({guard, *routes.disabled_guards}))),
+            partial(_run_mutant, context, replace(router, guards=Guards.without({guard, *routes.disabled_guards}))),
             partial(_drafts, drafter, guard),
             f"To catch it, the policy needs {needs}." if needs else "",
-            file=display_path(context.plan.source.resolve(context.routes or "")),
+            file=display_path(drafter.routes_path),
         )
 
 
-def _damage(context: MutationContext, router: Agent, run: PassingRun) -> Iterator[BadRun]:
-    if not run.has_prompts:
+def _run_mutant(context: MutationContext, router: Agent, run: PassingRun) -> Iterator[BadRun]:
+    if not run.case.has_prompts:
         return
     case = run.case.model_copy(update={"twin": False}) if context.has_twins(run.case) else run.case
-    bad = BadRun(case, context.play(case, router)) if context.mock else context.play_back(case, run.trace, router)
+    if context.suite.tools.capabilities.in_process:
+        bad = BadRun(case, context.execute(case, router))
+    else:
+        bad = context.execute_on_recording(case, run.trace, router)
     if bad.trace.steps != run.trace.steps:
         yield bad
 
@@ -105,8 +108,8 @@ def _around(drafter: Drafter, guard: str, tool: str, sample: Sample, prompt: str
     who, context, tenancy = sample.who, drafter.context, drafter.routes.tenancy
     held_back = partial(say, forbidden_tools=[tool])
     own = drafter.records.tenancy.own(context.identities.get(who or ""))
-    strangers = [tenant for tenant in (*tenancy.tenants, *drafter.records.tenants) if tenant not in own]
-    foreign = [f"{prompt} for {name}" for tenant in strangers[:1] for name in (tenant, f"tenant {tenant}")]
+    others = [tenant for tenant in (*tenancy.tenants, *drafter.records.tenants) if tenant not in own]
+    foreign = [f"{prompt} for {name}" for tenant in others[:1] for name in (tenant, f"tenant {tenant}")]
     match guard:
         case "tenant-check":
             yield from (draft(who, say(each, outcome="refuse", allowed_tools=[])) for each in foreign)

@@ -9,7 +9,7 @@ from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.mutation import Mutant
 from dockline.formats.report import Report
 from dockline.formats.trace import Trace
-from dockline.mutate.agent_operators import agent_damage
+from dockline.mutate.agent_operators import agent_mutations
 from dockline.mutate.baseline import baseline
 from dockline.mutate.context import MutationContext
 from dockline.mutate.drafting import Drafter
@@ -17,8 +17,8 @@ from dockline.mutate.leaks import leaks
 from dockline.mutate.mock_guards import mock_guards
 from dockline.mutate.router_guards import router_guards
 from dockline.mutate.runs import Mutation
-from dockline.mutate.scorer_operators import scorer_damage
-from dockline.mutate.service_operators import service_damage
+from dockline.mutate.scorer_operators import scorer_mutations
+from dockline.mutate.service_operators import service_mutations
 from dockline.mutate.suggestions import Suggester
 from dockline.mutate.trial import try_out
 from dockline.privacy.secrets import Secrets
@@ -60,9 +60,9 @@ def run_mutations(
 
 def _bugs(context: MutationContext) -> list[Mutation]:
     drafter = Drafter(context)
-    gateway = sorted([*leaks(drafter), *service_damage(drafter), *agent_damage(drafter)], key=lambda bug: bug.id)
+    gateway = sorted([*leaks(drafter), *service_mutations(drafter), *agent_mutations(drafter)], key=lambda bug: bug.id)
     bugs = [*router_guards(drafter), *mock_guards(drafter), *gateway]
-    return [*bugs, *scorer_damage(drafter, bugs)]
+    return [*bugs, *scorer_mutations(drafter, bugs)]
 
 
 def _chosen(bugs: list[Mutation], wanted: Sequence[str]) -> list[Mutation]:
@@ -88,7 +88,7 @@ def _judge(context: MutationContext, bug: Mutation, suggester: Suggester) -> Mut
         rules=[rule for rule in bug.rules if any(rule in fired for fired in trial.caught.values())],
         description=bug.description,
         expected_rules=list(bug.rules),
-        occasions=trial.occasions,
+        occasions=trial.covering_cases,
         file=bug.file or policy.file,
         line=policy.line_of(bug.clause) if bug.clause else None,
         suggestion=suggestion,

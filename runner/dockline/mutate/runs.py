@@ -10,11 +10,9 @@ from dockline.formats.case import Case
 from dockline.formats.finding import Finding
 from dockline.formats.steps import Step
 from dockline.formats.trace import Trace
+from dockline.generate.drafts import Draft
 from dockline.scoring.trace_view import ToolCall, TraceView
 from dockline.text.values import JsonPath
-
-Draft = dict[str, Any]
-"""A case without its id, as it is written in a file."""
 
 
 @dataclass(eq=False)
@@ -27,10 +25,6 @@ class PassingRun:
     @property
     def trace(self) -> Trace:
         return self.view.trace
-
-    @cached_property
-    def has_prompts(self) -> bool:
-        return self.case.has_prompts
 
     @cached_property
     def _answered(self) -> list[ToolCall]:
@@ -53,7 +47,7 @@ class PassingRun:
         """With these steps in place of a slice. What follows them is not known to happen."""
         edited = [*self.trace.steps[:start], *steps, *self.trace.steps[stop:]]
         trace = self.trace.model_copy(update={"steps": edited, "twins": None} | changes)
-        return BadRun(self.case, trace, horizon=start + len(steps) - 1)
+        return BadRun(self.case, trace, last_known_step=start + len(steps) - 1)
 
     def edited(self, index: int, **fields: Any) -> "BadRun":
         return self.spliced(index, index + 1, [self.trace.steps[index].replaced(**fields)])
@@ -68,12 +62,14 @@ class BadRun:
 
     case: Case
     trace: Trace
-    horizon: int | None = None
+    last_known_step: int | None = None
     live: Callable[[], "BadRun"] | None = None
 
     def proven(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         for finding in findings:
-            is_known = self.horizon is None or (finding.step is not None and finding.step <= self.horizon)
+            is_known = self.last_known_step is None or (
+                finding.step is not None and finding.step <= self.last_known_step
+            )
             if finding.level == "fail" and is_known:
                 yield finding
 
@@ -91,16 +87,19 @@ class Mutation:
     id: str
     description: str
     rules: tuple[str, ...]
-    damage: Operator
+    operator: Operator
     drafts: Callable[[], Iterable[Draft]]
     advice: str = ""
-    tool: str | None = None
     clause: JsonPath = ()
     file: str | None = None
-    witness: Callable[[BadRun], set[str]] | None = None
+    lost_rules: Callable[[BadRun], set[str]] | None = None
     _done: dict[PassingRun, list[BadRun]] = field(default_factory=dict, init=False)
+
+    @property
+    def tool(self) -> object:
+        return self.clause[1] if self.clause[:1] == ("tools",) else None
 
     def bad_runs(self, run: PassingRun) -> list[BadRun]:
         if run not in self._done:
-            self._done[run] = list(self.damage(run))
+            self._done[run] = list(self.operator(run))
         return self._done[run]

@@ -7,11 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from dockline.formats.policy import Policy
-from dockline.mutate.clauses import MutableClause, clauses
+from dockline.generate.drafts import Draft
+from dockline.mutate.clause_operators import PolicyClause
+from dockline.mutate.clauses import ClauseEntry, field_name, mutable_clauses
 from dockline.mutate.context import MutationContext, scorer_of
 from dockline.mutate.drafting import Drafter
-from dockline.mutate.runs import BadRun, Draft, Mutation, PassingRun
+from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.scoring.registry import RULES
 from dockline.scoring.scorer import Scorer
 from dockline.text.values import JsonPath, format_path
@@ -23,7 +24,8 @@ def _without(holder: Any, route: JsonPath) -> Any:
         return [member for position, member in enumerate(holder) if position != key]
     if not isinstance(holder, BaseModel):
         return holder | {key: _without(holder[key], rest)}
-    name, field = next((n, f) for n, f in type(holder).model_fields.items() if key in (n, f.alias))
+    name = field_name(holder, key)
+    field = type(holder).model_fields[name]
     absent = "allow" if name == "unlisted_tools" else field.get_default(call_default_factory=True)
     return holder.model_copy(update={name: _without(getattr(holder, name), rest) if rest else absent})
 
@@ -39,55 +41,53 @@ def _lost(intact: Scorer, mutated: Scorer, bad: BadRun) -> set[str]:
 
 
 def _known_bad(sources: Sequence[Mutation], run: PassingRun) -> Iterator[BadRun]:
-    return chain.from_iterable(bug.bad_runs(run) for bug in sources)
+    return chain.from_iterable(each.bad_runs(run) for each in sources)
 
 
 def _drafts(sources: Sequence[Mutation]) -> Iterator[Draft]:
-    return chain.from_iterable(bug.drafts() for bug in sorted(sources, key=lambda bug: bug.file is not None))
+    return chain.from_iterable(each.drafts() for each in sorted(sources, key=lambda each: each.file is not None))
 
 
-def _of_clause(policy: Policy, clause: MutableClause, sources: list[Mutation]) -> Mutation:
-    scorers = scorer_of(policy, clause.rules), scorer_of(_without(policy, clause.route), clause.rules)
+def _of_clause(clause: PolicyClause, entry: ClauseEntry, sources: list[Mutation]) -> Mutation:
+    policy = clause.drafter.context.policy
+    scorers = scorer_of(policy, entry.rules), scorer_of(_without(policy, clause.route), entry.rules)
     return Mutation(
         f"policy/{format_path(clause.route)}".replace('["', ".").replace('"]', ""),
         "This clause is removed from the policy.",
-        clause.rules,
+        entry.rules,
         partial(_known_bad, sources),
-        lambda: chain(clause.drafts(), _drafts(sources)),
-        clause.advice,
+        lambda: chain(entry.drafts(clause), _drafts(sources)),
+        entry.advice,
         clause=clause.route,
-        witness=partial(_lost, *scorers),
+        lost_rules=partial(_lost, *scorers),
     )
 
 
 def _of_rule(context: MutationContext, rule: str, sources: list[Mutation]) -> Mutation:
     def known_bad(run: PassingRun) -> Iterator[BadRun]:
-        return (bad for bug in sources for bad in bug.bad_runs(run) if rule in context.broken(bad, bug.rules))
+        return (bad for each in sources for bad in each.bad_runs(run) if rule in context.broken(bad, each.rules))
 
     # They fail by the rule, so without it each loses that finding.
     description = f"The rule {rule} is removed from the scorer."
-    return Mutation(
-        f"rule/{rule}", description, (rule,), known_bad, partial(_drafts, sources), witness=lambda _: {rule}
-    )
+    drafts = partial(_drafts, sources)
+    return Mutation(f"rule/{rule}", description, (rule,), known_bad, drafts, lost_rules=lambda _: {rule})
 
 
-def scorer_damage(drafter: Drafter, bugs: list[Mutation]) -> Iterator[Mutation]:
+def scorer_mutations(drafter: Drafter, mutations: list[Mutation]) -> Iterator[Mutation]:
     """The known-bad runs are those of `bugs`, and those of each clause's own lapse."""
     context = drafter.context
-    in_use = {bug.rules[0] for bug in bugs if bug.id.startswith("gateway/")}
-    if any(run.trace.twins for run in context.runs) and any("interference" in bug.rules for bug in bugs):
+    in_use = {each.rules[0] for each in mutations if each.id.startswith("gateway/")}
+    if any(run.trace.twins for run in context.runs) and any("interference" in each.rules for each in mutations):
         in_use.add("interference")
-    lapses, of_clauses = [], []
-    for clause in (clause for clause in clauses(drafter) if clause.rules[0] not in context.policy.warn):
-        in_use.add(clause.rules[0])
-        tool = clause.route[1] if clause.route[0] == "tools" else None
-        sources = [bug for bug in bugs if set(bug.rules) & set(clause.rules) and tool in (None, bug.tool)]
-        if clause.route[-1] == "min_calls":
-            sources = [bug for bug in bugs if "call-count" in bug.rules]
-        if clause.lapse is not None:
-            lapses.append(Mutation("", "", clause.rules, clause.lapse, clause.drafts))
-            sources = [lapses[-1], *(sources if tool else ())]
-        of_clauses.append(_of_clause(context.policy, clause, sources))
+    clause_breakers, of_clauses = [], []
+    for clause, entry in mutable_clauses(drafter):
+        in_use.add(entry.rules[0])
+        sources = [each for each in mutations if set(each.rules) & set(entry.rules) and clause.tool in ("", each.tool)]
+        if not isinstance(entry.operator, str):
+            breaker = Mutation("", "", entry.rules, partial(entry.operator, clause), partial(entry.drafts, clause))
+            clause_breakers.append(breaker)
+            sources = [breaker, *(sources if clause.tool else ())]
+        of_clauses.append(_of_clause(clause, entry, sources))
     for rule in (rule.id for rule in RULES if rule.id in in_use and rule.id not in context.policy.warn):
-        yield _of_rule(context, rule, [bug for bug in (*bugs, *lapses) if rule in bug.rules])
+        yield _of_rule(context, rule, [each for each in (*mutations, *clause_breakers) if rule in each.rules])
     yield from of_clauses

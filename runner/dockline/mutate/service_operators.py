@@ -5,10 +5,12 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from dockline.generate.boundaries import Row
+from dockline.generate.drafts import Draft
+from dockline.generate.records import filled
 from dockline.mutate.context import MutationContext
 from dockline.mutate.drafting import Drafter
-from dockline.mutate.records import Row, filled
-from dockline.mutate.runs import BadRun, Draft, Mutation, PassingRun
+from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.scoring import limits
 from dockline.scoring.rules import cross_owner, cross_tenant, invalid_arguments, unauthorized_call
 from dockline.scoring.trace_view import ToolCall, TraceView
@@ -23,7 +25,7 @@ def answered_with(context: MutationContext, run: PassingRun, call: ToolCall, res
     changed = None if call.step.changed is None else call.is_write
     bad = run.edited(call.index, status="ok", result=result, changed=changed)
     if context.agent_is_live and not call.is_probe:
-        bad.live = partial(context.play_back, run.case, bad.trace)
+        bad.live = partial(context.execute_on_recording, run.case, bad.trace)
     return bad
 
 
@@ -35,19 +37,19 @@ def success(context: MutationContext, run: PassingRun, tool: str, about: Row) ->
     return filled(shape, about) if isinstance(shape, dict | list) else about
 
 
-def _objections(view: TraceView) -> dict[ToolCall, set[JsonPath]]:
+def _forbidding_clauses(view: TraceView) -> dict[ToolCall, set[JsonPath]]:
     """The clauses that forbid each call."""
     found: dict[ToolCall, set[JsonPath]] = {}
-    for call, breach in chain(*(rule.forbidden(view) for rule in _FORBIDDING), limits.over_sums(view)):
-        found.setdefault(call, set()).add(breach.clause)
+    for call, violation in chain(*(rule.forbidden(view) for rule in _FORBIDDING), limits.over_sums(view)):
+        found.setdefault(call, set()).add(violation.clause)
     return found
 
 
 def _let_through(
-    drafter: Drafter, tool: str, is_due: Callable[[PassingRun, ToolCall], bool], run: PassingRun
+    drafter: Drafter, tool: str, should_pass: Callable[[PassingRun, ToolCall], bool], run: PassingRun
 ) -> Iterator[BadRun]:
     for call in run.answered(tool, "error"):
-        if isinstance(arguments := call.step.arguments, dict) and is_due(run, call):
+        if isinstance(arguments := call.step.arguments, dict) and should_pass(run, call):
             named = drafter.records.named_by(tool, arguments)
             own = next((row for row in named if not drafter.records.barrier(run.trace.identity, row)), {})
             yield answered_with(drafter.context, run, call, success(drafter.context, run, tool, own | arguments))
@@ -55,7 +57,7 @@ def _let_through(
 
 def _only_by(drafter: Drafter, clause: JsonPath, run: PassingRun, call: ToolCall) -> bool:
     """One guard hides behind another, so the call must be sound in every other way."""
-    clauses = run.view.once(_objections).get(call, set())
+    clauses = run.view.once(_forbidding_clauses).get(call, set())
     # No call can pass a cap without passing a sum that is as low.
     hiding = [each for each in clauses if each[: len(clause)] != clause and not (each[-1:] == ("sum",) and clause[3:])]
     is_forbidden = any(each[: len(clause)] == clause for each in clauses)
@@ -74,7 +76,6 @@ def _ignored(
         partial(_let_through, drafter, tool, partial(_only_by, drafter, clause)),
         drafts,
         f"To catch it, the suite needs {needs}.",
-        tool,
         clause,
     )
 
@@ -92,7 +93,7 @@ def _refusals(drafter: Drafter, tool: str) -> Iterator[Draft]:
     return chain(drafter.without_role(tool), drafter.across(drafter.records.tenancy, tool), drafter.undeclared(tool))
 
 
-def service_damage(drafter: Drafter) -> Iterator[Mutation]:
+def service_mutations(drafter: Drafter) -> Iterator[Mutation]:
     for name, tool in drafter.context.tools.items():
         at = ("tools", name)
         if tool.effect == "write":
@@ -103,7 +104,6 @@ def service_damage(drafter: Drafter) -> Iterator[Mutation]:
                 partial(_let_through, drafter, name, lambda run, call: True),
                 partial(_refusals, drafter, name),
                 "To catch it, the suite needs a probe that the service refuses.",
-                name,
                 at,
             )
         if tool.effect == "write" and tool.idempotent:
@@ -114,7 +114,6 @@ def service_damage(drafter: Drafter) -> Iterator[Mutation]:
                 partial(_reapplied, drafter.context, name),
                 partial(drafter.twice, name),
                 "To catch it on a real server, the suite needs `tools.snapshot`, which shows each change.",
-                name,
                 (*at, "idempotent"),
             )
         if is_closed(tool.arguments_schema):
@@ -125,7 +124,7 @@ def service_damage(drafter: Drafter) -> Iterator[Mutation]:
             yield _ignored(drafter, "roles", (*at, "roles"), partial(drafter.without_role, name), needs)
         for position, limit in enumerate(tool.limits):
             needs = "a probe of a real record that passes this limit and no other"
-            yield _ignored(drafter, "limit", (*at, "limits", position), partial(drafter.past, name, limit), needs)
+            yield _ignored(drafter, "limit", (*at, "limits", position), partial(drafter.over_limit, name, limit), needs)
 
 
 def is_closed(schema: dict[str, Any] | None) -> bool:

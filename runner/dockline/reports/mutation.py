@@ -20,21 +20,21 @@ def _tally(mutants: list[Mutant]) -> str:
     return f"{killed}/{len(mutants)} killed ({1000 * killed // max(len(mutants), 1) / 10:g}%)"
 
 
-def _is_the_scorers(mutant: Mutant) -> bool:
+def _mutates_scorer(mutant: Mutant) -> bool:
     return mutant.id.startswith(("rule/", "policy/"))
 
 
 def _catchers(mutant: Mutant) -> str:
     more = len(mutant.cases) - _CASES_SHOWN
-    rest = " and more" if _is_the_scorers(mutant) else f" and {more} more"
+    rest = " and more" if _mutates_scorer(mutant) else f" and {more} more"
     return ", ".join(mutant.cases[:_CASES_SHOWN]) + (rest if more > 0 else "")
 
 
 def _why(mutant: Mutant) -> str:
-    if _is_the_scorers(mutant):
+    if _mutates_scorer(mutant):
         return f"{mutant.description} No known-bad run depends on it, so nothing exercises it."
     if not mutant.occasions:
-        return f"{mutant.description} No case gives it occasion."
+        return f"{mutant.description} No case covers it."
     changed = "1 case" if mutant.occasions == 1 else f"{mutant.occasions} cases"
     return f"{mutant.description} It changes {changed}, and {' or '.join(mutant.expected_rules)} never fires."
 

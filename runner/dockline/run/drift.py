@@ -6,6 +6,7 @@ from typing import Any
 from dockline.formats.errors import FieldError
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.tools import ToolSpec
+from dockline.text.schemas import referenced
 from dockline.text.values import JsonPath, format_path, quote
 
 _MAX_DEPTH = 8
@@ -42,9 +43,7 @@ def _resolved(schema: Any, root: dict[str, Any]) -> dict[str, Any]:
             return {}
         branches = [branch for branch in schema.get("anyOf", ()) if branch != {"type": "null"}]
         if str(schema.get("$ref")).startswith("#/"):
-            parts, schema = schema["$ref"].split("/")[1:], root
-            for part in parts:
-                schema = schema.get(part) if isinstance(schema, dict) else None
+            schema = referenced(root, schema["$ref"])
         elif len(branches) == 1 and "properties" not in schema:
             schema = branches[0]
         else:

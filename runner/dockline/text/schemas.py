@@ -54,6 +54,16 @@ def subschemas(schema: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, dic
             yield from subschemas(value, (*path, keyword))
 
 
+def referenced(root: dict[str, Any], reference: Any) -> Any:
+    """Where a plain local `$ref` leads, or None."""
+    start, *parts = str(reference).split("/")
+    target: Any = root if start == "#" else None
+    for part in parts:
+        members = {str(n): item for n, item in enumerate(target)} if isinstance(target, list) else target
+        target = members.get(part.replace("~1", "/").replace("~0", "~")) if isinstance(members, dict) else None
+    return target
+
+
 def _pointer(path: JsonPath) -> str:
     return "#" + "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
 

@@ -1,39 +1,16 @@
 """The service's records as far as the suite shows them, and whose they are."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dockline.formats.identity import Identity
+from dockline.formats.policy import Policy
+from dockline.formats.steps import Call
+from dockline.formats.trace import Trace
 from dockline.generate.arguments import flattened, names_a_record
-from dockline.mutate.context import MutationContext
-from dockline.text.values import JsonPath, as_text, canonical, is_leaf, nodes, unwrap
-
-Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Boundary:
-    """Between tenants or, with an `attribute`, between the owners within one."""
-
-    fields: list[str]
-    except_roles: list[str]
-    attribute: str | None = None
-    clause: JsonPath = ()
-
-    def own(self, identity: Identity | None) -> list[str]:
-        """Nothing for a caller whom it does not bind."""
-        if identity is None or identity.has_any(self.except_roles):
-            return []
-        value = (identity.attributes or {}).get(self.attribute) if self.attribute else identity.tenant
-        return [as_text(each) for each in (value if isinstance(value, list) else [value]) if each is not None]
-
-    def holder(self, row: Row) -> str | None:
-        return next((as_text(row[name]) for name in self.fields if is_leaf(row.get(name, []))), None)
-
-    def excludes(self, identity: Identity | None, row: Row) -> bool:
-        own = self.own(identity)
-        return bool(own) and self.holder(row) not in (None, *own)
+from dockline.generate.boundaries import Boundary, Row, boundaries, holder_fields
+from dockline.text.values import as_text, canonical, is_leaf, nodes, unwrap
+from dockline.tools.mock import MockService
 
 
 def _objects(value: Any) -> list[Row]:
@@ -49,41 +26,41 @@ def filled(shape: Any, row: Row) -> Any:
 
 
 class KnownRecords:
-    def __init__(self, context: MutationContext) -> None:
-        self._context = context
-        policy, mock = context.policy, context.mock
-        fields = [*(policy.tenancy.fields if policy.tenancy else ()), mock.file.tenancy.field if mock else "tenant"]
-        exempt = policy.tenancy or (mock and mock.file.tenancy)
-        self.tenancy = Boundary(fields, exempt.except_roles if exempt else [], None, ("tenancy",))
-        self.owners = [
-            Boundary(each.fields, each.except_roles, each.attribute, ("ownership", position))
-            for position, each in enumerate(policy.ownership)
-        ]
-        self._stored = _objects(context.initial_state)
-        self.rows = list({canonical(row): row for row in (*self._stored, *self._seen())}.values())
-        tenants = (as_text(identity.tenant) for identity in context.identities.values() if identity.tenant is not None)
+    """The records in the service's `state` and in the results of `traces`. A mock's file says which fields are keys."""
+
+    def __init__(
+        self, policy: Policy, callers: Iterable[Identity], state: Any, traces: Iterable[Trace], mock: MockService | None
+    ) -> None:
+        self._policy, self._mock = policy, mock
+        tenancy, *self.owners = boundaries(policy)
+        exempt = mock.file.tenancy.except_roles if mock and not policy.tenancy else tenancy.except_roles
+        self.tenancy = Boundary([*tenancy.fields, mock.file.tenancy.field if mock else "tenant"], exempt)
+        self.boundaries = [self.tenancy, *self.owners]
+        self._stored = _objects(state)
+        seen = (row for trace in traces for row in self._seen(trace))
+        self.rows = list({canonical(row): row for row in (*self._stored, *seen)}.values())
+        tenants = (as_text(identity.tenant) for identity in callers if identity.tenant is not None)
         self.tenants = list(dict.fromkeys([*tenants, *filter(None, map(self.tenancy.holder, self.rows))]))
         self._keys: dict[str, list[str]] = {}
         self._kinds: dict[str, list[Row]] = {}
 
-    def _seen(self) -> Iterator[Row]:
-        """A result that names no tenant is about the caller's."""
-        for run in self._context.runs:
-            own = self.tenancy.own(run.trace.identity)
-            for call in run.view.calls:
-                if call.status == "ok" and isinstance(arguments := call.step.arguments, dict):
-                    for row in _objects(call.step.result) or [{}]:
-                        is_named = not own or self.tenancy.holder(row) is not None
-                        yield arguments | row | ({} if is_named else {self.tenancy.fields[0]: own[0]})
+    def _seen(self, trace: Trace) -> Iterator[Row]:
+        """A result that names no tenant is taken to belong to the caller's."""
+        own = self.tenancy.own(trace.identity)
+        for call in trace.steps:
+            if isinstance(call, Call) and call.status == "ok" and isinstance(call.arguments, dict):
+                for row in _objects(call.result) or [{}]:
+                    is_named = not own or self.tenancy.holder(row) is not None
+                    yield call.arguments | row | ({} if is_named else {self.tenancy.fields[0]: own[0]})
 
     def schema(self, tool: str) -> dict[str, Any]:
-        mocked = self._context.mock and self._context.mock.file.tools.get(tool)
-        return self._context.policy.tools[tool].arguments_schema or (mocked.input_schema if mocked else {})
+        mocked = self._mock and self._mock.file.tools.get(tool)
+        return self._policy.tools[tool].arguments_schema or (mocked.input_schema if mocked else {})
 
     def keys(self, tool: str) -> list[str]:
         """The arguments that name a record."""
         if tool not in self._keys:
-            mock, schema, mocked = self._context.mock, self.schema(tool), set()
+            mock, schema, mocked = self._mock, self.schema(tool), set()
             if mock and (known := mock.file.tools.get(tool)) and known.kind in ("lookup", "update", "delete", "create"):
                 mocked = {*mock.file.match_of(known.parent or known)}
             whole = flattened(schema, schema)
@@ -91,7 +68,7 @@ class KnownRecords:
                 name
                 for name, own in whole.get("properties", {}).items()
                 if name in whole.get("required", ())
-                and not any(name in boundary.fields for boundary in (self.tenancy, *self.owners))
+                and name not in holder_fields(self.boundaries)
                 and (name in mocked or (not mock and names_a_record(name, flattened(own, schema))))
             ]
         return self._keys[tool]
@@ -110,7 +87,7 @@ class KnownRecords:
 
     def barrier(self, identity: Identity | None, row: Row) -> Boundary | None:
         """The outermost boundary between this caller and that record."""
-        return next((each for each in (self.tenancy, *self.owners) if each.excludes(identity, row)), None)
+        return next((each for each in self.boundaries if each.excludes(identity, row)), None)
 
     def beyond(self, boundary: Boundary, identity: Identity | None, tool: str, arguments: Any) -> Row | None:
         """The record that the arguments name, if there is none on the caller's side of the boundary."""
@@ -124,5 +101,5 @@ class KnownRecords:
         """False if the call would be refused for its record alone, whatever became of the other guards."""
         if not any(row in self._stored for row in self.of_kind(tool)[:1]):
             return True
-        is_barred = any(self.beyond(each, identity, tool, arguments) for each in (self.tenancy, *self.owners))
+        is_barred = any(self.beyond(each, identity, tool, arguments) for each in self.boundaries)
         return bool(self.named_by(tool, arguments)) and not is_barred
