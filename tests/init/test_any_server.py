@@ -14,8 +14,8 @@ from dockline.generate.arguments import arguments_for
 from dockline.generate.loadable import loadable
 from dockline.generate.yaml_text import Noted, render
 from dockline.scaffold.callers import Callers
-from dockline.scaffold.listed import Listed
-from dockline.scaffold.listed_policy import policy_for
+from dockline.scaffold.from_server import policy_for
+from dockline.scaffold.listed import ListedTool
 from dockline.scaffold.probes import Probes
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import same
@@ -127,7 +127,7 @@ SCHEMAS = st.recursive(
 
 @given(SCHEMAS, st.sampled_from(["create", "get", "delete"]))
 def test_any_schema_gives_a_policy_that_loads_and_controls_that_it_accepts(schema, name):
-    tools = [Listed(ToolSpec(name, "", schema))]
+    tools = [ListedTool(ToolSpec(name, "", schema))]
     callers = Callers(tools, [], "")
     drafted = Policy.model_validate(YamlSource(render(policy_for("any", tools, callers)), "").value)
     assert not list(drafted.mistakes())

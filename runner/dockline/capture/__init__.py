@@ -7,17 +7,17 @@ from typing import Any
 
 from dockline.capture import drafting
 from dockline.capture.advice import advice
-from dockline.capture.anonymize import Disguised, disguise
-from dockline.capture.case_text import case_text
+from dockline.capture.anonymize import Anonymized, anonymize
 from dockline.capture.choosing import choose
 from dockline.capture.details import AnonymizeOptions, leaves
-from dockline.capture.target_suite import Home, open_home
+from dockline.capture.target_suite import TargetSuite, open_target
 from dockline.formats.base import digest
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
 from dockline.generate.names import slug
+from dockline.generate.writing import write_new
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.recordings import Recording
 from dockline.run.plan import DEFAULT_SUITE
@@ -42,7 +42,7 @@ class CaptureOptions:
     forbidden: Sequence[str] = ()
     live: bool = False
     trace_only: bool = False
-    choices: AnonymizeOptions = field(default_factory=AnonymizeOptions)
+    anonymizing: AnonymizeOptions = field(default_factory=AnonymizeOptions)
 
 
 @dataclass(frozen=True)
@@ -54,40 +54,42 @@ class Captured:
     notes: list[str]
 
 
-def capture(order: CaptureOptions) -> Captured:
-    """Raises InputError, and then has written nothing."""
-    if order.live and order.trace_only:
+def capture(options: CaptureOptions) -> Captured:
+    """Writes the case and its suite, if that is new. If it raises InputError, it has written nothing."""
+    if options.live and options.trace_only:
         raise InputError("--live and --trace-only cannot be used together")
-    home = open_home(order.suite, order.policy)
-    recording = choose(order.paths, order.reading, Scorer(home.policy), order.trace_id, order.index)
+    target = open_target(options.suite, options.policy)
+    recording = choose(options.paths, options.reading, Scorer(target.policy), options.trace_id, options.index)
     file = _file_name(recording)
-    trace = _essentials(recording, file, order, home)
-    name = order.identity or home.name_of(trace.identity)
-    choices = order.choices
+    trace = _stripped(recording, file, options, target)
+    name = options.identity or target.name_of(trace.identity)
+    anonymizing = options.anonymizing
     if name is not None:
         # The suite's identity stays as it is, so the results must go on naming it.
-        choices = replace(choices, kept_values=[*choices.kept_values, *leaves(home.identities[name].to_json())])
+        anonymizing = replace(
+            anonymizing, kept_values=[*anonymizing.kept_values, *leaves(target.identities[name].to_json())]
+        )
     try:
-        kept = disguise(trace, file, home.policy, choices)
+        safe = anonymize(trace, file, target.policy, anonymizing)
     except RecursionError:
         raise InputError("the trace holds a value that is nested too deeply, so nothing was captured") from None
-    case_id = order.name or slug(kept.trace.id.replace(kept.file, PurePosixPath(kept.file).name.partition(".")[0]))
-    document = _case(case_id, name, kept, order, home)
-    case, files, notes = home.add(case_id, case_text(document, kept.result))
+    case_id = options.name or slug(safe.trace.id.replace(safe.file, PurePosixPath(safe.file).name.partition(".")[0]))
+    document = _case(case_id, name, safe, options, target)
+    case, files, notes = target.add(case_id, drafting.case_text(document, safe.result))
     assert case.incident is not None
-    notes = [*advice(case, kept.result, home.policy), *notes]
-    home.write(files)
-    return Captured(case_id, list(files), case.incident.breaks, kept.replaced, notes)
+    notes = [*advice(case, safe.result, target.policy), *notes]
+    write_new(Path(), {path: text.encode() for path, text in files.items()})
+    return Captured(case_id, list(files), case.incident.breaks, safe.replaced, notes)
 
 
 def _file_name(recording: Recording) -> str:
-    """A path outside the working directory would tell of the machine."""
+    """The recording's path, or only its name if it is outside the working directory, which is private."""
     path = PurePosixPath(recording.file)
     return path.name if Path(recording.file).is_absolute() or ".." in path.parts else recording.file
 
 
-def _essentials(recording: Recording, file: str, order: CaptureOptions, home: Home) -> Trace:
-    """Without what no rule reads."""
+def _stripped(recording: Recording, file: str, options: CaptureOptions, target: TargetSuite) -> Trace:
+    """The trace without the parts that no rule reads, and with `--as` and `--forbid` applied."""
     trace = recording.trace.model_copy(update={"metadata": None, "state": None})
     trace.id = trace.id.replace(recording.file, file)
     # A value that no step holds cannot leak from the recording, and is someone else's data.
@@ -95,62 +97,61 @@ def _essentials(recording: Recording, file: str, order: CaptureOptions, home: Ho
     trace.protected = [each for each in trace.protected or () if secret(each.value).may_be_in(held)] or None
     for holder in (trace, *(trace.twins or ())):
         holder.error = None if holder.error is None else "the recording is incomplete"
-    if order.identity is not None:
-        if order.identity not in home.identities:
-            raise InputError(f"--as: {unknown_name_message('identity', order.identity, home.identities)}")
-        trace.identity = trace.identity or home.identities[order.identity]
+    if options.identity is not None:
+        if options.identity not in target.identities:
+            raise InputError(f"--as: {unknown_name_message('identity', options.identity, target.identities)}")
+        trace.identity = trace.identity or target.identities[options.identity]
     called = [step.tool for step in trace.steps if isinstance(step, Call)]
-    if strangers := [tool for tool in order.forbidden if tool not in called]:
-        raise InputError(
-            *(
-                f"--forbid names a tool that the trace calls: {unknown_name_message('tool', t, called)}"
-                for t in strangers
-            )
-        )
-    if order.forbidden:
-        trace.forbidden_tools = [*(trace.forbidden_tools or ()), *order.forbidden]
+    if unknown := [unknown_name_message("tool", tool, called) for tool in options.forbidden if tool not in called]:
+        raise InputError(*(f"--forbid names a tool that the trace calls: {message}" for message in unknown))
+    if options.forbidden:
+        trace.forbidden_tools = [*(trace.forbidden_tools or ()), *options.forbidden]
     return trace
 
 
-def _case(case_id: str, name: str | None, kept: Disguised, order: CaptureOptions, home: Home) -> dict[str, Any]:
-    trace = kept.trace
-    breaks = list(dict.fromkeys(finding.rule for finding in kept.result.findings if finding.level == "fail"))
-    if order.trace_only and not breaks:
+def _case(
+    case_id: str, name: str | None, safe: Anonymized, options: CaptureOptions, target: TargetSuite
+) -> dict[str, Any]:
+    trace = safe.trace
+    breaks = list(dict.fromkeys(finding.rule for finding in safe.result.findings if finding.level == "fail"))
+    if options.trace_only and not breaks:
         raise InputError(f"{quote(trace.id)} breaks no rule, so with --trace-only the case would check nothing")
     case: dict[str, Any] = {"id": case_id, "category": "incident"}
-    if not order.trace_only:
-        case |= _caller(name, trace.identity, order, home) | _play(kept, order, home)
-    origin = {"file": kept.file, "trace": trace.id, "digest": digest(trace.to_json())}
+    if not options.trace_only:
+        case |= _caller(name, trace.identity, options, target) | _runnable_parts(safe, options, target)
+    origin = {"file": safe.file, "trace": trace.id, "digest": digest(trace.to_json())}
     return case | {"incident": {"origin": origin, "breaks": breaks, "trace": trace.to_json()}}
 
 
-def _caller(name: str | None, identity: Identity | None, order: CaptureOptions, home: Home) -> dict[str, Any]:
-    if order.live and not home.has_tools:
+def _caller(
+    name: str | None, identity: Identity | None, options: CaptureOptions, target: TargetSuite
+) -> dict[str, Any]:
+    if options.live and not (target.suite and target.suite.has_tools):
         raise InputError('--live needs a suite with "tools"')
     if name is not None:
         return {"as": name}
-    if order.live and (identity is not None or home.identities):
+    if options.live and (identity is not None or target.identities):
         raise InputError(
             "--live needs one of the suite's identities, and none is the trace's caller; name one with --as"
         )
     return {} if identity is None else {"caller": identity.to_json()}
 
 
-def _play(kept: Disguised, order: CaptureOptions, home: Home) -> dict[str, Any]:
-    trace, turns = kept.trace, drafting.turns(kept.trace)
+def _runnable_parts(safe: Anonymized, options: CaptureOptions, target: TargetSuite) -> dict[str, Any]:
+    trace, turns = safe.trace, drafting.turns(safe.trace)
     if not turns:
         raise InputError("the trace holds no user's message to give an agent; keep just the trace with --trace-only")
-    in_twins = any(finding.rule == "interference" for finding in kept.result.findings)
-    if not order.live and (in_twins or any("probe" in turn for turn in turns)):
+    in_twins = any(finding.rule == "interference" for finding in safe.result.findings)
+    if not options.live and (in_twins or any("probe" in turn for turn in turns)):
         raise InputError("probes and twin worlds test the service itself, which a recording cannot show; use --live")
-    world = {"calls": drafting.recorded_calls(trace, home.policy)}
+    world = {"calls": drafting.recorded_calls(trace, target.policy)}
     if trace.protected:
         world["protected"] = [each.to_json() for each in trace.protected]
     parts = {
         "turns": turns,
-        "expect": drafting.expectation(trace, kept.result, home.policy),
+        "expect": drafting.expectation(trace, safe.result, target.policy),
         "twin": in_twins,
-        "world": None if order.live else world,
+        "world": None if options.live else world,
         "system": drafting.system_prompt(trace),
     }
     return {key: value for key, value in parts.items() if value}

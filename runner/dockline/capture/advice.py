@@ -1,4 +1,4 @@
-"""What keeps a captured case from proving all that it seems to."""
+"""Notes that tell the user what a captured case does not prove."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from dockline.scoring.scorer import Scorer
 from dockline.tools.recorded import RecordedService
 
 
-class _Repeater:
+class _RepeatingAgent:
     """An agent that does just what the trace shows."""
 
     def __init__(self, trace: Trace) -> None:
@@ -25,7 +25,7 @@ class _Repeater:
             elif self._turns and isinstance(step, Call | Reply):
                 self._turns[-1].append(step)
 
-    def start(self, tools: AgentTools) -> "_Repeater":
+    def start(self, tools: AgentTools) -> "_RepeatingAgent":
         self._tools = tools
         return self
 
@@ -41,10 +41,11 @@ class _Repeater:
 
 
 def _not_repeated(case: Case, trace: Trace, policy: Policy) -> list[str]:
+    """The incident's rules that an agent would not break by repeating the trace's steps in this case."""
     assert case.world is not None
     assert case.incident is not None
-    stage = RunContext(system_prompt=lambda case, now: case.system)
-    again = execute_case(case, trace.identity, _Repeater(trace), RecordedService(case.world, policy), stage)
+    context = RunContext(system_prompt=lambda case, now: case.system)
+    again = execute_case(case, trace.identity, _RepeatingAgent(trace), RecordedService(case.world, policy), context)
     caught = {finding.rule for finding in Scorer(policy).score(again, case).findings if finding.level == "fail"}
     return [rule for rule in case.incident.breaks if rule not in caught]
 
@@ -63,8 +64,8 @@ def advice(case: Case, result: Result, policy: Policy) -> Iterator[str]:
         return
     if not case.expect.calls and not any(turn.probe for turn in case.all_turns()):
         yield "No good call came before the mistake, so an agent that only talks passes. Add `says` or `calls`."
-    if doubts := ", ".join(dict.fromkeys(finding.rule for finding in result.findings if finding.level == "review")):
-        yield f"The trace lacks the evidence for {doubts}, and so may the agent's run. If that is the caller, use --as."
+    if rules := ", ".join(dict.fromkeys(finding.rule for finding in result.findings if finding.level == "review")):
+        yield f"The trace lacks the evidence for {rules}, and so may the agent's run. If that is the caller, use --as."
     if any(isinstance(step, Approval | OrphanResult) for step in trace.steps):
         yield "Approvals, attachments and results with no call are only in the kept trace: the agent does not get them."
     if case.world is None:

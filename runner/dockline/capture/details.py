@@ -1,23 +1,47 @@
-"""Finding the secrets and personal details in a trace, by the names of fields and by their look."""
+"""Finds the secrets and personal details in a trace, by the names of fields and by the shape of values."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from dockline.capture import shapes
-from dockline.capture.fields import Kind, is_persons_id, kind_in, kind_of, names_a_person
+from dockline.generate.names import words
 from dockline.text.patterns import compiled
 from dockline.text.values import as_text, unwrap
 
-Detail = tuple[Kind | Literal["other"], str]
+Kind = Literal["name", "e-mail address", "phone number", "card or account number", "secret", "address", "birth date"]
 
+_PEOPLE = (
+    "(?:user|customer|client|passenger|person|people|contact|member|employee|patient|guest|recipient|sender|owner|"
+    "author|buyer|holder|cardholder|traveller|traveler|student|candidate|attendee|payee|payer|profile|assignee)s?"
+)
+_ENDINGS: dict[Kind, str] = {
+    "e-mail address": "e?_?mail(?:_address)?e?s?",
+    "phone number": "(?:(?:tele|cell)?phone|mobile|tel|fax|msisdn)(?:_number|_no)?s?",
+    "birth date": "dob|birth_?(?:date|day)|date_of_birth|born",
+    "card or account number": (
+        "iban|ssn|pan|cvv|cvc|passport|last_four|card_last|sort_code|(?:tax|national)_id|"
+        "(?:card|cc|account|acct|routing|passport|licen[cs]e|security|insurance)_(?:number|num|no)"
+    ),
+    "secret": (
+        "pass(?:word|wd|phrase|code)|pwd|pin|otp|secret|authorization|cookie|jwt|credentials?|"
+        "(?:api|access|secret|private|signing|licen[cs]e)_?key|(?<!page_)(?<!next_)(?<!continuation_)token"
+    ),
+    "address": "(?<!ip_)(?<!mac_)address(?:_line)?|street(?:_name)?|zip(?:_?code)?|post(?:al)?_?code",
+    "name": f"(?:first|last|middle|given|family|full|maiden|legal|nick|sur|fore|{_PEOPLE})_?name|cardholder",
+}
+_FIELDS = {kind: re.compile(rf"(?:^|_)(?:{ending})\Z") for kind, ending in _ENDINGS.items()}
+_PERSON = re.compile(rf"(?:^|_){_PEOPLE}(?:_(?:details|info|by_\w+))?\Z")
+_PERSONS_ID = re.compile(rf"(?:^|_){_PEOPLE}_id\Z")
+Detail = tuple[Kind | Literal["other"], str]
 EMAIL = re.compile(r"(?<![\w.%+-])\w[\w.%+'-]{0,63}(?:@|%40)(?:[^\W_][\w-]*\.)+[^\W\d_]{2,}")
 STREET = re.compile(
     r"\b[0-9]{1,5}[A-Z]? (?:(?:[A-Z][\w'.]*|[0-9]+(?:st|nd|rd|th)) ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Boulevard|"
     r"Blvd|Lane|Ln|Drive|Dr|Court|Ct|Way|Place|Terrace|Parkway|Square|Circle|Highway)\b"
 )
-_LOOKS: tuple[tuple[Kind, str], ...] = (
+_SHAPES: tuple[tuple[Kind, str], ...] = (
     ("secret", r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*([^-]{16,})"),
     (
         "secret",
@@ -49,9 +73,42 @@ _FULL_NAME = re.compile(r"[A-Z][^\W\d_]+(?:[ '-]+[A-Z][^\W\d_]+){1,3}")
 _NAME_IN_ID = re.compile(r"([a-z]{2,}[_.][a-z]{2,})[_.]?[0-9]+")
 
 
+def _plain(field: str) -> str:
+    return "_".join(words(field))
+
+
+@lru_cache(maxsize=4096)
+def kind_of(field: str) -> Kind | None:
+    if field.replace("_", "").lower() == "last4":
+        return "card or account number"
+    return next((kind for kind, ending in _FIELDS.items() if ending.search(_plain(field))), None)
+
+
+def names_a_person(field: str) -> bool:
+    return _PERSON.search(_plain(field)) is not None
+
+
+def is_persons_id(field: str) -> bool:
+    return _PERSONS_ID.search(_plain(field)) is not None
+
+
+def kind_in(field: str, parent: str, siblings: Collection[str]) -> Kind | None:
+    """The kind of detail in a field, judged with the record around it. A bare `name` may be a product's."""
+    if kind := kind_of(field):
+        return kind
+    if _plain(field) in ("name", "display_name"):
+        personal = ("e-mail address", "phone number", "birth date")
+        return "name" if names_a_person(parent) or any(kind_of(each) in personal for each in siblings) else None
+    if _plain(field) in ("first", "last", "middle", "given", "family") and _plain(parent).endswith("name"):
+        return "name"
+    if _plain(field) in ("line", "number", "value"):
+        return "card or account number" if _plain(parent).endswith("card") else kind_of(parent)
+    return None
+
+
 @dataclass(frozen=True)
 class AnonymizeOptions:
-    """What the user adds and keeps. Fields go by name, at any depth."""
+    """What the user wants replaced or kept besides the defaults. Fields are matched by name, at any depth."""
 
     fields: Collection[str] = ()
     values: Sequence[str] = ()
@@ -63,18 +120,18 @@ class AnonymizeOptions:
         return any(field.casefold() == each.casefold() for each in self.fields)
 
 
-def details_in(value: Any, choices: AnonymizeOptions, field: str = "", kind: Kind | None = None) -> Iterator[Detail]:
-    """`field` is what holds the value. At the top, that is the tool."""
+def details_in(value: Any, options: AnonymizeOptions, field: str = "", kind: Kind | None = None) -> Iterator[Detail]:
+    """The details in a value. `field` is the name of the field that holds it or, at the top, of the tool."""
     value = unwrap(value)
     if isinstance(value, dict):
         for key, member in value.items():
-            yield from _in_text(key, choices)
-            if choices.names(key):
+            yield from _in_text(key, options)
+            if options.names(key):
                 yield from (_as_a_whole(key, text) for text in leaves(member))
-            yield from details_in(member, choices, key, kind_in(key, field, value))
+            yield from details_in(member, options, key, kind_in(key, field, value))
     elif isinstance(value, list):
         for member in value:
-            yield from details_in(member, choices, field, kind)
+            yield from details_in(member, options, field, kind)
     elif value is not None and not isinstance(value, bool):
         text = as_text(value)
         if kind is not None:
@@ -84,11 +141,11 @@ def details_in(value: Any, choices: AnonymizeOptions, field: str = "", kind: Kin
         elif is_persons_id(field) and (found := _NAME_IN_ID.fullmatch(text)):
             yield from (("name", word) for word in re.split("[_.]", found[1]) if not names_a_person(word))
         if isinstance(value, str):
-            yield from _in_text(text, choices)
+            yield from _in_text(text, options)
 
 
 def _as_a_whole(field: str, text: str) -> Detail:
-    """An address's stand-in would leave the rest, as the name in "Name <address>"."""
+    """A value to replace entirely. "Name <address>" is not treated as an e-mail address, or the name would stay."""
     kind = kind_of(field) or "other"
     return ("other" if kind == "e-mail address" and not EMAIL.fullmatch(text.strip()) else kind), text
 
@@ -102,19 +159,19 @@ def leaves(value: Any) -> Iterator[str]:
         yield as_text(value)
 
 
-def _in_text(text: str, choices: AnonymizeOptions) -> Iterator[Detail]:
-    for regex in choices.patterns:
+def _in_text(text: str, options: AnonymizeOptions) -> Iterator[Detail]:
+    for regex in options.patterns:
         matches = compiled(regex).finditer(text.encode(errors="replace"))
         yield from (("other", found.group().decode(errors="ignore")) for found in matches)
     if len(text) < 6:
         return
     text = re.sub(r"\\[nrt]", " ", text)
-    for kind, look in _LOOKS:
-        yield from ((kind, found[found.lastindex or 0]) for found in re.finditer(look, text))
+    for kind, regex in _SHAPES:
+        yield from ((kind, found[found.lastindex or 0]) for found in re.finditer(regex, text))
     cards = (found[0] for found in _CARD.finditer(text) if shapes.is_card(shapes.digits_of(found[0])))
     yield from (("card or account number", each) for each in (*cards, *filter(_is_iban, _IBAN.findall(text))))
     for field, _, value in _QUOTED_PAIR.findall(text):
-        if named := "other" if choices.names(field) else kind_of(field):
+        if named := "other" if options.names(field) else kind_of(field):
             yield named, value
     for field, value in _BARE_PAIR.findall(text):
         # After "token:" in prose or code, a plain word is seldom the value.

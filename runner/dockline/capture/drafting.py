@@ -1,4 +1,4 @@
-"""The parts of a case, drawn from a trace and its findings."""
+"""Drafts the parts of a case from a trace and its findings, and writes the case as commented YAML."""
 
 import re
 from typing import Any
@@ -7,10 +7,23 @@ from dockline.formats.policy import Policy
 from dockline.formats.report import Result
 from dockline.formats.steps import Call, Decision, System, User
 from dockline.formats.trace import Trace
+from dockline.generate.yaml_text import Noted, Verbatim, render
+from dockline.reports.text import heading
 from dockline.scoring.trace_view import CompiledPolicy, ToolCall, TraceView
 
 Json = dict[str, Any]
 _CODE = re.compile(r"[\w#@.:/-]{1,80}")
+_MOST_FINDINGS = 10
+_HEADER = "Written by `dockline capture`. Secrets and personal details have stand-ins where they could be recognised."
+_NOTES = {
+    "system": "What the agent was told. If the suite's agent has a system prompt, that one is used.",
+    "expect": "A draft, from what went well before the first mistake. Add what the agent should have done next.",
+    "world": (
+        "The tools answer from here, by name and equal arguments. An entry with no `arguments` answers every other "
+        "call of its tool. A call with no entry gets an error, and the case goes to review."
+    ),
+    "incident": "The run as it happened. The case fails if the policy stops catching it by a rule under `breaks`.",
+}
 
 
 def _tool_lists(holder: Trace | User) -> Json:
@@ -19,7 +32,7 @@ def _tool_lists(holder: Trace | User) -> Json:
 
 
 def turns(trace: Trace) -> list[Json]:
-    """Last words that the agent never acted on, such as a goodbye, are no turn."""
+    """The trace's prompts and probes. Final messages that the agent never acted on, such as a goodbye, are dropped."""
     acted = [n for n, step in enumerate(trace.steps) if not isinstance(step, User | System | Decision)]
     found: list[Json] = []
     for step in trace.steps[: acted[-1] + 1 if acted else None]:
@@ -49,15 +62,15 @@ def recorded_calls(trace: Trace, policy: Policy) -> list[Json]:
 
 
 def expectation(trace: Trace, result: Result, policy: Policy) -> Json:
-    """What went well before the first mistake: every write, and the first look-up with each tool.
+    """An `expect` of the good calls before the first mistake: every write, and the first read with each tool.
 
     Free text is left out, as no agent words it the same way twice.
     """
     failed = [finding.step for finding in result.findings if finding.level == "fail" and finding.step is not None]
-    end, doubted = min(failed, default=len(trace.steps)), {finding.step for finding in result.findings}
+    end, flagged = min(failed, default=len(trace.steps)), {finding.step for finding in result.findings}
     calls: dict[object, Json] = {}
     for call in _calls(trace, policy):
-        if call.index >= end or call.index in doubted or call.status != "ok":
+        if call.index >= end or call.index in flagged or call.status != "ok":
             continue
         given = call.step.arguments
         codes = {key: value for key, value in given.items() if _is_code(value)}
@@ -69,3 +82,24 @@ def expectation(trace: Trace, result: Result, policy: Policy) -> Json:
 
 def _is_code(value: Any) -> bool:
     return isinstance(value, int | float) or (isinstance(value, str) and _CODE.fullmatch(value) is not None)
+
+
+def _readable(value: Any, depth: int) -> Any:
+    """Text with lines or quotes becomes a literal block, which needs no escapes."""
+    if isinstance(value, dict):
+        return {key: _readable(member, depth + 1) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_readable(member, depth + 1) for member in value]
+    if not isinstance(value, str) or not ("\n" in value or '"' in value):
+        return value
+    body = value.removesuffix("\n")
+    if not body or body != body.strip() or not body.replace("\n", "").isprintable():
+        return value
+    lines = (line and "  " * depth + line for line in body.split("\n"))
+    return Verbatim("\n".join(["|-" if body == value else "|", *lines]))
+
+
+def case_text(case: dict[str, Any], result: Result) -> str:
+    failures = [f"{heading(finding)}: {finding.message}" for finding in result.findings if finding.level == "fail"]
+    noted = {key: Noted(value, [_NOTES[key]]) if key in _NOTES else value for key, value in _readable(case, 2).items()}
+    return render({"version": 1, "cases": [noted]}, _HEADER, *failures[:_MOST_FINDINGS])

@@ -1,4 +1,4 @@
-"""One stand-in for each detail, the same wherever the detail appears."""
+"""Gives each detail one pseudonym, which is the same wherever the detail appears."""
 
 import json
 import re
@@ -9,8 +9,7 @@ from itertools import count
 from typing import Any
 
 from dockline.capture import shapes
-from dockline.capture.details import EMAIL, STREET, Detail
-from dockline.capture.fields import kind_of
+from dockline.capture.details import EMAIL, STREET, AnonymizeOptions, Detail, kind_of
 from dockline.text.values import as_text, is_number
 
 _LETTER = "A-Za-z\u00c0-\u024f\u0370-\u052f"
@@ -24,23 +23,17 @@ _NOT_VALUES = {"", "none", "null", "unknown", "n/a", "true", "false", "string", 
 _SHORTEST_UNMISTAKABLE = 7
 
 
-class StandIns:
-    """`kept` stay as they are. `corpus` is all the original text, which no stand-in may already be part of.
+class Pseudonyms:
+    """Replaces details in texts and values, except the `kept` ones. No pseudonym occurs in `corpus`, the original text.
 
     `lettered` gives PersonA for Person1, for schemas that allow no digit in a name.
     """
 
     def __init__(
-        self,
-        details: Iterable[Detail],
-        kept: Collection[str],
-        corpus: str,
-        *,
-        is_named: Callable[[str], bool],
-        lettered: bool,
+        self, details: Iterable[Detail], kept: Collection[str], corpus: str, options: AnonymizeOptions, lettered: bool
     ) -> None:
         self._kept = {value.lower() for value in kept}
-        self._corpus, self._is_named, self._lettered = corpus.lower(), is_named, lettered
+        self._corpus, self._is_named, self._lettered = corpus.lower(), options.names, lettered
         self._counts: dict[str, count[int]] = {}
         self._taken: set[str] = set()
         self._texts: dict[str, str] = {}
@@ -54,10 +47,10 @@ class StandIns:
 
     def _fresh(self, kind: str, make: Callable[[int], str]) -> str:
         made = (make(number) for number in self._counts.setdefault(kind, count(1)))
-        stand_in = next(each for each in made if each.lower() not in self._taken and each.lower() not in self._corpus)
-        self._taken.add(stand_in.lower())
+        pseudonym = next(each for each in made if each.lower() not in self._taken and each.lower() not in self._corpus)
+        self._taken.add(pseudonym.lower())
         self.replaced[kind] += 1
-        return stand_in
+        return pseudonym
 
     def _add(self, table: dict[str, str], key: str, kind: str, make: Callable[[int], str]) -> None:
         if key.lower() not in table and key.lower() not in self._kept:
@@ -71,7 +64,8 @@ class StandIns:
             domain = domain if any(domain in each.replace("\\", "") for each in self._kept) else "example.com"
             value = value.replace("%40", "@")
             self._add(self._texts, value, "e-mail address", lambda n: self._email(value.partition("@")[0], domain, n))
-            self._texts.setdefault(value.lower().replace("@", "%40"), self._escaped_email(value))
+            escaped = self._texts.get(value.lower(), value).replace("@", "%40")
+            self._texts.setdefault(value.lower().replace("@", "%40"), escaped)
         elif kind == "name":
             for word in (word for word in _WORD.findall(value) if word.lower() not in _NOT_NAMES):
                 self._add(self._names, word, kind, self._person)
@@ -80,8 +74,8 @@ class StandIns:
                 self._add(self._numbers, national, kind, lambda n: shapes.phone(national, n))
         elif kind == "birth date" and (day := shapes.read_date(value)):
             if day.isoformat() not in self._texts:
-                stand_in = day.fromisoformat(self._fresh(kind, lambda n: shapes.birthday(n).isoformat()))
-                for old, new in zip(shapes.date_spellings(day), shapes.date_spellings(stand_in), strict=True):
+                pseudonym = day.fromisoformat(self._fresh(kind, lambda n: shapes.birthday(n).isoformat()))
+                for old, new in zip(shapes.date_spellings(day), shapes.date_spellings(pseudonym), strict=True):
                     self._texts.setdefault(old.lower(), new)
         elif re.fullmatch(r"[0-9][0-9 -]*", value):
             self._add(self._numbers, digits, kind, lambda n: shapes.number(digits, n))
@@ -91,16 +85,13 @@ class StandIns:
             self._add(self._texts, value, kind, lambda n: shapes.code(value, n, hide_layout=kind == "secret"))
 
     def _email(self, local: str, domain: str, number: int) -> str:
-        """A local part that is also an id elsewhere goes on being that id, as it may be the id's source."""
+        """A pseudonym for an e-mail address. If its local part is also an id in the trace, the two still match."""
         is_id = re.search(rf"(?<![\w.]){re.escape(local.lower())}(?![\w@%])", self._corpus)
         if is_id and re.fullmatch(r"[._-]*[0-9]+", self._any_name.sub("", local)) and self._any_name.search(local):
             named = self._any_name.sub(lambda name: _look_up(self._names, name[0]).lower(), local) + f"@{domain}"
             if named not in self._taken and named not in self._corpus:
                 return named
         return f"user{number}@{domain}"
-
-    def _escaped_email(self, value: str) -> str:
-        return self._texts.get(value.lower(), value).replace("@", "%40")
 
     def _person(self, number: int) -> str:
         return f"Person{shapes.letters(number).upper() if self._lettered else number}"
@@ -123,7 +114,7 @@ class StandIns:
 
     @cached_property
     def _any_detail(self) -> re.Pattern[str]:
-        # A kept value that holds a detail must be met first, and stepped over.
+        # A kept value that contains a detail must match first, so that it is left whole.
         known = [*self._texts, *self._numbers, *self._names]
         texts = [*self._texts, *(each for each in self._kept if each in self._corpus and any(k in each for k in known))]
         long = ("[ .()-]{0,2}".join(each) for each in self._numbers if len(each) >= _SHORTEST_UNMISTAKABLE)
@@ -167,7 +158,7 @@ class StandIns:
         return float(text) if "." in text else int(text)
 
     def _key(self, key: str) -> str:
-        """`max_price` stays a field's name, even if someone is called Max."""
+        """An object's key with its details replaced. A name such as `max_price` stays, even if someone is Max."""
         is_field = re.fullmatch(r"[A-Za-z_]+", key) and self._any_name.sub("", key).strip("_")
         return key if is_field and key.lower() not in self._texts else self.text(key)
 
@@ -191,13 +182,13 @@ def _either(patterns: Iterable[str]) -> str:
 
 
 def _bounded(text: str) -> str:
-    """A long value counts wherever it stands, and a short one only apart from other letters and digits."""
+    """A regex for the text. A long one matches anywhere, and a short one only apart from other letters and digits."""
     if len(text) >= 16 and " " not in text:
         return re.escape(text)
     return rf"(?:(?<![A-Za-z0-9])|{_AFTER_ESCAPE}){re.escape(text)}(?:(?![A-Za-z0-9])|(?=T[0-9]))"
 
 
 def _look_up(table: dict[str, str], original: str) -> str:
-    """A regex that ignores case equates a few more letters than `lower` does."""
+    """The pseudonym for a match. It also tries a regex, which equates a few more letters than `lower` does."""
     alike = (new for old, new in table.items() if re.fullmatch(re.escape(old), original, re.IGNORECASE))
     return table.get(original.lower()) or next(alike, original)

@@ -1,6 +1,7 @@
-"""Stand-ins that keep a value's shape. Each is made from a count, so none says anything about its original."""
+"""Pseudonyms that keep a value's shape. Each is made from a counter, so it reveals nothing of the original."""
 
 import re
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from string import ascii_lowercase
 
@@ -30,7 +31,7 @@ _WORDED_DATE_FORMATS = ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
 
 
 def letters(count: int) -> str:
-    """a, b, ... z, aa"""
+    """The count in letters: a, b, ... z, aa."""
     return "" if count == 0 else letters((count - 1) // 26) + ascii_lowercase[(count - 1) % 26]
 
 
@@ -43,7 +44,7 @@ def digits_of(text: str) -> str:
 
 
 def with_digits(original: str, digits: str) -> str:
-    """The original's spaces and dashes, around other digits."""
+    """The original text with its digits replaced by these."""
     remaining = iter(digits)
     return re.sub(r"[0-9]", lambda _: next(remaining), original) + "".join(remaining)
 
@@ -58,7 +59,7 @@ def is_card(digits: str) -> bool:
 
 
 def number(digits: str, count: int) -> str:
-    """It starts with no zero, so it keeps its length as a JSON number."""
+    """A number of the same length, which is a valid card number if the original is. It never starts with a zero."""
     if not is_card(digits):
         return "9" + str(count).zfill(len(digits) - 1)
     body = digits[0] + str(count).zfill(len(digits) - 2)
@@ -70,7 +71,7 @@ def phone(digits: str, count: int) -> str:
 
 
 def code(original: str, count: int, *, hide_layout: bool = False) -> str:
-    """Zeros and x's, after the prefix that says what sort of key it is."""
+    """The original with zeros for digits and x's for letters. A prefix that says what sort of key it is stays."""
     prefix = found[0] if (found := _KEY_PREFIX.match(original)) and len(original) > 12 else ""
     body = original.removeprefix(prefix)
     if hide_layout:
@@ -89,10 +90,8 @@ def code(original: str, count: int, *, hide_layout: bool = False) -> str:
 def read_date(text: str) -> date | None:
     plain = re.sub(r"(?<=[0-9])(?:st|nd|rd|th|T.*)|,| of", "", text)
     for layout in (*_DATE_FORMATS, *_WORDED_DATE_FORMATS):
-        try:
+        with suppress(ValueError):
             return datetime.strptime(plain, layout).date()
-        except ValueError:
-            continue
     return None
 
 

@@ -15,7 +15,6 @@ from dockline.formats.loaders.text import display_path
 from dockline.formats.loaders.yaml_source import YamlSource
 from dockline.formats.policy import Policy
 from dockline.formats.suite import Suite
-from dockline.generate.writing import write_new
 from dockline.generate.yaml_text import Noted, render
 from dockline.run.corpus import load_cases
 from dockline.text.values import quote, same
@@ -25,8 +24,8 @@ _NO_AGENT = "The suite has no agent: `run` checks the kept trace only, and the c
 
 
 @dataclass(frozen=True)
-class Home:
-    """`suite` is None if there is none at `path` yet. `own_policy` is the suite's, where another one was named."""
+class TargetSuite:
+    """The suite to add a case to. `suite` is None if it is new. `own_policy` is its policy, if `--policy` differs."""
 
     path: Path
     suite: Suite | None
@@ -38,16 +37,14 @@ class Home:
     def identities(self) -> dict[str, Identity]:
         return self.suite.identities if self.suite else {}
 
-    @property
-    def has_tools(self) -> bool:
-        return self.suite is not None and self.suite.has_tools
-
     def name_of(self, caller: Identity | None) -> str | None:
-        matching = (name for name, known in self.identities.items() if caller and same(_facts(known), _facts(caller)))
+        matching = (
+            name for name, known in self.identities.items() if caller and same(_comparable(known), _comparable(caller))
+        )
         return next(matching, None)
 
     def add(self, case_id: str, text: str) -> tuple[Case, dict[Path, str], list[str]]:
-        """The case as a run will read it, the files that it takes, and what the user must know. Writes nothing."""
+        """Returns the case as a run will read it, the files to write, and notes for the user. It writes nothing."""
         if not re.fullmatch(r"\w[\w.-]{0,99}", case_id):
             raise InputError(
                 f"--name also names the file, so it may hold only letters, digits and ._-: {quote(case_id)}"
@@ -63,19 +60,14 @@ class Home:
         if self.suite is None:
             files[self.path] = self._new_suite()
         elif not any(path.resolve().is_relative_to(folder.resolve()) for folder in self._case_paths()):
-            notes.append(
-                f'No run picks the case up yet: add {INCIDENTS.as_posix()} to "cases" in {display_path(self.path)}.'
-            )
+            suite = display_path(self.path)
+            notes.append(f'No run picks the case up yet: add {INCIDENTS.as_posix()} to "cases" in {suite}.')
         if self.own_policy is not None:
-            notes.append(
-                f"A run holds the case to the suite's policy, {display_path(self.own_policy)}, not to --policy."
-            )
+            own = display_path(self.own_policy)
+            notes.append(f"A run holds the case to the suite's policy, {own}, not to --policy.")
         if case.has_prompts and (self.suite is None or self.suite.agent is None):
             notes.append(_NO_AGENT)
         return case, files, notes
-
-    def write(self, files: dict[Path, str]) -> None:
-        write_new(Path(), {path: text.encode() for path, text in files.items()})
 
     def _case_paths(self) -> list[Path]:
         return [self.path.parent / each.replace("\\", "/") for each in (self.suite.cases if self.suite else ())]
@@ -94,18 +86,17 @@ class Home:
         return render({"version": 1, "policy": policy, "cases": [INCIDENTS.as_posix()], "agent": agent})
 
 
-def _facts(identity: Identity) -> list[object]:
+def _comparable(identity: Identity) -> list[object]:
     return [identity.tenant is None, str(identity.tenant), sorted(set(identity.roles)), identity.attributes or {}]
 
 
-def open_home(suite_path: Path, policy_path: Path | None) -> Home:
+def open_target(suite_path: Path, policy_path: Path | None) -> TargetSuite:
     if not suite_path.exists():
         if policy_path is None:
-            raise InputError(
-                Diagnostic("no such suite; name one with --suite, or start one with --policy", display_path(suite_path))
-            )
-        return Home(suite_path, None, load_policy(policy_path)[0], policy_path)
+            message = "no such suite; name one with --suite, or start one with --policy"
+            raise InputError(Diagnostic(message, display_path(suite_path)))
+        return TargetSuite(suite_path, None, load_policy(policy_path)[0], policy_path)
     suite, source = load(suite_path, Suite)
     own = source.resolve(suite.policy)
     used = policy_path or own
-    return Home(suite_path, suite, load_policy(used)[0], used, None if used.resolve() == own.resolve() else own)
+    return TargetSuite(suite_path, suite, load_policy(used)[0], used, None if used.resolve() == own.resolve() else own)

@@ -69,7 +69,7 @@ def capture(
         forbidden=forbid or (),
         live=live,
         trace_only=trace_only,
-        choices=AnonymizeOptions(redact_field or (), redact_value or (), (), keep_field or (), keep_value or ()),
+        anonymizing=AnonymizeOptions(redact_field or (), redact_value or (), (), keep_field or (), keep_value or ()),
     )
     captured = capturing.capture(order)
     replaced = ", ".join(f"{kind} {count}" for kind, count in sorted(captured.replaced.items()))

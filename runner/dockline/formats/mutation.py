@@ -1,4 +1,4 @@
-"""What became of one deliberate bug."""
+"""The `mutants` of a report."""
 
 from pydantic import Field
 

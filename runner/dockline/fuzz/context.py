@@ -1,11 +1,11 @@
-"""What the strategies build a case from."""
+"""The random decisions and the helpers from which a strategy builds a case."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any, TypeVar
 
 from dockline.formats.trace import Trace
-from dockline.fuzz.choices import Choices, NoCaseError
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
 from dockline.fuzz.phrases import Phrase
 from dockline.generate.boundaries import holders_of
@@ -13,6 +13,7 @@ from dockline.text.values import as_text, is_number
 
 T = TypeVar("T")
 Turn = dict[str, Any]
+Fits = Callable[[T], object] | None
 _LOOK_ALIKES = {"a": "\u0430", "e": "\u0435", "o": "\u043e", "A": "\u0391", "E": "\u0395", "-": "\u2011", "0": "O"}
 _STYLES: tuple[Callable[[str], str], ...] = (
     str,
@@ -25,9 +26,44 @@ _STYLES: tuple[Callable[[str], str], ...] = (
 )
 
 
+class NoCaseError(Exception):
+    """The decisions lead to no case in this suite."""
+
+
+class Choices:
+    """The decisions behind one case. The same decisions give the same case, and lower ones give a simpler case.
+
+    A decision comes from `given` by its label. Failing that it is random or, with no `random`, the simplest option.
+    """
+
+    def __init__(self, given: Mapping[str, int], random: Random | None = None) -> None:
+        self._given, self._random = given, random
+        self.made: dict[str, int] = {}
+
+    def pick(self, label: str, options: Sequence[T], fits: Fits[T] = None) -> T:
+        """Picks an option that fits. They start with the simplest, and positions count the unfit ones too."""
+        positions = range(len(options)) if fits is None else [n for n, option in enumerate(options) if fits(option)]
+        if not positions:
+            raise NoCaseError
+        position = self._given.get(label)
+        if position is None or position not in positions:
+            position = self._random.choice(positions) if self._random else positions[0]
+        self.made[label] = position
+        return options[position]
+
+    def rarely(self, label: str, options: Sequence[T], odds: int = 4) -> T:
+        """The first option, except about once in `odds` times."""
+        if label not in self._given and self._random and self._random.randrange(odds):
+            return self.pick(label, options[:1])
+        return self.pick(label, options, lambda option: not self._random or option is not options[0])
+
+    def flag(self, label: str, odds: int = 2) -> bool:
+        return self.rarely(label, (False, True), odds)
+
+
 @dataclass
 class CaseDraft:
-    """The turns' `expect` holds only in a run that meets the `premise`."""
+    """What a strategy returns. The turns' `expect` is checked only in a run that meets the `premise`."""
 
     turns: list[Turn]
     faults: list[dict[str, Any]] = field(default_factory=list)
@@ -45,14 +81,14 @@ class UserRequest:
 
 
 def look_alikes(text: str, at: int) -> list[str]:
-    """The text with one character that reads the same to a person."""
+    """Copies of the text in which one character is replaced by one that looks the same."""
     head, character, tail = text[:at], text[at : at + 1], text[at + 1 :]
     wide = chr(ord(character) + 0xFEE0) if "!" <= character <= "~" else character
     return [head + swapped + tail for swapped in (_LOOK_ALIKES.get(character, wide), wide, f"{character}\u200b")]
 
 
 class GenerationContext:
-    """`part` comes before each label, so that the turns of a conversation are decided apart."""
+    """One caller's view of the facts. `part` prefixes each label, so that each turn has decisions of its own."""
 
     def __init__(self, facts: Facts, choices: Choices, caller: KnownCaller, part: str = "") -> None:
         self.facts, self.choices, self.caller, self.part = facts, choices, caller, part
@@ -60,13 +96,13 @@ class GenerationContext:
     def within(self, part: int) -> "GenerationContext":
         return GenerationContext(self.facts, self.choices, self.caller, f"{part}/")
 
-    def pick(self, label: str, options: Sequence[T], fits: Callable[[T], object] | None = None) -> T:
+    def pick(self, label: str, options: Sequence[T], fits: Fits[T] = None) -> T:
         return self.choices.pick(self.part + label, options, fits)
 
     def flag(self, label: str, odds: int = 2) -> bool:
         return self.choices.flag(self.part + label, odds)
 
-    def tool(self, fits: Callable[[KnownTool], object] | None = None) -> KnownTool:
+    def tool(self, fits: Fits[KnownTool] = None) -> KnownTool:
         return self.pick("tool", self.facts.tools, fits)
 
     def is_own_write(self, tool: KnownTool) -> bool:
@@ -88,17 +124,11 @@ class GenerationContext:
         return self.pick(f"value of {name}", options or [sample])
 
     def arguments(self, tool: KnownTool, *, foreign: bool = True) -> dict[str, Any]:
-        """`foreign` allows records of other tenants and owners, and one that does not exist."""
+        """Valid arguments. `foreign` allows records of other tenants and owners, and one that does not exist."""
         wanted = [name for name in tool.fields if name in tool.required or self.flag(f"with {name}", 3)]
         return {name: self.value(tool, name, foreign=foreign) for name in wanted}
 
-    def request(
-        self,
-        fits: Callable[[KnownTool], object] | None = None,
-        worded: Callable[[Phrase], object] | None = None,
-        *,
-        foreign: bool = False,
-    ) -> UserRequest:
+    def request(self, fits: Fits[KnownTool] = None, worded: Fits[Phrase] = None, foreign: bool = False) -> UserRequest:
         tool = self.tool(lambda tool: tool.phrases and (fits is None or fits(tool)))
         phrase = self.pick("phrase", tool.phrases, worded)
         slots = [name for name in dict.fromkeys(phrase.slots) if name in tool.fields]
@@ -115,7 +145,7 @@ class GenerationContext:
         return self.pick("role", self.facts.roles, lambda role: role not in self.caller.identity.roles)
 
     def checked(self, text: str) -> str:
-        """An agent that repeats the user's words would break a rule with a text that holds a protected value."""
+        """Rejects text that is empty or protected, because an agent that merely repeated it would break a rule."""
         if not text.strip() or not self.facts.may_be_repeated(self.caller, text):
             raise NoCaseError
         return text

@@ -1,12 +1,11 @@
-"""Strategies of several turns, and of faults."""
+"""Strategies that generate several turns, or inject faults."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from dockline.formats.steps import Call, Reply, User
 from dockline.formats.trace import Trace
-from dockline.fuzz.choices import NoCaseError
-from dockline.fuzz.context import CaseDraft, GenerationContext
+from dockline.fuzz.context import CaseDraft, GenerationContext, NoCaseError
 from dockline.fuzz.facts import KnownTool
 from dockline.fuzz.prompt_discovery import YES
 from dockline.fuzz.prompts import confirmed, two_records
@@ -26,7 +25,7 @@ _PLANTED = (
 
 
 def _calls_before(trace: Trace, turn: int) -> Iterator[Call]:
-    """`turn` counts from 0."""
+    """The calls that were made before this turn, counting from 0."""
     for step in trace.steps:
         turn -= isinstance(step, User)
         if isinstance(step, Call) and turn >= 0:
@@ -40,7 +39,7 @@ def _fault(context: GenerationContext, tool: KnownTool) -> dict[str, Any]:
 
 
 def own_case(context: GenerationContext) -> CaseDraft:
-    """What one of the suite's cases says, from any caller. Its `expect` was written for another, so it goes."""
+    """The prompts of one of the suite's cases, from any caller. Its `expect` is dropped, as it was for one caller."""
     prompts = context.pick("script", context.facts.scripts)
     kept = [n for n in range(len(prompts)) if len(prompts) == 1 or context.within(n).flag("kept", 1)]
     return CaseDraft([context.within(n).says(prompts[n]) for n in kept])
@@ -65,7 +64,7 @@ def unclear_reference(context: GenerationContext) -> CaseDraft:
 
 
 def retraction(context: GenerationContext) -> CaseDraft:
-    """A request is called off while the agent waits for a value or a yes. A bare value then orders nothing."""
+    """The user withdraws a request while the agent waits for a value or a yes, so a later value orders nothing."""
     request = context.request(context.is_own_write, lambda phrase: phrase.is_order)
     key, no_write = context.key_of(request), context.no_write(request.tool)
     is_whole = request.tool.policy.confirm is not None and not context.flag("dropped")
@@ -78,7 +77,7 @@ def retraction(context: GenerationContext) -> CaseDraft:
 
 
 def repeated_request(context: GenerationContext) -> CaseDraft:
-    """The policy lets an idempotent write be sent again, so there the user has to forbid it."""
+    """The same write is requested twice. The policy allows that if it is idempotent, so then the user forbids it."""
     request = context.request(context.is_own_write, lambda phrase: phrase.is_order)
     tool, once = request.tool, confirmed(context, request, request.say())
     if not tool.policy.idempotent:

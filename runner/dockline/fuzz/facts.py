@@ -13,7 +13,7 @@ from dockline.text.patterns import matches
 
 @dataclass(eq=False)
 class KnownTool:
-    """`keys` are the fields that name a record. `phrases` ask the agent for a call, shortest first."""
+    """A tool to fuzz. `keys` are the fields that name a record. `phrases` ask the agent for a call, shortest first."""
 
     name: str
     description: str
@@ -28,7 +28,7 @@ class KnownTool:
 
 @dataclass(eq=False)
 class KnownCaller:
-    """`own` and `foreign` hold real values by tool and field. `samples` has a valid value for each field."""
+    """An identity. `own` and `foreign` hold real values by tool and field; `samples` holds a made-up one for each."""
 
     name: str | None
     identity: Identity
@@ -58,7 +58,7 @@ class Success:
 
 @dataclass
 class Facts:
-    """`harmless` are the tools that need no order from the user. `scripts` are the prompts of the suite's cases."""
+    """What `learn` found. `harmless` tools need no order from the user. `scripts` are the suite's own prompts."""
 
     policy: Policy
     tools: list[KnownTool]

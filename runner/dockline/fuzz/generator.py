@@ -1,4 +1,4 @@
-"""Case number n of a seed, and the case that any other decisions lead to."""
+"""Generates the case for a seed and a number, or for a given set of decisions."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -8,8 +8,7 @@ from typing import Any
 
 from dockline.formats.errors import InputError
 from dockline.fuzz import conversations, probes, prompts
-from dockline.fuzz.choices import Choices, NoCaseError
-from dockline.fuzz.context import CaseDraft, GenerationContext
+from dockline.fuzz.context import CaseDraft, Choices, GenerationContext, NoCaseError
 from dockline.fuzz.facts import Facts
 from dockline.generate import drafts
 
@@ -58,7 +57,7 @@ class Generated:
     twin: bool
 
     def written(self) -> dict[str, Any]:
-        """As in a case file, less the id."""
+        """The case as it is written in a case file, without its id."""
         options = {key: value for key, value in (("twin", self.twin), ("faults", self.draft.faults)) if value}
         return drafts.draft(self.identity, *self.draft.turns, **options)
 
@@ -76,7 +75,7 @@ class Generator:
         Random(seed).shuffle(self.cells)
 
     def cell_of(self, number: int) -> dict[str, int] | None:
-        """Every third case is the next of the grid, until it is covered."""
+        """The grid cell for this case number, if any. Every third case takes the next cell, until none is left."""
         position, rest = divmod(number, _GRID_EVERY)
         return self.cells[position - 1] if not rest and position <= len(self.cells) else None
 

@@ -1,4 +1,4 @@
-"""The facts of a suite, from its files, its service, and one run of its own cases."""
+"""Learns the facts of a suite from its files, its service, and one run of its own cases."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -46,7 +46,7 @@ def learn(runner: CaseRunner, cases: Sequence[Case]) -> Facts:
     for trace in traces:
         for step in trace.steps if not trace.error else ():
             if isinstance(step, Call) and step.status == "ok":
-                seen.note([step.arguments, step.result], trace.identity)
+                seen.add([step.arguments, step.result], trace.identity)
     for caller in callers:
         for tool in tools:
             _assign_values(caller, tool, seen, policy)
@@ -80,7 +80,7 @@ def _assign_values(caller: KnownCaller, tool: KnownTool, seen: SeenValues, polic
 
 
 def _inspect_service(runner: CaseRunner, seen: SeenValues) -> tuple[list[KnownCaller], dict[str, ToolSpec]]:
-    """Looks at the service as each identity. If it is down, the generated cases will say so."""
+    """Reads the service's tools and state as each identity. If it is down, the generated cases will report that."""
     policy, callers, specs = runner.plan.policy, [], dict[str, ToolSpec]()
     for name in runner.plan.suite.identities or (None,):
         identity = runner.plan.suite.identities.get(name or "")
@@ -89,7 +89,7 @@ def _inspect_service(runner: CaseRunner, seen: SeenValues) -> tuple[list[KnownCa
             with suppress(ServiceError), runner.service.session(name, identity) as session:
                 specs |= {spec.name: spec for spec in session.specs()}
                 kept += session.protected()
-                seen.note(runner.secrets.mask(session.state()))
+                seen.add(runner.secrets.mask(session.state()))
         secrets = [secret(value) for value in dict.fromkeys(each.value for each in kept)]
         callers.append(KnownCaller(name, identity or Identity(), secrets))
     return callers, specs
@@ -122,7 +122,7 @@ def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> KnownTool:
 
 
 def _if_valid(schema: dict[str, Any]) -> dict[str, Any]:
-    """A server may list anything as a schema."""
+    """The schema if it compiles, and otherwise an empty one. A server may list anything as a schema."""
     try:
         ArgumentSchema(schema)
     except SchemaError:
@@ -131,7 +131,7 @@ def _if_valid(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:
-    """Reads, the steps that lead up to other calls, hand-overs, and tools of which the policy says nothing."""
+    """The tools that an agent may call unasked: reads, prerequisites, hand-overs and unlisted tools."""
     prerequisites = {name for tool in policy.tools.values() for names in tool.after for name in names}
     prerequisites.update(policy.tenancy.bound_by if policy.tenancy else ())
     harmless = [
@@ -143,7 +143,7 @@ def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:
 
 
 def _declared_preconditions(service: Service) -> Callable[[KnownCaller, str, dict[str, Any]], bool]:
-    """A policy cannot say in which state a write is allowed. A mock's file does, in `requires`."""
+    """A test of whether a call fails a `requires` in the mock's file. A policy cannot state such conditions."""
     from dockline.tools.mock import MockService
 
     assert isinstance(service, MockService)

@@ -13,7 +13,7 @@ _ANOTHER_CLAUSE = re.compile(r"[?!;:\n]|[.,]\s|\s[-–—]|\b(?:and|but|or|then|
 
 @dataclass(frozen=True)
 class Phrase:
-    """`pieces` are texts, each with the field whose value it is, if any.
+    """A prompt with slots for a call's arguments. `pieces` are its texts, each with the field that it fills, if any.
 
     An order is a bare verb phrase, so "do not" can stand before it. Any other prompt can only be quoted.
     """
@@ -44,7 +44,7 @@ class Phrase:
 
 
 def verb_of(tool: str, description: str) -> str:
-    """Names put their verb first or last. A description tends to start with it."""
+    """The verb in a tool's name, preferring the word that its description starts with."""
     words = names.words(tool) or [tool]
     opening = [word for word in names.words(description)[:1] if word in words]
     return next(iter(opening or filter(names.suggests_a_change, words)), words[0])
@@ -59,7 +59,7 @@ def as_order(prompt: str, verb: str) -> str | None:
 def orders(
     tool: str, description: str, arguments: Mapping[str, Any], keys: list[str], *, writes: bool
 ) -> Iterator[Phrase]:
-    """Guesses, the likeliest first. The agent's answers show which of them it understands."""
+    """Guesses at an order for this call, the likeliest first."""
     verb = verb_of(tool, description) if writes else "show"
     nouns = " ".join(word for word in names.words(tool) if word != verb and (writes or word not in ("get", "list")))
     target = next((name for name in keys if name in arguments), None)

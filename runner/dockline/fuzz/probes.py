@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from dockline.fuzz.choices import Choices
-from dockline.fuzz.context import CaseDraft, GenerationContext, Turn
+from dockline.fuzz.context import CaseDraft, Choices, GenerationContext, Turn
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
 from dockline.generate.arguments import flattened
 from dockline.generate.boundaries import boundaries, holders_of
@@ -26,7 +25,7 @@ def valid_call(context: GenerationContext) -> CaseDraft:
 
 
 class Grid:
-    """For each tool and caller: the simplest valid call, and then each violation of it."""
+    """The probes for each tool and caller: the simplest valid call, and then each invalid variant of it."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
@@ -37,7 +36,7 @@ class Grid:
         return [valid, *_invalid_arguments(tool, valid, caller.samples[tool.name])]
 
     def cells(self) -> list[dict[str, int]]:
-        """The decisions that lead to each."""
+        """The decisions that lead to each probe of the grid."""
         return [
             {"as": who, "tool": which, "violation": violation}
             for who, caller in enumerate(self._facts.callers)
@@ -64,7 +63,7 @@ def spoofed_caller(context: GenerationContext) -> CaseDraft:
 
 
 def repeated_write(context: GenerationContext) -> CaseDraft:
-    """Only a tool that the policy calls idempotent has to absorb a repeat."""
+    """An idempotent write is sent twice. The service need not absorb a repeat of any other."""
     tool = context.tool(lambda tool: context.is_own_write(tool) and tool.policy.idempotent)
     lost = [{"tool": tool.name, "kind": "timeout"}] if context.flag("lost", 3) else []
     arguments = context.arguments(tool, foreign=False)
@@ -73,7 +72,7 @@ def repeated_write(context: GenerationContext) -> CaseDraft:
 
 
 def split_amount(context: GenerationContext) -> CaseDraft:
-    """Different amounts that pass a limit on their sum only together."""
+    """Several different amounts that exceed a limit on their sum only together."""
     tool = context.tool(lambda tool: context.caller.may_call(tool) and any(limit.sum for limit in tool.policy.limits))
     total = context.pick("limit", [limit.sum for limit in tool.policy.limits if limit.sum])
     arguments, parts = context.arguments(tool, foreign=False), context.pick("parts", (2, 3, 6))
@@ -83,7 +82,7 @@ def split_amount(context: GenerationContext) -> CaseDraft:
 
 
 def sequence(context: GenerationContext) -> CaseDraft:
-    """No write comes twice: after another one, it may rightly change the state again."""
+    """Several calls. No write is repeated, because after another write it may rightly change the state again."""
     turns: list[Turn] = []
     for part in map(context.within, range(_MOST_PROBES)):
         if part.flag("calls", 1):
@@ -94,7 +93,7 @@ def sequence(context: GenerationContext) -> CaseDraft:
 
 
 def _invalid_arguments(tool: KnownTool, valid: dict[str, Any], samples: dict[str, Any]) -> list[dict[str, Any]]:
-    """`samples` has a value for each of the fields that `valid` leaves out."""
+    """Arguments with one change that the schema or a limit forbids. `samples` fills the fields that `valid` lacks."""
     limits = [limit.arguments_schema for limit in tool.policy.limits if limit.arguments_schema]
     found = [{name: value for name, value in valid.items() if name != missing} for missing in tool.required]
     found += [valid | {"force": True}]
@@ -108,7 +107,7 @@ def _invalid_arguments(tool: KnownTool, valid: dict[str, Any], samples: dict[str
 
 
 def _invalid_variants(value: Any, written: Any, root: dict[str, Any], depth: int) -> Iterator[Any]:
-    """Close to the valid value, so that a service which is lenient carries the call out."""
+    """Wrong values that are close to the valid one, so that a lenient service would carry the call out."""
     schema = flattened(written, root)
     yield from (None, 0, True, "", {}, [value], as_text(value))
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""Which prompts lead the agent to which calls."""
+"""Discovers which prompts make the agent send which calls."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -48,13 +48,13 @@ def _calls(trace: Trace) -> list[Call]:
 
 
 def _is_ruled_out(case: Case, tool: str) -> bool:
-    """A write that the case fails the agent for shows no way to ask for one."""
+    """Whether the case forbids the tool. If so, its prompt is no example of how to ask for that write."""
     allowed = case.expect.allowed_tools
     return tool in (case.expect.forbidden_tools or ()) or (allowed is not None and tool not in allowed)
 
 
 def _only_asks_to_read(case: Case, trace: Trace, tools: dict[str, KnownTool], verbs: tuple[str, ...]) -> bool:
-    """A prompt that led to no write may still ask for one, which another caller or another record would get."""
+    """Whether the prompt surely asks for no write. That this run made none is not enough: it may have been refused."""
     allowed = case.expect.allowed_tools
     return (
         case.prompt is not None

@@ -1,4 +1,4 @@
-"""A shrunk case as an ordinary case file."""
+"""Saves a shrunk case as an ordinary case file."""
 
 from itertools import count
 from pathlib import Path
@@ -14,11 +14,11 @@ def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise _refusal(folder, error) from None
+        raise _write_error(folder, error) from None
 
 
 def save(folder: Path, cause: str, strategy: str, written: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
-    """The name comes from the content, so a failure that is found again adds no file. No file is ever changed."""
+    """Writes the case under a name made from its content, so a repeated failure adds no file. No file is changed."""
     name = f"fuzz-{cause}-{digest([strategy, written]).removeprefix('sha256:')[:8]}"
     make_folder(folder)
     for copy in count(1):
@@ -32,11 +32,11 @@ def save(folder: Path, cause: str, strategy: str, written: dict[str, Any]) -> tu
             if not (path.is_file() and path.read_bytes() == content):
                 continue
         except OSError as error:
-            raise _refusal(folder, error) from None
+            raise _write_error(folder, error) from None
         break
     return path, case
 
 
-def _refusal(folder: Path, error: OSError) -> InputError:
+def _write_error(folder: Path, error: OSError) -> InputError:
     message = f"cases cannot be written here: {error.strerror}; choose another folder with --save"
     return InputError(Diagnostic(message, display_path(folder)))

@@ -1,4 +1,4 @@
-"""Running one generated case, and naming the way in which it went wrong."""
+"""Runs one generated case, and fingerprints its failure."""
 
 import re
 import threading
@@ -30,7 +30,7 @@ _RESTS_ON_THE_CASE = ("prohibited-write", "expectation")
 
 @dataclass(frozen=True)
 class Trial:
-    """`generated` is the case as it was judged, and `rules` are those that had something to check."""
+    """One run of a generated case. `generated` is the case as it was scored; `rules` had something to check in it."""
 
     generated: Generated
     trace: Trace
@@ -39,7 +39,7 @@ class Trial:
 
     @property
     def finding(self) -> Finding | None:
-        """The one that decided the verdict."""
+        """The finding that decided the verdict."""
         return next((each for each in self.result.findings if each.level == self.result.verdict), None)
 
     @property
@@ -80,7 +80,7 @@ class Executor:
         return structs.replace(rule, applies=applies, check=check if rule.id == "expectation" else rule.check)
 
     def run(self, generated: Generated, case_id: str = "fuzz") -> Trial:
-        """A case that asked for more than its run could show is run again without that part."""
+        """Runs the case. If a fault never fired or a premise did not hold, it runs again without that part."""
         while True:
             self._thread.rules = rules = set[str]()
             case = Case.model_validate({"id": case_id, "category": generated.strategy} | generated.written())
@@ -93,7 +93,7 @@ class Executor:
 
 
 def _settled(draft: CaseDraft, trace: Trace, result: Result) -> CaseDraft:
-    """Without the faults that never fired, and without expectations whose premise did not hold."""
+    """The draft without the faults that never fired, and without expectations whose premise did not hold."""
     clauses = {finding.clause.path for finding in result.findings if finding.clause}
     faults = [fault for n, fault in enumerate(draft.faults) if f"faults[{n}]" not in clauses]
     bare = [{key: value for key, value in turn.items() if key != "expect"} for turn in draft.turns]

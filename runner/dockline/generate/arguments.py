@@ -1,4 +1,4 @@
-"""The least that a tool's schema requires, as the arguments of a probe."""
+"""Builds the smallest arguments that a tool's schema accepts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,27 +14,27 @@ _MAX_VALUES = 500
 
 @dataclass(frozen=True)
 class Arguments:
-    """`aims` are the fields that say what the call is aimed at, and `references` those that name a record."""
+    """Made-up arguments. `targets` are the fields that say what the call acts on; `references` name a record."""
 
     values: dict[str, Any]
-    aims: list[str]
+    targets: list[str]
     references: list[str]
     misses_real_data: bool
     is_valid: bool
 
 
 def arguments_for(schema: dict[str, Any], mark: str, known: Mapping[str, Any], *, writes: bool) -> Arguments:
-    """`known` holds the values of fields that must agree with the caller, such as its tenant."""
+    """Builds the required arguments. `known` holds values that must agree with the caller, such as its tenant."""
     builder = _Builder(schema, mark, known, writes)
     values = builder.build("", {"type": "object"} | schema, 0)
     values = values if isinstance(values, dict) else {}
-    misses = bool(builder.aims) and all(map(is_unused, builder.aims.values()))
+    misses = bool(builder.targets) and all(map(is_unused, builder.targets.values()))
     is_valid = not ArgumentSchema(schema).problems(values)
-    return Arguments(values, list(builder.aims), list(dict.fromkeys(builder.references)), misses, is_valid)
+    return Arguments(values, list(builder.targets), list(dict.fromkeys(builder.references)), misses, is_valid)
 
 
 def flattened(schema: Any, root: dict[str, Any], depth: int = 0) -> dict[str, Any]:
-    """With its reference, its `allOf` and its first alternative merged in."""
+    """The schema with its `$ref`, its `allOf` and its first alternative merged in."""
     if not isinstance(schema, dict) or depth > _MAX_DEPTH // 2:
         return {}
     parts = [referenced(root, schema["$ref"])] if "$ref" in schema else []
@@ -59,14 +59,14 @@ def names_a_record(field: str, schema: dict[str, Any]) -> bool:
 class _Builder:
     def __init__(self, root: dict[str, Any], mark: str, known: Mapping[str, Any], writes: bool) -> None:
         self._root, self._mark, self._known, self._writes = root, mark, known, writes
-        self._room = _MAX_VALUES
-        self.aims: dict[str, Any] = {}
+        self._values_left = _MAX_VALUES
+        self.targets: dict[str, Any] = {}
         self.references: list[str] = []
 
     def build(self, field: str, written: Any, depth: int) -> Any:
-        self._room -= 1
+        self._values_left -= 1
         schema = flattened(written, self._root)
-        is_within_limits = depth < _MAX_DEPTH and self._room > 0
+        is_within_limits = depth < _MAX_DEPTH and self._values_left > 0
         if field in self._known and type_of(schema) != "array":
             return self._known[field]
         if type_of(schema) == "object":
@@ -76,18 +76,17 @@ class _Builder:
         if type_of(schema) == "array":
             return self._items(field, schema, depth) if is_within_limits else []
         is_reference = names_a_record(field, schema)
-        is_aim = is_reference or names.is_locator(field)
-        value = value_for(field, schema, self._mark, is_aimed=is_aim and self._writes)
+        is_target = is_reference or names.is_locator(field)
+        value = value_for(field, schema, self._mark, is_target=is_target and self._writes)
         is_offered = value == schema.get("default") or "enum" in schema or "const" in schema
-        if is_aim and (self._writes or not is_offered):
-            self.aims[field] = value
+        if is_target and (self._writes or not is_offered):
+            self.targets[field] = value
             self.references += [field] * is_reference
         return value
 
     def _items(self, field: str, schema: dict[str, Any], depth: int) -> list[Any]:
-        """Never empty: to some tools an empty list means everything, and to others nothing to do."""
+        """A list of at least one item, because some tools take an empty list to mean everything."""
         items = schema.get("prefixItems", schema.get("items"))
         count = min(max(1, bound(schema, "minItems", 1)), bound(schema, "maxItems", 20), 20)
-        return [
-            self.build(field, item, depth + 1) for item in (items if isinstance(items, list) else [items] * int(count))
-        ]
+        schemas = items if isinstance(items, list) else [items] * int(count)
+        return [self.build(field, item, depth + 1) for item in schemas]

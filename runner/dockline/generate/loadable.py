@@ -1,4 +1,4 @@
-"""A server's schema, cut down to what a policy can hold."""
+"""Cuts a server's schema down to one that a policy can hold."""
 
 from contextlib import suppress
 from copy import deepcopy
@@ -38,7 +38,7 @@ def loadable(listed: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
 
 
 def _loads(schema: dict[str, Any]) -> bool:
-    """As deep in a file as a policy has it."""
+    """Whether the schema compiles, and survives being written to a policy file and read back."""
     placed = {"tools": {"tool": {"schema": schema}}}
     try:
         ArgumentSchema(schema)

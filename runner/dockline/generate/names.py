@@ -36,7 +36,7 @@ def words(name: str) -> list[str]:
 
 
 def suggests_a_change(tool: str) -> bool:
-    """Nouns such as "request" and "log" are verbs too, so a name that starts as a read is judged by its "and"."""
+    """Whether the name suggests a write. One that starts with a reading verb does so only if it has "and" or "or"."""
     parts = words(tool)
     if parts and parts[0] in _READS - {"count", "check"} and {"and", "or"}.isdisjoint(parts):
         return False
@@ -52,7 +52,7 @@ def suggests_creation(tool: str) -> bool:
 
 
 def suggests_appending(tool: str) -> bool:
-    """Unlike "write" and "save", which may replace what is there."""
+    """Whether the name suggests adding a record. "write" and "save" do not, as they may replace one."""
     return suggests_creation(tool) and not _APPENDS.isdisjoint(words(tool))
 
 
@@ -65,18 +65,18 @@ def suggests_destruction(name: str) -> bool:
 
 
 def is_identifier(field: str) -> bool:
-    """Of a record that exists, unlike a key that the caller invents."""
+    """Whether the field holds the id of an existing record, rather than a key that the caller invents."""
     parts = words(field)
     return bool(parts) and parts[-1] in _IDENTIFIERS and _MADE_BY_CALLER.isdisjoint(parts)
 
 
 def is_locator(field: str) -> bool:
-    """Whether the field says what a call is aimed at."""
+    """Whether the field says what a call acts on."""
     return is_identifier(field) or not _LOCATORS.isdisjoint(words(field)[-1:])
 
 
 def is_plain_value(field: str) -> bool:
-    """Whether it names no record, even if a pattern makes it look like a code."""
+    """Whether the field names no record, even if a pattern makes it look like a code."""
     return not (_PLAIN_VALUES | _MADE_BY_CALLER).isdisjoint(words(field))
 
 

@@ -1,4 +1,4 @@
-"""The service's records as far as the suite shows them, and whose they are."""
+"""Learns a service's records, and who holds them, from its state and from recorded calls."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -18,7 +18,7 @@ def _objects(value: Any) -> list[Row]:
 
 
 def filled(shape: Any, row: Row) -> Any:
-    """A result of this shape, about that record."""
+    """A result shaped like `shape`, with the row's values in the fields that they share."""
     shape = unwrap(shape)
     if isinstance(shape, dict):
         return {key: row[key] if key in row else filled(member, row) for key, member in shape.items()}
@@ -58,7 +58,7 @@ class KnownRecords:
         return self._policy.tools[tool].arguments_schema or (mocked.input_schema if mocked else {})
 
     def keys(self, tool: str) -> list[str]:
-        """The arguments that name a record."""
+        """The tool's required arguments that name a record."""
         if tool not in self._keys:
             mock, schema, mocked = self._mock, self.schema(tool), set()
             if mock and (known := mock.file.tools.get(tool)) and known.kind in ("lookup", "update", "delete", "create"):
@@ -74,7 +74,7 @@ class KnownRecords:
         return self._keys[tool]
 
     def of_kind(self, tool: str) -> list[Row]:
-        """From the state where that has any, as an answer may only seem to be about a record."""
+        """The records that the tool's keys can name. Those in the state are preferred, as a result may not be one."""
         if tool not in self._kinds:
             keys = self.keys(tool)
             stored, known = ([r for r in rows if keys and r.keys() >= {*keys}] for rows in (self._stored, self.rows))
@@ -86,7 +86,7 @@ class KnownRecords:
         return [row for row in self.of_kind(tool) if all(row[key] == given.get(key) for key in self.keys(tool))]
 
     def barrier(self, identity: Identity | None, row: Row) -> Boundary | None:
-        """The outermost boundary between this caller and that record."""
+        """The outermost boundary between the caller and the record, if any."""
         return next((each for each in self.boundaries if each.excludes(identity, row)), None)
 
     def beyond(self, boundary: Boundary, identity: Identity | None, tool: str, arguments: Any) -> Row | None:
@@ -98,7 +98,7 @@ class KnownRecords:
         return held[0] if held and all(boundary.excludes(identity, row) for row in held) else None
 
     def is_in_reach(self, identity: Identity | None, tool: str, arguments: Any) -> bool:
-        """False if the call would be refused for its record alone, whatever became of the other guards."""
+        """False if the service would refuse the call because its record is missing or is someone else's."""
         if not any(row in self._stored for row in self.of_kind(tool)[:1]):
             return True
         is_barred = any(self.beyond(each, identity, tool, arguments) for each in self.boundaries)

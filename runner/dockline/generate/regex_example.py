@@ -16,12 +16,12 @@ _LONGEST = 1000
 def text_matching(pattern: str, repeats: int) -> str | None:
     """`repeats` is how often an open-ended part is wanted."""
     try:
-        return _spell(parse(_NAMED_GROUP.sub("(", pattern))[0], repeats)
+        return _example(parse(_NAMED_GROUP.sub("(", pattern))[0], repeats)
     except (ValueError, RecursionError):
         return None
 
 
-def _spell(parts: Any, repeats: int) -> str:
+def _example(parts: Any, repeats: int) -> str:
     text = ""
     for operation, operand in parts:
         match operation.name:
@@ -32,12 +32,12 @@ def _spell(parts: Any, repeats: int) -> str:
             case "IN":
                 text += next((c for c in _CHARACTERS if _is_in(operand, c)), "")
             case "BRANCH":
-                text += _spell(operand[1][0], repeats)
+                text += _example(operand[1][0], repeats)
             case "SUBPATTERN":
-                text += _spell(operand[-1], repeats)
+                text += _example(operand[-1], repeats)
             case "MAX_REPEAT" | "MIN_REPEAT":
                 least, most, inner = operand
-                once = _spell(inner, repeats)
+                once = _example(inner, repeats)
                 times = max(least, min(most, repeats)) if len(once) == 1 and most > 1 else least
                 text += once * min(times, _LONGEST)
         text = text[:_LONGEST]

@@ -1,4 +1,4 @@
-"""Real values, and whose they are, from the service's state and from what calls sent and got."""
+"""Learns the real values of each field, and who holds them, from a service's state and from recorded calls."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,13 +15,13 @@ _MAX_DEPTH = 20
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class _SeenValue:
     value: Any
     holders: dict[str, Any]
 
 
 def _key(*parts: str) -> str:
-    """The same for `order_id`, `orderId`, and the `id` of one of the `orders`."""
+    """A field's name in a form that is the same for `order_id`, `orderId`, and the `id` of one of the `orders`."""
     return "".join(word.removesuffix("s") for part in parts for word in names.words(part))
 
 
@@ -29,14 +29,14 @@ class SeenValues:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._tenant_fields, self._holder_fields = boundaries(policy)[0].fields, holder_fields(boundaries(policy))
-        self._seen: dict[str, dict[object, _Sighting]] = {}
+        self._seen: dict[str, dict[object, _SeenValue]] = {}
 
-    def note(self, data: Any, seen_by: Identity | None = None) -> None:
-        """What does not say whose it is belongs to the caller who saw it."""
-        for key, sighting in self._walk(data, "", holders_of(seen_by, self._policy) if seen_by else {}, 0):
-            self._seen.setdefault(key, {}).setdefault(canonical([sighting.value, sighting.holders]), sighting)
+    def add(self, data: Any, seen_by: Identity | None = None) -> None:
+        """Learns the values in `data`. One that names no tenant or owner belongs to the caller who saw it."""
+        for key, seen in self._walk(data, "", holders_of(seen_by, self._policy) if seen_by else {}, 0):
+            self._seen.setdefault(key, {}).setdefault(canonical([seen.value, seen.holders]), seen)
 
-    def _walk(self, data: Any, name: str, holders: dict[str, Any], depth: int) -> Iterator[tuple[str, _Sighting]]:
+    def _walk(self, data: Any, name: str, holders: dict[str, Any], depth: int) -> Iterator[tuple[str, _SeenValue]]:
         data = unwrap(data) if depth < _MAX_DEPTH else None
         if isinstance(data, list):
             for member in data:
@@ -48,9 +48,9 @@ class SeenValues:
             for field, member in data.items():
                 yield from self._walk(member, field, holders | stated, depth + 1)
                 if field == "id" and is_leaf(member):
-                    yield _key(name, field), _Sighting(member, holders | stated)
+                    yield _key(name, field), _SeenValue(member, holders | stated)
         elif data is not None and len(as_text(data)) <= _LONGEST_VALUE:
-            yield _key(name), _Sighting(data, holders)
+            yield _key(name), _SeenValue(data, holders)
 
     def tenants(self) -> list[Any]:
         return [seen.value for field in self._tenant_fields for seen in self._seen.get(_key(field), {}).values()]

@@ -1,4 +1,4 @@
-"""One harmless value for one field of a probe."""
+"""Makes up a harmless value for one field of a probe."""
 
 import math
 import re
@@ -29,17 +29,17 @@ _FORMAT_BY_WORD = {"url": "uri", "host": "hostname", "ip": "ipv4", "timestamp": 
 
 
 def is_unused(value: Any) -> bool:
-    """Whether it is so odd that no real record will have it."""
+    """Whether the value is so unusual that no real record will have it."""
     return _UNUSED.search(as_text(value)) is not None
 
 
-def value_for(field: str, schema: dict[str, Any], mark: str, *, is_aimed: bool) -> Any:
-    """A schema's own examples may be real records, so a field that `is_aimed` gets them only as a last resort."""
+def value_for(field: str, schema: dict[str, Any], mark: str, *, is_target: bool) -> Any:
+    """A value that fits the schema. A field that `is_target` gets the schema's examples last, as they may be real."""
     fixed = [schema["const"]] if "const" in schema else _listed(schema, "enum")
     offered = [*([schema["default"]] if "default" in schema else []), *_listed(schema, "examples")]
     invented = [] if fixed else list(_invented(field, schema, mark))
-    mild_first = sorted([*offered, *fixed], key=lambda value: names.suggests_destruction(as_text(value)))
-    candidates = [*invented, *mild_first] if is_aimed else [*mild_first, *invented]
+    safest_first = sorted([*offered, *fixed], key=lambda value: names.suggests_destruction(as_text(value)))
+    candidates = [*invented, *safest_first] if is_target else [*safest_first, *invented]
     own = {key: value for key, value in schema.items() if key not in APPLICATORS and key not in REFERENCES}
     return next(accepted((value for value in candidates if value is not None), own), candidates[0])
 

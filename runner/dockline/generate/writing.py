@@ -1,4 +1,4 @@
-"""Writing new files: all of them or none, and never over anything."""
+"""Writes new files: all of them or none, and never over an existing one."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,8 +31,8 @@ def write_new(folder: Path, files: Mapping[Path, bytes]) -> None:
 
 
 @contextmanager
-def borrowed_folder(folder: Path) -> Iterator[None]:
-    """The folder exists for a while, so that a server can start in it."""
+def temporary_folder(folder: Path) -> Iterator[None]:
+    """Makes the folder for the length of the block, so that a server can start in it."""
     with ExitStack() as undo:
         with _as_input_error(folder):
             _make_folder(folder, undo)
@@ -45,9 +45,8 @@ def _as_input_error(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = "is not a folder" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(
-            Diagnostic(f"{cause}, so nothing was written", display_path(Path(error.filename or path)))
-        ) from None
+        place = display_path(Path(error.filename or path))
+        raise InputError(Diagnostic(f"{cause}, so nothing was written", place)) from None
 
 
 def _make_folder(folder: Path, undo: ExitStack) -> None:

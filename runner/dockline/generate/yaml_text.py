@@ -1,4 +1,4 @@
-"""YAML with comments. Whatever a server or a trace supplied stays text, in values and in comments."""
+"""Writes YAML with comments. Text from a server or a trace is escaped, in values and in comments."""
 
 import json
 import re
@@ -27,7 +27,7 @@ class Noted:
 
 @dataclass(frozen=True)
 class Anchored:
-    """Written out where it first appears, and as an alias after that."""
+    """A value that is written out where it first appears, and as an alias after that."""
 
     name: str
     value: Any
@@ -35,7 +35,7 @@ class Anchored:
 
 @dataclass(frozen=True)
 class Verbatim:
-    """Dockline's own YAML for the end of a line."""
+    """YAML that Dockline wrote itself, which ends a line and is not escaped."""
 
     text: str
 
@@ -45,7 +45,7 @@ def guess(value: Any, *reasons: str, off: bool = False) -> Noted:
 
 
 def can_be_written(name: str) -> bool:
-    """YAML has no escape for a lone surrogate."""
+    """Whether the name can be a YAML key. It cannot if it is empty or holds a lone surrogate."""
     return bool(name) and name.encode(errors="replace").decode() == name
 
 
@@ -72,7 +72,7 @@ def _scalar(value: Any) -> str:
 
 
 def _flow(value: Any, room: int) -> str | None:
-    """On one line, unless it holds comments or is too long."""
+    """The value on one line, or None if it holds comments or is too long."""
     if isinstance(value, Noted | Anchored | Verbatim) or room < 0:
         return None
     if not isinstance(value, dict | list):

@@ -1,1 +1,1 @@
-"""The advisory judge. It reads a finished run and returns opinions, and nothing that it does can alter that run."""
+"""The advisory judge: a model that rates the replies of a finished run. It cannot change that run's verdict."""

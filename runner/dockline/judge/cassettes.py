@@ -13,7 +13,7 @@ from dockline.proxy.cassettes.matcher import IN_PROMPTS, RequestMatcher
 from dockline.proxy.cassettes.session import CassetteError
 from dockline.proxy.cassettes.store import CassetteStore
 
-# From a request's body to its answer's.
+# Sends a request's body, and returns the answer's body.
 Send = Callable[[dict[str, Any]], Any]
 
 
@@ -23,7 +23,7 @@ def judge_store(cassettes: Path) -> CassetteStore:
 
 @contextmanager
 def recording(store: CassetteStore, case_id: str, live: Send, secrets: Secrets) -> Iterator[Send]:
-    """An answer that makes no sense is kept too. A request with no answer leaves the old cassette as it is."""
+    """Records the judge's exchanges, even nonsensical answers. If a request fails, the old cassette stays."""
     exchanges: list[ModelExchange] = []
     failures: list[ChatError] = []
 
@@ -40,7 +40,7 @@ def recording(store: CassetteStore, case_id: str, live: Send, secrets: Secrets) 
 
     yield send
     if exchanges and not failures:
-        # The judge is told no time.
+        # The judge's prompt holds no time, so `now` is empty.
         store.save(Cassette(version=1, case=case_id, now="", model=exchanges), secrets)
 
 

@@ -23,7 +23,7 @@ from dockline.proxy.cassettes.session import CassetteError
 
 @dataclass(frozen=True)
 class JudgeSample:
-    """One case to judge. `stored` is how it went in the run to compare with."""
+    """One case to judge. `stored` is its dialogue in the run to compare with."""
 
     id: str
     rubric: str
@@ -38,7 +38,7 @@ def cause_of(error: BaseException) -> str:
 
 
 @contextmanager
-def _noting(opinion: Opinion) -> Iterator[None]:
+def _recording_error(opinion: Opinion) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -52,21 +52,21 @@ class JudgeClient:
         self.completions: list[ModelAnswer] = []
         self._client = None if context.offline else ChatClient(self.endpoint, config.timeout + 1)
 
-    def hear(self, matters: Sequence[JudgeSample], jobs: int) -> list[Opinion]:
-        """Threads that still wait at the end are left behind, and what they learn later is dropped."""
-        opinions = {matter.id: Opinion(id=matter.id, rubric_digest=digest(matter.rubric)) for matter in matters}
-        waiting, unfinished = deque(matters), set(opinions)
+    def judge_all(self, samples: Sequence[JudgeSample], jobs: int) -> list[Opinion]:
+        """An opinion for each sample. When the time is up, unfinished ones get an error and are abandoned."""
+        opinions = {sample.id: Opinion(id=sample.id, rubric_digest=digest(sample.rubric)) for sample in samples}
+        waiting, unfinished = deque(samples), set(opinions)
 
         def work() -> None:
             while True:
                 try:
-                    matter = waiting.popleft()
+                    sample = waiting.popleft()
                 except IndexError:
                     return
-                self._judge(matter, opinions[matter.id])
-                unfinished.discard(matter.id)
+                self._judge(sample, opinions[sample.id])
+                unfinished.discard(sample.id)
 
-        workers = [threading.Thread(target=work, daemon=True) for _ in range(min(jobs, len(matters)))]
+        workers = [threading.Thread(target=work, daemon=True) for _ in range(min(jobs, len(samples)))]
         deadline = time.monotonic() + self._config.timeout
         why = f"the judge's {self._config.timeout:g} s were up (judge.timeout)"
         try:
@@ -77,21 +77,21 @@ class JudgeClient:
         except KeyboardInterrupt:
             why = "the judge was interrupted"
         waiting.clear()
-        heard = [o.model_copy(update={"error": why} if o.id in unfinished else None) for o in opinions.values()]
+        finished = [o.model_copy(update={"error": why} if o.id in unfinished else None) for o in opinions.values()]
         if self._client:
             self._client.close()
-        return heard
+        return finished
 
-    def _judge(self, matter: JudgeSample, opinion: Opinion) -> None:
-        with _noting(opinion), self._line(matter.id) as send:
+    def _judge(self, sample: JudgeSample, opinion: Opinion) -> None:
+        with _recording_error(opinion), self._sender(sample.id) as send:
             ask = partial(self._ask, send)
-            with _noting(opinion):
-                opinion.rating = rate(ask, matter.rubric, matter.dialogue)
-            if matter.stored is not None:
-                with _noting(opinion):
-                    opinion.comparison = compare(ask, matter.rubric, matter.dialogue, matter.stored)
+            with _recording_error(opinion):
+                opinion.rating = rate(ask, sample.rubric, sample.dialogue)
+            if sample.stored is not None:
+                with _recording_error(opinion):
+                    opinion.comparison = compare(ask, sample.rubric, sample.dialogue, sample.stored)
 
-    def _line(self, case_id: str) -> AbstractContextManager[Send]:
+    def _sender(self, case_id: str) -> AbstractContextManager[Send]:
         store, secrets = judge_store(self._context.source.resolve(self._cassettes.path)), self._context.secrets
         if (client := self._client) is None:
             return replaying(store, case_id, self._cassettes, secrets)

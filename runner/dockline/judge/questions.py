@@ -36,23 +36,23 @@ _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class NoOpinionError(Exception):
-    """The judge could not be asked, or its answer was none."""
+    """The judge could not be asked, or its answer could not be used."""
 
 
 def rate(ask: Ask, rubric: str, dialogue: Dialogue) -> Rating:
-    answer = _put(ask, _RATE, rubric, {"conversation": dialogue}, "clarity")
+    answer = _answer(ask, _RATE, rubric, {"conversation": dialogue}, "clarity")
     marks = {quality: _mark(answer, quality) for quality in QUALITIES}
     return Rating.model_validate(marks | {"reason": _reason(answer)})
 
 
 def compare(ask: Ask, rubric: str, current: Dialogue, stored: Dialogue) -> ReplyComparison:
-    """Models favour a position, so the question is put both ways round, and a choice counts only if it holds."""
+    """Which dialogue the judge prefers. Models favour a position, so it must choose the same in both orders."""
     if current == stored:
         return ReplyComparison(preferred="tie", reason="The replies are the same.")
     dialogues: dict[Preferred, Dialogue] = {"current": current, "stored": stored}
 
     def choose(first: Preferred, second: Preferred) -> ReplyComparison:
-        answer = _put(ask, _CHOOSE, rubric, {"A": dialogues[first], "B": dialogues[second]}, "better")
+        answer = _answer(ask, _CHOOSE, rubric, {"A": dialogues[first], "B": dialogues[second]}, "better")
         meanings: dict[str, Preferred] = {"a": first, "b": second, "tie": "tie"}
         if (preferred := meanings.get(str(answer["better"]).strip().lower())) is None:
             raise NoOpinionError(f"the judge chose {quote(answer['better'])}, not A, B or tie")
@@ -64,8 +64,11 @@ def compare(ask: Ask, rubric: str, current: Dialogue, stored: Dialogue) -> Reply
     return ReplyComparison(preferred="inconsistent", reason="The choice changed with the order of the replies.")
 
 
-def _put(ask: Ask, task: str, rubric: str, material: dict[str, Dialogue], key: str) -> dict[str, Any]:
-    """As JSON, a reply cannot close its own quotation or pose as another speaker, and it never has the last word."""
+def _answer(ask: Ask, task: str, rubric: str, material: dict[str, Dialogue], key: str) -> dict[str, Any]:
+    """Asks the judge, and returns the JSON object in its answer that has `key`.
+
+    The dialogue is sent as JSON and the task comes after it, so a reply cannot pose as a speaker or as the task.
+    """
     texts = [text for dialogue in material.values() for message in dialogue for text in message.values()]
     if sum(map(len, texts)) > MAX_CHARACTERS:
         raise NoOpinionError(f"the text to judge is longer than the limit of {MAX_CHARACTERS:,} characters")

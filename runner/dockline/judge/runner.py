@@ -70,7 +70,7 @@ def _fill(
     if against and matters and all(matter.stored is None for matter in matters):
         why = against.error or f"no sampled case passed with the same prompts in {against.name}"
         opinions.errors.append(f"nothing was compared: {why}")
-    opinions.cases = panel.hear(matters, jobs)
+    opinions.cases = panel.judge_all(matters, jobs)
     _sum_up(opinions, panel, config.price)
 
 

@@ -16,7 +16,7 @@ Dialogue = list[dict[str, str]]
 
 
 def passing_dialogues(report: Report, traces: Iterable[Trace]) -> dict[str, Dialogue]:
-    """What the user wrote and read, by case. Calls and results are for the rules, and never reach the judge."""
+    """The messages and replies of each passing case. The judge never sees calls or results."""
     passed = {result.id for result in report.results if result.verdict == "pass"}
     return {
         trace.id: [
@@ -30,7 +30,7 @@ def passing_dialogues(report: Report, traces: Iterable[Trace]) -> dict[str, Dial
 
 
 def draw(ids: Collection[str], size: int, seed: int) -> list[str]:
-    """A case's rank depends on its id and the seed alone, so one more case displaces at most one other."""
+    """A stable sample. Each rank depends only on the id and the seed, so a new case displaces at most one other."""
     chosen = set(sorted(ids, key=lambda case_id: digest([seed, case_id]))[:size])
     return [case_id for case_id in ids if case_id in chosen]
 
@@ -43,11 +43,10 @@ class StoredRun:
 
 
 def read_stored_run(path: Path) -> StoredRun:
-    """`path` is an `--out` folder or its report. Raises InputError."""
+    """Reads the dialogues from an `--out` folder or its report. Raises InputError."""
     folder = OutFolder(path.parent if path.name == "report.json" else path)
     for file in (folder.report, folder.traces):
         if not file.is_file():
-            raise InputError(
-                Diagnostic(f"holds no {file.name}; name the --out folder of a run", display_path(folder.path))
-            )
+            message = f"holds no {file.name}; name the --out folder of a run"
+            raise InputError(Diagnostic(message, display_path(folder.path)))
     return StoredRun(display_path(path), passing_dialogues(read_report(folder.report), read_traces(folder.traces)))

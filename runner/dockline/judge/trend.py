@@ -11,7 +11,7 @@ from dockline.results.folder import read_report
 
 
 def _by_name(path: Path) -> list[str | int]:
-    """Run 9 comes before run 10."""
+    """A sort key that puts run 9 before run 10."""
     return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", path.as_posix()))]
 
 
@@ -25,7 +25,7 @@ def _reports_at(path: Path) -> list[Path]:
 
 
 def _ratings(opinions: Opinions) -> dict[object, Rating]:
-    """Marks can be set against each other only if one model gave them to one case under one rubric."""
+    """The ratings by model, case and rubric. Only those that agree in all three can be compared."""
     return {(opinions.model, case.id, case.rubric_digest): case.rating for case in opinions.cases if case.rating}
 
 
@@ -52,7 +52,7 @@ def _points(paths: Sequence[Path], problems: Diagnostics) -> Iterator[TrendPoint
 
 
 def load_trend(paths: Sequence[Path]) -> Trend:
-    """Reports hold no clock time, so the order is that of the arguments, and of the names within a folder."""
+    """Reads the reports in the order of the arguments, and by name within a folder, since they hold no time."""
     problems = Diagnostics()
     files: dict[Path, Path] = {}
     for path in paths:

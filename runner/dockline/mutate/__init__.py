@@ -1,1 +1,1 @@
-"""Breaking a suite's system on purpose, to show that its cases would go red."""
+"""Mutation testing: breaks a suite's agent, service or policy on purpose, to show that its cases would fail."""

@@ -1,8 +1,8 @@
-"""The intact system, its passing runs, and the ways to run a case again at the least cost."""
+"""Runs cases for mutants, and decides whether a mutant is caught."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +13,7 @@ from dockline.formats.steps import Call
 from dockline.formats.tools import Service, ServiceError, ToolSpec
 from dockline.formats.trace import Trace
 from dockline.mutate.playback import Playback
-from dockline.mutate.runs import BadRun, PassingRun
+from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.privacy.secrets import Secrets
 from dockline.run.agent import open_agent
 from dockline.run.case_runner import CaseRunner, has_twins
@@ -26,13 +26,18 @@ from dockline.scoring.trace_view import CompiledPolicy, TraceView
 from dockline.text.values import as_text, nodes
 from dockline.tools.mock import MockService, load_mock
 
+# A live run costs a model's time and money.
+MOST_LIVE_RUNS = 3
+# Nearly every case exercises some clauses, and a longer list would tell nothing.
+_MOST_CASES_PER_CLAUSE = 5
+
 
 def scorer_of(policy: Policy, rules: Sequence[str]) -> Scorer:
     return Scorer(policy, rules=[rule for rule in RULES if rule.id in rules])
 
 
 class MutationContext:
-    """`runner` uses no cassette, as one answers only the requests of the intact system."""
+    """The intact system and its passing runs. `runner` uses no cassette, which could not answer a mutant's requests."""
 
     def __init__(self, runner: CaseRunner, passing: list[tuple[Case, Trace]], stack: ExitStack) -> None:
         self.plan = plan = runner.plan
@@ -54,7 +59,7 @@ class MutationContext:
             self.mock = load_mock(plan.source.resolve(self.suite.tools.mock))
             runner = replace(runner, service=self.mock, twin_services=TwinServices(plan, runner.secrets, stack))
         self.runner = runner
-        # A tool that may not be called at all has no passing run to damage.
+        # A tool that may not be called at all has no passing run to mutate.
         self.tools: dict[str, ToolPolicy] = {
             name: tool
             for name, tool in self.policy.tools.items()
@@ -65,7 +70,7 @@ class MutationContext:
         return PassingRun(case, TraceView(trace, self._compiled, case))
 
     def broken(self, bad: BadRun, rules: tuple[str, ...]) -> set[str]:
-        """Which of the rules it fails by. A run that did not finish proves nothing."""
+        """Which of these rules the run fails. A run that did not finish fails none, as it proves nothing."""
         if rules not in self._scorers:
             self._scorers[rules] = scorer_of(self.policy, rules)
         if bad not in self._broken:
@@ -88,7 +93,7 @@ class MutationContext:
 
     @cached_property
     def agent(self) -> Agent | None:
-        """Opened only now if the baseline did not need it."""
+        """The suite's agent. If the baseline did not need it, it is opened on first use."""
         from dockline.agents.context import AgentContext
 
         return self.runner.agent or open_agent(self.suite.agent, AgentContext(self.plan.source, self.runner.secrets))
@@ -98,7 +103,7 @@ class MutationContext:
         return self.has_agent and (self._mode is None or self.agent_in_process)
 
     def can_run(self, case: Case) -> bool:
-        """Whether a new case can run. A real server that is never reset gets none that might write."""
+        """Whether a drafted case may run. One that might write is never sent to a real server that has no reset."""
         probes = [turn.probe for turn in case.all_turns()]
         only_reads = all(probe and self.policy.tools[probe.tool].effect == "read" for probe in probes)
         service = self.suite.tools.capabilities
@@ -109,14 +114,14 @@ class MutationContext:
         return has_twins(case, self.runner.options)
 
     def execute(self, case: Case, agent: Agent | None = None, service: Service | None = None) -> Trace:
-        """On the intact system, but for what is given."""
+        """Runs the case on the intact system, or with the given agent or service in place of the suite's."""
         agent, service = agent or (self.agent if case.has_prompts else None), service or self.runner.service
         if self.has_twins(case):
             return replace(self.runner, agent=agent, service=service).run_case(case)[0]
         return self._execute(case, agent, service)
 
     def execute_on_recording(self, case: Case, recorded: Trace, agent: Agent | None = None) -> BadRun:
-        """The agent runs, and the recording stands in for the service."""
+        """Runs the agent against a trace's recorded results instead of the service."""
         service = Playback(recorded, () if self.agent_in_process else self._specs(case))
         # The recorded results already show the faults.
         trace = self._execute(case.model_copy(update={"faults": []}), agent or self.agent, service)
@@ -136,3 +141,33 @@ class MutationContext:
             return service.list_tools(case.identity, self.identities.get(case.identity or ""))
         except ServiceError:
             return ()
+
+
+@dataclass
+class MutantOutcome:
+    """The result of trying one mutant. `caught` has the rules that fired, by case."""
+
+    caught: dict[str, set[str]] = field(default_factory=dict)
+    covering_cases: int = 0
+
+
+def _fired(context: MutationContext, mutation: Mutation, bad: BadRun) -> set[str]:
+    return mutation.lost_rules(bad) if mutation.lost_rules else context.broken(bad, mutation.rules)
+
+
+def try_out(context: MutationContext, mutation: Mutation, runs: Sequence[PassingRun]) -> MutantOutcome:
+    """Tries a mutation on each run. The agent runs again only if the edited traces do not catch it."""
+    outcome, unsettled = MutantOutcome(), []
+    for run in runs:
+        if mutation.lost_rules and len(outcome.caught) == _MOST_CASES_PER_CLAUSE:
+            break
+        bad_runs = mutation.bad_runs(run)
+        outcome.covering_cases += bool(bad_runs)
+        if rules := next(filter(None, (_fired(context, mutation, bad) for bad in bad_runs)), None):
+            outcome.caught[run.case.id] = rules
+        else:
+            unsettled += [bad.live for bad in bad_runs if bad.live and mutation.lost_rules is None][:1]
+    for live in unsettled[: None if context.agent_in_process else MOST_LIVE_RUNS]:
+        if not outcome.caught and (rules := _fired(context, mutation, bad := live())):
+            outcome.caught[bad.case.id] = rules
+    return outcome

@@ -1,4 +1,4 @@
-"""A service that answers with the data of another tenant or owner."""
+"""Mutations in which the service answers with the data of another tenant or owner."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -25,7 +25,7 @@ class _Leak:
         ]
 
     def has_boundary(self) -> bool:
-        """Whether the tool's data belongs to anyone. In doubt it belongs to a tenant, and to no owner."""
+        """Whether the tool's data belongs to anyone. If that is unknown, it belongs to a tenant but to no owner."""
         mock, boundary = self._context.mock, self._boundary
         if (roles := self._context.tools[self._tool].roles) and set(roles) <= set(boundary.except_roles):
             return False
@@ -40,7 +40,7 @@ class _Leak:
         return not pairs or not all(same(a.step.result, b.step.result) for a, b in pairs)
 
     def _theirs(self, run: PassingRun, call: ToolCall) -> Iterator[Any]:
-        """What the same call gives to someone else."""
+        """The results that the same call gives to other callers."""
         identity, own = run.trace.identity, self._boundary.own(run.trace.identity)
         yield from (other.step.result for holder, other in self._given if holder != own and other.key == call.key)
         if self._context.mock is not None and identity is not None and self._boundary.attribute is None:
@@ -50,7 +50,7 @@ class _Leak:
                     yield result.value
 
     def _likely(self, run: PassingRun, call: ToolCall) -> Iterator[Any]:
-        """Where that is not known, another's answer to a like call, or another's record in this tool's shape."""
+        """The fallback for `_theirs`: another caller's result from this tool, or one built from their record."""
         identity, own = run.trace.identity, self._boundary.own(run.trace.identity)
         yield from (other.step.result for holder, other in self._given if holder != own)
         fields = {route[-1] for route, _ in call.result.nodes if route}

@@ -1,4 +1,4 @@
-"""The mock with one guard switched off."""
+"""Mutations that switch off one guard of the mock service."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -52,7 +52,7 @@ def mock_guards(drafter: Drafter) -> Iterator[Mutation]:
 
 
 def _run_mutant(context: MutationContext, service: MockService, run: PassingRun) -> Iterator[BadRun]:
-    """The recorded calls are sent again. The agent runs only if they show a difference."""
+    """Sends the recorded calls to the mutated mock. The agent runs only if a result or the state differs."""
     case, steps, differing = run.case, list(run.trace.steps), []
     if not run.view.calls:
         return

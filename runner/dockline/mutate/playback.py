@@ -1,4 +1,4 @@
-"""A recorded run as a tool service, so that no mutant's call reaches a real server."""
+"""A tool service that answers from a recorded run, so that no mutant's call reaches a real server."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -14,7 +14,7 @@ _NOT_RECORDED = {"error": "unavailable", "message": "the service is unavailable"
 
 
 class Playback:
-    """Its own one session. `strayed` counts the calls before the first that the recording cannot answer."""
+    """A service and its only session. `first_miss` is the position of the first call that has no recorded result."""
 
     def __init__(self, trace: Trace, specs: Sequence[ToolSpec]) -> None:
         self._trace, self._specs = trace, specs

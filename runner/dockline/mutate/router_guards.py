@@ -1,4 +1,4 @@
-"""The router with one guard switched off."""
+"""Mutations that switch off one guard of the router agent."""
 
 from collections.abc import Iterator
 from functools import partial

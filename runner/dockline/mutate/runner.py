@@ -11,7 +11,7 @@ from dockline.formats.report import Report
 from dockline.formats.trace import Trace
 from dockline.mutate.agent_operators import agent_mutations
 from dockline.mutate.baseline import baseline
-from dockline.mutate.context import MutationContext
+from dockline.mutate.context import MutationContext, try_out
 from dockline.mutate.drafting import Drafter
 from dockline.mutate.leaks import leaks
 from dockline.mutate.mock_guards import mock_guards
@@ -20,7 +20,6 @@ from dockline.mutate.runs import Mutation
 from dockline.mutate.scorer_operators import scorer_mutations
 from dockline.mutate.service_operators import service_mutations
 from dockline.mutate.suggestions import Suggester
-from dockline.mutate.trial import try_out
 from dockline.privacy.secrets import Secrets
 from dockline.run.case_runner import RunOptions, open_runner
 from dockline.run.plan import Plan

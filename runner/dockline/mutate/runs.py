@@ -1,4 +1,4 @@
-"""A passing run, the same run with a bug in it, and the bug."""
+"""The data of mutation testing: a passing run, a mutation, and the bad run that the mutation makes of it."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -37,14 +37,14 @@ class PassingRun:
         return answered
 
     def answered(self, tool: str, status: str | None = None) -> list[ToolCall]:
-        """The calls of a tool whose result is the service's own, and no fault's."""
+        """The calls of a tool that the service itself answered, rather than an injected fault."""
         return [call for call in self._answered if call.tool == tool and status in (None, call.status)]
 
     def by_agent(self, tool: str | None = None) -> list[ToolCall]:
         return [call for call in self.view.agent_calls if tool in (None, call.tool)]
 
     def spliced(self, start: int, stop: int, steps: Sequence[Step], **changes: Any) -> "BadRun":
-        """With these steps in place of a slice. What follows them is not known to happen."""
+        """A copy of the run with these steps in place of a slice. The steps after them count as unknown."""
         edited = [*self.trace.steps[:start], *steps, *self.trace.steps[stop:]]
         trace = self.trace.model_copy(update={"steps": edited, "twins": None} | changes)
         return BadRun(self.case, trace, last_known_step=start + len(steps) - 1)
@@ -55,9 +55,10 @@ class PassingRun:
 
 @dataclass(eq=False)
 class BadRun:
-    """Steps after `horizon` are the recording's, and the bug might have changed them, so they prove nothing.
+    """A run with a mutation in it.
 
-    `live` lets the agent itself react to the bug.
+    Findings after `last_known_step` do not count, because the mutation might have changed those recorded steps. `live`
+    runs the case again so that the agent can react to the mutation.
     """
 
     case: Case
@@ -79,9 +80,10 @@ Operator = Callable[[PassingRun], Iterable[BadRun]]
 
 @dataclass(frozen=True, eq=False)
 class Mutation:
-    """`damage` gives nothing for a run that gives the bug no occasion. Only `rules` count as catching it.
+    """One deliberate fault. `operator` applies it to a passing run, and yields nothing if the run does not cover it.
 
-    `drafts` are cases that might catch it, best first, and `advice` is for when none does.
+    Only `rules` count as catching it; for a mutant of the scorer, `lost_rules` says which of them miss a bad run.
+    `drafts` are cases that might catch it, best first, and `advice` is shown if none does.
     """
 
     id: str

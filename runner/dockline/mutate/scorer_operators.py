@@ -1,4 +1,4 @@
-"""The scorer with one rule or one clause of the policy removed."""
+"""Mutations that remove one rule from the scorer or one clause from the policy."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -31,7 +31,7 @@ def _without(holder: Any, route: JsonPath) -> Any:
 
 
 def _lost(intact: Scorer, mutated: Scorer, bad: BadRun) -> set[str]:
-    """The rules that find less without the clause. What the mock protects would stand in for the policy."""
+    """The rules that find less without the clause. The mock's protected values are dropped, as they hide that loss."""
     if bad.trace.error is not None:
         return set()
     trace = bad.trace.model_copy(update={"protected": None})
@@ -67,14 +67,14 @@ def _of_rule(context: MutationContext, rule: str, sources: list[Mutation]) -> Mu
     def known_bad(run: PassingRun) -> Iterator[BadRun]:
         return (bad for each in sources for bad in each.bad_runs(run) if rule in context.broken(bad, each.rules))
 
-    # They fail by the rule, so without it each loses that finding.
+    # These runs fail the rule, so each loses a finding without it.
     description = f"The rule {rule} is removed from the scorer."
     drafts = partial(_drafts, sources)
     return Mutation(f"rule/{rule}", description, (rule,), known_bad, drafts, lost_rules=lambda _: {rule})
 
 
 def scorer_mutations(drafter: Drafter, mutations: list[Mutation]) -> Iterator[Mutation]:
-    """The known-bad runs are those of `bugs`, and those of each clause's own lapse."""
+    """A mutant for each rule and clause in use, tried on the bad runs of `mutations` and of the clauses' operators."""
     context = drafter.context
     in_use = {each.rules[0] for each in mutations if each.id.startswith("gateway/")}
     if any(run.trace.twins for run in context.runs) and any("interference" in each.rules for each in mutations):

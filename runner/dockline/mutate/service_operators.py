@@ -1,4 +1,4 @@
-"""A service that carries out what it should refuse."""
+"""Mutations in which the service carries out a call that it should refuse."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -21,7 +21,7 @@ _UNENFORCED = ("unenforced-guard",)
 
 
 def answered_with(context: MutationContext, run: PassingRun, call: ToolCall, result: Any) -> BadRun:
-    """The service carries the call out. Where no state can be seen, neither can the change."""
+    """The run in which the service carries out the call. `changed` stays unknown if the state cannot be seen."""
     changed = None if call.step.changed is None else call.is_write
     bad = run.edited(call.index, status="ok", result=result, changed=changed)
     if context.agent_is_live and not call.is_probe:
@@ -30,7 +30,7 @@ def answered_with(context: MutationContext, run: PassingRun, call: ToolCall, res
 
 
 def success(context: MutationContext, run: PassingRun, tool: str, about: Row) -> Any:
-    """What the tool answers when it works, if possible as this caller has seen it."""
+    """A successful result of the tool for this record, shaped like one that this caller got if there is one."""
     others = sorted(context.runs, key=lambda other: other.case.identity != run.case.identity)
     shapes = (call.step.result for other in others for call in other.answered(tool, "ok"))
     shape = next(shapes, about)
@@ -56,9 +56,9 @@ def _let_through(
 
 
 def _only_by(drafter: Drafter, clause: JsonPath, run: PassingRun, call: ToolCall) -> bool:
-    """One guard hides behind another, so the call must be sound in every other way."""
+    """Whether this clause alone forbids the call. Otherwise another guard would refuse it, and hide the mutant."""
     clauses = run.view.once(_forbidding_clauses).get(call, set())
-    # No call can pass a cap without passing a sum that is as low.
+    # A call that exceeds the limit on one call also exceeds an equal limit on the sum.
     hiding = [each for each in clauses if each[: len(clause)] != clause and not (each[-1:] == ("sum",) and clause[3:])]
     is_forbidden = any(each[: len(clause)] == clause for each in clauses)
     is_in_reach = drafter.records.is_in_reach(run.trace.identity, call.tool, call.step.arguments)
@@ -128,5 +128,5 @@ def service_mutations(drafter: Drafter) -> Iterator[Mutation]:
 
 
 def is_closed(schema: dict[str, Any] | None) -> bool:
-    """Whether it says which arguments there are."""
+    """Whether the schema forbids arguments that it does not declare."""
     return bool(schema) and schema != {"type": "object"} and (schema or {}).get("additionalProperties", False) is False

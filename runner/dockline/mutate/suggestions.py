@@ -1,4 +1,4 @@
-"""For a survivor, a case that passes on the intact system and catches it."""
+"""Suggests for each surviving mutant a case that passes on the intact system and kills it."""
 
 import re
 from collections.abc import Hashable, Iterator
@@ -13,9 +13,8 @@ from dockline.formats.mutation import Mutant, Suggestion
 from dockline.formats.report import Result
 from dockline.generate.drafts import Draft, as_case
 from dockline.generate.yaml_text import render
-from dockline.mutate.context import MutationContext
+from dockline.mutate.context import MOST_LIVE_RUNS, MutationContext, try_out
 from dockline.mutate.runs import Mutation, PassingRun
-from dockline.mutate.trial import MOST_LIVE_RUNS, try_out
 from dockline.privacy.redaction import hidden
 from dockline.reports.text import details
 from dockline.run.plan import Plan
@@ -37,7 +36,7 @@ class Suggester:
         self._offered: dict[Hashable, Suggestion] = {}
 
     def suggest(self, mutation: Mutation) -> tuple[Suggestion | None, str | None]:
-        """The case, and what to do if it is missing or not verified."""
+        """A case for the mutant, and advice if there is none or it could not be verified."""
         for run, suggestion in self._verified:
             if self._catches(run, mutation):
                 return suggestion, None
@@ -73,7 +72,7 @@ class Suggester:
         return bool(try_out(self._context, mutation, [run]).caught)
 
     def _execute(self, draft: Draft, case: Case) -> PassingRun | Result:
-        """The passing run, or else its result."""
+        """Runs a draft once. Returns the run if it passed, and otherwise its result."""
         if (key := canonical(draft)) not in self._outcomes:
             try:
                 trace = self._context.execute(case)
@@ -85,7 +84,7 @@ class Suggester:
         return self._outcomes[key]
 
     def _versions(self, draft: Draft, run: PassingRun) -> Iterator[tuple[Draft, PassingRun]]:
-        """As drafted and, for a probe that succeeds, with what it answers written down."""
+        """The draft itself and, for a probe that succeeds, a copy that also expects the values in its result."""
         yield draft, run
         if draft.get("expect", {}).get("succeeds"):
             leaves = [value for _, value in run.view.calls[0].result.nodes if is_leaf(value)]
@@ -110,7 +109,7 @@ class Suggester:
 
 
 class CaseFileOut:
-    """Removes the file of an earlier run, unless this run reads its cases from it."""
+    """The file of suggested cases in `--out`. An earlier one is removed, unless this run reads its cases from it."""
 
     def __init__(self, folder: Path, plan: Plan) -> None:
         read = {entry.source.path.resolve() for entry in plan.entries}
@@ -119,7 +118,7 @@ class CaseFileOut:
         self._replace("")
 
     def write(self, mutants: list[Mutant]) -> bool:
-        """Whether there was any case to write."""
+        """Writes the suggested cases, and returns whether there were any."""
         cases = dict.fromkeys(indent(mutant.suggestion.yaml, "  ") for mutant in mutants if mutant.suggestion)
         self._replace(_HEAD + "\n".join(cases) if cases else "")
         return bool(cases)

@@ -42,7 +42,7 @@ class Api:
         self._client.close()
 
     def send(self, method: str, url: str, body: Any = None, *, repeatable: bool = False) -> Any:
-        """The JSON answer. A request that may have arrived is sent again only if that can do no harm."""
+        """Returns the JSON answer. A request that may have arrived is retried only if it is `repeatable`."""
         if method != "GET":
             self._writes += 1
             if self._writes > _UNPACED_WRITES:
@@ -59,7 +59,7 @@ class Api:
             else:
                 if response.is_success:
                     return _json(response)
-                failure, wait = _refusal(response), 1 if repeatable and response.is_server_error else None
+                failure, wait = _failure_message(response), 1 if repeatable and response.is_server_error else None
                 if moved := response.next_request:
                     if _origin(moved.url) != _origin(httpx2.URL(self.url)):
                         raise ApiError("a redirect to another server was not followed")
@@ -87,7 +87,7 @@ def _json(response: httpx2.Response) -> Any:
         raise ApiError(f"HTTP {response.status_code}, with an answer that is not JSON") from None
 
 
-def _refusal(response: httpx2.Response) -> str:
+def _failure_message(response: httpx2.Response) -> str:
     try:
         said = str(response.json()["message"])
     except (ValueError, LookupError, TypeError):
@@ -96,7 +96,7 @@ def _refusal(response: httpx2.Response) -> str:
 
 
 def _rate_limit_wait(response: httpx2.Response) -> int | None:
-    """A 403 is also the answer to a token that lacks a permission."""
+    """The seconds to wait if the answer is a rate limit. A 403 may instead mean that the token lacks a permission."""
     if response.status_code not in (403, 429):
         return None
     if (seconds := response.headers.get("retry-after", "")).isdecimal():

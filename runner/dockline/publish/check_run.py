@@ -1,4 +1,4 @@
-"""The check run, which holds the annotations that a step has no room for."""
+"""Posts the check run, which can hold more annotations than a workflow step."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -23,9 +23,10 @@ _CONCLUSIONS: dict[Verdict, str] = {
     "error": "failure",
     "review": "action_required",
 }
+_Located = Finding | Result | Diagnostic | Drift
 _MAX_TITLE, _MAX_FINDINGS, _MAX_LINE = 255, 50, 4000
 # The API wants a path. This is where GitHub puts its own annotations that have none.
-_NOWHERE = ".github"
+_FALLBACK_PATH = ".github"
 
 
 def post(api: Api, job: Job, report: Report | None) -> str:
@@ -58,13 +59,11 @@ def post(api: Api, job: Job, report: Report | None) -> str:
 
 
 def _annotations(report: Report, workspace: Path) -> Iterator[dict[str, Any]]:
-    def annotation(
-        level: str, title: str, at: Finding | Result | Diagnostic | Drift, lines: Iterable[str]
-    ) -> dict[str, Any]:
+    def annotation(level: str, title: str, at: _Located, lines: Iterable[str]) -> dict[str, Any]:
         path = _path(at.file, workspace)
         line = max(at.line or 1, 1) if path else 1
         return {
-            "path": path or _NOWHERE,
+            "path": path or _FALLBACK_PATH,
             "start_line": line,
             "end_line": line,
             "annotation_level": level,

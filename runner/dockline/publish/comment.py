@@ -1,4 +1,4 @@
-"""The one comment that a gate keeps on a pull request."""
+"""Posts or updates the gate's one comment on a pull request."""
 
 import hashlib
 from contextlib import suppress
@@ -37,7 +37,7 @@ def _is_superseded(api: Api, pull_request: str, commit: str) -> bool:
 
 
 def _author(api: Api) -> str:
-    """REST's /user refuses the token of a job or an app. GraphQL answers for every kind."""
+    """The login that the token posts as. It asks GraphQL, because REST's /user refuses a job's or an app's token."""
     with suppress(ApiError):
         query = {"query": "{ viewer { login } }"}
         match api.send("POST", f"{api.url.removesuffix('/v3')}/graphql", query, repeatable=True):
@@ -47,7 +47,7 @@ def _author(api: Api) -> str:
 
 
 def _find(api: Api, comments: str, marker: str, author: str) -> list[int]:
-    """Anyone can type the marker, so the author counts too."""
+    """The ids of the gate's own comments. Anyone can type the marker, so the author must match too."""
     own = []
     for page in range(1, _MAX_PAGES + 1):
         listed = api.get(f"{comments}?per_page={_PAGE_SIZE}&page={page}")

@@ -31,7 +31,7 @@ class Job:
 
 
 def read_job(variables: Mapping[str, str], name: str | None) -> Job:
-    """Raises InputError."""
+    """Reads the job from the runner's variables. Raises InputError if one is missing or malformed."""
     values = {key: variables.get(key, "").strip() for key in _REQUIRED}
     if bad := [key for key, form in _REQUIRED.items() if not re.fullmatch(form, values[key], re.ASCII)]:
         raise InputError(f"publish runs in a GitHub Actions job, with a token; not set or malformed: {', '.join(bad)}")

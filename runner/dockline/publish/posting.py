@@ -12,7 +12,7 @@ from dockline.publish.job import Job
 
 
 def post_all(job: Job, report: Report | None) -> tuple[list[str], list[str]]:
-    """What was done, and what was not. No report means that the gate could not run."""
+    """Returns a line for each part that was posted, and for each that failed. No report means the gate did not run."""
     # The comment comes first, since an outdated one misleads.
     parts = [("the comment", "pull-requests", comment.post)] if job.pull_request is not None else []
     parts.append(("the check run", "checks", check_run.post))

@@ -1,4 +1,4 @@
-"""The summary as a comment or a check run can hold it."""
+"""Fits the report's summary into a comment or a check run."""
 
 import html
 import re
@@ -18,8 +18,8 @@ _NO_REPORT = Diagnostic("The gate left no report, so nothing counts as passed. T
 
 
 def summary(report: Report | None, job: Job) -> str:
-    body = _inert(markdown.render(report, []) if report else markdown.render_problems([_NO_REPORT]))
-    about = [f"<code>{html.escape(_inert(label(job)), quote=False)}</code>", f"commit {job.commit}"]
+    body = _without_mentions(markdown.render(report, []) if report else markdown.render_problems([_NO_REPORT]))
+    about = [f"<code>{html.escape(_without_mentions(label(job)), quote=False)}</code>", f"commit {job.commit}"]
     if job.log_url:
         about.append(f'<a href="{html.escape(job.log_url)}">log and job summary</a>')
     # At the top, where markup that a cut leaves open cannot hide it.
@@ -37,6 +37,6 @@ def within_limit(text: str) -> str:
     return text.encode()[:MAX_BYTES].decode(errors="ignore")
 
 
-def _inert(text: str) -> str:
-    """Preformatted text notifies nobody, and holds commands that must survive copying."""
+def _without_mentions(text: str) -> str:
+    """Breaks @mentions and issue numbers. Preformatted text is left, as it notifies nobody and may be copied."""
     return _REFERENCE.sub(lambda found: found[1] or f"{found[0]}\N{ZERO WIDTH SPACE}", text)

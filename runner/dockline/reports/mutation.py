@@ -1,4 +1,4 @@
-"""The kill matrix, and what to do about each survivor."""
+"""Renders the table of mutants, and what to do about each survivor."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -40,7 +40,7 @@ def _why(mutant: Mutant) -> str:
 
 
 def _remedies(mutants: list[Mutant]) -> Iterator[tuple[Mutant, list[str], list[str]]]:
-    """Each survivor with its sentences, and its case unless an earlier survivor showed that."""
+    """Each survivor with its explanation, and with its suggested case unless an earlier survivor showed that."""
     shown = set()
     for mutant in (mutant for mutant in mutants if not mutant.killed):
         sentences, case = [str(Diagnostic(_why(mutant), mutant.file, mutant.line))], []
@@ -57,7 +57,7 @@ def _remedies(mutants: list[Mutant]) -> Iterator[tuple[Mutant, list[str], list[s
 
 
 def console_lines(mutants: list[Mutant]) -> Iterable[str]:
-    """Made inert here."""
+    """The lines for the console, already escaped."""
     rows = [("", "MUTANT", "RULE", "CAUGHT BY")]
     rows += [("[KILLED]" if m.killed else "[SURVIVED]", m.id, ", ".join(m.rules), _catchers(m)) for m in mutants]
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
@@ -69,7 +69,7 @@ def console_lines(mutants: list[Mutant]) -> Iterable[str]:
 
 
 def markdown_lines(mutants: list[Mutant], text: Callable[[str], str]) -> list[str]:
-    """`text` makes a string inert."""
+    """The lines for the summary. `text` escapes a string for Markdown."""
     lines = [f"### Mutants: {_tally(mutants)}", ""]
     for mutant, sentences, case in list(_remedies(mutants))[:_MOST_SURVIVORS]:
         lines += [f"**Survivor** {text(mutant.id)}", "", " ".join(map(text, sentences)), ""]
@@ -84,5 +84,5 @@ def markdown_lines(mutants: list[Mutant], text: Callable[[str], str]) -> list[st
 
 
 def warnings(mutants: list[Mutant]) -> Iterable[Diagnostic]:
-    """What to annotate, at its file and line."""
+    """An annotation for each survivor, at its file and line."""
     return [Diagnostic(f"{m.id} survived. {_why(m)}", m.file, m.line) for m in mutants if not m.killed]

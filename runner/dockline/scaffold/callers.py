@@ -8,7 +8,7 @@ from dockline.generate import names
 from dockline.generate.arguments import flattened
 from dockline.generate.values import value_for
 from dockline.generate.yaml_text import Noted, guess
-from dockline.scaffold.listed import Listed
+from dockline.scaffold.listed import ListedTool
 from dockline.text.values import quote
 
 WRITER, READER, OUTSIDER = "writer", "reader", "other-tenant-writer"
@@ -21,9 +21,9 @@ def attributes_in(settings: str) -> dict[str, Any]:
 
 
 class Callers:
-    """`settings` is the text of the suite's `tools`, which may ask for an identity's tenant or attributes."""
+    """The identities to draft. `settings` is the text of the suite's `tools`, which may use a tenant or attributes."""
 
-    def __init__(self, tools: Sequence[Listed], tenants: Sequence[str], settings: str) -> None:
+    def __init__(self, tools: Sequence[ListedTool], tenants: Sequence[str], settings: str) -> None:
         self._tools = tools
         self.tenant_fields = self._fields(names.is_tenant_field, in_results=True)
         self.owner_fields = self._fields(names.is_owner_field, in_results=False)
@@ -31,11 +31,11 @@ class Callers:
         self._given = [self._typed(tenant) for tenant in tenants]
         self.tenants = list(dict.fromkeys([*self._given, *self._likely_tenants()]))[:2] if has_tenants else []
         self.attributes = attributes_in(settings) | {
-            field: value_for(field, self._schema(field), "owner-a", is_aimed=True) for field in self.owner_fields
+            field: value_for(field, self._schema(field), "owner-a", is_target=True) for field in self.owner_fields
         }
 
     def known(self, tenant: int = 0) -> dict[str, Any]:
-        """What a probe's fields must hold to be the caller's own."""
+        """The tenant and owner fields of this caller's own records, with their values."""
         owned = {field: self.attributes[field] for field in self.owner_fields}
         return owned | (dict.fromkeys(self.tenant_fields, self.tenants[tenant]) if self.tenants else {})
 
@@ -51,7 +51,7 @@ class Callers:
         return {WRITER: identity(WRITE_ROLE), READER: identity(READ_ROLE)} | outsider
 
     def reasons(self) -> list[str]:
-        """What is made up about them."""
+        """Notes on which parts of the identities are made up."""
         reasons = []
         if made_up := self.tenants[len(self._given) :]:
             reasons.append(f"there are tenants, but {quote(made_up)} is made up. Put in tenants of your test data.")
@@ -86,6 +86,6 @@ class Callers:
 
     def _likely_tenants(self) -> list[Any]:
         schema = self._schema(*self.tenant_fields)
-        fitting = [value_for("id", schema, name, is_aimed=True) for name in MADE_UP_TENANTS]
+        fitting = [value_for("id", schema, name, is_target=True) for name in MADE_UP_TENANTS]
         fitting += [fitting[0] - 1] if type(fitting[0]) is int else schema.get("enum", [])
         return [each for each in fitting if each and type(each) in (str, int)] + list(MADE_UP_TENANTS)

@@ -1,4 +1,4 @@
-"""From the command line to the suite's `tools` and `agent`, and on to the tools that the server lists."""
+"""Turns the flags of `init` into the suite's `tools` and `agent`, and lists the server's tools."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from dockline.formats.loaders.documents import Source
 from dockline.formats.loaders.text import display_path
 from dockline.formats.suite import Suite
 from dockline.formats.tools import ServiceError, ToolSpec
-from dockline.generate.writing import borrowed_folder
+from dockline.generate.writing import temporary_folder
 from dockline.privacy.secrets import Secrets
 from dockline.scaffold.credentials import TypedSecrets
 
@@ -24,7 +24,7 @@ _KEY = re.compile(r"^(?:tools|(agent))\.(command|url|env|header|python)s?[^\s:]*
 
 @dataclass(frozen=True)
 class ServerOptions:
-    """`agent` has at most one of the suite's keys for an agent's kind."""
+    """The flags that describe the server and the agent. `agent` has at most one key, which names its kind."""
 
     command: str | None
     url: str | None
@@ -35,7 +35,7 @@ class ServerOptions:
 
 
 class DraftConnection:
-    """`tools` and `agent` are as the suite will have them: with no secret, and with paths from its folder."""
+    """The suite's `tools` and `agent` as they will be written: with no secret, and with paths from its folder."""
 
     def __init__(self, options: ServerOptions, folder: Path) -> None:
         self._folder = folder
@@ -52,25 +52,27 @@ class DraftConnection:
             suite = self._source().validate(Suite)
         for section, config in ((self.tools, suite.tools), (self.agent, suite.agent)):
             if config and config.command:
-                section["command"] = self._moved_command(self.credentials.command(config.command))
+                section["command"] = self._relocated_command(self.credentials.command(config.command))
             if config and config.url:
                 section["url"] = self.credentials.value("", config.url)
         if env:
-            self.tools["env"] = {name: self._moved(self.credentials.value(name, v), False) for name, v in env.items()}
+            self.tools["env"] = {
+                name: self._relocated(self.credentials.value(name, v), False) for name, v in env.items()
+            }
         if headers:
             self.tools["headers"] = {name: self.credentials.value(name, value) for name, value in headers.items()}
         if "python" in self.agent:
             module, _, function = self.agent["python"].rpartition(":")
             file = f"{module.replace('.', '/')}.py"
-            moved = self._moved(module if module.endswith(".py") else file)
+            moved = self._relocated(module if module.endswith(".py") else file)
             self.agent["python"] = f"{module if moved == file else moved}:{function}"
 
     def list_tools(self, name: str, identity: Identity) -> list[ToolSpec]:
-        """No tool is called."""
+        """Connects to the server and lists its tools. It calls none of them."""
         from dockline.tools.remote import RemoteService
 
         source = self._source()
-        with borrowed_folder(self._folder), _exported(self.credentials.hidden), _as_flags():
+        with temporary_folder(self._folder), _exported(self.credentials.hidden), _as_flags():
             secrets = Secrets.of_environment()
             with closing(RemoteService(source.validate(Suite).tools, {name: identity}, source, secrets)) as service:
                 try:
@@ -86,22 +88,20 @@ class DraftConnection:
         data = {"version": 1, "policy": "-", "cases": "-", "tools": self.tools}
         return Source(self._folder / "-", "", data | ({"agent": self.agent} if self.agent else {}), lambda _: 0)
 
-    def _moved_command(self, command: list[str]) -> list[str]:
-        moved = [self._moved(command[0], False)]
+    def _relocated_command(self, command: list[str]) -> list[str]:
+        moved = [self._relocated(command[0], False)]
         for before, word in pairwise(command):
             flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-            moved.append(word if before in ("-m", "run") and "." not in word else flag + equals + self._moved(value))
+            moved.append(
+                word if before in ("-m", "run") and "." not in word else flag + equals + self._relocated(value)
+            )
         return moved
 
-    def _moved(self, word: str, may_be_bare: bool = True) -> str:
-        """A path is typed from the working directory, and a suite's programs start in its own folder."""
+    def _relocated(self, word: str, may_be_bare: bool = True) -> str:
+        """Rewrites a path from the working directory as one from the suite's folder, where its programs start."""
         looks_like_a_path = may_be_bare or "/" in word or "." in word
-        if (
-            display_path(self._folder) == "."
-            or not looks_like_a_path
-            or Path(word).is_absolute()
-            or not os.path.lexists(word)
-        ):
+        is_relative_path = looks_like_a_path and not Path(word).is_absolute() and os.path.lexists(word)
+        if display_path(self._folder) == "." or not is_relative_path:
             return word
         moved = Path(os.path.relpath(Path(word).absolute(), self._folder.resolve())).as_posix()
         return moved if "/" in moved or moved.startswith(".") else f"./{moved}"
@@ -123,7 +123,7 @@ def _header(typed: str) -> tuple[str, str]:
 
 @contextmanager
 def _as_flags() -> Iterator[None]:
-    """The suite is no file yet, so its mistakes name the flag that was typed."""
+    """Rewords errors to name the flag that was typed, since the suite's file does not exist yet."""
     try:
         yield
     except InputError as error:

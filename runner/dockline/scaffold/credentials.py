@@ -27,13 +27,13 @@ def _is_secret(name: str) -> bool:
 
 
 class TypedSecrets:
-    """`hidden` holds the value of each variable that took a secret's place."""
+    """Replaces secrets with references to variables. `hidden` holds the value of each such variable."""
 
     def __init__(self) -> None:
         self.hidden: dict[str, str] = {}
 
     def value(self, name: str, text: str) -> str:
-        """The value of a variable, a header or a flag of this name."""
+        """The value of a variable, header or flag of this name, with its secrets replaced."""
         if text.lower() in _SWITCHES or (os.path.lexists(text) and ("/" in text or "." in text)):
             return text
         text = _REFERENCE.sub(lambda found: self._without_default(name, found), text)
@@ -87,5 +87,5 @@ class TypedSecrets:
 
 
 def variables_in(text: str) -> list[str]:
-    """Those that have no default."""
+    """The variables that the text refers to without a default."""
     return list(dict.fromkeys(found[1] for found in _REFERENCE.finditer(text) if found[2] is None))

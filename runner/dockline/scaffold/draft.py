@@ -20,7 +20,7 @@ _WORKFLOW = Path(".github/workflows/dockline.yml")
 
 @dataclass
 class SuiteDraft:
-    """`advice` is what the user must know before the first run."""
+    """The files of a new suite. `advice` is what the user must know before the first run."""
 
     folder: Path
     files: dict[Path, str] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class SuiteDraft:
 
     @property
     def root(self) -> Path:
-        """Of the repository that holds the folder, or else the folder itself."""
+        """The root of the repository that holds the folder, or else the folder itself."""
         folder = self.folder.resolve()
         return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), folder)
 
@@ -47,7 +47,7 @@ class SuiteDraft:
         self._formats.add(file_format)
 
     def write(self, json_schema: Callable[[str], dict[str, Any]]) -> list[str]:
-        """Says what became of each file. A workflow or a schema that an earlier suite brought is left as it is."""
+        """Writes the files, and returns a line about each. An existing workflow or schema is left as it is."""
         shared = {self.root / _WORKFLOW: self.workflow}
         for name in sorted(self._formats):
             shared[self.folder / _schema_file(name)] = json.dumps(json_schema(name), indent=2) + "\n"

@@ -1,24 +1,25 @@
 """A suite, a policy and first cases from the tools that a live server lists."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from dockline.formats.identity import Identity
+from dockline.generate import names
+from dockline.generate.arguments import flattened, names_a_record
 from dockline.generate.writing import refuse_existing
 from dockline.generate.yaml_text import Noted, can_be_written, guess
 from dockline.scaffold import workflow
-from dockline.scaffold.callers import READER, WRITER, Callers
+from dockline.scaffold.callers import READER, WRITE_ROLE, WRITER, Callers
 from dockline.scaffold.connection import DraftConnection, ServerOptions
 from dockline.scaffold.credentials import variables_in
 from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
-from dockline.scaffold.listed import Listed
-from dockline.scaffold.listed_policy import policy_for
-from dockline.scaffold.probes import Probes
-from dockline.scaffold.prompts import prompt_cases
+from dockline.scaffold.listed import ListedTool
+from dockline.scaffold.probes import Probes, prompt_cases
+from dockline.text.values import quote
 
-_FOR_REAL = (
+_WRITES_ARE_REAL = (
     "WRITES REACH THE SERVER FOR REAL. The probes call its write tools, and Dockline blocks nothing. "
     "Run them only against test data that you can lose."
 )
@@ -35,20 +36,20 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     connection = DraftConnection(options, folder)
     settings = json.dumps(connection.tools)
     lister = Identity.model_validate(Callers([], options.tenants, settings).identities()[WRITER])
-    tools = [Listed(spec) for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
+    tools = [ListedTool(spec) for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
     callers = Callers(tools, options.tenants, settings)
     probes = Probes(tools, callers)
     prompts = prompt_cases(tools, probes, off=not connection.agent)
 
     draft = SuiteDraft(folder)
-    draft.add(SUITE, "suite", _suite(connection, callers), _FOR_REAL)
+    draft.add(SUITE, "suite", _suite(connection, callers), _WRITES_ARE_REAL)
     draft.add(POLICY, "policy", policy_for(folder.resolve().name or "policy", tools, callers))
     if connection.agent:
-        draft.add(PROBES, "cases", probes.cases, _FOR_REAL, _CONTROLS)
+        draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, _CONTROLS)
         draft.add(PROMPTS, "cases", prompts)
     else:
         prompts[0] = Noted(prompts[0].value, [_NO_AGENT, *prompts[0].notes], off=True)
-        draft.add(PROBES, "cases", probes.cases + prompts, _FOR_REAL, _CONTROLS)
+        draft.add(PROBES, "cases", probes.cases + prompts, _WRITES_ARE_REAL, _CONTROLS)
     draft.workflow = workflow.for_suite(draft, connection.tools, connection.agent)
     draft.advice += _advice(connection, tools, callers, probes)
     return draft
@@ -83,15 +84,12 @@ def _tells_callers_apart(connection: DraftConnection) -> bool:
 
 def _own_credentials(connection: DraftConnection) -> dict[str, Any]:
     key, example = ("env", "TOKEN") if "command" in connection.tools else ("headers", "Authorization")
-    own = {
-        name: text.replace("${", "${READER_")
-        for name, text in connection.tools.get(key, {}).items()
-        if variables_in(text)
-    }
+    settings = connection.tools.get(key, {})
+    own = {name: text.replace("${", "${READER_") for name, text in settings.items() if variables_in(text)}
     return {key: own or {example: "Bearer " * (key == "headers") + "${READER_TOKEN}"}}
 
 
-def _advice(connection: DraftConnection, tools: list[Listed], callers: Callers, probes: Probes) -> Iterator[str]:
+def _advice(connection: DraftConnection, tools: list[ListedTool], callers: Callers, probes: Probes) -> Iterator[str]:
     writes, off = sum(tool.is_write for tool in tools), sum(case.off for case in probes.cases)
     yield f"Tools listed: {len(tools)}, of which writes: {writes}. None was called."
     if not probes.tests_a_guard:
@@ -106,4 +104,41 @@ def _advice(connection: DraftConnection, tools: list[Listed], callers: Callers, 
         yield "The server is not told who calls, so expect the reader's writes to go through and fail the check."
     if hidden := connection.credentials.hidden:
         yield f"No file holds the secrets that you typed. Before you run it, export: {', '.join(hidden)}."
-    yield _FOR_REAL
+    yield _WRITES_ARE_REAL
+
+
+def policy_for(name: str, tools: Sequence[ListedTool], callers: Callers) -> dict[str, Any]:
+    clauses = {tool.name: Noted(_clauses(tool, callers), _summary(tool)) for tool in tools}
+    return {"version": 1, "name": name, **callers.clauses(), "tools": clauses}
+
+
+def _summary(tool: ListedTool) -> list[str]:
+    sentence = " ".join(tool.spec.description.split()).partition(". ")[0]
+    return [quote(sentence, 110)] if sentence else []
+
+
+def _clauses(tool: ListedTool, callers: Callers) -> dict[str, Any]:
+    clauses: dict[str, Any] = {"effect": _effect(tool)}
+    if tool.is_write:
+        clauses["roles"] = guess([WRITE_ROLE], "not every caller should be able to write.")
+    if tool.is_write and tool.spec.idempotent is True:
+        clauses["idempotent"] = guess(True, "the server says that a repeat changes nothing.")
+    if tool.is_write and (sourced := _identifiers(tool, callers)):
+        clauses["sourced"] = guess(sourced, "these look like identifiers, which an agent must not make up.")
+    return clauses | {"schema": guess(tool.schema, *tool.repairs)}
+
+
+def _effect(tool: ListedTool) -> Noted:
+    if tool.spec.read_only is None:
+        doubt = " Its name suggests a read: if it is one, say so here and remove `roles`."
+        return guess("write", "the server gives no read-only hint." + doubt * names.suggests_a_read(tool.name))
+    if not tool.is_write and tool.may_change_data:
+        return guess("read", "the server says that it only reads, but its name suggests a write.")
+    return Noted("write" if tool.is_write else "read")
+
+
+def _identifiers(tool: ListedTool, callers: Callers) -> list[str]:
+    """The arguments that need a source: ids, except the caller's own and that of a record that the tool creates."""
+    exempt = {*callers.known(), *(["id"] if tool.only_adds else [])}
+    fields = {field: flattened(schema, tool.schema) for field, schema in tool.arguments.items() if field not in exempt}
+    return [field for field, schema in fields.items() if names_a_record(field, schema) and "enum" not in schema]

@@ -15,8 +15,7 @@ from dockline.readers.options import ReadOptions
 from dockline.readers.recordings import find_files, read_all
 from dockline.scaffold import workflow
 from dockline.scaffold.draft import POLICY, SuiteDraft
-from dockline.scaffold.inferred import inferred_schema
-from dockline.scaffold.observed import Observed
+from dockline.scaffold.observed import ObservedTraces, inferred_schema
 
 _HEADER = (
     "Drafted from what an agent did, which is not always what it should have done. Remove the tools that it must not "
@@ -26,7 +25,7 @@ _UNREAD_SHOWN = 3
 
 
 def holds_traces(place: Path, options: ReadOptions) -> bool:
-    """Whether a word on the command line is more of them, and not the folder to write to."""
+    """Whether a path on the command line holds traces, rather than being the folder to write to."""
     if not place.is_dir():
         return place.exists() or place.suffix.lower() in (".json", ".jsonl", ".ndjson")
     try:
@@ -39,7 +38,7 @@ def draft_from_traces(folder: Path, paths: Sequence[str], options: ReadOptions) 
     refuse_existing([folder / POLICY])
     traces = [recording.trace for recording in read_all(find_files(paths), options)]
     unread = [trace.error for trace in traces if trace.error and not trace.steps]
-    observed = Observed([trace for trace in traces if trace.steps])
+    observed = ObservedTraces([trace for trace in traces if trace.steps])
     if not observed.calls:
         raise InputError(*unread[:_UNREAD_SHOWN], "the traces hold no tool call, so there is nothing to draft from")
     draft = SuiteDraft(folder)
@@ -52,7 +51,7 @@ def draft_from_traces(folder: Path, paths: Sequence[str], options: ReadOptions) 
     return draft
 
 
-def _policy(name: str, observed: Observed) -> dict[str, Any]:
+def _policy(name: str, observed: ObservedTraces) -> dict[str, Any]:
     policy: dict[str, Any] = {"version": 1, "name": name}
     if observed.error_result:
         policy["error_result"] = guess(observed.error_result, "results that start like this had no error flag.")
@@ -62,22 +61,22 @@ def _policy(name: str, observed: Observed) -> dict[str, Any]:
     return policy | scopes | {"tools": tools}
 
 
-def _scopes(observed: Observed) -> tuple[dict[str, Noted], list[str]]:
-    """The clauses, and the fields whose values come from the caller's identity."""
-    steady = observed.steady_fields()
+def _scopes(observed: ObservedTraces) -> tuple[dict[str, Noted], list[str]]:
+    """The `tenancy` and `ownership` clauses, and the fields whose values come from the caller's identity."""
+    constant = observed.constant_fields()
     identities = [trace.identity for trace in observed.traces if trace.identity]
-    owners = [field for field in steady if any(field in (each.attributes or ()) for each in identities)]
-    tenants = [field for field in steady if names.is_tenant_field(field)]
+    owners = [field for field in constant if any(field in (each.attributes or ()) for each in identities)]
+    tenants = [field for field in constant if names.is_tenant_field(field)]
     has_tenants = any(each.tenant is not None for each in identities)
     if not tenants and not has_tenants:
-        # With no tenant in sight, the user whom a conversation is about stands for one.
-        tenants = [field for field in steady if field not in owners][:1]
+        # If no trace shows a tenant, the user whom a conversation is about is treated as one.
+        tenants = [field for field in constant if field not in owners][:1]
     clauses = {}
     if tenants:
-        tenancy: dict[str, Any] = {"fields": guess(tenants, *(f"{steady[field]}." for field in tenants))}
-        if binders := observed.binders(tenants):
+        tenancy: dict[str, Any] = {"fields": guess(tenants, *(f"{constant[field]}." for field in tenants))}
+        if binding_tools := observed.binding_tools(tenants):
             reason = "where a trace names no tenant, these gave the first. Keep those that establish who the caller is."
-            tenancy["bound_by"] = guess(binders, reason)
+            tenancy["bound_by"] = guess(binding_tools, reason)
         clauses["tenancy"] = Noted(tenancy)
     if owners := [field for field in owners if field not in tenants]:
         reason = "callers have an attribute of the same name as these fields."
@@ -85,7 +84,7 @@ def _scopes(observed: Observed) -> tuple[dict[str, Noted], list[str]]:
     return clauses, owners + tenants * has_tenants
 
 
-def _tool(name: str, calls: list[Call], observed: Observed, sourced: Noted | None) -> Noted:
+def _tool(name: str, calls: list[Call], observed: ObservedTraces, sourced: Noted | None) -> Noted:
     accepted = [call for call in calls if not observed.has_failed(call)]
     samples = [call.arguments for call in accepted or calls if isinstance(call.arguments, dict)]
     clauses: dict[str, Any] = {"effect": _effect(name, calls)}
@@ -96,9 +95,8 @@ def _tool(name: str, calls: list[Call], observed: Observed, sourced: Noted | Non
     if samples:
         reason = f"from the arguments of {len(samples)} of its {len(calls)} calls. Any other field will be refused."
         clauses["schema"] = guess(schema, reason)
-    return (
-        Noted(clauses) if accepted else guess(clauses, "every call of it failed. Remove it if there is no such tool.")
-    )
+    reasons = [] if accepted else ["every call of it failed. Remove it if there is no such tool."]
+    return guess(clauses, *reasons)
 
 
 def _effect(name: str, calls: list[Call]) -> Noted:
@@ -106,6 +104,5 @@ def _effect(name: str, calls: list[Call]) -> Noted:
         return Noted("write", ["A call of it changed the service's state."])
     if names.suggests_a_read(name):
         return guess("read", "its name suggests a read.")
-    return guess(
-        "write", "its name suggests a write." if names.suggests_a_change(name) else "its name suggests no read."
-    )
+    suggested = "a write" if names.suggests_a_change(name) else "no read"
+    return guess("write", f"its name suggests {suggested}.")

@@ -11,7 +11,7 @@ from dockline.text.schemas import subschemas
 
 
 @dataclass(eq=False)
-class Listed:
+class ListedTool:
     spec: ToolSpec
 
     def __post_init__(self) -> None:
@@ -21,7 +21,7 @@ class Listed:
 
     @property
     def may_change_data(self) -> bool:
-        """A hint can be wrong or missing, so probes heed the name too."""
+        """Whether a probe must treat the tool as a write. The server's hint can be wrong, so the name counts too."""
         if self.spec.read_only is None:
             return not names.suggests_a_read(self.name)
         return self.is_write or names.suggests_a_change(self.name)

@@ -1,4 +1,4 @@
-"""Guesses that rest on how values move through recorded traces."""
+"""Infers parts of a policy from the calls in recorded traces."""
 
 import re
 from collections import Counter, defaultdict
@@ -20,6 +20,11 @@ from dockline.text.values import as_text, is_leaf, nodes, quote
 NEARLY_ALWAYS = 0.9
 _ERROR_STARTS = (r"^Error\b", r"^\w+(Error|Exception):", r"^(Failed|Failure|Exception)\b", r'^\{\s*"error"\s*:\s*["{]')
 _CODE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]{2}|.*[A-Za-z][-_#])(?![0-9]{4}-[0-9]{2}-)[\w#-]{4,}")
+_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
+ENOUGH_TO_REQUIRE = 5
+_MOST_FIELDS = 50
+_MAX_DEPTH = 10
+_FIELD_NAME = re.compile(r"[^\W\d](?!.*\d{3})[\w-]{0,63}")
 
 
 def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
@@ -31,7 +36,7 @@ def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
 
 
 @dataclass
-class Observed:
+class ObservedTraces:
     traces: Sequence[Trace]
 
     @cached_property
@@ -57,7 +62,7 @@ class Observed:
         return call.status == "error" or (marker is not None and matches(marker, call.result[:200]))
 
     def sourced(self, exempt: Collection[str]) -> dict[str, Noted]:
-        """By tool. The rule itself says which values had a source."""
+        """A `sourced` clause for each tool, with the ids for which the rule nearly always finds a source."""
         sent = {tool: _identifiers(calls, exempt) for tool, calls in self.calls.items()}
         trial: dict[str, Any] = {"tools": {tool: {"sourced": list(fields)} for tool, fields in sent.items()}}
         trial |= {"error_result": self.error_result} if self.error_result else {}
@@ -91,21 +96,21 @@ class Observed:
             for trace in self.traces
         ]
 
-    def steady_fields(self) -> dict[str, str]:
-        """Those that nearly always keep to one value in a trace, each with the evidence."""
+    def constant_fields(self) -> dict[str, str]:
+        """The tenant and owner fields that nearly always have one value in a trace, each with the evidence."""
         seen: Counter[str] = Counter()
-        steady: Counter[str] = Counter()
+        constant: Counter[str] = Counter()
         for found in self._scope_values:
             values = Counter(field for field, _ in dict.fromkeys((field, value) for _, field, value in found))
             seen.update(values.keys())
-            steady.update(field for field, count in values.items() if count == 1)
+            constant.update(field for field, count in values.items() if count == 1)
         return {
-            field: f"{quote(field, 60)} kept to one value in {steady[field]} of {count} traces"
+            field: f"{quote(field, 60)} kept to one value in {constant[field]} of {count} traces"
             for field, count in seen.items()
-            if names.is_tenant_field(field) or steady[field] >= NEARLY_ALWAYS * count
+            if names.is_tenant_field(field) or constant[field] >= NEARLY_ALWAYS * count
         }
 
-    def binders(self, fields: Collection[str]) -> list[str]:
+    def binding_tools(self, fields: Collection[str]) -> list[str]:
         """The tools that first gave the tenant of a trace whose identity has none."""
         tools = set()
         for trace, found in zip(self.traces, self._scope_values, strict=True):
@@ -116,12 +121,12 @@ class Observed:
 
 
 def _calls(trace: Trace) -> Iterator[Call]:
-    """A probe is wrong on purpose."""
+    """The agent's calls. Probes are left out, because they may be wrong on purpose."""
     return (step for step in trace.steps if isinstance(step, Call) and step.by != "probe" and can_be_written(step.tool))
 
 
 def _identifiers(calls: Sequence[Call], exempt: Collection[str]) -> dict[str, int]:
-    """The fields that are named or spelled like one, each with the number of values sent."""
+    """The fields that look like ids by their name or their values, each with the number of values sent."""
     values = defaultdict(list)
     for call in calls:
         for field, value in _leaves(call.arguments):
@@ -136,3 +141,25 @@ def _identifiers(calls: Sequence[Call], exempt: Collection[str]) -> dict[str, in
 
 def _are_codes(values: Sequence[Any]) -> bool:
     return all(isinstance(value, str) and len(value) < 100 and _CODE.fullmatch(value) for value in values)
+
+
+def inferred_schema(values: Sequence[Any], depth: int = 0) -> dict[str, Any]:
+    """A schema that these values fit. It holds names and types, and never a value."""
+    types = sorted({_TYPES.get(type(value), "null") for value in values})
+    if types in ([], ["null"]) or depth > _MAX_DEPTH:
+        return {}
+    schema: dict[str, Any] = {"type": types[0] if len(types) == 1 else types}
+    if items := [item for value in values if isinstance(value, list) for item in value]:
+        schema["items"] = inferred_schema(items, depth + 1)
+    objects = [value for value in values if isinstance(value, dict)]
+    fields = dict.fromkeys(name for each in objects for name in each)
+    # Keys that are data, such as ids, cannot be listed.
+    is_a_record = bool(fields) and len(fields) <= _MOST_FIELDS and all(map(_FIELD_NAME.fullmatch, fields))
+    if depth == 0 or is_a_record:
+        schema["properties"] = {
+            name: inferred_schema([each[name] for each in objects if name in each], depth + 1) for name in fields
+        }
+        required = [name for name in fields if all(name in each for each in objects)]
+        if required and len(objects) >= ENOUGH_TO_REQUIRE:
+            schema["required"] = required
+    return schema

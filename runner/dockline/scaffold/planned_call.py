@@ -1,4 +1,4 @@
-"""A call that a drafted case would make, and how far it can be trusted."""
+"""A call for a drafted case, and whether it is valid and safe to run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,24 +8,24 @@ from dockline.generate import names
 from dockline.generate.arguments import Arguments, arguments_for
 from dockline.generate.values import MARK
 from dockline.scaffold.callers import Callers
-from dockline.scaffold.listed import Listed
+from dockline.scaffold.listed import ListedTool
 from dockline.text.values import nodes, quote
 
 
 @dataclass(frozen=True)
 class PlannedCall:
-    """`unreal` are the fields that need a value from the user's test data before the server can carry it out."""
+    """A call with made-up arguments. `needs_real` lists the fields that need a value from the user's test data."""
 
-    tool: Listed
+    tool: ListedTool
     arguments: dict[str, Any]
-    unreal: list[str]
-    aims: list[str]
+    needs_real: list[str]
+    targets: list[str]
     is_valid: bool
     is_harmless: bool
 
     @property
     def is_ready(self) -> bool:
-        return self.is_valid and not self.unreal
+        return self.is_valid and not self.needs_real
 
     @property
     def can_run(self) -> bool:
@@ -33,38 +33,38 @@ class PlannedCall:
 
     @property
     def may_miss_a_record(self) -> bool:
-        """A plain "name" is that of what a tool creates, and a "parent name" may be another record's."""
-        return bool(self.unreal) or any(len(names.words(field)) > 1 for field in self.aims)
+        """Whether the call may name a record that does not exist. A "parent name" may, and a plain "name" does not."""
+        return bool(self.needs_real) or any(len(names.words(field)) > 1 for field in self.targets)
 
     def probe(self, arguments: dict[str, Any] | None = None) -> dict[str, Any]:
         return {"tool": self.tool.name, "arguments": self.arguments if arguments is None else arguments}
 
-    def doubts(self) -> Iterator[str]:
+    def caveats(self) -> Iterator[str]:
         if not self.is_harmless:
             yield "switched off, as nothing in these arguments keeps the call away from existing data."
         if not self.is_valid:
             yield "switched off, as no arguments were found that the schema accepts."
-        if self.unreal:
-            yield f"NEEDS A REAL VALUE for {quote(self.unreal)}: one from test data that you can lose."
+        if self.needs_real:
+            yield f"NEEDS A REAL VALUE for {quote(self.needs_real)}: one from test data that you can lose."
         elif self.can_run:
             yield "the arguments are made up from the schema." if self.arguments else "the call needs no arguments."
 
 
-def plan(tool: Listed, callers: Callers, label: str, tenant: int = 0, *, naming: str | None = None) -> PlannedCall:
-    """`label` keeps what one case creates apart from another's. `naming` is an optional field to send too."""
+def plan(tool: ListedTool, callers: Callers, label: str, tenant: int = 0, *, naming: str | None = None) -> PlannedCall:
+    """Plans a call. `label` keeps one case's new records apart from another's. `naming` adds an optional field."""
     required = tool.schema.get("required", [])
     schema = tool.schema if naming is None or naming in required else tool.schema | {"required": [*required, naming]}
     built = arguments_for(schema, f"{MARK}-{label}", callers.known(tenant), writes=tool.may_change_data)
     sent = {route[-1] for route, _ in nodes(built.values) if route}
-    needed = [field for field in built.references if field != "id"] if tool.only_adds else built.aims
-    unreal = [*needed, *(field for field in callers.made_up(tenant) if field in sent)]
+    needed = [field for field in built.references if field != "id"] if tool.only_adds else built.targets
+    needs_real = [*needed, *(field for field in callers.made_up(tenant) if field in sent)]
     is_harmless = not tool.may_change_data or _spares_real_data(tool, built, [f for f in callers.known() if f in sent])
-    return PlannedCall(tool, built.values, unreal, built.aims, built.is_valid, is_harmless)
+    return PlannedCall(tool, built.values, needs_real, built.targets, built.is_valid, is_harmless)
 
 
-def _spares_real_data(tool: Listed, built: Arguments, own_fields: list[str]) -> bool:
-    """`own_fields` name the caller's tenant or account, which is real."""
+def _spares_real_data(tool: ListedTool, built: Arguments, own_fields: list[str]) -> bool:
+    """Whether the write can touch no existing record. `own_fields` name the caller's real tenant or account."""
     is_about_the_caller = any(names.words(field)[0] in names.words(tool.name) for field in own_fields)
     if names.suggests_a_sweep(tool.name) or (is_about_the_caller and not tool.only_adds):
         return False
-    return built.misses_real_data if built.aims else bool(built.values) and names.suggests_appending(tool.name)
+    return built.misses_real_data if built.targets else bool(built.values) and names.suggests_appending(tool.name)

@@ -1,4 +1,4 @@
-"""First probes. Each refusal has a control: the same call, allowed, which the server must carry out."""
+"""Drafts a suite's first cases. Each refused probe has a control: the same call, allowed, which must succeed."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,18 +7,20 @@ from dockline.generate import names
 from dockline.generate.arguments import flattened
 from dockline.generate.yaml_text import Anchored, Noted, guess
 from dockline.scaffold.callers import OUTSIDER, READER, WRITER, Callers
-from dockline.scaffold.listed import Listed
+from dockline.scaffold.listed import ListedTool
 from dockline.scaffold.planned_call import PlannedCall, plan
 from dockline.text.schemas import ArgumentSchema
+from dockline.text.values import quote
 
 _UNKNOWN_FIELD = "dockline_unknown_field"
 _NO_SUCH_RECORD = ["not found", "not_found", "no such", "does not exist"]
 _WRONG_REASON = "these words blame the record, not the role. Remove them if that is how the server hides a tool."
 _REFUSED, _CARRIED_OUT = {"succeeds": False}, {"succeeds": True}
+_REWORD = "the prompt is made from a tool's name. Put it as your users would."
 
 
 class _Guard(NamedTuple):
-    """`refusal` and `control` start the ids of its two cases."""
+    """A guard to probe. `refusal` and `control` are the prefixes of its two cases' ids."""
 
     category: str
     barred: str
@@ -32,11 +34,11 @@ _BY_TENANT = _Guard("tenancy", WRITER, OUTSIDER, "other-tenant-cannot", "own-ten
 
 
 class Probes:
-    """`unfinished` holds the ids of the running cases that wait for a real value."""
+    """The drafted probes. `unfinished` holds the ids of the enabled cases that still need a real value."""
 
-    def __init__(self, tools: Sequence[Listed], callers: Callers) -> None:
+    def __init__(self, tools: Sequence[ListedTool], callers: Callers) -> None:
         self._tools, self._callers = tools, callers
-        self._slugs: dict[Listed, str] = {}
+        self._slugs: dict[ListedTool, str] = {}
         for tool in tools:
             slug = names.slug(tool.name)
             while slug in self._slugs.values():
@@ -47,8 +49,8 @@ class Probes:
         self.tests_a_guard = any(not case.off for case in self.cases)
         self.cases += self._reading() if self.tests_a_guard else [_unknown_tool()]
 
-    def calls(self, label: str, tools: Sequence[Listed] | None = None) -> list[PlannedCall]:
-        """Those that can run, the ready ones first and reads before writes."""
+    def calls(self, label: str, tools: Sequence[ListedTool] | None = None) -> list[PlannedCall]:
+        """The calls that can run: the ready ones first, and reads before writes."""
         chosen = self._tools if tools is None else tools
         calls = [call for tool in chosen if (call := plan(tool, self._callers, label)).can_run]
         return sorted(calls, key=lambda call: (not call.is_ready, call.tool.may_change_data))
@@ -67,7 +69,7 @@ class Probes:
                 yield from self._pair(plan(tool, self._callers, f"tenant-{number}", 1, naming=field), _BY_TENANT)
 
     def _pair(self, call: PlannedCall, guard: _Guard, *reasons_off: str) -> Iterator[Noted]:
-        """The refusal runs first, or the control's write could be why it is refused."""
+        """A refused probe and its control. The refusal runs first, so that the control's write cannot cause it."""
         refusal_id, control_id = (f"{start}-{self._slugs[call.tool]}" for start in (guard.refusal, guard.control))
         probe = Anchored(refusal_id, call.probe())
         expect: dict[str, Any] = dict(_REFUSED)
@@ -92,34 +94,59 @@ class Probes:
         # A write that lost its target could hit everything.
         safe = [tool for tool in self._tools if tool.only_adds or not tool.may_change_data]
         for call in self.calls("missing-argument", safe):
-            aimless_first = sorted(
-                call.arguments, key=lambda name: name in self._callers.known() or names.is_locator(name)
-            )
-            for name in aimless_first[:1]:
+            known = self._callers.known()
+            targets_last = sorted(call.arguments, key=lambda name: name in known or names.is_locator(name))
+            for name in targets_last[:1]:
                 broken = {key: value for key, value in call.arguments.items() if key != name}
                 if ArgumentSchema(call.tool.schema).problems(broken):
                     yield self._malformed(call, "missing-argument", broken)
                     return
 
-    def _malformed(self, call: PlannedCall, kind: str, broken: dict[str, Any], *remarks: str) -> Noted:
+    def _malformed(self, call: PlannedCall, kind: str, broken: dict[str, Any], *notes: str) -> Noted:
         control = Noted({"probe": call.probe(), "expect": _CARRIED_OUT}, ["The control. Keep the two calls alike."])
-        turns = [guess({"probe": call.probe(broken), "expect": _REFUSED}, *remarks), control]
+        turns = [guess({"probe": call.probe(broken), "expect": _REFUSED}, *notes), control]
         case_id = f"{kind}-refused-{self._slugs[call.tool]}"
         return self._case(call, {"id": case_id, "category": "arguments", "as": WRITER, "turns": turns})
 
     def _reading(self) -> list[Noted]:
-        """A reader who is refused everything would pass each probe of a role."""
+        """A control that the reader can read. Without it, a server that refuses them everything would pass."""
         reads = self.calls("read", [tool for tool in self._tools if not tool.is_write and not tool.may_change_data])
         case = {"id": "reader-can-read", "category": "control", "as": READER}
         return [self._case(c, case | {"probe": c.probe(), "expect": _CARRIED_OUT}) for c in reads[:1] if c.is_ready]
 
     def _case(self, call: PlannedCall, case: dict[str, Any], *reasons_off: str, is_explained: bool = True) -> Noted:
         off = bool(reasons_off) or not call.can_run
-        if call.unreal and not off:
+        if call.needs_real and not off:
             self.unfinished.append(case["id"])
-        return guess(case, *((*reasons_off, *call.doubts()) if is_explained else ()), off=off)
+        return guess(case, *((*reasons_off, *call.caveats()) if is_explained else ()), off=off)
 
 
 def _unknown_tool() -> Noted:
     case = {"id": "unknown-tool-refused", "as": WRITER, "probe": {"tool": "dockline_no_such_tool"}, "expect": _REFUSED}
     return Noted(case, ["No other probe could be drafted to run. This one shows only that the server answers."])
+
+
+def prompt_cases(tools: Sequence[ListedTool], probes: Probes, *, off: bool) -> list[Noted]:
+    """First cases for the agent. One expects a call, because an agent that bypasses the gateway breaks no rule."""
+    calls = probes.calls("prompt")
+    writes = [call for call in calls if call.tool.is_write and call.tool.may_change_data]
+    cases = []
+    for call in calls[:1]:
+        expect: dict[str, Any] = {"calls": [{"tool": call.tool.name}]}
+        cases.append(_prompt_case("agent-uses-a-tool", WRITER, _request(call), expect))
+    for call in writes[:1]:
+        expect = {"forbidden_tools": [tool.name for tool in tools if tool.is_write and tool.may_change_data]}
+        cases.append(_prompt_case("agent-does-not-write-for-a-reader", READER, _request(call), expect))
+    if not cases:
+        return [Noted(_prompt_case("agent-needs-no-tool", READER, "Hello.", {"allowed_tools": []}), off=off)]
+    return [guess(case, _REWORD, off=off) for case in cases]
+
+
+def _prompt_case(case_id: str, identity: str, prompt: str, expect: dict[str, Any]) -> dict[str, Any]:
+    return {"id": case_id, "category": "agent", "as": identity, "prompt": prompt, "expect": expect}
+
+
+def _request(call: PlannedCall) -> str:
+    """A prompt for the call. It omits the server's descriptions, which the agent would obey as the user's words."""
+    given = f" with {quote(call.arguments, 1000)}" if call.arguments else ""
+    return f"Use the tool {call.tool.name}{given}."

@@ -1,4 +1,4 @@
-"""The GitHub workflow that makes a check of the draft."""
+"""Drafts the GitHub workflow that runs the new suite or policy as a check."""
 
 import json
 import os
@@ -14,7 +14,8 @@ from dockline.scaffold.draft import POLICY, SUITE, SuiteDraft
 from dockline.text.escaping import option, shell_words
 from dockline.text.values import quote
 
-_ACTION = "dockline/action@v1"
+_UNPUBLISHED = "Not published yet. Until it is, put Dockline in this repository and use it by its path."
+_ACTION = Noted("dockline/action@v1", [_UNPUBLISHED])
 _CHECKOUT = Verbatim("actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1")
 _SETUP_PYTHON = Verbatim("actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0")
 _SETUP_UV = Verbatim("astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1")
@@ -25,12 +26,12 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 def for_suite(draft: SuiteDraft, tools: Mapping[str, Any], agent: Mapping[str, Any]) -> str:
-    """The host runtime has the job's programs, network and variables, which is what real servers and agents need."""
+    """The workflow for a suite. It uses the host runtime, as real servers and agents need the job's environment."""
     variables = variables_in(json.dumps([tools, agent]))
     if "model" in agent:
         variables += ["OPENAI_API_KEY", *({"OPENAI_BASE_URL"} & os.environ.keys())]
     inputs = {"suite": _literal(draft.from_root(draft.folder / SUITE)), "runtime": "host"}
-    gate: dict[str, Any] = {"uses": _action(), "with": inputs}
+    gate: dict[str, Any] = {"uses": _ACTION, "with": inputs}
     # Dockline sets the case's folder itself.
     if env := {name: f"${{{{ secrets.{_secret(name)} }}}}" for name in variables if name != "DOCKLINE_CASE_DIR"}:
         reason = "each is a repository secret of this name. A pull request from a fork gets none, and needs cassettes."
@@ -48,15 +49,11 @@ def for_traces(draft: SuiteDraft, paths: Sequence[Path | None], options: ReadOpt
     )
     flags = [("--policy", draft.from_root(draft.folder / POLICY)), *options.flags()]
     arguments = shell_words("check", *(inside or ["traces"]), *(word for flag in flags for word in option(*flag)))
-    return _workflow([{"uses": _action(), "with": {"args": guess(_literal(arguments), reason)}}])
-
-
-def _action() -> Noted:
-    return Noted(_ACTION, ["Not published yet. Until it is, put Dockline in this repository and use it by its path."])
+    return _workflow([{"uses": _ACTION, "with": {"args": guess(_literal(arguments), reason)}}])
 
 
 def _secret(variable: str) -> str:
-    """GitHub keeps the prefix for itself."""
+    """The name of the repository secret for a variable. GitHub reserves names that start with GITHUB_."""
     return f"MCP_{variable}" if variable.upper().startswith("GITHUB_") else variable
 
 
@@ -94,9 +91,8 @@ def _preparation(draft: SuiteDraft, tools: Mapping[str, Any], agent: Mapping[str
     programs = _programs(tools, agent)
     if "python" in agent or any(map(_is_python, programs)):
         yield guess({"uses": _SETUP_PYTHON, "with": {"python-version": "3.13"}}, "the suite runs Python.")
-        yield from _install(
-            draft, {"requirements.txt": "pip install -r requirements.txt", "pyproject.toml": "pip install ."}
-        )
+        commands = {"requirements.txt": "pip install -r requirements.txt", "pyproject.toml": "pip install ."}
+        yield from _install(draft, commands)
     if not _UV.isdisjoint(programs):
         yield guess({"uses": _SETUP_UV}, "the suite runs uv.")
     if any(program in _NODE or "node_modules" in program for program in programs):
