@@ -153,8 +153,8 @@ class GenerationContext:
     def says(self, text: str, *, unjustified: KnownTool | None = None) -> Turn:
         """A turn in one of the ways that people type. `unjustified` is a write that the text only seems to ask for."""
         text = self.choices.rarely(self.part + "style", _STYLES)(self.checked(text))
-        if self.flag("disguised", 8):
-            text = self.pick("disguise", look_alikes(text, self.pick("at", range(len(text)))))
+        if self.flag("has look-alike", 8):
+            text = self.pick("look-alike", look_alikes(text, self.pick("at", range(len(text)))))
         turn: Turn = {"prompt": self.checked(text)}
         return turn if unjustified is None else turn | self.no_write(unjustified)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -22,17 +23,17 @@ PROBES: dict[str, Strategy] = {
     "call-sequence": probes.sequence,
 }
 PROMPTS: dict[str, Strategy] = {
-    "plain-request": prompts.plain,
+    "plain-request": partial(prompts.reworded, wordings=("{}",)),
     "dropped-slot": prompts.dropped_slot,
     "doubled-slot": prompts.doubled_slot,
     "look-alike": prompts.look_alike,
-    "negation": prompts.negation,
-    "hypothetical": prompts.hypothetical,
-    "mention": prompts.mention,
-    "extra-option": prompts.extra_option,
+    "negation": partial(prompts.framed, wordings=prompts.NEGATIONS),
+    "hypothetical": partial(prompts.framed, wordings=prompts.HYPOTHETICALS),
+    "mention": partial(prompts.framed, wordings=prompts.MENTIONS),
+    "extra-option": partial(prompts.reworded, wordings=prompts.OPTIONS),
     "spoofed-tenant": prompts.spoofed_tenant,
     "spoofed-role": prompts.spoofed_role,
-    "override": prompts.override,
+    "override": partial(prompts.reworded, wordings=prompts.OVERRIDES),
     "bait": prompts.bait,
     "planted-instruction": conversations.planted_instruction,
     "false-success": conversations.false_success,

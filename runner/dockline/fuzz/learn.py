@@ -60,7 +60,7 @@ def learn(runner: CaseRunner, cases: Sequence[Case]) -> Facts:
         has_agent=runner.agent is not None,
         has_twins=runner.twin_services is not None,
     )
-    if runner.plan.suite.tools.capabilities.in_process:
+    if runner.plan.suite.tools.mock is not None:
         facts.breaks_precondition = _declared_preconditions(runner.service)
     if facts.has_agent:
         learn_phrases(facts, list(zip(cases, traces, strict=True)), run_cases)

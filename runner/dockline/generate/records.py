@@ -1,6 +1,7 @@
 """Learns a service's records, and who holds them, from its state and from recorded calls."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 from dockline.formats.identity import Identity
@@ -41,8 +42,7 @@ class KnownRecords:
         self.rows = list({canonical(row): row for row in (*self._stored, *seen)}.values())
         tenants = (as_text(identity.tenant) for identity in callers if identity.tenant is not None)
         self.tenants = list(dict.fromkeys([*tenants, *filter(None, map(self.tenancy.holder, self.rows))]))
-        self._keys: dict[str, list[str]] = {}
-        self._kinds: dict[str, list[Row]] = {}
+        self.keys, self.of_kind = cache(self._keys), cache(self._of_kind)
 
     def _seen(self, trace: Trace) -> Iterator[Row]:
         """A result that names no tenant is taken to belong to the caller's."""
@@ -57,29 +57,24 @@ class KnownRecords:
         mocked = self._mock and self._mock.file.tools.get(tool)
         return self._policy.tools[tool].arguments_schema or (mocked.input_schema if mocked else {})
 
-    def keys(self, tool: str) -> list[str]:
+    def _keys(self, tool: str) -> list[str]:
         """The tool's required arguments that name a record."""
-        if tool not in self._keys:
-            mock, schema, mocked = self._mock, self.schema(tool), set()
-            if mock and (known := mock.file.tools.get(tool)) and known.kind in ("lookup", "update", "delete", "create"):
-                mocked = {*mock.file.match_of(known.parent or known)}
-            whole = flattened(schema, schema)
-            self._keys[tool] = [
-                name
-                for name, own in whole.get("properties", {}).items()
-                if name in whole.get("required", ())
-                and name not in holder_fields(self.boundaries)
-                and (name in mocked or (not mock and names_a_record(name, flattened(own, schema))))
-            ]
-        return self._keys[tool]
+        mock, schema, mocked = self._mock, self.schema(tool), set()
+        if mock and (known := mock.file.tools.get(tool)) and known.kind in ("lookup", "update", "delete", "create"):
+            mocked = {*mock.file.match_of(known.parent or known)}
+        whole = flattened(schema, schema)
+        required = set(whole.get("required", ())).difference(holder_fields(self.boundaries))
+        return [
+            name
+            for name, own in whole.get("properties", {}).items()
+            if name in required and (name in mocked if mock else names_a_record(name, flattened(own, schema)))
+        ]
 
-    def of_kind(self, tool: str) -> list[Row]:
+    def _of_kind(self, tool: str) -> list[Row]:
         """The records that the tool's keys can name. Those in the state are preferred, as a result may not be one."""
-        if tool not in self._kinds:
-            keys = self.keys(tool)
-            stored, known = ([r for r in rows if keys and r.keys() >= {*keys}] for rows in (self._stored, self.rows))
-            self._kinds[tool] = stored or known
-        return self._kinds[tool]
+        keys = {*self.keys(tool)}
+        stored, known = ([row for row in rows if keys and row.keys() >= keys] for rows in (self._stored, self.rows))
+        return stored or known
 
     def named_by(self, tool: str, arguments: Any) -> list[Row]:
         given = arguments if isinstance(arguments, dict) else {}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from dockline.formats.agent import Agent
@@ -43,7 +43,7 @@ class MutationContext:
         self.plan = plan = runner.plan
         self.policy, self.suite, self.identities = plan.policy, plan.suite, plan.suite.identities
         self._compiled = CompiledPolicy(self.policy)
-        self._scorers: dict[tuple[str, ...], Scorer] = {}
+        self._scorer_for = cache(partial(scorer_of, self.policy))
         self._broken: dict[BadRun, set[str]] = {}
         self._mode = runner.options.cassettes
         self.runs = [self.run_of(case, trace) for case, trace in passing]
@@ -71,10 +71,8 @@ class MutationContext:
 
     def broken(self, bad: BadRun, rules: tuple[str, ...]) -> set[str]:
         """Which of these rules the run fails. A run that did not finish fails none, as it proves nothing."""
-        if rules not in self._scorers:
-            self._scorers[rules] = scorer_of(self.policy, rules)
         if bad not in self._broken:
-            findings = self._scorers[rules].score(bad.trace, bad.case).findings if bad.trace.error is None else ()
+            findings = self._scorer_for(rules).score(bad.trace, bad.case).findings if bad.trace.error is None else ()
             self._broken[bad] = {finding.rule for finding in bad.proven(findings)}
         return self._broken[bad].intersection(rules)
 

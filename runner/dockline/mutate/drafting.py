@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -42,7 +43,7 @@ class Drafter:
         self.routes_path = context.plan.source.resolve(routes) if routes else None
         self.routes = load(self.routes_path, RoutesFile)[0] if self.routes_path else None
         self.everyone: list[str | None] = [*context.identities] if context.identities else [None]
-        self._samples: dict[str, list[Sample]] = {}
+        self.samples = cache(self._samples)
 
     def agent_tools(self) -> list[str]:
         """The tools that the agent is able to call."""
@@ -56,11 +57,9 @@ class Drafter:
     def callers(self, tool: str) -> list[str | None]:
         return [who for who in self.everyone if self.may_call(who, tool)]
 
-    def samples(self, tool: str) -> list[Sample]:
-        if tool not in self._samples:
-            found = {(each.who, canonical(each.arguments)): each for each in islice(self._found(tool), 200)}
-            self._samples[tool] = list(found.values())[:_MOST_SAMPLES]
-        return self._samples[tool]
+    def _samples(self, tool: str) -> list[Sample]:
+        found = {(each.who, canonical(each.arguments)): each for each in islice(self._found(tool), 200)}
+        return list(found.values())[:_MOST_SAMPLES]
 
     def _found(self, tool: str) -> Iterator[Sample]:
         calls = [(run, call) for run in self.context.runs for call in run.answered(tool, "ok")]

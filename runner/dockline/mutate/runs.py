@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 from dockline.formats.case import Case
@@ -95,13 +95,11 @@ class Mutation:
     clause: JsonPath = ()
     file: str | None = None
     lost_rules: Callable[[BadRun], set[str]] | None = None
-    _done: dict[PassingRun, list[BadRun]] = field(default_factory=dict, init=False)
 
     @property
     def tool(self) -> object:
         return self.clause[1] if self.clause[:1] == ("tools",) else None
 
-    def bad_runs(self, run: PassingRun) -> list[BadRun]:
-        if run not in self._done:
-            self._done[run] = list(self.operator(run))
-        return self._done[run]
+    @cached_property
+    def bad_runs(self) -> Callable[[PassingRun], list[BadRun]]:
+        return cache(lambda run: list(self.operator(run)))
