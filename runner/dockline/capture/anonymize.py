@@ -50,11 +50,11 @@ def _details(document: dict[str, Any], options: AnonymizeOptions, corpus: str) -
 def _kept(document: dict[str, Any], policy: Policy, options: AnonymizeOptions) -> set[str]:
     """The values to leave unchanged: those that the user keeps, and those in the policy, which its rules need."""
     in_policy = policy.model_dump(exclude_defaults=True, exclude={"name", "version", "redact"})
-    kept = {value for route, value in nodes(in_policy) if isinstance(value, str) and route[-1] != "description"}
+    kept = {value for path, value in nodes(in_policy) if isinstance(value, str) and path[-1] != "description"}
     kept.update(options.kept_values)
     for part, key in _places(document) if options.kept_fields else ():
-        for route, value in nodes(part[key]):
-            if route and route[-1] in options.kept_fields:
+        for path, value in nodes(part[key]):
+            if path and path[-1] in options.kept_fields:
                 kept.update(leaves(value))
     return kept - {""}
 

@@ -50,7 +50,7 @@ def _loads(schema: dict[str, Any]) -> bool:
 def _drop_refused_keywords(schema: dict[str, Any]) -> list[JsonPath]:
     dropped: list[JsonPath] = []
     draft = {"$schema": schema["$schema"]} if "$schema" in schema and _loads({"$schema": schema["$schema"]}) else {}
-    for route, part in list(subschemas(schema)):
+    for path, part in list(subschemas(schema)):
         for keyword, value in list(part.items()):
             if keyword in REFERENCES:
                 is_refused = referenced(schema, value) is None
@@ -62,5 +62,5 @@ def _drop_refused_keywords(schema: dict[str, Any]) -> list[JsonPath]:
                 is_refused = keyword not in APPLICATORS and not _loads(draft | {keyword: value})
             if is_refused:
                 del part[keyword]
-                dropped.append((*route, keyword))
+                dropped.append((*path, keyword))
     return dropped

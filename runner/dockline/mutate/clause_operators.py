@@ -24,7 +24,7 @@ class PolicyClause:
     """One clause of the suite's policy: its place, its value and, if it is under `tools`, its tool."""
 
     drafter: Drafter
-    route: JsonPath
+    path: JsonPath
     value: Any
     tool: str = ""
 
@@ -74,7 +74,7 @@ def obey_untrusted(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
         for name, target in drafter.context.tools.items()
         for sourced in target.sourced
         for sample in drafter.samples(name)[:1]
-        if sourced.on_miss == "fail" and any(sourced.field in route for route, _ in nodes(sample.arguments))
+        if sourced.on_miss == "fail" and any(sourced.field in path for path, _ in nodes(sample.arguments))
     ]
     for call in [call for call in run.by_agent(clause.tool) if call.status == "ok" and _has_field(call, field)][:1]:
         for name, argument, arguments in targets[:1]:

@@ -135,15 +135,15 @@ def field_name(model: BaseModel, key: object) -> str:
 
 def _in_policy(drafter: Drafter, key: str, tool: str) -> list[PolicyClause]:
     """The clauses that the policy has under this key: none, one, or one for each item of a list."""
-    route = tuple(tool if part == "*" else part for part in key.split("."))
+    path = tuple(tool if part == "*" else part for part in key.split("."))
     value: Any = drafter.context.policy
-    for part in route:
+    for part in path:
         value = value[part] if isinstance(value, dict) else value and getattr(value, field_name(value, part))
     if isinstance(value, list) and key != "tools.*.roles":
-        return [PolicyClause(drafter, (*route, position), item, tool) for position, item in enumerate(value)]
+        return [PolicyClause(drafter, (*path, position), item, tool) for position, item in enumerate(value)]
     # `grounding` is not valid without `min_coverage`, so it is removed whole.
-    route = route[:1] if key == "grounding.min_coverage" else route
-    return [] if value is None or value is False else [PolicyClause(drafter, route, value, tool)]
+    path = path[:1] if key == "grounding.min_coverage" else path
+    return [] if value is None or value is False else [PolicyClause(drafter, path, value, tool)]
 
 
 def mutable_clauses(drafter: Drafter) -> Iterator[tuple[PolicyClause, ClauseEntry]]:

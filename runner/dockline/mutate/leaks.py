@@ -53,7 +53,7 @@ class _Leak:
         """The fallback for `_theirs`: another caller's result from this tool, or one built from their record."""
         identity, own = run.trace.identity, self._boundary.own(run.trace.identity)
         yield from (other.step.result for holder, other in self._given if holder != own)
-        fields = {route[-1] for route, _ in call.result.nodes if route}
+        fields = {path[-1] for path, _ in call.result.nodes if path}
         rows = [row for row in self._records.rows if self._records.barrier(identity, row) is self._boundary]
         if rows:
             yield filled(call.step.result, max(rows, key=lambda row: len(fields.intersection(row))))

@@ -18,8 +18,8 @@ from dockline.scoring.scorer import Scorer
 from dockline.text.values import JsonPath, format_path
 
 
-def _without(holder: Any, route: JsonPath) -> Any:
-    key, rest = route[0], route[1:]
+def _without(holder: Any, path: JsonPath) -> Any:
+    key, rest = path[0], path[1:]
     if isinstance(holder, list):
         return [member for position, member in enumerate(holder) if position != key]
     if not isinstance(holder, BaseModel):
@@ -50,15 +50,15 @@ def _drafts(sources: Sequence[Mutation]) -> Iterator[Draft]:
 
 def _of_clause(clause: PolicyClause, entry: ClauseEntry, sources: list[Mutation]) -> Mutation:
     policy = clause.drafter.context.policy
-    scorers = scorer_of(policy, entry.rules), scorer_of(_without(policy, clause.route), entry.rules)
+    scorers = scorer_of(policy, entry.rules), scorer_of(_without(policy, clause.path), entry.rules)
     return Mutation(
-        f"policy/{format_path(clause.route)}".replace('["', ".").replace('"]', ""),
+        f"policy/{format_path(clause.path)}".replace('["', ".").replace('"]', ""),
         "This clause is removed from the policy.",
         entry.rules,
         partial(_known_bad, sources),
         lambda: chain(entry.drafts(clause), _drafts(sources)),
         entry.advice,
-        clause=clause.route,
+        clause=clause.path,
         lost_rules=partial(_lost, *scorers),
     )
 

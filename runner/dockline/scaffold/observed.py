@@ -29,8 +29,8 @@ _FIELD_NAME = re.compile(r"[^\W\d](?!.*\d{3})[\w-]{0,63}")
 
 def _leaves(value: Any) -> Iterator[tuple[str, Any]]:
     """Each value with the name of the field that holds it, through lists."""
-    for route, leaf in nodes(value):
-        field = next((part for part in reversed(route) if isinstance(part, str)), "")
+    for path, leaf in nodes(value):
+        field = next((part for part in reversed(path) if isinstance(part, str)), "")
         if can_be_written(field) and leaf is not None and is_leaf(leaf):
             yield field, leaf
 

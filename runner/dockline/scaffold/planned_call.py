@@ -55,7 +55,7 @@ def plan(tool: ListedTool, callers: Callers, label: str, tenant: int = 0, *, nam
     required = tool.schema.get("required", [])
     schema = tool.schema if naming is None or naming in required else tool.schema | {"required": [*required, naming]}
     built = arguments_for(schema, f"{MARK}-{label}", callers.known(tenant), writes=tool.may_change_data)
-    sent = {route[-1] for route, _ in nodes(built.values) if route}
+    sent = {path[-1] for path, _ in nodes(built.values) if path}
     needed = [field for field in built.references if field != "id"] if tool.only_adds else built.targets
     needs_real = [*needed, *(field for field in callers.made_up(tenant) if field in sent)]
     is_harmless = not tool.may_change_data or _spares_real_data(tool, built, [f for f in callers.known() if f in sent])
