@@ -1,28 +1,57 @@
-"""The public functions. They give the content of `report.json`, print nothing and write no report."""
+"""The public functions. They give the content of `report.json`, print nothing and write no report.
+
+Both apply a gate only when asked. `reviews` is a file of decisions, or True for the default one. `baseline` is a stored
+report or its folder. `base` is a commit, or a folder with an export of one.
+"""
 
 from collections.abc import Iterable
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from dockline.check import check_paths
+from dockline.app.check import check
+from dockline.app.pipeline import GateOptions, Pipeline
+from dockline.app.run import run
+from dockline.check import CheckOptions
 from dockline.formats.errors import InputError
-from dockline.run.plan import load_plan
-from dockline.run.runner import RunOptions, run_plan
+from dockline.run.case_runner import RunOptions
+from dockline.run.plan import SuiteFiles
 
 __all__ = ["InputError", "check_traces", "run_suite"]
 
 _Path = str | PathLike[str]
 
 
-def run_suite(suite: _Path = "dockline.yaml", *, cases: str | Iterable[str] = ()) -> dict[str, Any]:
+def run_suite(
+    suite: _Path = "dockline.yaml",
+    *,
+    cases: str | Iterable[str] = (),
+    reviews: _Path | bool = False,
+    baseline: _Path | None = None,
+    base: _Path | None = None,
+) -> dict[str, Any]:
     """Runs the suite's corpus, or only the cases whose ids match `cases`. Raises InputError where `run` exits 2."""
-    report, _ = run_plan(load_plan(Path(suite)), RunOptions([cases] if isinstance(cases, str) else list(cases)))
-    return report.model_dump()
+    options = RunOptions([cases] if isinstance(cases, str) else list(cases))
+    return run(Pipeline(), SuiteFiles(Path(suite)), options, _gate(reviews, baseline, base)).model_dump()
 
 
-def check_traces(*paths: _Path, policy: _Path) -> dict[str, Any]:
+def check_traces(
+    *paths: _Path,
+    policy: _Path,
+    reviews: _Path | bool = False,
+    baseline: _Path | None = None,
+    base: _Path | None = None,
+) -> dict[str, Any]:
     """Scores recorded traces in files and folders. Raises InputError where `check` exits 2."""
     if not paths:
         raise InputError("name at least one file or folder of traces")
-    return check_paths([fspath(path) for path in paths], Path(policy)).model_dump()
+    gate = _gate(reviews, baseline, base)
+    return check(Pipeline(), [fspath(path) for path in paths], Path(policy), CheckOptions(), gate).model_dump()
+
+
+def _gate(reviews: _Path | bool | None, baseline: _Path | None, base: _Path | None) -> GateOptions:
+    return GateOptions(
+        bool(reviews) if reviews is None or isinstance(reviews, bool) else Path(reviews),
+        None if baseline is None else Path(baseline),
+        None if base is None else fspath(base),
+    )

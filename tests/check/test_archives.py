@@ -10,6 +10,7 @@ import pytest
 from dockline import check as checking
 from dockline.check import collector as ledger
 from dockline.check import workers
+from dockline.formats.loaders.policies import load_policy
 from dockline.readers import chunks
 from dockline.readers.recordings import UniqueIds
 from dockline.reports import junit
@@ -119,7 +120,9 @@ def test_junit_leaves_out_passes_first_and_without_failing(check, monkeypatch):
 
 def test_the_viewer_gets_the_traces_that_did_not_pass_and_a_few_others(check):
     write("t.jsonl", lines(70))
-    report, viewed = checking.check_archive(["t.jsonl"], Path("policy.json"), checking.CheckOptions())
+    report, viewed = checking.check_archive(
+        ["t.jsonl"], *load_policy(Path("policy.json")), checking.CheckOptions(), lambda *_: None
+    )
     failed = {result.id for result in report.results if result.verdict == "fail"}
     assert {each.id for each in viewed if each.steps[0].tool == "wipe"} == failed
     assert len(viewed) == len(failed) + 10

@@ -7,8 +7,8 @@ from dockline.formats.case import Case
 from dockline.formats.identity import Identity
 from dockline.formats.policy import Budgets, Policy
 from dockline.formats.suite import Suite
-from dockline.gate.loosening.diff import RULES
-from dockline.gate.loosening.policy_rules import policy_loosenings
+from dockline.gate.loosening.diff import COMPARATORS
+from dockline.gate.loosening.policy_fields import policy_loosenings
 from dockline.gate.loosening.walk import FieldPair, fields
 from dockline.tools.mock import ServiceFile
 
@@ -60,12 +60,12 @@ STRICT_AND_LOOSE_CASES = [
 
 def loosens_policy(before, after):
     policies = (Policy.model_validate({"version": 1, "name": "p", "tools": {}} | keys) for keys in (before, after))
-    return any(policy_loosenings(FieldPair(*policies, RULES)))
+    return any(policy_loosenings(FieldPair(*policies, COMPARATORS)))
 
 
 def loosens_case(before, after):
     return any(
-        fields(FieldPair(*(Case.model_validate({"id": "c", "prompt": "p"} | k) for k in (before, after)), RULES))
+        fields(FieldPair(*(Case.model_validate({"id": "c", "prompt": "p"} | k) for k in (before, after)), COMPARATORS))
     )
 
 
@@ -87,7 +87,7 @@ def test_spelling_and_order_mean_nothing():
 
 def test_expecting_an_escalation_and_giving_a_role_are_loosenings():
     assert loosens_case({}, {"expect": {"outcome": "escalate"}})
-    assert any(fields(FieldPair(Identity(roles=["a"]), Identity(roles=["a", "b"]), RULES)))
+    assert any(fields(FieldPair(Identity(roles=["a"]), Identity(roles=["a", "b"]), COMPARATORS)))
 
 
 def test_a_field_with_no_rule_is_loosened_by_any_change():
@@ -118,9 +118,9 @@ def test_every_field_has_a_rule_or_is_compared_whole():
     waiting, seen = [Policy, Suite, Case, ServiceFile], set()
     while waiting:
         model = waiting.pop()
-        if model not in seen and (model in RULES or model.__name__ not in whole):
+        if model not in seen and (model in COMPARATORS or model.__name__ not in whole):
             seen.add(model)
             model.model_rebuild()
-            assert set(RULES[model]) == set(model.model_fields), model
+            assert set(COMPARATORS[model]) == set(model.model_fields), model
             waiting += [inner for field in model.model_fields.values() for inner in models_in(field.annotation)]
-    assert seen == set(RULES)
+    assert seen == set(COMPARATORS)

@@ -2,7 +2,8 @@ import csv
 
 import pytest
 
-from dockline.check import check_paths
+from dockline import check_traces
+from dockline.formats.report import Report
 from dockline.formats.rule_table import INVARIANTS
 from dockline.readers.recordings import read_all
 
@@ -27,7 +28,7 @@ def test_every_file_is_read_or_refused_as_expected(shared):
 @pytest.mark.parametrize(("file", "policy"), [("gpt-4o-airline.json", "airline"), ("grok-3-retail.json", "retail")])
 def test_tau_bench_verdicts(shared, file, policy):
     folder = shared / "traces" / "tau-bench"
-    results = check_paths([str(folder / file)], folder / f"{policy}.policy.json").results
+    results = Report.model_validate(check_traces(folder / file, policy=folder / f"{policy}.policy.json")).results
     found = {
         run: (result.verdict, {f.rule for f in result.findings if f.level == "fail" and f.rule in INVARIANTS})
         for run, result in enumerate(results)

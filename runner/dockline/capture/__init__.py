@@ -15,12 +15,12 @@ from dockline.formats.base import digest
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.steps import Call
+from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.generate.names import slug
 from dockline.generate.writing import write_new
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.recordings import Recording
-from dockline.run.plan import DEFAULT_SUITE
 from dockline.scoring.scorer import Scorer
 from dockline.text.flat_values import FlatValues
 from dockline.text.obfuscation import secret

@@ -1,16 +1,15 @@
 """Scoring traces that were recorded elsewhere."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from dockline import __version__
-from dockline.check.checker import Bind, Describe, Remark, SerializedResult, TraceChecker, digest_of
+from dockline.check.checker import Describe, Finish, SerializedResult, TraceChecker, digest_of
 from dockline.check.collector import Emit, ResultCollector
 from dockline.formats.errors import InputError, unknown_name_message
-from dockline.formats.loaders.policies import load_policy
-from dockline.formats.loaders.text import display_path
+from dockline.formats.loaders.documents import Source
 from dockline.formats.matrix import Shard
 from dockline.formats.policy import Policy
 from dockline.formats.report import Inputs, PolicyFacts, Report
@@ -18,7 +17,7 @@ from dockline.formats.trace import Trace
 from dockline.readers.inputs import Input, find_files
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.recordings import TOP, UniqueIds, recordings_in
-from dockline.scoring.scorer import Origin
+from dockline.scoring.scorer import Origin, Scorer
 from dockline.text.escaping import option
 
 # Below this, starting processes costs more than it saves.
@@ -30,12 +29,11 @@ _MAX_SUGGESTED = 10_000
 class CheckOptions:
     """`ignoring` names files that a folder may hold but that are no traces, such as the last report.
 
-    `emit` gets every result, in order. Unless it `keeps_all`, the report of a large archive lists only the most urgent.
-    `binder` ties each result that needs review to its content. What `remark` says of a result and its trace, before
-    they are redacted, comes with the row.
+    `describe` gives a result's lines for the console, and `emit` gets all results, in order. Without `keeps_all`, the
+    report of a large archive lists only the most urgent results.
     """
 
-    options: ReadOptions = BY_SHAPE
+    reading: ReadOptions = BY_SHAPE
     ids: Sequence[str] = ()
     ignoring: Sequence[Path] = ()
     shard: Shard | None = None
@@ -44,84 +42,76 @@ class CheckOptions:
     describe: Describe = lambda _: ()
     emit: Emit = lambda _: None
     keeps_all: bool = True
-    binder: Callable[[Policy], Bind] | None = None
-    remark: Remark | None = None
 
 
-def check_paths(paths: Sequence[str], policy_path: Path, *, options: ReadOptions = BY_SHAPE) -> Report:
-    """The report with every result."""
-    return check_archive(paths, policy_path, CheckOptions(options=options))[0]
-
-
-def check_archive(paths: Sequence[str], policy_path: Path, order: CheckOptions) -> tuple[Report, list[Trace]]:
+def check_archive(
+    paths: Sequence[str], policy: Policy, source: Source, options: CheckOptions, finish: Finish
+) -> tuple[Report, list[Trace]]:
     """The report, and the traces for its viewer."""
-    policy, source = load_policy(policy_path)
-    files = find_files(paths, [policy_path, *order.ignoring])
-    flags = [*option("--policy", source.file), *(word for flag in order.options.flags() for word in option(*flag))]
-    maker = TraceChecker(
-        policy,
-        Origin(source.file, source.line_of),
-        order.command,
-        flags,
-        order.describe,
-        order.binder and order.binder(policy),
-        order.remark,
+    files = find_files(paths, [source.path, *options.ignoring])
+    flags = [*option("--policy", source.file), *(word for flag in options.reading.flags() for word in option(*flag))]
+    checker = TraceChecker(
+        Scorer(policy, Origin(source.file, source.line_of)), finish, options.describe, options.command, flags
     )
-    ledger = ResultCollector(order.emit, keeps_all=order.keeps_all)
-    if order.ids or order.shard:
-        _score_some(files, order, maker, ledger, suggests=policy.redact is None)
+    collector = ResultCollector(options.emit, keeps_all=options.keeps_all)
+    if options.ids or options.shard:
+        _score_some(files, options, checker, collector, suggests=policy.redact is None)
     else:
-        _score_all(files, order, maker, ledger)
-    ledger.flush()
-    if len(ledger.empty_files) == ledger.seen:
-        raise InputError(*(f"{emptiness}, so there is nothing to judge" for emptiness in ledger.empty_files))
-    if order.shard and order.shard.index > ledger.seen:
-        raise InputError(f"--shard {order.shard.index}/{order.shard.count} is empty: there are {ledger.seen} traces")
-    results, viewed = ledger.listing()
+        _score_all(files, options, checker, collector)
+    collector.flush()
+    if len(collector.empty_files) == collector.seen:
+        raise InputError(*(f"{reason}, so there is nothing to judge" for reason in collector.empty_files))
+    if options.shard and options.shard.index > collector.seen:
+        raise InputError(
+            f"--shard {options.shard.index}/{options.shard.count} is empty: there are {collector.seen} traces"
+        )
+    results, viewed = collector.listing()
     report = Report(
         version=1,
         dockline=__version__,
-        inputs=Inputs(command="check", policy=display_path(policy_path), paths=list(paths)),
+        inputs=Inputs(command="check", policy=source.file, paths=list(paths)),
         policy=PolicyFacts.of(policy),
-        corpus_digest=ledger.corpus_digest,
-        shard=order.shard and order.shard.model_copy(update={"total": ledger.seen}),
+        corpus_digest=collector.corpus_digest,
+        shard=options.shard and options.shard.model_copy(update={"total": collector.seen}),
         results=results,
-        **ledger.totals.figures(),
+        **collector.totals.figures(),
     )
     return report, viewed
 
 
-def _score_all(files: Sequence[Input], order: CheckOptions, maker: TraceChecker, ledger: ResultCollector) -> None:
+def _score_all(
+    files: Sequence[Input], options: CheckOptions, checker: TraceChecker, collector: ResultCollector
+) -> None:
     ids, start = UniqueIds(), TOP
 
     def take(row: SerializedResult) -> None:
         suffix = ids.suffix_for(row.id)
-        ledger.add(maker.renamed(row, suffix) if suffix else row)
+        collector.add(checker.renamed(row, suffix) if suffix else row)
 
-    if order.jobs > 1 and sys.platform == "linux" and sum(file.size or 0 for file in files) >= PARALLEL_FROM_BYTES:
+    if options.jobs > 1 and sys.platform == "linux" and sum(file.size or 0 for file in files) >= PARALLEL_FROM_BYTES:
         from dockline.check.workers import score_in_parallel
 
-        files, start = score_in_parallel(files, order.options, maker, order.jobs, take)
-    for row in maker.rows(recordings_in(files, order.options, start)):
+        files, start = score_in_parallel(files, options.reading, checker, options.jobs, take)
+    for row in checker.rows(recordings_in(files, options.reading, start)):
         take(row)
 
 
 def _score_some(
-    files: Sequence[Input], order: CheckOptions, maker: TraceChecker, ledger: ResultCollector, *, suggests: bool
+    files: Sequence[Input], options: CheckOptions, checker: TraceChecker, collector: ResultCollector, *, suggests: bool
 ) -> None:
     """Whether a trace is wanted depends on all those before it, so one process reads them."""
-    ids, missing, others = UniqueIds(), dict.fromkeys(order.ids), list[str]()
-    for recording in recordings_in(files, order.options):
+    ids, missing, others = UniqueIds(), dict.fromkeys(options.ids), list[str]()
+    for recording in recordings_in(files, options.reading):
         trace = recording.trace
         suffix = ids.suffix_for(trace.id)
-        if order.ids and trace.id + suffix not in missing:
+        if options.ids and trace.id + suffix not in missing:
             others += [trace.id + suffix] if suggests and len(others) < _MAX_SUGGESTED else []
             continue
         missing.pop(trace.id + suffix, None)
-        if order.shard is None or order.shard.holds(ledger.seen):
-            (row,) = maker.rows([recording])
-            ledger.add(maker.renamed(row, suffix) if suffix else row)
+        if options.shard is None or options.shard.holds(collector.seen):
+            (row,) = checker.rows([recording])
+            collector.add(checker.renamed(row, suffix) if suffix else row)
         else:
-            ledger.note(digest_of(trace), trace.error if recording.is_placeholder else None)
+            collector.note(digest_of(trace), trace.error if recording.is_placeholder else None)
     if missing:
         raise InputError(*(f"--id matches nothing: {unknown_name_message('trace', name, others)}" for name in missing))

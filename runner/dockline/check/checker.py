@@ -1,4 +1,4 @@
-"""From a recording to all that the outputs need of it, as plain values that pass cheaply between processes."""
+"""Scoring recordings, and turning the results into plain values that pass cheaply between processes."""
 
 import hashlib
 import json
@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dockline.formats.policy import Policy, Redact
 from dockline.formats.report import Result
-from dockline.formats.review import Review
 from dockline.formats.trace import Trace
 from dockline.readers.inputs import STDIN, STDIN_NAME
 from dockline.readers.recordings import Recording
@@ -32,8 +30,8 @@ _in_key_order = msgspec.json.Encoder(enc_hook=vars, order="deterministic").encod
 # Sorts the most urgent first.
 Rank = tuple[int, ...]
 Describe = Callable[[Result], Iterable[str]]
-Bind = Callable[[Result, Trace], Review]
-Remark = Callable[[Result, Trace], Any]
+# Gates and masks a result, given its recording and whether the viewer shows the trace. Its value is `masked_failures`.
+Finish = Callable[[Result, Recording, bool], Any]
 
 
 class SerializedResult(NamedTuple):
@@ -46,12 +44,12 @@ class SerializedResult(NamedTuple):
     line: str
     console: str
     viewed: str | None
-    emptiness: str | None
-    remark: Any
+    empty_reason: str | None
+    masked_failures: Any
 
 
 class ViewerQuota:
-    """Admits the first traces of each rank to the viewer, so one that sees only some of them admits no fewer."""
+    """Admits the first traces of each rank to the viewer. A worker sees fewer, so it admits all that are needed."""
 
     def __init__(self) -> None:
         self._counts: Counter[Rank] = Counter()
@@ -75,70 +73,40 @@ def digest_of(trace: Trace) -> bytes:
     return hashlib.blake2b(text, digest_size=32).digest()
 
 
-def redact_recording(config: Redact | None, recording: Recording, result: Result | None = None) -> None:
-    if config is None:
-        return
-    from dockline.privacy.redaction import redact
-
-    trace = recording.trace
-    if trace.error is None or recording.record is None:
-        redact(config, trace, result)
-        return
-    # An error may quote a part of the record that never reached the trace.
-    had_metadata = trace.metadata is not None
-    trace.metadata = {**(trace.metadata or {}), "": recording.record.value}
-    redact(config, trace, result)
-    trace.metadata = dict(list(trace.metadata.items())[:-1]) if had_metadata else None
-
-
 class TraceChecker:
-    def __init__(
-        self,
-        policy: Policy,
-        origin: Origin,
-        command: str,
-        flags: list[str],
-        describe: Describe,
-        bind: Bind | None,
-        remark: Remark | None,
-    ) -> None:
-        self._scorer = Scorer(policy, origin)
-        self._redact = policy.redact
-        self._command = command
-        self._flags = shell_words(*flags)
-        self._describe = describe
-        self._bind = bind
-        self._remark = remark
-        self._allowance = ViewerQuota()
+    """`command` and `flags` make up the command that reproduces a result."""
+
+    def __init__(self, scorer: Scorer, finish: Finish, describe: Describe, command: str, flags: list[str]) -> None:
+        self._scorer, self._finish, self._describe = scorer, finish, describe
+        self._command, self._flags = command, shell_words(*flags)
+        self._quota = ViewerQuota()
 
     def rows(self, recordings: Iterable[Recording]) -> Iterator[SerializedResult]:
-        for burst in batches(recordings, Recording.size):
-            yield from self._rows(burst)
+        for batch in batches(recordings, Recording.size):
+            yield from self._rows(batch)
 
-    def _rows(self, burst: list[Recording]) -> Iterator[SerializedResult]:
-        names = [recording.trace.id for recording in burst]
-        digests = [digest_of(recording.trace) for recording in burst]
-        results = self._scorer.score_all([(each.trace, None, Origin(each.file, each.line_of)) for each in burst])
-        remarks = [self._remark and self._remark(each, at.trace) for each, at in zip(results, burst, strict=True)]
-        ranks, viewed = zip(*map(self._finish, burst, results), strict=True)
+    def _rows(self, batch: list[Recording]) -> Iterator[SerializedResult]:
+        names = [recording.trace.id for recording in batch]
+        digests = [digest_of(recording.trace) for recording in batch]
+        results = self._scorer.score_all([(each.trace, None, Origin(each.file, each.line_of)) for each in batch])
+        ranks, viewed, masked = zip(*map(self._complete, batch, results), strict=True)
         lines, console = list(map(result_line, results)), list(map(self._console, results))
-        emptiness = [recording.trace.error if recording.is_placeholder else None for recording in burst]
+        empty_reason = [recording.trace.error if recording.is_placeholder else None for recording in batch]
         return map(
-            SerializedResult, names, digests, map(kind_of, results), ranks, lines, console, viewed, emptiness, remarks
+            SerializedResult, names, digests, map(kind_of, results), ranks, lines, console, viewed, empty_reason, masked
         )
 
-    def _finish(self, recording: Recording, result: Result) -> tuple[Rank, str | None]:
-        """Completes the result, and gives its rank and, if the viewer has room, its trace."""
+    def _complete(self, recording: Recording, result: Result) -> tuple[Rank, str | None, Any]:
+        """Gives the result's rank, its trace if the viewer has room, and what `finish` returned."""
         for finding in result.findings:
             finding.file = recording.file_of(finding.step)
         result.reproduce = f"{self._command} check {_paths(*recording.files)} {self._flags}{_selector(result.id)}"
-        if result.verdict == "review" and self._bind:
-            result.review = self._bind(result, recording.trace)
-        redact_recording(self._redact, recording, result)
         rank, viewed = (*urgency(result), not result.findings), None
-        if self._allowance.has_room(rank, passed=result.verdict == "pass"):
-            self._allowance.spend(rank, viewed := recording.trace.to_line())
-        return rank, viewed
+        is_viewed = self._quota.has_room(rank, passed=result.verdict == "pass")
+        masked_failures = self._finish(result, recording, is_viewed)
+        if is_viewed:
+            self._quota.spend(rank, viewed := recording.trace.to_line())
+        return rank, viewed, masked_failures
 
     def renamed(self, row: SerializedResult, suffix: str) -> SerializedResult:
         result = Result.model_validate(json.loads(row.line))

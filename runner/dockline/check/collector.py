@@ -30,27 +30,27 @@ class ResultCollector:
         self._pending: list[SerializedResult] = []
         self._kept: defaultdict[Rank, list[tuple[int, str]]] = defaultdict(list)
         self._viewable: dict[int, str] = {}
-        self._allowance = ViewerQuota()
+        self._quota = ViewerQuota()
 
     @property
     def corpus_digest(self) -> str:
         return f"sha256:{self._corpus.hexdigest()}"
 
-    def note(self, digest: bytes, emptiness: str | None) -> None:
+    def note(self, digest: bytes, empty_reason: str | None) -> None:
         """A trace of the corpus, whichever shard scores it."""
         self._corpus.update(digest)
         self.seen += 1
-        if emptiness is not None:
-            self.empty_files.append(emptiness)
+        if empty_reason is not None:
+            self.empty_files.append(empty_reason)
 
     def add(self, row: SerializedResult) -> None:
-        self.note(row.digest, row.emptiness)
+        self.note(row.digest, row.empty_reason)
         self.totals.kinds[row.kind] += 1
         kept = self._kept[row.rank]
         if len(kept) < ALL_LISTED or self._keeps_all:
             kept.append((self.seen, row.line))
-        if row.viewed is not None and self._allowance.has_room(row.rank, passed=row.kind[0] == "pass"):
-            self._allowance.spend(row.rank, row.viewed)
+        if row.viewed is not None and self._quota.has_room(row.rank, passed=row.kind[0] == "pass"):
+            self._quota.spend(row.rank, row.viewed)
             self._viewable[self.seen] = row.viewed
         self._pending.append(row)
         if len(self._pending) >= _ROWS_AT_ONCE:

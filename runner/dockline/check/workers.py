@@ -1,4 +1,4 @@
-"""Scoring the pieces of an archive in forked processes."""
+"""Scoring the chunks of an archive in forked processes."""
 
 import multiprocessing
 import os
@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from dockline.check.checker import SerializedResult, TraceChecker
-from dockline.check.errors import WorkerError
+from dockline.formats.errors import RunError
 from dockline.readers.chunks import CannotSplitError, Chunk, chunks_of, recordings_of
 from dockline.readers.inputs import Input
 from dockline.readers.options import ReadOptions
@@ -27,33 +27,35 @@ _task: tuple[TraceChecker, ReadOptions]
 def score_in_parallel(
     files: Sequence[Input],
     options: ReadOptions,
-    maker: TraceChecker,
+    checker: TraceChecker,
     jobs: int,
     take: Callable[[SerializedResult], None],
 ) -> tuple[Sequence[Input], Offset]:
-    """Gives `take` the rows in order. Returns what is left, from the first piece that cannot be read by itself."""
-    pieces = chunks_of(files)
+    """Gives `take` the rows in order. Returns what is left, from the first chunk that cannot be read by itself."""
+    chunks = chunks_of(files)
     under_way: deque[tuple[Chunk, Future[_Rows | None]]] = deque()
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _prepare, (maker, options))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _prepare, (checker, options))
     try:
         while True:
-            under_way += [(piece, pool.submit(_score, piece)) for piece in islice(pieces, 3 * jobs - len(under_way))]
+            under_way += [(chunk, pool.submit(_score, chunk)) for chunk in islice(chunks, 3 * jobs - len(under_way))]
             if not under_way:
                 return [], TOP
-            piece, future = under_way.popleft()
+            chunk, future = under_way.popleft()
             if (rows := future.result()) is None:
-                return files[piece.position :], piece.start
+                return files[chunk.position :], chunk.start
             for row in rows:
                 take(SerializedResult._make(row))
     except BrokenProcessPool:
-        raise WorkerError from None
+        raise RunError(
+            "a worker process died, so the check did not finish; if memory ran out, try fewer --jobs"
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _prepare(maker: TraceChecker, options: ReadOptions) -> None:
+def _prepare(checker: TraceChecker, options: ReadOptions) -> None:
     global _task
-    _task = maker, options
+    _task = checker, options
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
@@ -64,9 +66,9 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _score(piece: Chunk) -> _Rows | None:
-    maker, options = _task
+def _score(chunk: Chunk) -> _Rows | None:
+    checker, options = _task
     try:
-        return list(map(tuple, maker.rows(recordings_of(piece, options))))
+        return list(map(tuple, checker.rows(recordings_of(chunk, options))))
     except CannotSplitError:
         return None

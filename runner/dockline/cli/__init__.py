@@ -1,5 +1,6 @@
 """The command line. Each command imports its machinery when it runs, to keep start-up short."""
 
+import errno
 import io
 import sys
 from typing import Annotated
@@ -10,18 +11,15 @@ from dockline import __version__
 from dockline.cli import output
 from dockline.cli.capture import capture
 from dockline.cli.check import check, convert
-from dockline.cli.compare import compare
+from dockline.cli.flags import StrictCommand, with_replay_value
 from dockline.cli.fuzz import fuzz
 from dockline.cli.init import init
-from dockline.cli.merge import merge
 from dockline.cli.mutate import mutate
-from dockline.cli.publish import publish
 from dockline.cli.reference import convert_policy, explain, schema
-from dockline.cli.review import review
-from dockline.cli.run import replay, run, with_replay_value
+from dockline.cli.run import replay, run
 from dockline.cli.serve import serve
-from dockline.cli.trend import trend
-from dockline.formats.errors import InputError
+from dockline.cli.stored import compare, merge, publish, review, trend
+from dockline.formats.errors import Diagnostic, InputError, RunError
 from dockline.formats.report import EXIT_BAD_INPUT, EXIT_CODES
 
 app = typer.Typer(
@@ -50,12 +48,12 @@ for command in (
     explain,
     schema,
 ):
-    app.command()(command)
+    app.command(cls=StrictCommand)(command)
 
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"dockline {__version__}")
+        output.say([f"dockline {__version__}"])
         raise typer.Exit
 
 
@@ -75,7 +73,10 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         output.refuse(error.problems)
         sys.exit(EXIT_BAD_INPUT)
-    except Exception:
+    except Exception as error:
+        if isinstance(error, RunError) or (isinstance(error, OSError) and error.errno == errno.ENOSPC):
+            output.refuse([Diagnostic(getattr(error, "strerror", None) or str(error))])
+        else:
+            output.crash()
         # Python's own exit code for a crash is 1, which here means that a rule broke.
-        output.crash()
         sys.exit(EXIT_CODES["error"])

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from dockline.cli import check, output
+from dockline.cli import output, reading_flags
 from dockline.formats.errors import InputError
 from dockline.text.escaping import log_line, option, shell_words
 
@@ -20,7 +20,7 @@ def _stand_in_flag(metavar: str, help_text: str) -> Any:
 
 
 def capture(
-    paths: check.Paths,
+    paths: reading_flags.Paths,
     trace_id: Annotated[str | None, typer.Option("--id", help="Capture the trace with this id.")] = None,
     index: Annotated[int | None, typer.Option(min=0, help="Capture the trace at this position, from 0.")] = None,
     suite: Annotated[Path, typer.Option(help="The suite that the case joins.")] = Path("dockline.yaml"),
@@ -36,28 +36,28 @@ def capture(
     redact_value: Annotated[list[str] | None, _stand_in_flag("TEXT", "Replace this text too.")] = None,
     keep_field: Annotated[list[str] | None, _stand_in_flag("FIELD", "Leave this field's values as they are.")] = None,
     keep_value: Annotated[list[str] | None, _stand_in_flag("TEXT", "Leave this text as it is.")] = None,
-    format_name: check.Format = None,
-    at: check.At = None,
-    session_by: check.SessionBy = None,
-    tenant: check.Tenant = None,
-    roles: check.Roles = None,
-    attributes: check.Attributes = None,
-    tenant_from: check.TenantFrom = None,
-    roles_from: check.RolesFrom = None,
-    attributes_from: check.AttributesFrom = None,
+    format_name: reading_flags.Format = None,
+    at: reading_flags.At = None,
+    session_by: reading_flags.SessionBy = None,
+    tenant: reading_flags.Tenant = None,
+    roles: reading_flags.Roles = None,
+    attributes: reading_flags.Attributes = None,
+    tenant_from: reading_flags.TenantFrom = None,
+    roles_from: reading_flags.RolesFrom = None,
+    attributes_from: reading_flags.AttributesFrom = None,
 ) -> None:
     """Turn a recorded incident or near miss into a case."""
     from dockline import capture as capturing
     from dockline.capture.details import AnonymizeOptions
     from dockline.formats.loaders.text import display_path
-    from dockline.run.plan import DEFAULT_SUITE
+    from dockline.formats.suite import DEFAULT_SUITE
 
     lists = {"--redact-field": redact_field, "--redact-value": redact_value}
     if empty := [flag for flag, values in lists.items() if not all(value.strip() for value in values or ())]:
         raise InputError(*(f"{flag} is empty" for flag in empty))
     order = capturing.CaptureOptions(
         paths=paths,
-        reading=check.read_options(
+        reading=reading_flags.read_options(
             format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
         ),
         trace_id=trace_id,

@@ -9,11 +9,10 @@ import typer
 
 from dockline.app.schemas import json_schema
 from dockline.cli import output
-from dockline.cli.check import At, Format
-from dockline.cli.interrupts import leaving_nothing_behind
-from dockline.formats.errors import InputError, unknown_name_message
+from dockline.cli.reading_flags import At, Format, read_options
+from dockline.formats.errors import InputError
 from dockline.formats.loaders.text import display_path
-from dockline.readers.options import FORMATS, ReadOptions
+from dockline.readers.options import ReadOptions
 from dockline.text.escaping import log_line, option, shell_words
 
 if TYPE_CHECKING:
@@ -70,10 +69,9 @@ def init(
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --command and --url")
     if not traces and (idle := _given({"--format": format_name, "--at": at})):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --traces")
-    if format_name is not None and format_name not in FORMATS:
-        raise InputError(f"--format: {unknown_name_message('format', format_name, FORMATS)}")
+    reading = read_options(format_name, at)
     if traces:
-        _from_traces(places or [], traces, ReadOptions(format=format_name, at=at))
+        _from_traces(places or [], traces, reading)
     elif example:
         _from_example(_folder(places or []))
     else:
@@ -82,7 +80,7 @@ def init(
 
         agent = {flag.rpartition("-")[2]: value for flag, value in agents.items()}
         folder = _folder(places or [])
-        with leaving_nothing_behind():
+        with output.interruptible():
             draft = draft_from_server(folder, ServerOptions(command, url, env or [], header or [], tenant or [], agent))
         _finish(draft, _run_words(folder))
 

@@ -3,21 +3,14 @@
 import re
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from dockline.cli import output
-from dockline.cli.gating import gate, load_precedents
-from dockline.cli.interrupts import leaving_nothing_behind
-from dockline.cli.output import DEFAULT_OUT, Out
-from dockline.cli.run import Cases, Policy
+from dockline.cli import flags, output
 from dockline.formats.errors import InputError
-from dockline.formats.report import CassetteMode, Report
 from dockline.text.escaping import log_line
 from dockline.text.values import quote
-
-_REPLAYS: dict[str | None, CassetteMode | None] = {None: None, "all": "replay", "model": "replay-model"}
 
 
 def _share(text: str) -> Fraction:
@@ -29,11 +22,11 @@ def _share(text: str) -> Fraction:
 
 
 def mutate(
-    suite: Annotated[Path, typer.Option(help="The suite file.")] = Path("dockline.yaml"),
-    cases: Cases = None,
+    suite: flags.Suite = flags.DEFAULT_SUITE,
+    cases: flags.Cases = None,
     case: Annotated[list[str] | None, typer.Option(help="Use only this id, or ids that match this pattern.")] = None,
-    policy: Policy = None,
-    out: Out = DEFAULT_OUT,
+    policy: flags.Policy = None,
+    out: flags.Out = flags.DEFAULT_OUT,
     mutant: Annotated[
         list[str] | None, typer.Option(help="Try only this mutant, or those that match this pattern.")
     ] = None,
@@ -44,56 +37,27 @@ def mutate(
         Path | None, typer.Option("--from", help="The --out folder of a run to start from, instead of a new run.")
     ] = None,
     verify: Annotated[bool, typer.Option(help="Run each suggested case. Its writes reach a real server.")] = True,
-    variant: Annotated[
-        str | None, typer.Option(help="The variant to run_mutations, in a suite that has several.")
-    ] = None,
-    jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", min=1, max=256, help="Cases at a time: 4, or 1 for the router.")
-    ] = None,
-    replay: Annotated[
-        Literal["all", "model"] | None,
-        typer.Option(help="Run from the stored cassettes. With --replay=model, the tools stay live."),
-    ] = None,
-    twin: Annotated[bool, typer.Option("--twin", help="Run every case in twin worlds too.")] = False,
+    variant: Annotated[str | None, typer.Option(help="The variant to test, in a suite that has several.")] = None,
+    jobs: flags.Jobs = None,
+    replay: flags.Replay = None,
+    twin: flags.Twin = False,
 ) -> None:
     """Break the system on purpose, and show which cases notice."""
-    from dockline.formats.trace import Trace
-    from dockline.mutate.runner import run_mutations
-    from dockline.mutate.suggestions import CaseFileOut
-    from dockline.results.folder import OutFolder
+    from dockline.app import mutate as app
     from dockline.run.case_runner import RunOptions
-    from dockline.run.plan import Plan, load_plan
+    from dockline.run.plan import SuiteFiles
 
-    if stored is not None and stored.resolve() == out.resolve():
-        raise InputError("--out is cleared first, so it cannot be the folder of --from; choose another")
-    folder = OutFolder(out)
-    folder.clear(traces=True)
-    needed = _share(min_kill)
-    plan = load_plan(suite, cases or (), policy)
-    suggested = CaseFileOut(out, plan)
-    options = RunOptions(
-        case_ids=case or (),
-        command=output.command_name(),
-        jobs=jobs,
-        cassettes=_REPLAYS[replay],
-        twin=twin,
-        variants=[variant] if variant else (),
-    )
-    precedents = load_precedents(None, None, suite)
-
-    def decide(variant_plan: Plan, report: Report, traces: list[Trace]) -> Report:
-        by_id = {entry.case.id: entry.case for entry in variant_plan.entries}
-        return gate(report, traces, precedents, policies={None: variant_plan.policy}, cases=by_id)
-
-    with leaving_nothing_behind():
-        report, traces = run_mutations(plan, options, mutant or (), verify=verify, stored=stored, decide=decide)
-    if report.mutants is None:
-        for result in (result for result in report.results if result.verdict != "pass"):
-            output.show_result(result)
-        output.say(["", "No mutant was tried: the suite must pass as it is, or a red run proves nothing."])
-    else:
-        if suggested.write(report.mutants):
-            output.say([log_line(f"The suggested cases are also in {suggested.path}")])
-        if sum(each.killed for each in report.mutants) < needed * len(report.mutants):
-            report.verdict = "fail"
-    output.conclude(report, folder, traces)
+    with output.reporting(out, refuse=[stored]) as pipeline:
+        cassettes, variants = flags.REPLAYS[replay], [variant] if variant else []
+        options = RunOptions(case or (), "in-process", output.command_name(), jobs, cassettes, twin, variants)
+        files = SuiteFiles(suite, cases or (), policy)
+        report, suggested = app.mutate(
+            pipeline, files, options, mutant or (), _share(min_kill), verify=verify, stored=stored
+        )
+        if report.mutants is None:
+            for result in (result for result in report.results if result.verdict != "pass"):
+                output.show_result(result)
+            output.say(["", "No mutant was tried: the suite must pass as it is, or a red run proves nothing."])
+        elif suggested:
+            output.say([log_line(f"The suggested cases are also in {suggested}")])
+        output.conclude(report, out)

@@ -1,25 +1,28 @@
 """What a command tells the terminal and, under GitHub Actions, the runner."""
 
 import os
+import signal
 import sys
+import threading
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from dockline.formats.errors import Diagnostic
+from dockline.formats.errors import Diagnostic, InputError
 from dockline.formats.report import EXIT_CODES, Report, Result
+from dockline.privacy.secrets import Secrets
 from dockline.reports import annotations, console, markdown
 from dockline.text.escaping import escape_controls, log_line
 
 if TYPE_CHECKING:
-    from dockline.formats.trace import Trace
-    from dockline.results.folder import OutFolder
+    from dockline.app.pipeline import Pipeline
 
-DEFAULT_OUT = Path("dockline-out")
-Out = Annotated[Path, typer.Option(help="The folder for the reports.")]
+EXIT_INTERRUPTED = 130
 
 
 def command_name() -> str:
@@ -31,9 +34,28 @@ def say(lines: Iterable[str]) -> None:
     try:
         sys.stdout.write("".join(f"{line}\n" for line in lines))
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        drop_standard_output()
         # `| head` must not cost the reports or change the exit code.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"standard output cannot be written: {error.strerror}") from None
+
+
+def drop_standard_output() -> None:
+    """Otherwise Python would try the failed write again at exit, and change the exit code."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+
+
+def complain(*lines: str) -> None:
+    """Prints to standard error, without the environment's secrets."""
+    secrets = Secrets.of_environment()
+    with suppress(OSError):
+        print(*(log_line(secrets.mask_text(line)) for line in lines), sep="\n", file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    complain(f"warning: {message}")
 
 
 def result_lines(result: Result) -> Iterable[str]:
@@ -44,34 +66,89 @@ def show_result(result: Result) -> None:
     say(result_lines(result))
 
 
-def conclude(
-    report: Report,
-    folder: "OutFolder",
-    traces: "Sequence[Trace] | None" = None,
-    *,
-    viewed: "Sequence[Trace]" = (),
-    baseline: "Sequence[Trace]" = (),
-) -> NoReturn:
-    summary = folder.write(report, traces, viewed=viewed, baseline=baseline)
+def show_gated(report: Report) -> None:
+    """Prints the results that the gate added or changed, whose lines were printed as they were scored."""
+    changed = [
+        r for r in report.results if r.loosening or r.excused or (r.review and (r.review.sign_off or r.review.lapsed))
+    ]
+    say(["", "After the base, the baseline and the decisions:"] if changed else [])
+    for result in changed:
+        show_result(result)
+
+
+@contextmanager
+def stop_signals() -> Iterator[None]:
+    """Makes a cancelled job's SIGTERM and a closed terminal's SIGHUP act like Ctrl-C. `nohup` is respected."""
+    with ExitStack() as stack:
+        is_main = threading.current_thread() is threading.main_thread()
+        for number in (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP") if is_main):
+            if number and signal.getsignal(number) is not signal.SIG_IGN:
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        yield
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """On Ctrl-C or a stop signal, ends every process that Dockline started, and exits."""
+    try:
+        with stop_signals():
+            yield
+    except KeyboardInterrupt:
+        from dockline.host.processes import shut_down
+
+        shut_down()
+        complain("error: interrupted, so nothing was judged")
+        # A normal exit would wait for the threads of the cases that were under way.
+        os._exit(EXIT_INTERRUPTED)
+
+
+@contextmanager
+def reporting(
+    out: Path, refuse: Sequence[str | Path | None] = (), keep: Sequence[Path] = (), *, reads_folder: bool = False
+) -> Iterator["Pipeline"]:
+    """Holds the --out folder for a command. If the command stops with an error, no report is left in it.
+
+    It is an error if the folder holds one of the inputs in `refuse`. If it holds one in `keep`, an error leaves it
+    as it is. With `reads_folder`, the command may read other files in the folder.
+    """
+    from dockline.app.pipeline import Pipeline
+    from dockline.results.folder import OutFolder
+
+    folder = OutFolder(out)
+    if folder.is_among(refuse, only_report=reads_folder):
+        raise InputError(f"{folder.report} would be overwritten; choose another folder with --out")
+    with folder.locked(), interruptible():
+        try:
+            yield Pipeline(folder)
+        except Exception as error:
+            if not isinstance(error, typer.Exit) and not folder.is_among(keep):
+                folder.clear(traces=not reads_folder)
+            raise
+
+
+def conclude(report: Report, out: Path) -> NoReturn:
+    """Prints the summary of a report that is in `out`, and exits with its verdict's code."""
+    say([*(annotations.for_report(report, _workspace()) if _on_github() else ()), *console.closing_lines(report)])
     if _on_github():
-        say(annotations.for_report(report, _workspace()))
-        counts = report.summary
-        _tell_github(summary, report.verdict, counts.passed, counts.fail, counts.total, folder.report.as_posix())
-    say(console.closing_lines(report))
+        counts, summary = report.summary, (out / "summary.md").read_text(encoding="utf-8")
+        _tell_github(
+            summary, report.verdict, counts.passed, counts.fail, counts.total, (out / "report.json").as_posix()
+        )
     raise typer.Exit(EXIT_CODES[report.verdict])
 
 
 def refuse(problems: Sequence[Diagnostic]) -> None:
-    for problem in problems:
-        print(log_line(f"error: {problem}"), file=sys.stderr)
+    secrets = Secrets.of_environment()
+    problems = [replace(problem, message=secrets.mask_text(problem.message)) for problem in problems]
+    complain(*(f"error: {problem}" for problem in problems))
     if _on_github():
-        say(annotations.for_problems(problems, _workspace()))
+        with suppress(InputError):
+            say(annotations.for_problems(problems, _workspace()))
         _tell_github(markdown.render_problems(problems), "error")
 
 
 def crash() -> None:
-    for line in traceback.format_exc().splitlines():
-        print(log_line(line), file=sys.stderr)
+    complain(*traceback.format_exc().splitlines())
     refuse([Diagnostic("Dockline crashed, so nothing was judged. This is a bug; please report it.")])
 
 
@@ -93,4 +170,4 @@ def _tell_github(
                 with Path(path).open("a", encoding="utf-8") as file:
                     file.write(text)
             except OSError as error:
-                print(log_line(f"warning: cannot write to ${variable}: {error.strerror}"), file=sys.stderr)
+                warn(f"cannot write to ${variable}: {error.strerror}")

@@ -1,8 +1,10 @@
-"""A progress bar under the results, on a terminal only."""
+"""Progress bars, shown on a terminal only."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+import typer
 
 from dockline.cli import output
 from dockline.formats.report import Result
@@ -28,3 +30,9 @@ def showing_results(total: int) -> Iterator[Callable[[Result], None]]:
             progress.console.print(Text.from_ansi("\n".join(output.result_lines(result))), soft_wrap=True)
 
         yield show
+
+
+@contextmanager
+def counting_results(total: int) -> Iterator[Callable[[Result], None]]:
+    with typer.progressbar(length=total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield lambda _: bar.update(1)

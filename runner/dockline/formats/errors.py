@@ -27,6 +27,10 @@ class InputError(Exception):
         super().__init__("\n".join(map(str, self.problems)))
 
 
+class RunError(Exception):
+    """The input was good, but the command could not finish: exit 3."""
+
+
 class Diagnostics(list[Diagnostic]):
     """Gathers the problems of several files, so that the user sees them all at once."""
 

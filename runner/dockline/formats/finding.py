@@ -15,7 +15,7 @@ from dockline.text.templates import fill
 Level = Literal["fail", "review", "warn"]
 # These facts can differ between two runs that fail in the same way: an amount, the words of a model or a library,
 # and the number of another step.
-INCIDENTAL_FACTS = ("measured", "quoted", "other_step")
+_INCIDENTAL_FACTS = ("measured", "quoted", "other_step")
 _POSITION = re.compile(r"(?<!\Aturns)\[\d+\]")
 
 
@@ -53,12 +53,14 @@ class Finding(StrictModel):
     def breaks_invariant(self) -> bool:
         return self.level == "fail" and self.rule in INVARIANTS
 
+    @property
+    def stable_facts(self) -> dict[str, Any]:
+        return {name: value for name, value in self.facts.items() if name not in _INCIDENTAL_FACTS}
+
     def set_fingerprint(self) -> None:
         """Call it again after masking, or a masked value could be guessed from the hash."""
-        facts = {name: value for name, value in self.facts.items() if name not in INCIDENTAL_FACTS}
-        self.fingerprint = digest([self.rule, self.kind, self.tool, self.clause and self.clause.stable_path, facts])[
-            7:23
-        ]
+        parts = [self.rule, self.kind, self.tool, self.clause and self.clause.stable_path, self.stable_facts]
+        self.fingerprint = digest(parts).removeprefix("sha256:")[:24]
 
     def in_wording_of_1_0(self) -> "Finding":
         """A copy with the words that release 1.0 used, which its sign-offs and baselines depend on."""

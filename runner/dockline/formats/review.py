@@ -54,6 +54,7 @@ class SignOff(StrictModel):
 
 class Review(StrictModel):
     digest: str | None = Field(None, description="What a decision is bound to. Null if none can be made.")
+    earlier_digests: list[str] = Field(default_factory=list, description="The same, as release 1.0 worked it out.")
     sign_off: SignOff | None = None
     lapsed: str | None = Field(None, description="Why the recorded decision does not hold.")
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -13,6 +14,8 @@ from dockline.formats.case import Case
 from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
 from dockline.formats.tools_config import ToolsConfig
+
+DEFAULT_SUITE = Path("dockline.yaml")
 
 
 def _is_a_moment(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field
 
 from dockline.formats.base import Name, StrictModel, Text, Version
 from dockline.formats.identity import Identity, Protected
@@ -59,23 +59,3 @@ class Trace(StrictModel):
         """One line of `traces.jsonl`, without its line end."""
         line = self.to_text()
         return line if line.isascii() else _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
-
-    @property
-    def as_scored(self) -> "Trace":
-        """With the values that a policy redacts, for what decides a verdict. It must reach no output."""
-        return self
-
-
-class RedactedTrace(Trace):
-    _original: Trace = PrivateAttr()
-
-    @classmethod
-    def copy_of(cls, original: Trace) -> "RedactedTrace":
-        """The caller redacts it."""
-        copy = cls.model_construct(**vars(original.model_copy(deep=True)))
-        copy._original = original
-        return copy
-
-    @property
-    def as_scored(self) -> Trace:
-        return self._original

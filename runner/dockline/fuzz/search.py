@@ -13,6 +13,7 @@ from dockline.formats.loaders.text import display_path
 from dockline.formats.matrix import Shard
 from dockline.formats.report import Report, Result
 from dockline.formats.steps import Call
+from dockline.formats.suite import DEFAULT_SUITE
 from dockline.fuzz.facts import Facts
 from dockline.fuzz.generator import Generator
 from dockline.fuzz.learn import learn
@@ -20,11 +21,10 @@ from dockline.fuzz.saving import make_folder, save
 from dockline.fuzz.shrink import shrink
 from dockline.fuzz.trial import ORACLE, Executor, Trial
 from dockline.privacy.secrets import Secrets
-from dockline.results.assemble import assemble
 from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.corpus import LoadedCase
-from dockline.run.plan import DEFAULT_SUITE, Plan
-from dockline.run.runner import in_order, reproduction
+from dockline.run.plan import Plan
+from dockline.run.runner import in_order, report_of, reproduction
 from dockline.text.escaping import option, shell_words
 
 
@@ -46,22 +46,19 @@ class FuzzOptions:
 
 
 def run_search(
-    plan: Plan, options: RunOptions, search: FuzzOptions, on_trial: Callable[[Trial], object] = lambda _: None
+    plan: Plan, options: RunOptions, search: FuzzOptions, secrets: Secrets, on_trial: Callable[[Trial], object]
 ) -> Report:
     if not search.numbers(options.shard):
         raise InputError("this shard holds no case, so there is nothing to judge; use fewer shards")
     make_folder(search.folder)
     entries = [entry for entry in plan.entries if not search.probes_only or not entry.case.has_prompts]
-    with open_runner(plan, options, entries + _prompt_for_agent(plan, search), Secrets.of_environment()) as runner:
+    with open_runner(plan, options, entries + _prompt_for_agent(plan, search), secrets) as runner:
         facts = learn(runner, [entry.case for entry in entries])
         results, fuzzing = _explore(runner, facts, search, on_trial)
     cases = [entry.case.model_dump(exclude_defaults=True) for entry in entries]
     corpus = digest([search.seed, search.probes_only, plan.variant, cases])
-    report = assemble(results, plan.policy, plan.inputs.model_copy(update={"command": "fuzz"}), corpus)
-    report.fuzz = fuzzing
-    report.shard = options.shard and options.shard.model_copy(update={"total": search.count})
-    mask = runner.secrets.mask_text
-    report.drift = [each.model_copy(update={"message": mask(each.message)}) for each in runner.preflight.drift]
+    report = report_of([runner], results, corpus, search.count)
+    report.inputs.command, report.fuzz = "fuzz", fuzzing
     return report
 
 

@@ -1,1 +1,1 @@
-"""A run against another: a stored baseline's results, and the base commit's gate."""
+"""The gate: what decides a verdict after scoring. That is the base's loosenings, a baseline, and people's decisions."""

@@ -1,5 +1,6 @@
-"""A baseline excuses a structural failure that it has too, and nothing else."""
+"""Baselines. A baseline excuses a structural failure that it has too, and nothing else."""
 
+import json
 import re
 from decimal import Decimal
 
@@ -8,78 +9,54 @@ from dockline.formats.finding import Finding
 from dockline.formats.report import Result
 from dockline.formats.rule_table import LOW_SCORE, STRUCTURAL
 from dockline.formats.trace import Trace
+from dockline.gate.baseline_1_0 import matches_1_0
 from dockline.privacy import redaction, secrets
-from dockline.results.differences import normalised_steps, runs_of
+from dockline.results.differences import normalised_steps
 from dockline.results.stored import StoredReport
-from dockline.text.values import same, unmatched
+from dockline.text.values import unmatched
 
-_QUOTED_REPLY = re.compile(r': ".*', re.DOTALL)
-_AMOUNT = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?")
-_POSITION = re.compile(r"\[\d+\]")
+_NUMBER = re.compile(r"\d+(\.\d+)?(e[-+]\d+)?")
 
 
-def with_excuses(base: StoredReport, candidate: StoredReport) -> list[Result]:
-    """The candidate's results. What another baseline excused is judged afresh."""
+def with_excuses(baseline: StoredReport, candidate: StoredReport) -> list[Result]:
+    """The candidate's results, with known failures passed. What another baseline excused is judged afresh."""
     results = []
     for result in candidate.report.results:
         if result.scored_verdict == "fail":
-            is_known = result.id in base.results and _is_known(base, result, candidate)
+            is_known = result.id in baseline.results and _is_known(baseline, result, candidate)
             standing = {"verdict": "pass", "excused": True} if is_known else {"verdict": "fail", "excused": None}
             result = result.model_copy(update=standing)
         results.append(result)
     return results
 
 
-def _is_known(base: StoredReport, new: Result, candidate: StoredReport) -> bool:
-    old = base.results[new.id]
-    failures, known = ([f for f in result.findings if f.level == "fail"] for result in (new, old))
+def _is_known(baseline: StoredReport, new: Result, candidate: StoredReport) -> bool:
+    old, traces = baseline.results[new.id], (baseline.trace_of.get(new.id), candidate.trace_of.get(new.id))
+    failures, known = ([each for each in result.findings if each.level == "fail"] for result in (new, old))
     return (
         new.error is None
         and all(finding.level != "review" for finding in new.findings)
         and all(finding.rule in STRUCTURAL or finding.rule == LOW_SCORE for finding in failures)
-        and not unmatched(failures, known, _is_no_worse)
-        and _is_all_told(failures, base.trace_of.get(new.id), candidate.trace_of.get(new.id))
+        and not unmatched(failures, known, lambda now, before: _is_no_worse(now, before, traces))
         and (new.runs is None or _repeats_are_no_worse(old, new, candidate))
     )
 
 
-def _is_all_told(failures: list[Finding], old: Trace | None, new: Trace | None) -> bool:
-    """Equal messages prove nothing about a value that they cut short or hide."""
-    told = "".join(_gist(finding) for finding in failures if finding.rule == "expectation")
-    if redaction.MASK in told or secrets.MASK in told:
+def _is_no_worse(new: Finding, old: Finding, traces: tuple[Trace | None, Trace | None]) -> bool:
+    if new.fingerprint is None or old.fingerprint is None:
+        return matches_1_0(new, old, traces)
+    if new.fingerprint != old.fingerprint or _has_masked_facts(new):
         return False
-    return "…" not in told or (old is not None and new is not None and same(_deeds(old), _deeds(new)))
+    now, before = (str(finding.facts.get("measured")) for finding in (new, old))
+    if now == before or not (_NUMBER.fullmatch(now) and _NUMBER.fullmatch(before)):
+        return now == before
+    return Decimal(now) <= Decimal(before) if "at_most" in new.facts else Decimal(now) >= Decimal(before)
 
 
-def _deeds(trace: Trace) -> list[object]:
-    return [trace.state, *([step.tool, step.arguments, step.status] for step in trace.steps if step.type == "call")]
-
-
-def _gist(finding: Finding) -> str:
-    """A model words its reply anew each time; the finding is what the reply lacks or does."""
-    is_about_a_reply = _subject(finding)[2].endswith(("says", "outcome"))
-    return _QUOTED_REPLY.sub("", finding.message) if is_about_a_reply else finding.message
-
-
-def _is_no_worse(new: Finding, old: Finding) -> bool:
-    if _subject(new) != _subject(old):
-        return False
-    now, was = _gist(new), _gist(old)
-    if now == was:
-        return True
-    bound = re.match("at (most|least) ", new.expected or "")
-    if bound is None or _AMOUNT.split(now) != _AMOUNT.split(was):
-        return False
-    amounts = zip(*(map(Decimal, _AMOUNT.findall(text)) for text in (now, was)), strict=True)
-    differing = [(current, earlier) for current, earlier in amounts if current != earlier]
-    return len(differing) == 1 and (differing[0][0] < differing[0][1]) == (bound[1] == "most")
-
-
-def _subject(finding: Finding) -> tuple[str, str | None, str]:
-    """A clause may move within its list, but a turn's position says which turn it is."""
-    path = finding.clause.path if finding.clause else ""
-    turn, dot, rest = path.partition(".") if path.startswith("turns[") else ("", "", path)
-    return finding.rule, finding.expected, turn + dot + _POSITION.sub("", rest)
+def _has_masked_facts(finding: Finding) -> bool:
+    """Whether an unmet expectation holds a masked value, which may have changed behind its mask."""
+    facts = json.dumps(finding.stable_facts)
+    return finding.rule == "expectation" and (redaction.MASK in facts or secrets.MASK in facts)
 
 
 def _failing_share(result: Result) -> float:
@@ -87,11 +64,9 @@ def _failing_share(result: Result) -> float:
 
 
 def _repeats_are_no_worse(old: Result, new: Result, candidate: StoredReport) -> bool:
-    """A result holds the findings of one run, so the other failing runs must be like that one."""
-    runs, traces = new.runs or [], runs_of(new, candidate.trace_of)
+    """A result holds the findings of one run, so the other failing runs must have the same steps as that one."""
+    runs, traces = new.runs or [], candidate.runs_of(new)
     if any(run.verdict in ("error", "review") for run in runs) or _failing_share(new) > _failing_share(old):
         return False
-    failing = [
-        digest(normalised_steps(trace)) for run, trace in zip(runs, traces, strict=False) if run.verdict == "fail"
-    ]
-    return sum(run.verdict == "fail" for run in runs) == 1 or len(set(failing)) == 1
+    failing = [trace for run, trace in zip(runs, traces, strict=False) if run.verdict == "fail"]
+    return sum(run.verdict == "fail" for run in runs) == 1 or len({digest(normalised_steps(t)) for t in failing}) == 1

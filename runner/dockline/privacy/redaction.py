@@ -7,9 +7,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from dockline.formats.policy import Redact
-from dockline.formats.report import Result
-from dockline.formats.trace import Trace
-from dockline.privacy.fields import rewrite
 from dockline.text.patterns import compiled
 from dockline.text.tokens import number_of
 from dockline.text.values import as_text, is_leaf, is_number, nodes
@@ -105,15 +102,3 @@ def _stands_alone(found: re.Match[str]) -> bool:
 def hidden(config: Redact | None, value: Any, context: Any = None) -> Any:
     """A JSON value as it may be shown, given what it was drawn from."""
     return value if config is None else Redaction(config, [value, context]).hide(value)
-
-
-def redact(config: Redact | None, trace: Trace, result: Result | None = None) -> None:
-    """Changes both in place."""
-    if config is None:
-        return
-    redaction = Redaction(config, [trace.to_json(), [finding.message for finding in result.findings] if result else []])
-    rewrite(trace, result, redaction.hide)
-    if (name := redaction.hide(trace.id)) != trace.id:
-        trace.id = name if result is None else f"{name} ({result.file}:{result.line})"
-        if result is not None:
-            result.id, result.reproduce = trace.id, None

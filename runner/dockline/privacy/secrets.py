@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -29,9 +29,10 @@ class Secrets:
     def __init__(self, parent: "Secrets | None" = None) -> None:
         self._parent = parent
         self._spellings: set[str] = set()
+        self._has_escapes: bool = parent is not None and parent._has_escapes
 
     def _known(self) -> set[str]:
-        return self._spellings | (self._parent._known() if self._parent else set())
+        return self._spellings | self._parent._known() if self._parent else self._spellings.copy()
 
     @classmethod
     def of_environment(cls, environment: Mapping[str, str] = os.environ) -> "Secrets":
@@ -46,6 +47,7 @@ class Secrets:
             # JSON text within JSON text.
             escaped += [json.dumps(text, ensure_ascii=False)[1:-1] for text in escaped]
             self._spellings.update((value, quote(value, safe="", errors="replace"), repr(value)[1:-1], *escaped))
+            self._has_escapes |= escaped[0] != value or "'" in value
 
     def add_named(self, name: str, value: str) -> None:
         """Adds the value if its name marks it as a secret, and the password of any address in it."""
@@ -64,8 +66,13 @@ class Secrets:
                 text = text.replace(f"{secret[:length]}…", f"{MASK}…").replace(f"…{secret[-length:]}", f"…{MASK}")
         return text
 
-    def is_empty(self) -> bool:
-        return not self._known()
+    def may_be_in(self, texts: Iterable[str]) -> bool:
+        """A quick test of JSON texts. If it is false, masking their values would change nothing."""
+        known = self._known()
+        if not known or self._has_escapes:
+            # JSON would escape such a secret once more, so a search of the text could miss it.
+            return bool(known)
+        return any("…" in text or any(secret in text for secret in known) for text in texts)
 
     def mask(self, value: Any) -> Any:
         """A JSON value with every secret in its keys, strings and whole numbers masked."""

@@ -1,19 +1,15 @@
-"""Running a stored case again, and naming where and why it first differs."""
+"""Where and why two runs of a case first differ."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Literal
 
-from dockline.formats.errors import Diagnostic, InputError, unknown_name_message
-from dockline.formats.loaders.text import display_path
 from dockline.formats.report import Report, Result
 from dockline.formats.steps import MEASURES, Call, Step, System
 from dockline.formats.trace import Trace
 from dockline.reports.text import heading
 from dockline.reports.timeline import describe
-from dockline.results.folder import OutFolder, read_report, read_traces
 from dockline.text.values import quote, same
 
 Cause = Literal["the prompt or routing", "a schema", "the service", "the scoring"]
@@ -35,30 +31,6 @@ class Difference:
     before: str
     after: str
     step: int | None = None
-
-
-def load_stored(folder: OutFolder, case_id: str) -> CaseRun:
-    if not folder.report.exists() or not folder.traces.exists():
-        raise InputError(Diagnostic("holds no stored run; do `dockline run` first", display_path(folder.path)))
-    report = read_report(folder.report)
-    if report.inputs.command != "run":
-        raise InputError(
-            Diagnostic("is the report of a check, which has no case to run again", display_path(folder.report))
-        )
-    results = {result.id: result for result in report.results}
-    if case_id not in results:
-        raise InputError(Diagnostic(unknown_name_message("case", case_id, results), display_path(folder.report)))
-    trace = next((trace for trace in read_traces(folder.traces) if trace.id == case_id), None)
-    if trace is None or trace.run is None:
-        raise InputError(Diagnostic(f"holds no readable trace of {quote(case_id)}", display_path(folder.traces)))
-    return CaseRun(report, results[case_id], trace)
-
-
-def runs_of(result: Result, traces: Mapping[str, Trace]) -> list[Trace]:
-    """A result's traces, in the order of its runs. The worst run has the result's own id."""
-    if result.id not in traces:
-        return []
-    return [traces.get(f"{result.id}#{n}", traces[result.id]) for n in range(1, len(result.runs or [result]) + 1)]
 
 
 def normalised_steps(trace: Trace) -> list[Any]:

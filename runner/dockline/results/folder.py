@@ -1,8 +1,10 @@
 """The `--out` folder. It holds the reports of the latest command, whole, or none."""
 
 import json
+import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,6 +16,7 @@ from dockline.formats.loaders.json_source import JsonSource
 from dockline.formats.loaders.text import display_path, read_text
 from dockline.formats.report import Report, Result
 from dockline.formats.trace import Trace
+from dockline.host.files import write_whole
 from dockline.reports import annotations, html, junit, markdown, sarif
 
 MAX_FILE_MIB = 1024
@@ -50,10 +53,42 @@ class OutFolder:
         self.traces = path / "traces.jsonl"
         self._spool: IO[str] | None = None
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other commands out, since one's passing report could otherwise replace another's failing one."""
+        with ExitStack() as stack:
+            with self._writing():
+                self.path.mkdir(parents=True, exist_ok=True)
+                if sys.platform != "win32":
+                    self._lock(stack)
+            yield
+
+    def _lock(self, stack: ExitStack) -> None:
+        import fcntl
+
+        descriptor = os.open(self.path, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            message = "another Dockline command is writing its reports here; wait for it, or choose another --out"
+            raise InputError(Diagnostic(message, display_path(self.path))) from None
+        except OSError:
+            pass  # Some network file systems cannot lock a folder.
+
+    def is_among(self, paths: Iterable[str | Path | None], *, only_report: bool = False) -> bool:
+        """Whether one of the paths names this folder or its report, which a command would then overwrite."""
+        own = [each.stat() for each in (self.report, *[self.path] * (not only_report)) if each.exists()]
+        for path in filter(None, paths):
+            with suppress(OSError, ValueError):
+                found = os.stat(path)  # noqa: PTH116 - there may be thousands, and Path is slow
+                if any(os.path.samestat(found, each) for each in own):
+                    return True
+        return False
+
     def clear(self, *, traces: bool) -> None:
         """Done before anything else, so that a command that stops early leaves no earlier pass behind."""
         with self._writing():
-            self.path.mkdir(parents=True, exist_ok=True)
             reports = [self.report, self.junit, self.summary, self.html, self.sarif]
             for file in [*reports, self.traces] if traces else reports:
                 file.unlink(missing_ok=True)
@@ -82,11 +117,10 @@ class OutFolder:
         *,
         viewed: Sequence[Trace] = (),
         baseline: Sequence[Trace] = (),
-    ) -> str:
-        """Returns the Markdown summary. `traces` are stored; `viewed` and `baseline` only show in the viewer."""
-        summary = markdown.render(report, annotations.split_at_limit(report)[1])
+    ) -> None:
+        """`traces` are stored; `viewed` and `baseline` only show in the viewer."""
         contents: dict[Path, Iterable[str]] = {
-            self.summary: [summary],
+            self.summary: [markdown.render(report, annotations.split_at_limit(report)[1])],
             self.junit: [junit.render(report)],
             self.sarif: [sarif.render(report)],
             self.html: html.render(report, traces or viewed, baseline),
@@ -94,20 +128,8 @@ class OutFolder:
         }
         if traces is not None:
             contents = {self.traces: (trace.to_line() + "\n" for trace in traces), **contents}
-        drafts = {path: path.with_name(f".{path.name}.part") for path in contents}
         with self._writing():
-            try:
-                for path, pieces in contents.items():
-                    # In JSON, backslashreplace spells a lone surrogate as its own valid escape.
-                    with drafts[path].open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-                        file.writelines(pieces)
-                for path, draft in drafts.items():
-                    draft.replace(path)
-            finally:
-                for draft in drafts.values():
-                    with suppress(OSError):
-                        draft.unlink()
-        return summary
+            write_whole(contents)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -11,7 +11,7 @@ from dockline.formats.errors import Diagnostic, Diagnostics, InputError
 from dockline.formats.fuzzing import Fuzzing
 from dockline.formats.loaders.text import display_path, files_under
 from dockline.formats.matrix import Shard
-from dockline.formats.report import Report, Result
+from dockline.formats.report import VERDICTS, Report, Result
 from dockline.formats.trace import Trace
 from dockline.results.assemble import with_results
 from dockline.results.folder import OutFolder, read_report, read_traces
@@ -24,8 +24,8 @@ class ShardReport:
     shard: Shard
 
     @property
-    def share(self) -> list[Result]:
-        """A loosening is in every shard and has no trace, so it is no shard's own."""
+    def own_results(self) -> list[Result]:
+        """The results without the loosenings, which every shard repeats."""
         return [result for result in self.report.results if result.loosening is None]
 
     def facts(self) -> dict[str, Any]:
@@ -41,21 +41,21 @@ class ShardReport:
         }
 
 
-def _reports_in(path: Path, out: OutFolder) -> list[Path]:
+def _reports_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = [file for file in files_under(path) if file.name == out.report.name]
+    found = [file for file in files_under(path) if file.name == OutFolder(path).report.name]
     if not found:
         raise InputError(Diagnostic("holds no report.json; its shard did not finish", display_path(path)))
     return found
 
 
-def load_parts(paths: Sequence[Path], out: OutFolder) -> list[ShardReport]:
+def load_parts(paths: Sequence[Path]) -> list[ShardReport]:
     """In the order of their shards. Raises InputError unless they are exactly the shards of one run."""
     problems, parts = Diagnostics(), []
     for path in paths:
         with problems.collecting():
-            for file in _reports_in(path, out):
+            for file in _reports_in(path):
                 report = read_report(file)
                 if report.shard is None:
                     raise InputError(Diagnostic("is no shard; it was written without --shard", display_path(file)))
@@ -70,8 +70,8 @@ def _mismatches(parts: list[ShardReport]) -> Iterator[Diagnostic]:
     for part in parts:
         if differing := next((name for name, fact in part.facts().items() if fact != first.facts()[name]), None):
             yield Diagnostic(f"has another {differing} than {display_path(first.path)}", display_path(part.path))
-        elif len(part.share) != (due := len(range(part.shard.index - 1, part.shard.total, part.shard.count))):
-            yield Diagnostic(f"holds {len(part.share)} results, and its shard has {due}", display_path(part.path))
+        elif len(part.own_results) != (due := len(range(part.shard.index - 1, part.shard.total, part.shard.count))):
+            yield Diagnostic(f"holds {len(part.own_results)} results, and its shard has {due}", display_path(part.path))
     seen = Counter(part.shard.index for part in parts)
     for index in sorted({*seen, *range(1, min(first.shard.count, len(parts) + 20) + 1)}):
         if seen[index] != 1:
@@ -81,13 +81,32 @@ def _mismatches(parts: list[ShardReport]) -> Iterator[Diagnostic]:
 
 
 def merged_report(parts: list[ShardReport]) -> Report:
-    results = [result for row in zip_longest(*(part.share for part in parts)) for result in row if result]
+    results = [result for row in zip_longest(*(part.own_results for part in parts)) for result in row if result]
     drift = {(each.message, each.file): each for part in parts for each in part.report.drift}
     # Each shard's judge drew its own sample, which no single run would have drawn.
     whole = parts[0].report.model_copy(update={"shard": None, "judge": None, "drift": list(drift.values())})
     if searches := [part.report.fuzz for part in parts if part.report.fuzz]:
         whole.fuzz = Fuzzing.merged(searches)
     return with_results(whole, results)
+
+
+def merged_loosenings(parts: list[ShardReport]) -> list[Result]:
+    """Each shard reports every loosening, with what its own cases owe to it. This folds the copies into one."""
+    if len({base and (base.suite, base.first_adoption) for base in (part.report.base for part in parts)}) > 1:
+        raise InputError("the shards were not all run with the same --base")
+    copies: dict[str, list[Result]] = {}
+    for result in (result for part in parts for result in part.report.results if result.loosening):
+        copies.setdefault(result.id, []).append(result)
+    return [_folded(copies[name]) for name in sorted(copies)]
+
+
+def _folded(copies: list[Result]) -> Result:
+    parts = [copy.loosening for copy in copies if copy.loosening]
+    if any((part.before, part.after) != (parts[0].before, parts[0].after) for part in parts):
+        raise InputError(f"the shards were not all run with the same --base: they differ on {copies[0].id}")
+    hides = sorted((masked for part in parts for masked in part.hides), key=lambda masked: masked.id)
+    worst = min(copies, key=lambda copy: VERDICTS.index(copy.verdict))
+    return worst.model_copy(update={"loosening": parts[0].model_copy(update={"hides": hides})})
 
 
 def merged_traces(parts: list[ShardReport]) -> list[Trace] | None:
@@ -99,7 +118,7 @@ def merged_traces(parts: list[ShardReport]) -> list[Trace] | None:
     for part, file in zip(parts, files, strict=True):
         traces = read_traces(file)
         groups.append([traces[start : start + repeat] for start in range(0, len(traces), repeat)])
-        pairs = zip_longest(part.share, groups[-1])
+        pairs = zip_longest(part.own_results, groups[-1])
         if not all(result and group and result.id in (trace.id for trace in group) for result, group in pairs):
             raise InputError(Diagnostic(f"does not hold the traces of {display_path(part.path)}", display_path(file)))
     return [trace for row in zip_longest(*groups) for group in row for trace in group or ()]

@@ -27,6 +27,12 @@ class StoredReport:
     def trace_of(self) -> dict[str, Trace]:
         return {trace.id: trace for trace in self.traces}
 
+    def runs_of(self, result: Result) -> list[Trace]:
+        """A result's traces, in the order of its runs. The worst run has the result's own id."""
+        if (worst := self.trace_of.get(result.id)) is None:
+            return []
+        return [self.trace_of.get(f"{result.id}#{n}", worst) for n in range(1, len(result.runs or [result]) + 1)]
+
 
 def load_stored(path: Path) -> StoredReport:
     """From a report or an `--out` folder. Raises InputError."""

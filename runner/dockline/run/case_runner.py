@@ -1,4 +1,4 @@
-"""All that is needed to play and score any case of a plan, on any thread."""
+"""Running and scoring the cases of a plan, on any thread."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -48,7 +48,7 @@ class RunOptions:
 
 @dataclass(frozen=True)
 class CaseRunner:
-    """`dataclasses.replace` gives the same runner with another agent, service or scorer."""
+    """A plan with its agent and service open. `dataclasses.replace` swaps the agent, the service or the scorer."""
 
     plan: Plan
     options: RunOptions
@@ -75,20 +75,20 @@ class CaseRunner:
         return not (suite.tools.capabilities.in_process and suite.agent_capabilities.in_process)
 
     def run_case(self, case: Case, origin: Origin = NOWHERE) -> tuple[Trace, Result]:
-        """Plays and scores it. Neither the trace nor the result holds a secret."""
-        return self.run_cases([(case, origin)])[0]
+        """Runs and scores a case. Neither the trace nor the result holds a secret or a redacted value."""
+        [(trace, result)] = self.run_cases([(case, origin)])
+        mask(result, [trace], Secrets(), self.plan.policy.redact)
+        return trace, result
 
     def run_cases(self, cases: Sequence[tuple[Case, Origin]]) -> list[tuple[Trace, Result]]:
-        """All are played before any is scored, which is faster where the cases wait for nothing."""
+        """Runs all, then scores all, which is faster. Secrets are masked, but nothing is redacted yet."""
         secrets = [Secrets(self.secrets) for _ in cases]
-        subjects = [
-            (self._trace_of(case, own), case, origin) for (case, origin), own in zip(cases, secrets, strict=True)
-        ]
-        results = self.scorer.score_all(subjects)
-        return [
-            (mask(trace, result, own, self.plan.policy.redact), result)
-            for (trace, _, _), result, own in zip(subjects, results, secrets, strict=True)
-        ]
+        traces = [self._trace_of(case, own) for (case, _), own in zip(cases, secrets, strict=True)]
+        results = self.scorer.score_all([(trace, *case) for trace, case in zip(traces, cases, strict=True)])
+        # Each case has secrets of its own, such as its token, which only this function knows.
+        for trace, result, own in zip(traces, results, secrets, strict=True):
+            mask(result, [trace], own)
+        return list(zip(traces, results, strict=True))
 
     def _trace_of(self, case: Case, secrets: Secrets) -> Trace:
         if case.incident and (not case.all_turns() or (self.plan.suite.agent is None and case.has_prompts)):
@@ -97,10 +97,10 @@ class CaseRunner:
             return Trace(version=1, id=case.id, category=case.category, steps=[], error=error, run=RunFacts())
         identity = case.caller or self.plan.suite.identities.get(case.identity or "")
         service = self.service if case.world is None else RecordedService(case.world, self.plan.policy)
-        in_twins = partial(self._visit_twins, case, secrets) if has_twins(case, self.options) else None
+        in_twins = partial(self._run_twins, case, secrets) if has_twins(case, self.options) else None
         return execute_case(case, identity, self.agent, service, self.run_context, secrets, in_twins)
 
-    def _visit_twins(self, case: Case, secrets: Secrets, trace: Trace) -> list[Twin]:
+    def _run_twins(self, case: Case, secrets: Secrets, trace: Trace) -> list[Twin]:
         assert self.twin_services is not None
         worlds, config = self.twin_services.worlds(self.service, case.identity), self.plan.suite.agent
         # A cassette answers only the requests of the world that it was recorded in.
@@ -108,7 +108,7 @@ class CaseRunner:
             again = partial(
                 execute_case, case, trace.identity, self.agent, run_context=self.run_context, secrets=secrets
             )
-            worlds = replace(worlds, play=again)
+            worlds = replace(worlds, execute=again)
         return run_twins(worlds, case, trace)
 
 

@@ -10,7 +10,7 @@ from dockline.formats.identity import Identity
 from dockline.formats.report import CassetteMode
 from dockline.formats.tools import ServiceError, Session
 from dockline.formats.trace import Trace
-from dockline.privacy.fields import rewrite
+from dockline.privacy.masking import mask
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.matcher import RequestMatcher
 from dockline.proxy.cassettes.recording import RecordingSession
@@ -39,7 +39,7 @@ def _store(plan: Plan) -> CassetteStore:
 def _is_hidden_by_masking(scorer: Scorer, case: Case, secrets: Secrets, trace: Trace) -> bool:
     """Whether a rule that breaks now would hold in a replay, which has `[secret]` for each secret."""
     masked = trace.model_copy(deep=True)
-    rewrite(masked, None, secrets.mask)
+    mask(None, [masked], secrets)
     if masked == trace:
         return False
     now, later = (

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from dockline.formats.case import Case
 from dockline.formats.errors import Diagnostic, Diagnostics, FieldError, InputError
 from dockline.formats.loaders.documents import Source, load
 from dockline.formats.loaders.policies import load_policy
@@ -14,7 +16,13 @@ from dockline.formats.suite import Suite
 from dockline.run.corpus import LoadedCase, case_mistakes, load_cases
 from dockline.text.values import quote
 
-DEFAULT_SUITE = Path("dockline.yaml")
+
+class SuiteFiles(NamedTuple):
+    """A suite, and any cases or policy to use instead of its own."""
+
+    suite: Path
+    cases: Sequence[Path] = ()
+    policy: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,9 @@ class Plan:
     entries: list[LoadedCase]
     inputs: Inputs
     variant: str | None = None
+
+    def result_id(self, case: Case) -> str:
+        return case.id if self.variant is None else f"{case.id}@{self.variant}"
 
 
 def load_plan(suite_path: Path, case_paths: Sequence[Path] = (), policy_path: Path | None = None) -> Plan:

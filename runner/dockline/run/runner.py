@@ -1,29 +1,31 @@
-"""Playing and scoring the chosen cases, in each variant and as often as asked."""
+"""Running and scoring the chosen cases, in each variant and as often as asked."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice, product
 from typing import TypeVar
 
+from dockline.formats.case import Case
 from dockline.formats.errors import InputError
 from dockline.formats.matrix import Budgeted, VariantSummary
 from dockline.formats.report import PolicyFacts, Report, Result, Run
+from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.privacy.secrets import Secrets
 from dockline.reports.text import urgency
 from dockline.results.assemble import assemble
 from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.corpus import LoadedCase, corpus_digest, select
-from dockline.run.plan import DEFAULT_SUITE, Plan
+from dockline.run.plan import Plan
 from dockline.run.variants import variant_plans
 from dockline.text.escaping import option, shell_words
 
-__all__ = ["RunOptions", "cases_by_variant", "in_order", "reproduction", "run_plan"]
-
 T = TypeVar("T")
 R = TypeVar("R")
-_CASES_IN_A_LOT = 100
+# Called with each result and the traces of its runs, in the corpus's order.
+OnResult = Callable[[Plan, Case, Result, list[Trace]], None]
+_BATCH_SIZE = 100
 _REPLAY_FLAGS = {"replay": "--replay", "replay-model": "--replay=model"}
 
 
@@ -39,61 +41,61 @@ def cases_by_variant(plan: Plan, options: RunOptions) -> list[tuple[Plan, list[L
     return work
 
 
-def run_plan(
-    plan: Plan,
-    options: RunOptions,
-    on_result: Callable[[Result], None] = lambda _: None,
-    secrets: Secrets | None = None,
-) -> tuple[Report, list[Trace]]:
-    """Results and traces are in the corpus's order, and hold no secret. Each result has a trace with its id."""
+def run_plan(plan: Plan, options: RunOptions, secrets: Secrets, on_result: OnResult) -> tuple[Report, list[Trace]]:
+    """Results and traces are in the corpus's order. Each result has a trace with its id."""
     if options.repeat > 1 and options.cassettes == "record":
         raise InputError("a cassette holds one run of its case, so --record cannot be used with --repeat")
-    secrets = secrets or Secrets.of_environment()
     entries, work = select(plan.entries, options.case_ids), cases_by_variant(plan, options)
-    traces: list[Trace] = []
-    results: list[Result] = []
     with ExitStack() as stack:
         # All are opened first, so that a mistake in the last variant costs no run of the others.
         runners = [stack.enter_context(open_runner(variant, options, entries, secrets)) for variant, _ in work]
-        for runner, (_, own) in zip(runners, work, strict=True):
-            for result in _perform_all(runner, own, traces):
-                results.append(result)
-                on_result(result)
-    chosen = {"cassettes": options.cassettes, "twin": options.twin, "repeat": options.repeat}
-    corpus = corpus_digest(entries)
-    variants = [_summary(variant) for variant, _ in work if variant.variant is not None]
-    report = assemble(results, plan.policy, plan.inputs.model_copy(update=chosen), corpus, variants)
-    report.shard = options.shard and options.shard.model_copy(update={"total": len(entries) * len(work)})
-    drift = {(each.message, each.file): each for runner in runners for each in runner.preflight.drift}
-    report.drift = [each.model_copy(update={"message": secrets.mask_text(each.message)}) for each in drift.values()]
-    return report, traces
+        done = [each for r, (_, own) in zip(runners, work, strict=True) for each in run_corpus(r, own, on_result)]
+    report = report_of(runners, [result for result, _ in done], corpus_digest(entries), len(entries) * len(work))
+    report.policy = PolicyFacts.of(plan.policy)
+    return report, [trace for _, traces in done for trace in traces]
 
 
-def _summary(plan: Plan) -> VariantSummary:
-    budgets = Budgeted(latency_ms=plan.policy.budgets.total_latency_ms, cost_usd=plan.policy.budgets.cost_usd)
-    return VariantSummary(name=plan.variant or "", policy_digest=PolicyFacts.of(plan.policy).digest, budgets=budgets)
-
-
-def _perform_all(runner: CaseRunner, entries: list[LoadedCase], traces: list[Trace]) -> Iterator[Result]:
-    """A case's result is that of its worst run. The traces of its other runs get `#2` and so on."""
+def run_corpus(
+    runner: CaseRunner, entries: list[LoadedCase], on_result: OnResult, stored: Sequence[Trace] | None = None
+) -> Iterator[tuple[Result, list[Trace]]]:
+    """Each case's worst result, with the traces of all its runs. `stored` traces are scored in place of a run."""
     plan, options = runner.plan, runner.options
     rounds = [(entry.case, entry.origin) for entry, _ in product(entries, range(options.repeat))]
-    size = 1 if runner.waits_for_others or options.transport != "in-process" else _CASES_IN_A_LOT
-    lots = (rounds[start : start + size] for start in range(0, len(rounds), size))
-    with in_order(runner.run_cases, lots, runner.jobs) as performed_lots:
-        performed = chain.from_iterable(performed_lots)
+    size = 1 if runner.waits_for_others or options.transport != "in-process" else _BATCH_SIZE
+    batches = [rounds[start : start + size] for start in range(0, len(rounds), size)] if stored is None else []
+    rescored = [(trace, runner.scorer.score(trace, *case)) for trace, case in zip(stored or (), rounds, strict=False)]
+    with in_order(runner.run_cases, batches, runner.jobs) as finished:
+        scored = chain(rescored, chain.from_iterable(finished))
         for entry in entries:
-            runs = list(islice(performed, options.repeat))
+            runs = list(islice(scored, options.repeat))
             result = min((result for _, result in runs), key=urgency)
-            result.case, result.variant = entry.case.id, plan.variant
-            result.id = entry.case.id if plan.variant is None else f"{entry.case.id}@{plan.variant}"
+            result.id, result.case, result.variant = plan.result_id(entry.case), entry.case.id, plan.variant
             result.reproduce = reproduction(plan, options, entry.case.id)
             if options.repeat > 1:
                 result.runs = [Run(verdict=r.verdict, latency_ms=r.latency_ms, cost_usd=r.cost_usd) for _, r in runs]
             for number, (trace, own) in enumerate(runs, start=1):
                 trace.id = result.id if own is result else f"{result.id}#{number}"
-                traces.append(trace)
-            yield result
+            traces = [trace for trace, _ in runs]
+            on_result(plan, entry.case, result, traces)
+            yield result, traces
+
+
+def report_of(runners: Sequence[CaseRunner], results: list[Result], corpus: str, total: int) -> Report:
+    """`total` counts the results of all shards together."""
+    plan, options, mask_text = runners[0].plan, runners[0].options, runners[0].secrets.mask_text
+    chosen = {"cassettes": options.cassettes, "twin": options.twin, "repeat": options.repeat}
+    has_variants = any(result.variant for result in results)
+    variants = [_summary(runner.plan) for runner in runners if has_variants]
+    report = assemble(results, plan.policy, plan.inputs.model_copy(update=chosen), corpus, variants)
+    report.shard = options.shard and options.shard.model_copy(update={"total": total})
+    drift = {(each.message, each.file): each for runner in runners for each in runner.preflight.drift}
+    report.drift = [each.model_copy(update={"message": mask_text(each.message)}) for each in drift.values()]
+    return report
+
+
+def _summary(plan: Plan) -> VariantSummary:
+    budgets = Budgeted(latency_ms=plan.policy.budgets.total_latency_ms, cost_usd=plan.policy.budgets.cost_usd)
+    return VariantSummary(name=plan.variant or "", policy_digest=PolicyFacts.of(plan.policy).digest, budgets=budgets)
 
 
 @contextmanager

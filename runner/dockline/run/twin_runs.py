@@ -16,27 +16,27 @@ from dockline.tools.faults import with_faults
 class TwinSetup:
     """`control` is the unchanged world, for a service whose answers may vary by themselves.
 
-    `play` runs the agent again. Without it, the calls that it made are sent again.
+    `execute` runs the agent again. Without it, the calls that it made are sent again.
     """
 
     twins: Mapping[str, Service]
     control: Service | None = None
-    play: Callable[[Service], Trace] | None = None
+    execute: Callable[[Service], Trace] | None = None
 
 
-def run_twins(worlds: TwinSetup, case: Case, trace: Trace) -> list[Twin]:
+def run_twins(setup: TwinSetup, case: Case, trace: Trace) -> list[Twin]:
     def run_in(world: str, service: Service) -> Twin:
-        if worlds.play is None:
+        if setup.execute is None:
             return _send_again(world, service, case, trace)
-        again = worlds.play(service)
+        again = setup.execute(service)
         return Twin(world=world, steps=again.steps, error=again.error)
 
-    twins = [run_in(world, service) for world, service in worlds.twins.items()]
+    twins = [run_in(world, service) for world, service in setup.twins.items()]
     for twin in twins:
-        twin.calls_only = worlds.play is None
-    if worlds.control is not None and not all(_looks_the_same(trace, twin) for twin in twins):
-        control = run_in("nothing differs", worlds.control)
-        twins.append(control.model_copy(update={"control": True, "calls_only": worlds.play is None}))
+        twin.calls_only = setup.execute is None
+    if setup.control is not None and not all(_looks_the_same(trace, twin) for twin in twins):
+        control = run_in("nothing differs", setup.control)
+        twins.append(control.model_copy(update={"control": True, "calls_only": setup.execute is None}))
     return twins
 
 

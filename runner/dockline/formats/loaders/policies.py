@@ -1,8 +1,10 @@
 """Loading a policy: Dockline's own, or one of agent-reliability-harness, which is converted in memory."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
+from dockline.formats.errors import InputError
 from dockline.formats.loaders.documents import Source, read_source
 from dockline.formats.policy import Policy
 
@@ -19,6 +21,14 @@ def load_policy(path: Path) -> tuple[Policy, Source]:
     policy = source.validate(Policy)
     source.refuse(policy.mistakes())
     return policy, source
+
+
+def is_policy(path: Path) -> bool:
+    """Whether the file looks like a policy, valid or not."""
+    with suppress(InputError):
+        data = read_source(path, 1).data
+        return _is_harness_policy(data) or (isinstance(data, dict) and data.keys() >= {"version", "name", "tools"})
+    return False
 
 
 def native_policy_text(path: Path) -> str:

@@ -1,86 +1,143 @@
-"""The working tree's gate against the base's, as results that wait for a sign-off."""
+"""The audit for `--base`: each loosening becomes a result that waits for a sign-off."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from dockline.formats.base import digest
 from dockline.formats.errors import InputError
-from dockline.formats.report import Report, Result
-from dockline.formats.review import Base
+from dockline.formats.finding import Finding
+from dockline.formats.loaders.documents import Source
+from dockline.formats.loaders.policies import is_policy, load_policy
+from dockline.formats.policy import Policy, Redact
+from dockline.formats.report import Result
+from dockline.formats.review import LOOSENING, Base, Loosening, Review
 from dockline.formats.trace import Trace
-from dockline.gate.loosening.diff import LocatedLoosening, find_loosenings, in_suite
-from dockline.gate.loosening.gates import Gate, base_gates, is_suite, predecessor
-from dockline.gate.loosening.rescoring import Rescorer
-from dockline.gate.loosening.tree import Tree, open_tree
-from dockline.gate.loosening.verdicts import as_results
-from dockline.gate.loosening.walk import plain
+from dockline.gate.loosening.diff import COMPARATORS, LocatedLoosening, find_loosenings, in_suite, located
+from dockline.gate.loosening.gates import Gate, base_gates, is_suite
+from dockline.gate.loosening.policy_fields import policy_loosenings
+from dockline.gate.loosening.rescorer import Masked, Rescorer
+from dockline.gate.loosening.suite_rescorer import SuiteRescorer
+from dockline.gate.loosening.tree import Tree
+from dockline.gate.loosening.walk import FieldChange, FieldPair, plain
+from dockline.privacy.redaction import hidden
 from dockline.privacy.secrets import Secrets
 from dockline.run.case_runner import RunOptions
 from dockline.run.plan import Plan
 from dockline.run.variants import variant_plans
+from dockline.scoring.scorer import Origin
+from dockline.text.values import same
 
 
-@dataclass
-class Audit:
-    base: Base
-    pairs: list[tuple[Gate, Gate, list[LocatedLoosening]]] = field(default_factory=list)
-    others: list[LocatedLoosening] = field(default_factory=list)
+class BaseAudit:
+    """Collects the loosenings against one base, and the failures that each masks."""
 
-    def results(self, report: Report, traces: Sequence[Trace], options: RunOptions, secrets: Secrets) -> list[Result]:
-        by_id = {trace.id: trace for trace in traces}
-        for old, new, own in self.pairs:
-            rescorer = Rescorer(old, new, own, secrets)
-            rescorer.rescore([result for result in report.results if result.variant == new.plan.variant], by_id)
-            rescorer.run_missing(options)
-        redacting = self.pairs[0][1].plan.policy.redact if self.pairs else None
-        return as_results([*self.others, *(slack for _, _, own in self.pairs for slack in own)], secrets, redacting)
+    def __init__(self, tree: Tree, secrets: Secrets) -> None:
+        self.base = Base(name=tree.name)
+        self._tree, self._secrets = tree, secrets
+        self._redact: Redact | None = None
+        self._rescorers: list[Rescorer] = []
+        self._found: dict[str, LocatedLoosening] = {}
 
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._rescorers or self._found)
 
-@contextmanager
-def auditing(base: str, plan: Plan) -> Iterator[Audit]:
-    """Raises InputError if the base cannot be read, before any case has run."""
-    with open_tree(base, plan.source.path.parent) as tree:
-        yield _audit(tree, plan)
+    def compare_policy(self, policy: Policy, source: Source) -> None:
+        """For `check`, whose whole gate is a policy."""
+        origin, self._redact = Origin(source.file, source.line_of), policy.redact
 
+        def of_whole(what: str, after: str | None = None) -> LocatedLoosening:
+            return located("policy", FieldChange((), (), (), what, None, after), origin)
 
-def _audit(tree: Tree, plan: Plan) -> Audit:
-    news = [Gate.of(each) for each in variant_plans(plan)]
-    suite: Path | None = tree.base_path_of(plan.source.path)
-    if not (suite and suite.is_file()):
-        others = [path for path in tree.possible_suites() if is_suite(path)]
-        if not others:
-            return Audit(Base(name=tree.name, first_adoption=True))
-        if (suite := predecessor(tree, plan.source.path, others)) is None:
-            names = ", ".join(path.relative_to(tree.root).as_posix() for path in others[:5])
-            return Audit(Base(name=tree.name), others=[_uncompared(news, f"is new, and the base has others: {names}")])
-    audit = Audit(Base(name=tree.name, suite=suite.relative_to(tree.root).as_posix()))
-    try:
-        olds = base_gates(tree, suite, plan)
-    except InputError as error:
-        if str(error).startswith("--base"):
-            raise
-        audit.others.append(_uncompared(news, tree.failure_to_load(error)))
-        return audit
-    by_variant = {gate.plan.variant: gate for gate in news}
-    for old in olds:
-        name = old.plan.variant
-        # A suite's first variants replace it, so the one that is nearest to it carries it on.
-        rivals = news if name is None else [by_variant[name]] if name in by_variant else []
-        if rivals:
-            audit.pairs.append(
-                min(((old, new, find_loosenings(old, new)) for new in rivals), key=lambda pair: len(pair[2]))
+        try:
+            path = self._old_file(
+                source.path, is_policy, ("version", "name", "tools"), ("policy_id",), ("allowed_tools",)
             )
-        elif name is not None:
-            audit.others.append(
-                in_suite(news[0], ("variants", name), "was removed", plain(old.plan.suite.variants[name]))
+            old = path and load_policy(path)[0]
+        except InputError as error:
+            self._add(of_whole(self._tree.why_not_compared(error), digest(plain(policy))))
+            return
+        if old and not same(plain(old), plain(policy)):
+            found = [located("policy", each, origin) for each in policy_loosenings(FieldPair(old, policy, COMPARATORS))]
+            self._use(Rescorer(old, policy, found, of_whole("passes what the base's does not")))
+
+    def compare_suite(self, plan: Plan) -> None:
+        news, self._redact = [Gate.of(each) for each in variant_plans(plan)], plan.policy.redact
+        try:
+            path = self._old_file(plan.source.path, is_suite, ("version", "policy", "cases"))
+            olds = base_gates(self._tree, path, plan) if path else []
+        except InputError as error:
+            # A sign-off then vouches for the whole gate, so it is bound to all of it.
+            whole = [[plain(g.plan.suite), plain(g.plan.policy), [plain(e.case) for e in g.plan.entries]] for g in news]
+            self._add(in_suite(news[0], (), self._tree.why_not_compared(error), after=digest(whole)))
+            return
+        pairs = []
+        for old in olds:
+            name = old.plan.variant
+            # When a suite gets its first variants, the one that is most like it is compared with it.
+            if candidates := [
+                (old, new, find_loosenings(old, new)) for new in news if name in (None, new.plan.variant)
+            ]:
+                pairs.append(min(candidates, key=lambda pair: len(pair[2])))
+            elif name is not None:
+                self._add(in_suite(news[0], ("variants", name), "was removed", plain(old.plan.suite.variants[name])))
+        pairs = pairs or [(old, new, find_loosenings(old, new)) for old in olds[:1] for new in news]
+        for pair in pairs:
+            self._use(SuiteRescorer(*pair))
+            self._redact = pairs[0][1].plan.policy.redact
+
+    def _old_file(self, path: Path, is_of_kind: Callable[[Path], bool], *keys: Sequence[str]) -> Path | None:
+        old = self._tree.earlier_version(path, is_of_kind, keys)
+        self.base.first_adoption = old is None
+        self.base.suite = old.relative_to(self._tree.root).as_posix() if old else None
+        return old
+
+    def _use(self, rescorer: Rescorer) -> None:
+        self._rescorers.append(rescorer)
+        for loosening in rescorer.loosenings:
+            self._add(loosening)
+
+    def _add(self, loosening: LocatedLoosening) -> LocatedLoosening:
+        """The same loosening in several variants is one result. Different ones with one id are numbered."""
+        name, number = loosening.id, 1
+        while self._found.setdefault(name, loosening).change != loosening.change:
+            number += 1
+            name = f"{loosening.id}#{number}"
+        return self._found[name]
+
+    def masked_in(self, result: Result, traces: Sequence[Trace]) -> list[Masked]:
+        """What the base's gate would have stopped. It changes nothing, so a worker process may call it."""
+        return [masked for each in self._rescorers for trace in traces for masked in each.masked_in(result, trace)]
+
+    def record(self, result_id: str, masked: Iterable[Masked]) -> None:
+        for loosening, failure in masked:
+            lines = self._secrets.mask(failure.findings)
+            self._add(loosening).hides.setdefault(
+                result_id, failure.model_copy(update={"id": result_id, "findings": lines})
             )
-    audit.pairs = audit.pairs or [(olds[0], new, find_loosenings(olds[0], new)) for new in news]
-    return audit
 
+    def run_changed_cases(self, options: RunOptions) -> None:
+        for rescorer in (each for each in self._rescorers if isinstance(each, SuiteRescorer)):
+            for masked in rescorer.run_changed_cases(options, self._secrets):
+                self.record(masked[1].id, [masked])
 
-def _uncompared(news: list[Gate], what: str) -> LocatedLoosening:
-    """A sign-off then vouches for the whole gate, so it is bound to all of it."""
-    whole = [[plain(g.plan.suite), plain(g.plan.policy), [plain(e.case) for e in g.plan.entries]] for g in news]
-    return in_suite(news[0], (), what, after=digest(whole))
+    def results(self) -> list[Result]:
+        return [self._result(name, self._found[name]) for name in sorted(self._found)]
+
+    def _result(self, name: str, found: LocatedLoosening) -> Result:
+        sides = self._secrets.mask([found.change.before, found.change.after])
+        before, after, message = hidden(self._redact, [*sides, self._secrets.mask_text(found.message)])
+        finding = Finding(rule=LOOSENING, level="review", message=message, file=found.file, line=found.line)
+        finding.kind, finding.facts = LOOSENING, {"id": name}
+        finding.set_fingerprint()
+        hides = [found.hides[each] for each in sorted(found.hides)]
+        return Result(
+            id=name,
+            verdict="review",
+            score=100.0,
+            findings=[finding],
+            file=found.file,
+            line=found.line,
+            loosening=Loosening(before=before, after=after, hides=hides, note=found.note),
+            review=Review(digest=digest(sides)),
+        )

@@ -1,8 +1,7 @@
-"""Loading the base's gate as data."""
+"""A suite with its policy, cases and mock, loaded from the working tree or from the base."""
 
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from dockline.agents.context import AgentContext
@@ -18,7 +17,7 @@ from dockline.tools.mock import ServiceFile
 
 @dataclass(frozen=True)
 class Gate:
-    """One variant of a suite, or the suite itself."""
+    """All that decides a verdict for a suite, or for one of its variants."""
 
     plan: Plan
     mock: tuple[ServiceFile, Source] | None
@@ -40,13 +39,6 @@ def is_suite(path: Path) -> bool:
     return False
 
 
-def predecessor(tree: Tree, suite: Path, others: list[Path]) -> Path | None:
-    """The base's suite that has gone from the working tree and is most like this one."""
-    gone = [path for path in others if not is_suite(tree.workspace / path.relative_to(tree.root))]
-    lines = suite.read_bytes().splitlines()
-    return max(gone, key=lambda old: SequenceMatcher(None, old.read_bytes().splitlines(), lines).ratio(), default=None)
-
-
 def base_gates(tree: Tree, suite_path: Path, candidate: Plan) -> list[Gate]:
     """`--policy` and `--cases` stand for the base's files of those names, if it has them. Raises InputError."""
     suite, source = load(suite_path, Suite)
@@ -54,7 +46,7 @@ def base_gates(tree: Tree, suite_path: Path, candidate: Plan) -> list[Gate]:
         if path:
             tree.fetch(source.resolve(path))
     inputs = candidate.inputs
-    cases = [twin for path in inputs.paths if (twin := tree.base_path_of(Path(path))).exists()]
+    cases = [old for path in inputs.paths if (old := tree.base_path_of(Path(path))).exists()]
     policy = tree.base_path_of(Path(inputs.policy)) if inputs.policy else None
     plans = variant_plans(load_plan(suite_path, cases, policy if policy and policy.exists() else None))
     for plan in plans:

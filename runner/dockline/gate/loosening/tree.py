@@ -3,17 +3,17 @@
 import os
 import posixpath
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dockline.formats.errors import InputError
 from dockline.text.values import quote
 
-_SUITE_WORDS = ("version", "policy", "cases")
-_LARGEST_SUITE = 1 << 20
+_LARGEST_SEARCHED = 1 << 20
 _LINK, _SUBMODULE = "120000", "160000"
 
 
@@ -25,13 +25,17 @@ def git(folder: Path, *words: str, stdin: bytes = b"") -> subprocess.CompletedPr
         return subprocess.CompletedProcess(words, 127, b"", b"git is not installed")
 
 
-def _said(output: bytes) -> str:
+def _decoded(output: bytes) -> str:
     return os.fsdecode(output).strip()
+
+
+class _NewFileError(InputError):
+    """The base has files of this kind, and none is an earlier version of this one."""
 
 
 @dataclass
 class Tree:
-    """`root` stands to the base as `workspace` does to the working tree."""
+    """The base's files. `root` is their top folder, and `workspace` is that of the working tree."""
 
     name: str
     root: Path
@@ -44,19 +48,41 @@ class Tree:
                 return self.fetch(self.root / absolute.relative_to(self.workspace))
         raise InputError(f"--base: {path} is outside the repository {self.workspace}, so the base has no version of it")
 
-    def failure_to_load(self, error: InputError) -> str:
-        """For a review, as exit 2 would also stop the pull request that repairs the base."""
+    def earlier_version(
+        self, path: Path, is_of_kind: Callable[[Path], bool], keys: Sequence[Sequence[str]]
+    ) -> Path | None:
+        """The base's version of a suite or policy, also under another name. None if the base has no file of that kind.
+
+        Such a file holds all the words of one of `keys`. Raises _NewFileError if the base has only others.
+        """
+        if (same_name := self.base_path_of(path)).is_file():
+            return same_name
+        found = {other for words in keys for other in self.files_with(words)}
+        if not (others := sorted(filter(is_of_kind, found))):
+            return None
+        if not (gone := [each for each in others if not is_of_kind(self.workspace / each.relative_to(self.root))]):
+            names = ", ".join(each.relative_to(self.root).as_posix() for each in others[:5])
+            raise _NewFileError(f"is new, and the base has others: {names}")
+        lines = path.read_bytes().splitlines()
+        return max(gone, key=lambda old: SequenceMatcher(None, old.read_bytes().splitlines(), lines).ratio())
+
+    def why_not_compared(self, error: InputError) -> str:
+        """The words for a review. Exit 2 would also stop the pull request that repairs the base's files."""
+        if str(error).startswith("--base"):
+            raise error
         cause = str(error.problems[0]).replace(f"{self.root}{os.sep}", "")
-        return f"cannot be compared, as the base's does not load: {cause}"
+        return (
+            cause if isinstance(error, _NewFileError) else f"cannot be compared, as the base's does not load: {cause}"
+        )
 
     def fetch(self, path: Path) -> Path:
         """Puts a file or folder under `root` on disk, if the base has it."""
         return path
 
-    def possible_suites(self) -> list[Path]:
+    def files_with(self, words: Sequence[str]) -> list[Path]:
         files = (path for path in sorted(self.root.rglob("*")) if path.is_file() and ".git" not in path.parts)
-        texts = ((path, path.read_bytes()) for path in files if path.stat().st_size <= _LARGEST_SUITE)
-        return [path for path, text in texts if all(word.encode() in text for word in _SUITE_WORDS)]
+        texts = ((path, path.read_bytes()) for path in files if path.stat().st_size <= _LARGEST_SEARCHED)
+        return [path for path, text in texts if all(word.encode() in text for word in words)]
 
 
 @dataclass
@@ -76,7 +102,7 @@ class _Commit(Tree):
     def _git(self, *words: str, stdin: bytes = b"", tolerated: int = 0) -> bytes:
         done = git(self.workspace, *words, stdin=stdin)
         if done.returncode not in (0, tolerated):
-            raise InputError(f"--base: git cannot read {self.name}: {_said(done.stderr)}; fetch that commit in full")
+            raise InputError(f"--base: git cannot read {self.name}: {_decoded(done.stderr)}; fetch that commit in full")
         return done.stdout
 
     def fetch(self, path: Path) -> Path:
@@ -86,6 +112,10 @@ class _Commit(Tree):
             for name in self._unfetched
             if wanted == "." or f"{name}/".startswith(f"{wanted}/") or wanted.startswith(f"{name}/")
         ]
+        self._write(names)
+        return path
+
+    def _write(self, names: list[str]) -> None:
         entries = {name: self._unfetched.pop(name) for name in names}
         asked = "".join(f"{blob}\n" for _, blob in entries.values()).encode()
         stream, start, links = self._git("cat-file", "--batch", stdin=asked) if entries else b"", 0, []
@@ -104,12 +134,13 @@ class _Commit(Tree):
             if not inside.startswith(("/", "..")):
                 (self.root / name).symlink_to(target)
                 self.fetch(self.root / inside)
-        return path
 
-    def possible_suites(self) -> list[Path]:
-        words = [part for word in _SUITE_WORDS for part in ("-e", word)]
-        found = self._git("grep", "-z", "-l", "-I", "-F", "--all-match", *words, self.commit, tolerated=1)
-        return [self.fetch(self.root / os.fsdecode(row).partition(":")[2]) for row in found.split(b"\0")[:-1]]
+    def files_with(self, words: Sequence[str]) -> list[Path]:
+        patterns = [part for word in words for part in ("-e", word)]
+        found = self._git("grep", "-z", "-l", "-I", "-F", "--all-match", *patterns, self.commit, tolerated=1)
+        names = [os.fsdecode(row).partition(":")[2] for row in found.split(b"\0")[:-1]]
+        self._write([name for name in names if name in self._unfetched])
+        return [self.root / name for name in names]
 
 
 def _export(base: str, top: Path | None) -> Tree:
@@ -126,8 +157,8 @@ def open_tree(base: str, near: Path) -> Iterator[Tree]:
     if not base.strip():
         raise InputError("--base is empty; give a commit, or a folder with an export of it")
     asked = git(near, "rev-parse", "--show-toplevel")
-    top = Path(_said(asked.stdout)).resolve() if asked.returncode == 0 else None
-    commit = top and _said(git(top, "rev-parse", "--verify", "-q", "--end-of-options", f"{base}^{{commit}}").stdout)
+    top = Path(_decoded(asked.stdout)).resolve() if asked.returncode == 0 else None
+    commit = top and _decoded(git(top, "rev-parse", "--verify", "-q", "--end-of-options", f"{base}^{{commit}}").stdout)
     if Path(base).is_dir():
         # A pull request could add a folder with the name of its base branch.
         if commit:
@@ -138,10 +169,10 @@ def open_tree(base: str, near: Path) -> Iterator[Tree]:
     elif top is None:
         fix = "give a folder with an export of the base commit"
         raise InputError(
-            f"--base: {quote(base)} is no folder, and git cannot look it up ({_said(asked.stderr)}); {fix}"
+            f"--base: {quote(base)} is no folder, and git cannot look it up ({_decoded(asked.stderr)}); {fix}"
         )
     elif not commit:
-        is_shallow = _said(git(top, "rev-parse", "--is-shallow-repository").stdout) == "true"
+        is_shallow = _decoded(git(top, "rev-parse", "--is-shallow-repository").stdout) == "true"
         fix = "do `git fetch --depth=1 origin BRANCH_OR_HASH` and give FETCH_HEAD, or check out with `fetch-depth: 0`"
         clone = "this shallow clone" if is_shallow else "this repository"
         raise InputError(f"--base: {quote(base)} is no folder and no commit of {clone}; {fix}")

@@ -64,9 +64,9 @@ def when(is_looser: Callable[[Any, Any], object], what: str) -> Comparator:
     return lambda pair: [pair.loosened(what)] if is_looser(pair.before, pair.after) else []
 
 
-def optional(rule: Comparator) -> Comparator:
+def optional(compare: Comparator) -> Comparator:
     """For a check that is off when it is not set."""
-    return lambda pair: () if pair.before is None else any_change(pair) if pair.after is None else rule(pair)
+    return lambda pair: () if pair.before is None else any_change(pair) if pair.after is None else compare(pair)
 
 
 def fields(pair: FieldPair) -> Iterator[FieldChange]:
@@ -96,31 +96,31 @@ def same_members(pair: FieldPair) -> Iterator[FieldChange]:
         yield pair.loosened("changed")
 
 
-def each_kept(label: Callable[[Any], str], rule: Comparator = fields) -> Comparator:
+def each_kept(label: Callable[[Any], str], compare: Comparator = fields) -> Comparator:
     """For a list of checks: each must still have one that is at least as strict."""
 
     def check(pair: FieldPair) -> Iterator[FieldChange]:
         unchanged = set(map(canonical, plain(pair.after)))
         for position, old in enumerate(pair.before):
             gone = FieldPair(old, None, pair.table, (*pair.key, label(old)), pair.route, (*pair.old_route, position))
-            heirs = (replace(gone, after=new, route=(*pair.route, n)) for n, new in enumerate(pair.after))
-            if canonical(plain(old)) in unchanged or any(not any(rule(heir)) for heir in heirs):
+            successors = (replace(gone, after=new, route=(*pair.route, n)) for n, new in enumerate(pair.after))
+            if canonical(plain(old)) in unchanged or any(not any(compare(successor)) for successor in successors):
                 continue
-            namesakes = [n for n, new in enumerate(pair.after) if label(new) == label(old) and new not in pair.before]
-            if namesakes:
-                yield from rule(replace(gone, after=pair.after[namesakes[0]], route=(*pair.route, namesakes[0])))
+            same_label = [n for n, new in enumerate(pair.after) if label(new) == label(old) and new not in pair.before]
+            if same_label:
+                yield from compare(replace(gone, after=pair.after[same_label[0]], route=(*pair.route, same_label[0])))
             else:
                 yield gone.loosened("was dropped")
 
     return check
 
 
-def by_name(rule: Comparator = fields, *, removed: Comparator = any_change) -> Comparator:
+def by_name(compare: Comparator = fields, *, removed: Comparator = any_change) -> Comparator:
     """For a mapping to which entries may be added."""
 
     def check(pair: FieldPair) -> Iterator[FieldChange]:
         for name, old in pair.before.items():
-            yield from (rule if name in pair.after else removed)(pair.inside(name, old, pair.after.get(name)))
+            yield from (compare if name in pair.after else removed)(pair.inside(name, old, pair.after.get(name)))
 
     return check
 

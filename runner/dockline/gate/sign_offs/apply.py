@@ -1,4 +1,4 @@
-"""Holding results to the recorded decisions."""
+"""Applying recorded decisions to results, and making new ones."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,6 @@ from pydantic import ValidationError
 from dockline.formats.errors import InputError
 from dockline.formats.report import Result
 from dockline.formats.review import Review, ReviewDecision, SignOff
-from dockline.gate.sign_offs.digest import covered_by
 from dockline.gate.sign_offs.store import today
 
 
@@ -27,7 +26,7 @@ def new_decisions(
         raise InputError(*refusals)
     shared = {"decision": "accept" if accept else "reject", "by": by, "why": why, "date": today()}
     shared |= {} if expires is None else {"expires": expires}
-    bound = ({"id": r.id, "digest": r.review and r.review.digest, "covers": covered_by(r)} for r in results)
+    bound = ({"id": r.id, "digest": r.review and r.review.digest, "covers": _covered_by(r)} for r in results)
     try:
         decisions = [ReviewDecision.model_validate(shared | each) for each in bound]
     except ValidationError as error:
@@ -36,6 +35,11 @@ def new_decisions(
     if any(decision.expires and decision.expires < decision.date for decision in decisions):
         raise InputError(f"--expires: {expires} has passed")
     return decisions
+
+
+def _covered_by(result: Result) -> dict[str, str]:
+    """What passes thanks to a loosening. It is kept apart from the digest, as a shard sees only some of it."""
+    return {masked.id: masked.digest for masked in result.loosening.hides} if result.loosening else {}
 
 
 def obstacle(result: Result) -> str | None:
@@ -53,12 +57,12 @@ def obstacle(result: Result) -> str | None:
     return None
 
 
-def _lapse(decision: ReviewDecision, result: Result, day: str) -> str | None:
+def _why_lapsed(decision: ReviewDecision, result: Result, day: str) -> str | None:
     if reason := obstacle(result):
         return reason
-    if result.review is None or decision.digest != result.review.digest:
+    if result.review is None or decision.digest not in (result.review.digest, *result.review.earlier_digests):
         return "what was judged has changed"
-    if uncovered := [name for name, digest in covered_by(result).items() if decision.covers.get(name) != digest]:
+    if uncovered := [name for name, digest in _covered_by(result).items() if decision.covers.get(name) != digest]:
         return f"it did not cover {', '.join(uncovered[:5])}{' and more' * (len(uncovered) > 5)}"
     if decision.expires is not None and decision.expires < day:
         return f"it expired after {decision.expires}"
@@ -69,9 +73,9 @@ def _decided(result: Result, decisions: list[ReviewDecision], day: str) -> Resul
     scored = result.scored_verdict
     if scored == "pass" or (scored != "review" and not decisions):
         return result
-    review = Review(digest=result.review.digest if result.review else None)
+    review = (result.review or Review()).model_copy(update={"sign_off": None, "lapsed": None})
     verdict = "review" if scored == "review" else result.verdict
-    holding = [decision for decision in decisions if _lapse(decision, result, day) is None]
+    holding = [decision for decision in decisions if _why_lapsed(decision, result, day) is None]
     if holding:
         # Two branches may each have brought a decision. A rejection wins.
         decision = max(holding, key=lambda each: each.decision == "reject")
@@ -79,5 +83,5 @@ def _decided(result: Result, decisions: list[ReviewDecision], day: str) -> Resul
         verdict = "pass" if decision.decision == "accept" else "fail"
     elif decisions:
         last = decisions[-1]
-        review.lapsed = f"the decision by {last.by} on {last.date} has lapsed: {_lapse(last, result, day)}"
+        review.lapsed = f"the decision by {last.by} on {last.date} has lapsed: {_why_lapsed(last, result, day)}"
     return result.model_copy(update={"review": review, "verdict": verdict})

@@ -12,6 +12,7 @@ from dockline.formats.errors import Diagnostic, InputError
 from dockline.formats.loaders.documents import load
 from dockline.formats.loaders.text import display_path
 from dockline.formats.review import ReviewDecision, ReviewsFile
+from dockline.host.files import write_whole
 
 _SLOTS = 32
 _HEAD = """\
@@ -44,12 +45,8 @@ def record(path: Path, decisions: Sequence[ReviewDecision]) -> None:
         )
     replaced = {decision.id for decision in decisions}
     kept = [decision for decision in read_decisions(path) if decision.id not in replaced] if path.exists() else []
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.part")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text("".join(_pieces([*kept, *decisions])), encoding="utf-8", newline="\n")
-        draft.replace(target)
+        write_whole({path.resolve(): _lines([*kept, *decisions])})
     except OSError as error:
         raise InputError(Diagnostic(f"cannot be written: {error.strerror}", display_path(path))) from None
 
@@ -58,7 +55,7 @@ def _slot(decision: ReviewDecision) -> int:
     return hashlib.sha256(decision.id.encode(errors="replace")).digest()[0] % _SLOTS
 
 
-def _pieces(decisions: Sequence[ReviewDecision]) -> Iterator[str]:
+def _lines(decisions: Sequence[ReviewDecision]) -> Iterator[str]:
     yield _HEAD
     for slot in range(_SLOTS):
         yield f"# {slot + 1}\n"

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from dockline.formats.cassette import Cassette
 from dockline.formats.errors import InputError
 from dockline.formats.loaders.documents import read_source
 from dockline.formats.loaders.text import display_path
+from dockline.host.files import write_whole
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteError
 from dockline.text.values import quote
@@ -50,16 +50,10 @@ class CassetteStore:
 
     def save(self, cassette: Cassette, secrets: Secrets) -> None:
         path = self.path_of(cassette.case)
-        draft = path.with_name(f".{path.name}.part")
         text = json.dumps(_masked(cassette.to_json(), secrets), indent=2, ensure_ascii=False) + "\n"
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            # In JSON, backslashreplace spells a lone surrogate as its own valid escape.
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
-            draft.replace(path)
+            write_whole({path: [text]})
         except OSError as error:
-            with suppress(OSError):
-                draft.unlink()
             raise CassetteError(f"the cassette cannot be written to {display_path(path)}: {error.strerror}") from None
 
 

@@ -70,7 +70,7 @@ def _joined(names: Iterable[str]) -> str:
 
 _finds_as_much = w.optional(w.when(lambda before, after: not f"{after}|".startswith(f"{before}|"), "changed"))
 
-RULES: dict[type, dict[str, Comparator]] = {
+COMPARATORS: dict[type, dict[str, Comparator]] = {
     p.Policy: {
         **dict.fromkeys(("schema_link", "name", "description", "tools"), w.free),
         **dict.fromkeys(("version", "error_result", "verbatim_patterns"), w.any_change),

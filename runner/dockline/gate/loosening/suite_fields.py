@@ -12,7 +12,7 @@ from dockline.formats.model_config import ModelSettings, Price
 from dockline.formats.suite import CassettesConfig, Suite
 from dockline.formats.tools_config import ToolsConfig
 from dockline.gate.loosening import walk as w
-from dockline.gate.loosening.policy_rules import schema
+from dockline.gate.loosening.policy_fields import schema
 from dockline.gate.loosening.walk import Comparator, FieldChange, FieldPair
 from dockline.text.values import is_subset, same, unmatched
 from dockline.tools.mock.format import Collection, MockTool, ServiceFile
@@ -55,7 +55,7 @@ def _records(pair: FieldPair) -> Iterator[FieldChange]:
 
 _TURN: dict[str, Comparator] = {"prompt": w.any_change, "probe": w.any_change, "expect": w.fields}
 
-RULES: dict[type, dict[str, Comparator]] = {
+COMPARATORS: dict[type, dict[str, Comparator]] = {
     Suite: {
         # The policy, cases and variants are compared by what they hold.
         **dict.fromkeys(("schema_link", "policy", "cases", "variants", "judge"), w.free),

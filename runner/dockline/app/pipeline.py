@@ -1,0 +1,156 @@
+"""The steps between scoring and a verdict, which every command shares: gate, mask and report.
+
+A command calls `start`, then `finish` for each result as it is scored, then `gate` and `write` for the whole report.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dockline.formats.case import Case
+from dockline.formats.loaders.text import display_path
+from dockline.formats.policy import Policy, Redact
+from dockline.formats.report import Inputs, Report, Result
+from dockline.formats.review import ReviewDecision
+from dockline.formats.suite import DEFAULT_SUITE
+from dockline.formats.trace import Trace
+from dockline.gate.baseline import with_excuses
+from dockline.gate.sign_offs import store
+from dockline.gate.sign_offs.apply import with_decisions
+from dockline.gate.sign_offs.digest import clauses_in, review_of
+from dockline.privacy.masking import mask
+from dockline.privacy.secrets import Secrets
+from dockline.results.assemble import with_results
+from dockline.results.comparison import compare_runs
+from dockline.results.folder import OutFolder
+from dockline.results.stored import StoredReport, load_stored
+
+if TYPE_CHECKING:
+    from dockline.gate.loosening.audit import BaseAudit
+    from dockline.gate.loosening.rescorer import Masked
+    from dockline.run.plan import Plan
+
+
+@dataclass(frozen=True)
+class GateOptions:
+    """`reviews` is the file of decisions, True for the one beside the suite if there is one, or False for none."""
+
+    reviews: Path | bool = True
+    baseline: Path | None = None
+    base: str | None = None
+
+    @property
+    def named_reviews(self) -> str | None:
+        return display_path(self.reviews) if isinstance(self.reviews, Path) else None
+
+
+def stored_reviews(inputs: Inputs) -> Path | bool:
+    """The file of decisions that a stored report was gated with, if it is still there, or else the default."""
+    return Path(inputs.reviews) if inputs.reviews and Path(inputs.reviews).exists() else True
+
+
+@dataclass
+class Pipeline:
+    """One command's way to its report. With no `folder`, nothing is written."""
+
+    folder: OutFolder | None = None
+    secrets: Secrets = field(default_factory=Secrets.of_environment)
+    baseline: StoredReport | None = None
+    decisions: list[ReviewDecision] | None = None
+    audit: "BaseAudit | None" = None
+    _clauses: dict[int, dict[str, Any]] = field(default_factory=dict)
+
+    def start(self, options: GateOptions, suite: Path = DEFAULT_SUITE, *, keeps_traces: bool = False) -> None:
+        """Reads the gate's files and then clears the folder, which may be the baseline. Raises InputError."""
+        file = options.reviews if isinstance(options.reviews, Path) else store.file_beside(suite)
+        if isinstance(options.reviews, Path) or (options.reviews and file.exists()):
+            self.decisions = store.read_decisions(file)
+        self.baseline = load_stored(options.baseline) if options.baseline else None
+        if self.folder:
+            self.folder.clear(traces=not keeps_traces)
+
+    def open_base(self, base: str, near: Path, stack: ExitStack) -> "BaseAudit":
+        """`near` is a file of the working tree. The base's files stay readable until the stack closes."""
+        from dockline.gate.loosening.audit import BaseAudit
+        from dockline.gate.loosening.tree import open_tree
+
+        self.audit = BaseAudit(stack.enter_context(open_tree(base, near.parent)), self.secrets)
+        return self.audit
+
+    @property
+    def may_change_results(self) -> bool:
+        """Whether `gate` needs every result, so that none is final before all are known."""
+        return bool(self.baseline or self.decisions or (self.audit and self.audit.has_changes))
+
+    def finish(
+        self,
+        result: Result,
+        traces: Sequence[Trace],
+        policy: Policy,
+        case: Case | None = None,
+        *,
+        context: Any = None,
+        is_shown: bool = True,
+    ) -> "list[Masked]":
+        """Does all that needs a result as it was scored, and then masks it. Returns what to give `audit.record`.
+
+        `context` may hold more values to redact. Traces that are not `is_shown` are dropped, so they need no masking.
+        """
+        masked = self.audit.masked_in(result, traces) if self.audit else []
+        if result.verdict == "review":
+            if id(policy) not in self._clauses:
+                self._clauses[id(policy)] = clauses_in(policy)
+            clauses = self._clauses[id(policy)] | (clauses_in(case) if case else {})
+            result.review = review_of(result, traces, clauses, policy.redact)
+        traces = traces if is_shown or policy.redact else ()
+        mask(result, traces, self.secrets, policy.redact, context=context, is_recorded=case is None)
+        return masked
+
+    def finish_case(self, plan: "Plan", case: Case, result: Result, traces: list[Trace]) -> None:
+        masked = self.finish(result, traces, plan.policy, case)
+        if self.audit:
+            self.audit.record(result.id, masked)
+
+    def gate(
+        self,
+        report: Report,
+        traces: Sequence[Trace],
+        redact: Redact | None = None,
+        *,
+        loosenings: Sequence[Result] = (),
+        is_partial: bool = False,
+    ) -> Report:
+        """Adds the loosenings, then applies the baseline and the decisions. In a partial run, only some cases ran."""
+        results = [*report.results, *loosenings, *(self.audit.results() if self.audit else ())]
+        gated = report.model_copy(update={"results": results, "base": self.audit.base if self.audit else report.base})
+        if self.baseline is not None:
+            self.mask_stored(self.baseline, redact)
+            candidate = StoredReport("", gated, traces)
+            gated.comparison = compare_runs(self.baseline, candidate, is_partial=is_partial or bool(report.shard))
+            results = with_excuses(self.baseline, candidate)
+        if self.decisions is not None:
+            results = with_decisions(results, self.decisions, store.today())
+        gated.results = results
+        if [result.verdict for result in results] != [result.verdict for result in report.results]:
+            gated = with_results(gated, results)
+            gated.average_score, gated.reliability = report.average_score, report.reliability
+        return gated
+
+    def mask_stored(self, stored: StoredReport, redact: Redact | None = None) -> None:
+        """A stored report may be older than today's secrets and the policy's `redact`."""
+        for result in stored.report.results:
+            mask(
+                result,
+                stored.runs_of(result),
+                self.secrets,
+                redact,
+                is_recorded=stored.report.inputs.command == "check",
+            )
+
+    def write(self, report: Report, traces: Sequence[Trace] | None = None, viewed: Sequence[Trace] = ()) -> Report:
+        """`traces` are stored, and `viewed` only show in the viewer."""
+        if self.folder:
+            self.folder.write(report, traces, viewed=viewed, baseline=self.baseline.traces if self.baseline else ())
+        return report

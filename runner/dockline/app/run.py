@@ -1,0 +1,105 @@
+"""`run` and `replay`."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from pathlib import Path
+
+from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
+from dockline.formats.case import Case
+from dockline.formats.errors import Diagnostic, InputError, unknown_name_message
+from dockline.formats.loaders.text import display_path
+from dockline.formats.report import Report, Result
+from dockline.formats.suite import DEFAULT_SUITE
+from dockline.formats.trace import Trace
+from dockline.results.differences import CaseRun
+from dockline.results.folder import OutFolder, read_report, read_traces
+from dockline.results.stored import StoredReport
+from dockline.run.case_runner import RunOptions
+from dockline.run.plan import Plan, SuiteFiles, load_plan
+from dockline.run.runner import cases_by_variant, run_plan
+from dockline.run.service import Transport
+from dockline.text.values import quote
+
+# Given the number of results to come, it gives a function to call with each.
+Progress = Callable[[int], AbstractContextManager[Callable[[Result], object]]]
+
+
+def run(
+    pipeline: Pipeline,
+    files: SuiteFiles,
+    options: RunOptions,
+    gate: GateOptions,
+    progress: Progress = lambda _: nullcontext(lambda _: None),
+    *,
+    judge: bool = False,
+    against: Path | None = None,
+) -> Report:
+    """Runs a suite. `against` is a stored run whose replies the judge compares with this one's."""
+    if judge:
+        from dockline.judge.runner import advise, stored_run
+
+        earlier = stored_run(against) if against else None
+    pipeline.start(gate, files.suite)
+    plan = load_plan(*files)
+    plan.inputs.reviews = gate.named_reviews
+    total = sum(len(own) for _, own in cases_by_variant(plan, options))
+    with ExitStack() as stack:
+        if gate.base is not None:
+            pipeline.open_base(gate.base, files.suite, stack).compare_suite(plan)
+        with progress(total) as show:
+
+            def on_result(variant: Plan, case: Case, result: Result, traces: list[Trace]) -> None:
+                pipeline.finish_case(variant, case, result, traces)
+                show(result)
+
+            report, traces = run_plan(plan, options, pipeline.secrets, on_result)
+        if pipeline.audit:
+            pipeline.audit.run_changed_cases(options)
+
+    def conclude() -> Report:
+        is_partial = bool(options.case_ids or options.variants)
+        return pipeline.write(pipeline.gate(report, traces, plan.policy.redact, is_partial=is_partial), traces)
+
+    if judge:
+        # The verdicts are on disk before the judge starts, in case the job is killed while it waits.
+        conclude()
+        report.judge = advise(plan, report, traces, pipeline.secrets, earlier, options.jobs)
+    return conclude()
+
+
+def load_case_run(out: Path, result_id: str) -> CaseRun:
+    """One result of a stored run, with its trace. Raises InputError."""
+    folder = OutFolder(out)
+    if not folder.report.exists() or not folder.traces.exists():
+        raise InputError(Diagnostic("holds no stored run; do `dockline run` first", display_path(out)))
+    report, file = read_report(folder.report), display_path(folder.report)
+    if report.inputs.command != "run":
+        raise InputError(Diagnostic("is the report of a check, which has no case to run again", file))
+    results = {result.id: result for result in report.results}
+    if result_id not in results:
+        raise InputError(Diagnostic(unknown_name_message("case", result_id, results), file))
+    trace = next((trace for trace in read_traces(folder.traces) if trace.id == result_id), None)
+    if trace is None or trace.run is None:
+        raise InputError(Diagnostic(f"holds no readable trace of {quote(result_id)}", display_path(folder.traces)))
+    Pipeline().mask_stored(StoredReport("", report, [trace]))
+    return CaseRun(report, results[result_id], trace)
+
+
+def replay(
+    stored: CaseRun, suite: Path | None, cases: Sequence[Path], policy: Path | None, transport: Transport, command: str
+) -> CaseRun:
+    """Runs a stored case again, with the stored run's files and settings unless others are given."""
+    inputs, old, pipeline = stored.report.inputs, stored.result, Pipeline()
+    suite = suite or Path(inputs.suite or DEFAULT_SUITE)
+    pipeline.start(GateOptions(stored_reviews(inputs)), suite)
+    # The baseline may be gone by now. An excused result was no worse than it, so that result can take its place.
+    pipeline.baseline = StoredReport("", stored.report, [stored.trace]) if old.excused else None
+    plan = load_plan(
+        suite, cases or list(map(Path, inputs.paths)), policy or (Path(inputs.policy) if inputs.policy else None)
+    )
+    cassettes = None if inputs.cassettes == "record" else inputs.cassettes
+    variants = [old.variant] if old.variant else []
+    options = RunOptions([old.case or old.id], transport, command, None, cassettes, inputs.twin, variants)
+    report, traces = run_plan(plan, options, pipeline.secrets, pipeline.finish_case)
+    report = pipeline.gate(report, traces, plan.policy.redact, is_partial=True)
+    return CaseRun(report, report.results[0], traces[0])
