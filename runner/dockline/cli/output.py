@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from dockline.app.pipeline import Pipeline
 
 EXIT_INTERRUPTED = 130
+_SECONDS_TO_STOP = 5
 
 
 def command_name() -> str:
@@ -77,29 +78,37 @@ def show_gated(report: Report) -> None:
 
 
 @contextmanager
-def stop_signals() -> Iterator[None]:
-    """Makes a cancelled job's SIGTERM and a closed terminal's SIGHUP act like Ctrl-C. `nohup` is respected."""
-    with ExitStack() as stack:
-        is_main = threading.current_thread() is threading.main_thread()
-        for number in (getattr(signal, name, None) for name in ("SIGTERM", "SIGHUP") if is_main):
-            if number and signal.getsignal(number) is not signal.SIG_IGN:
-                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
-        yield
-
-
-@contextmanager
 def interruptible() -> Iterator[None]:
-    """On Ctrl-C or a stop signal, ends every process that Dockline started, and exits."""
-    try:
-        with stop_signals():
-            yield
-    except KeyboardInterrupt:
-        from dockline.host.processes import shut_down
+    """Makes Ctrl-C, SIGTERM and SIGHUP end every process that Dockline started, and then exit."""
+    # An interrupt can leave a library waiting for ever, so the orderly way out has a time limit.
+    deadline = threading.Timer(_SECONDS_TO_STOP, _stop)
+    deadline.daemon = True
 
-        shut_down()
-        complain("error: interrupted, so nothing was judged")
-        # A normal exit would wait for the threads of the cases that were under way.
-        os._exit(EXIT_INTERRUPTED)
+    def interrupt(*_: object) -> None:
+        if deadline.ident is None:
+            deadline.start()
+        raise KeyboardInterrupt
+
+    with ExitStack() as stack:
+        stack.callback(deadline.cancel)
+        names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+        for number in (getattr(signal, name) for name in names if hasattr(signal, name)):
+            # `nohup` asks for SIGHUP to be ignored.
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                stack.callback(signal.signal, number, signal.signal(number, interrupt))
+        try:
+            yield
+        except KeyboardInterrupt:
+            _stop()
+
+
+def _stop() -> NoReturn:
+    from dockline.host.processes import shut_down
+
+    shut_down()
+    complain("error: interrupted, so nothing was judged")
+    # A normal exit would wait for the threads of the cases that were under way.
+    os._exit(EXIT_INTERRUPTED)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def serve(
     mocked = load_suite_mock(suite)
     if identity is not None:
         mocked = mocked.only(identity)
-    with output.stop_signals(), suppress(KeyboardInterrupt):
+    with output.interruptible(), suppress(KeyboardInterrupt):
         if transport == "stdio":
             app.over_stdio(mocked, lambda lines: output.complain(*lines))
         else:
