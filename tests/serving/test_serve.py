@@ -114,7 +114,7 @@ def test_bad_usage_is_exit_2_with_its_cause(cli, monkeypatch, arguments, tokens,
     write("real.yaml", "version: 1\npolicy: policy.json\ncases: cases\ntools: {command: [server]}\n")
     for name, token in tokens.items():
         monkeypatch.setenv(f"DOCKLINE_TOKEN_{name}", token)
-    done = cli("serve", "--suite", WAREHOUSE, *arguments)
+    done = cli("serve", *([] if "--suite" in arguments else ["--suite", WAREHOUSE]), *arguments)
     assert (done.code, done.out) == (2, "")
     assert cause in done.err
     assert "s3cret" not in done.err

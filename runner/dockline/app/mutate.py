@@ -10,9 +10,9 @@ from dockline.formats.errors import Diagnostic, InputError
 from dockline.formats.loaders.text import display_path
 from dockline.formats.report import Report
 from dockline.formats.trace import Trace
-from dockline.mutate.case_file import CaseFileOut
 from dockline.mutate.context import MutationContext
 from dockline.mutate.runner import run_mutations
+from dockline.mutate.suggestions import CaseFileOut
 from dockline.results.folder import OutFolder, read_report, read_traces
 from dockline.run.case_runner import RunOptions, has_twins, open_runner
 from dockline.run.corpus import LoadedCase, corpus_digest

@@ -57,32 +57,32 @@ def _fill(
         raise context.problem((), 'the suite has no "judge"; add one, such as judge: {model: NAME}')
     dialogues = passing_dialogues(report, traces)
     opinions.seed, opinions.eligible = config.seed, len(dialogues)
-    panel = JudgeClient(config, context, plan.suite.cassettes, record=report.inputs.cassettes == "record")
-    opinions.model = panel.endpoint.model
+    client = JudgeClient(config, context, plan.suite.cassettes, record=report.inputs.cassettes == "record")
+    opinions.model = client.endpoint.model
     of_cases = {entry.case.id: entry.case.rubric for entry in plan.entries}
     rubrics = {result.id: of_cases[result.case or result.id] or config.rubric for result in report.results}
-    matters = []
+    samples = []
     for case_id in draw(dialogues, config.sample, config.seed):
         dialogue = dialogues[case_id]
         stored = context.secrets.mask(against.dialogues.get(case_id, [])) if against else []
         is_comparable = _prompts(stored) == _prompts(dialogue)
-        matters.append(JudgeSample(case_id, rubrics[case_id], dialogue, stored if is_comparable else None))
-    if against and matters and all(matter.stored is None for matter in matters):
+        samples.append(JudgeSample(case_id, rubrics[case_id], dialogue, stored if is_comparable else None))
+    if against and samples and all(sample.stored is None for sample in samples):
         why = against.error or f"no sampled case passed with the same prompts in {against.name}"
         opinions.errors.append(f"nothing was compared: {why}")
-    opinions.cases = panel.judge_all(matters, jobs)
-    _sum_up(opinions, panel, config.price)
+    opinions.cases = client.judge_all(samples, jobs)
+    _sum_up(opinions, client, config.price)
 
 
 def _prompts(dialogue: Dialogue) -> list[str]:
     return [message["user"] for message in dialogue if "user" in message]
 
 
-def _sum_up(opinions: Opinions, panel: JudgeClient, price: Price | None) -> None:
+def _sum_up(opinions: Opinions, client: JudgeClient, price: Price | None) -> None:
     opinions.averages = averages([case.rating for case in opinions.cases if case.rating])
     if chosen := Counter(case.comparison.preferred for case in opinions.cases if case.comparison):
         opinions.preferences = {preferred: chosen[preferred] for preferred in PREFERENCES}
-    if counted := [c for c in panel.completions if (c.input_tokens, c.output_tokens) != (None, None)]:
+    if counted := [c for c in client.completions if (c.input_tokens, c.output_tokens) != (None, None)]:
         taken, given = sum(c.input_tokens or 0 for c in counted), sum(c.output_tokens or 0 for c in counted)
         opinions.tokens, opinions.cost_usd = taken + given, price.of(taken, given) if price else None
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.mutation import Mutant
 from dockline.mutate.agent_operators import agent_mutations
-from dockline.mutate.context import MutationContext
+from dockline.mutate.context import MutationContext, try_out
 from dockline.mutate.drafting import Drafter
 from dockline.mutate.leaks import leaks
 from dockline.mutate.mock_guards import mock_guards
@@ -15,7 +15,6 @@ from dockline.mutate.runs import Mutation
 from dockline.mutate.scorer_operators import scorer_mutations
 from dockline.mutate.service_operators import service_mutations
 from dockline.mutate.suggestions import Suggester
-from dockline.mutate.context import try_out
 
 
 def run_mutations(context: MutationContext, wanted: Sequence[str], *, verify: bool) -> list[Mutant]:
@@ -26,7 +25,9 @@ def run_mutations(context: MutationContext, wanted: Sequence[str], *, verify: bo
 
 def _mutations(context: MutationContext) -> list[Mutation]:
     drafter = Drafter(context)
-    gateway = sorted([*leaks(drafter), *service_mutations(drafter), *agent_mutations(drafter)], key=lambda mutation: mutation.id)
+    gateway = sorted(
+        [*leaks(drafter), *service_mutations(drafter), *agent_mutations(drafter)], key=lambda mutation: mutation.id
+    )
     mutations = [*router_guards(drafter), *mock_guards(drafter), *gateway]
     return [*mutations, *scorer_mutations(drafter, mutations)]
 

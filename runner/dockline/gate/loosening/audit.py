@@ -17,7 +17,7 @@ from dockline.gate.loosening.gates import Gate, base_gates, is_suite
 from dockline.gate.loosening.policy_fields import policy_loosenings
 from dockline.gate.loosening.rescorer import Masked, Rescorer
 from dockline.gate.loosening.suite_rescorer import SuiteRescorer
-from dockline.gate.loosening.tree import Tree
+from dockline.gate.loosening.tree import NewFileError, Tree
 from dockline.gate.loosening.walk import FieldChange, FieldPair, plain
 from dockline.privacy.redaction import hidden
 from dockline.privacy.secrets import Secrets
@@ -26,6 +26,13 @@ from dockline.run.plan import Plan
 from dockline.run.variants import variant_plans
 from dockline.scoring.scorer import Origin
 from dockline.text.values import same
+
+
+def _is_as_strict(policy: Policy, other: Path) -> bool:
+    try:
+        return not any(policy_loosenings(FieldPair(load_policy(other)[0], policy, COMPARATORS)))
+    except InputError:
+        return False
 
 
 class BaseAudit:
@@ -55,7 +62,11 @@ class BaseAudit:
             )
             old = path and load_policy(path)[0]
         except InputError as error:
-            self._add(of_whole(self._tree.why_not_compared(error), digest(plain(policy))))
+            # A further policy loosens nothing if it is at least as strict as one that the base has.
+            others = error.others if isinstance(error, NewFileError) else ()
+            self.base.first_adoption = any(_is_as_strict(policy, other) for other in others)
+            if not self.base.first_adoption:
+                self._add(of_whole(self._tree.why_not_compared(error), digest(plain(policy))))
             return
         if old and not same(plain(old), plain(policy)):
             found = [located("policy", each, origin) for each in policy_loosenings(FieldPair(old, policy, COMPARATORS))]

@@ -29,8 +29,13 @@ def _decoded(output: bytes) -> str:
     return os.fsdecode(output).strip()
 
 
-class _NewFileError(InputError):
+class NewFileError(InputError):
     """The base has files of this kind, and none is an earlier version of this one."""
+
+    def __init__(self, others: list[Path], root: Path) -> None:
+        names = ", ".join(each.relative_to(root).as_posix() for each in others[:5])
+        super().__init__(f"is new, and the base has others: {names}")
+        self.others = others
 
 
 @dataclass
@@ -53,7 +58,7 @@ class Tree:
     ) -> Path | None:
         """The base's version of a suite or policy, also under another name. None if the base has no file of that kind.
 
-        Such a file holds all the words of one of `keys`. Raises _NewFileError if the base has only others.
+        Such a file holds all the words of one of `keys`. Raises NewFileError if the base has only others.
         """
         if (same_name := self.base_path_of(path)).is_file():
             return same_name
@@ -61,8 +66,7 @@ class Tree:
         if not (others := sorted(filter(is_of_kind, found))):
             return None
         if not (gone := [each for each in others if not is_of_kind(self.workspace / each.relative_to(self.root))]):
-            names = ", ".join(each.relative_to(self.root).as_posix() for each in others[:5])
-            raise _NewFileError(f"is new, and the base has others: {names}")
+            raise NewFileError(others, self.root)
         lines = path.read_bytes().splitlines()
         return max(gone, key=lambda old: SequenceMatcher(None, old.read_bytes().splitlines(), lines).ratio())
 
@@ -71,9 +75,7 @@ class Tree:
         if str(error).startswith("--base"):
             raise error
         cause = str(error.problems[0]).replace(f"{self.root}{os.sep}", "")
-        return (
-            cause if isinstance(error, _NewFileError) else f"cannot be compared, as the base's does not load: {cause}"
-        )
+        return cause if isinstance(error, NewFileError) else f"cannot be compared, as the base's does not load: {cause}"
 
     def fetch(self, path: Path) -> Path:
         """Puts a file or folder under `root` on disk, if the base has it."""
