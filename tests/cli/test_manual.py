@@ -9,7 +9,13 @@ from tests.own_agent import ASK, function, suite
 from tests.support import ROOT, read_report, write
 
 MANUAL = sorted(ROOT.glob("docs/**/*.md"))
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "ARCHITECTURE.md",
+    *MANUAL,
+    *sorted(ROOT.glob("examples/*/README.md")),
+]
 
 
 def examples(kind):

@@ -1,4 +1,4 @@
-"""One case, from its first turn to its trace."""
+"""Running one case, from its first turn to its trace."""
 
 import threading
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession
 from dockline.run.context import RunContext
 from dockline.run.recording_tools import RecordingTools
+from dockline.run.users import ScriptedUser, SimulatedUser
 from dockline.tools.faults import with_faults
 
 _LAST_CALL_SECONDS = 2.0
@@ -45,7 +46,7 @@ def execute_case(
         forbidden_tools=case.expect.forbidden_tools,
         run=RunFacts(),
     )
-    cassette_session = CassetteSession()
+    cassette_session, user = CassetteSession(), ScriptedUser(case.all_turns())
     now = run_context.now or run_context.started
     try:
         cassette_session = run_context.open_cassette(case, secrets)
@@ -57,7 +58,7 @@ def execute_case(
             agent_tools = RecordingTools(recorder, run_context, cassette_session, secrets)
             with closing(recorder):
                 with closing(agent_tools):
-                    problem = TurnLoop(case, identity, agent, run_context, now, recorder, agent_tools).play()
+                    problem = TurnLoop(case, identity, agent, run_context, now, recorder, agent_tools).run(user)
                 agent_tools.wait_for_calls(_LAST_CALL_SECONDS)
                 trace.error = recorder.problem or problem
             called = {step.tool for step in trace.steps if step.type == "call"}
@@ -93,14 +94,15 @@ class TurnLoop:
         self._messages: list[dict[str, str]] = []
         self._conversation: Conversation | None = None
 
-    def play(self) -> str | None:
-        """Why the case stopped early, if it did."""
+    def run(self, user: SimulatedUser) -> str | None:
+        """Takes turns until the user has no more. Returns why the case stopped early, if it did."""
+        reply = None
         try:
-            for turn in self._case.all_turns():
+            while turn := user.next_turn(reply):
                 if turn.probe is not None:
                     self._recorder.probe(turn.probe.tool, turn.probe.arguments)
                 else:
-                    self._converse(turn)
+                    reply = self._converse(turn)
         except AgentError as error:
             return str(error)
         except ServiceError as error:
@@ -109,7 +111,7 @@ class TurnLoop:
             return f"the agent crashed: {type(error).__name__}: {error}"
         return None
 
-    def _converse(self, turn: Turn) -> None:
+    def _converse(self, turn: Turn) -> Reply:
         if not self._messages and (instructions := self._run_context.system_prompt(self._case, self._now)):
             self._recorder.record(System(text=instructions))
             self._messages.append({"role": "system", "content": instructions})
@@ -126,6 +128,7 @@ class TurnLoop:
         self._messages.append({"role": "assistant", "content": reply.text})
         if not is_idle:
             raise AgentError("the agent replied while a call of its was still under way, and that call never ended")
+        return reply
 
     def _respond(self, request: AgentRequest) -> Reply:
         if self._agent is None:
