@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from dockline.formats.tools import ServiceError
-from dockline.mcp.client import McpClient, McpEndpoint
+from dockline.formats.tools import McpEndpoint, ServiceError
+from dockline.mcp.client import McpClient
 from tests.servers.support import over_http
 
 JSON = "application/json"

@@ -5,8 +5,8 @@ import threading
 import pytest
 import uvicorn
 
-from dockline.formats.tools import ServiceError
-from dockline.mcp.client import McpClient, McpEndpoint
+from dockline.formats.tools import McpEndpoint, ServiceError
+from dockline.mcp.client import McpClient
 from dockline.tools.remote.results import read_answer
 from tests.servers import sdk_server
 from tests.servers.support import program

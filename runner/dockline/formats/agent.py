@@ -1,6 +1,6 @@
 """How the gateway drives an agent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -9,7 +9,7 @@ from dockline.formats.identity import Identity
 from dockline.formats.steps import Decision, Reply
 from dockline.formats.tools import Address, ToolResult, Tools
 
-Provider = Literal["openai", "anthropic"]
+Provider = Literal["openai", "anthropic", "gemini", "azure"]
 
 
 class AgentRequest(Struct, frozen=True):
@@ -31,14 +31,21 @@ class AgentTools(Tools, Protocol):
     def call_together(self, calls: Sequence[tuple[str, Any]]) -> list[ToolResult]:
         """Calls that were issued at once, as (tool, arguments)."""
 
-    def address(self) -> Address:
-        """The same tools over MCP."""
+    def address(self) -> Address | None:
+        """The same tools over MCP, or None if all tools are inside the agent."""
+
+    def environment(self) -> Mapping[str, str]:
+        """The variables that tools inside the agent need in this case."""
+
+    @property
+    def needs_no_key(self) -> bool:
+        """Whether Dockline answers every model request of this case itself."""
 
     def seconds_in_calls(self) -> float:
         """How long calls over MCP have kept the agent waiting so far."""
 
-    def cassette_url(self, provider: Provider, upstream: str) -> str | None:
-        """The base URL that records or replays requests to `upstream`, or None if no cassette is in use."""
+    def model_url(self, provider: Provider, upstream: str) -> str | None:
+        """The model proxy's base URL in place of `upstream`, or None if this case does not use the proxy."""
 
     def at_end(self, clean_up: Callable[[], object]) -> None:
         """Runs when the case ends, also while `respond` still hangs."""
@@ -55,3 +62,7 @@ class Agent(Protocol):
 
 class AgentError(Exception):
     """The agent gave no usable reply, so the case ends as `error`. The message is a whole sentence's worth."""
+
+
+class AgentTimeoutError(AgentError):
+    """The agent may still be working on the turn."""

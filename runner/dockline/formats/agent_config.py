@@ -10,12 +10,13 @@ from dockline.formats.capabilities import AgentCapabilities
 from dockline.formats.model_config import ModelConfig, Price
 from dockline.formats.tools_config import Command, Seconds
 
-# Each kind's key in the suite, and what it can do. None means that it runs outside Dockline's process.
+# Each kind's key in the suite, and what it can do.
 KINDS = {
     "routes": AgentCapabilities(in_process=True, deterministic=True),
-    **dict.fromkeys(("model", "python", "command", "url")),
+    "model": AgentCapabilities(),
+    **dict.fromkeys(("python", "command", "url"), AgentCapabilities(has_own_tools=True)),
 }
-_PROGRAMS = tuple(kind for kind, capabilities in KINDS.items() if capabilities is None)
+_PROGRAMS = tuple(kind for kind, capabilities in KINDS.items() if not capabilities.in_process)
 _ONLY_FOR = {
     "env": ("python", "command"),
     "interpreter": ("python",),
@@ -66,4 +67,4 @@ class AgentConfig(ConfigModel):
 
     @property
     def capabilities(self) -> AgentCapabilities:
-        return KINDS[self.kind] or AgentCapabilities(deterministic=self.deterministic)
+        return KINDS[self.kind]._replace(deterministic=True) if self.deterministic else KINDS[self.kind]

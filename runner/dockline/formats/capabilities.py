@@ -6,11 +6,13 @@ from typing import NamedTuple
 class AgentCapabilities(NamedTuple):
     """An agent that is `in_process` costs nothing to run, cannot hang, and states its latencies without a clock.
 
-    A `deterministic` one gives the same answer to the same input, so twin worlds can compare its replies.
+    A `deterministic` one gives the same answer to the same input, so twin worlds can compare its replies. One that
+    `has_own_tools` is an app, which may run functions that Dockline does not serve.
     """
 
     in_process: bool = False
     deterministic: bool = False
+    has_own_tools: bool = False
 
 
 class ServiceCapabilities(NamedTuple):

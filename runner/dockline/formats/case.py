@@ -51,6 +51,7 @@ class Expect(ConfigModel):
 class Probe(ConfigModel):
     tool: Name
     arguments: dict[str, Any] = Field(default_factory=dict)
+    prompt: Name | None = Field(None, description="For a tool inside the agent: the message that the app is sent.")
 
 
 class Fault(ConfigModel):

@@ -1,6 +1,7 @@
 """The suite: which agent runs against which tools, as whom, under which policy."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -11,6 +12,7 @@ from dockline.formats.agent_config import AgentConfig
 from dockline.formats.base import ConfigModel, Document, Name, Names, OneOrMany, OneOrMore, Regex
 from dockline.formats.capabilities import AgentCapabilities
 from dockline.formats.case import Case
+from dockline.formats.errors import FieldError
 from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
 from dockline.formats.tools_config import ToolsConfig
@@ -33,6 +35,19 @@ class CassettesConfig(ConfigModel):
     path: Name = Field("cassettes", description="The folder that holds one cassette for each case.")
     ignore: OneOrMany[Regex] = Field(default_factory=list, description="Text that may differ from the recording.")
     ignore_fields: Names = Field(default_factory=list, description="Fields, at any depth, that may differ.")
+
+
+def _is_loopback_address(text: str) -> str:
+    found = re.fullmatch(r"(127\.\d+\.\d+\.\d+|localhost|\[::1\]):(\d{1,5})", text)
+    if not found or not 0 < int(found[2]) < 65536:
+        raise ValueError("expected a loopback address and a port, such as 127.0.0.1:9100")
+    return text
+
+
+class GatewayConfig(ConfigModel):
+    listen: Annotated[str, AfterValidator(_is_loopback_address)] | None = Field(
+        None, description="One address for the whole run, for a service that cannot be told a new one in each case."
+    )
 
 
 class Variant(ConfigModel):
@@ -62,7 +77,16 @@ class Suite(Document):
     now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
     drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
     cassettes: CassettesConfig = Field(default_factory=CassettesConfig)
+    gateway: GatewayConfig = Field(default_factory=GatewayConfig)
     judge: JudgeConfig | None = None
+
+    def mistakes(self) -> Iterator[FieldError]:
+        if self.tools.in_agent and (self.agent is None or not self.agent.capabilities.has_own_tools):
+            yield FieldError(("tools", "in_agent"), '"in_agent" needs an "agent" that is a python, a command or a url')
+        if self.tools.in_agent and self.tools.isolated and self.agent and self.agent.url:
+            yield FieldError(
+                ("tools", "isolated"), 'a running service has one state for all cases, so it is not "isolated"'
+            )
 
     @property
     def has_tools(self) -> bool:

@@ -1,8 +1,8 @@
 """How the gateway reaches a tool service."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from dockline.formats.base import Status
@@ -68,6 +68,14 @@ class Address:
 
     url: str
     token: str
+
+
+@dataclass(frozen=True)
+class McpEndpoint:
+    """A running MCP server that Dockline calls."""
+
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class ServiceError(Exception):

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandle
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
-from dockline.formats.base import ConfigModel, Name, Shorthand, Text
+from dockline.formats.base import ConfigModel, Name, Names, Shorthand, Text
 from dockline.formats.capabilities import ServiceCapabilities
 from dockline.text.values import quote
 
@@ -72,8 +72,10 @@ class ServerConfig(Credentials):
     def _is_of_one_kind(self) -> Self:
         kinds = [kind for kind in KINDS if kind in type(self).model_fields]
         chosen = [kind for kind in kinds if getattr(self, kind) is not None]
+        # Tools inside the agent may stand alone or beside any other kind.
+        chosen = chosen or ["in_agent"] * getattr(self, "in_agent", False)
         if len(chosen) != 1:
-            raise ValueError(f"needs exactly one of: {', '.join(kinds)}")
+            raise ValueError(f"needs exactly one of: {', '.join(kinds)}" + " (or in_agent: true)" * ("mock" in kinds))
         given = self.model_fields_set.union(*(each.model_fields_set for each in self.identities.values()))
         if idle := sorted(given & self._idle_keys(chosen[0])):
             advice = "; move it to the server that needs it" if chosen[0] == "servers" else ""
@@ -91,11 +93,17 @@ def _by_position(servers: Any) -> Any:
 
 
 class ToolsConfig(ServerConfig):
-    """One of `mock`, `command`, `url` and `servers`. A plain list stands for `servers`."""
+    """One of `mock`, `command`, `url` and `servers`, or `in_agent`, or both. A plain list stands for `servers`."""
 
     mock: Name | None = Field(None, description="The YAML file that describes the mock service.")
     servers: Annotated[dict[str | int, ServerConfig], BeforeValidator(_by_position)] | None = Field(
         None, description="Several servers, by name."
+    )
+    in_agent: bool = Field(
+        False, description="The agent has tools of its own. Their calls are read from its model traffic."
+    )
+    handoffs: Names = Field(
+        default_factory=list, description="More tools that lead to another agent, which probes may go through."
     )
     reset: Command | None = Field(None, description="Restores the state. It runs before every case.")
     twin: Command | None = Field(None, description="Does what `reset` does, with only other tenants' data changed.")
@@ -113,16 +121,22 @@ class ToolsConfig(ServerConfig):
     def _keeps_cases_apart(self) -> Self:
         if self.isolated and any(server.keep_running for server in self.real_servers.values()):
             raise ValueError('"isolated" gives each case a process of its own, so "keep_running" cannot be set')
+        if self.handoffs and not self.in_agent:
+            raise ValueError('"handoffs" does nothing without "in_agent"')
         if self.twin and not self.reset:
             raise ValueError('"twin" changes the state, so the next case needs a "reset"')
         return self
 
     def _idle_keys(self, kind: str) -> set[str]:
         if kind == "mock":
-            return self.model_fields_set - {"mock"}
+            return self.model_fields_set - {"mock", "in_agent", "handoffs"}
+        if kind == "in_agent":
+            return {"headers", "identities", "prefix", "keep_running", "timeout"}
         if kind == "servers":
             return {"headers", "identities", "prefix", "keep_running"}
-        is_env_for_hooks = (self.reset or self.snapshot) and not any(each.env for each in self.identities.values())
+        is_env_for_hooks = (self.reset or self.snapshot or self.in_agent) and not any(
+            each.env for each in self.identities.values()
+        )
         return super()._idle_keys(kind) - ({"env"} if is_env_for_hooks else set())
 
     @classmethod
@@ -135,14 +149,18 @@ class ToolsConfig(ServerConfig):
         return published
 
     @property
+    def is_only_in_agent(self) -> bool:
+        return self.in_agent and all(getattr(self, kind) is None for kind in KINDS)
+
+    @property
     def real_servers(self) -> dict[str | int | None, ServerConfig]:
         """By name, by position in a list, or under None for the only one."""
-        if self.mock is not None:
+        if self.mock is not None or self.is_only_in_agent:
             return {}
         return {None: self} if self.servers is None else dict(self.servers.items())
 
     @property
     def capabilities(self) -> ServiceCapabilities:
-        if self.mock is not None:
+        if self.mock is not None and not self.in_agent:
             return ServiceCapabilities(in_process=True, isolated=True, resets=True, has_twins=True)
         return ServiceCapabilities(isolated=self.isolated, resets=bool(self.reset), has_twins=bool(self.twin))

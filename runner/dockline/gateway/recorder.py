@@ -1,12 +1,14 @@
-"""Every call goes on to the service and into the trace."""
+"""Writes the steps of one case, and passes each call on to the service."""
 
 import json
+import re
 import threading
 from collections.abc import Sequence
 from typing import Any
 
 from dockline.formats.steps import Call, Step
 from dockline.formats.tools import ServiceError, ToolResult, Tools, ToolSpec
+from dockline.text.values import as_text, is_subset
 
 MAX_STEPS = 10_000
 _DECODER = json.JSONDecoder(parse_constant=str)
@@ -20,6 +22,22 @@ def _snapshot(value: Any) -> Any:
     return _DECODER.raw_decode(json.dumps(value))[0]
 
 
+def is_same_tool(offered: str, served: str) -> bool:
+    """Whether a name that a model was offered stands for a server's tool. Frameworks prefix and respell such names."""
+    as_offered, as_served = (re.sub("[^a-z0-9]+", "_", name.lower()) for name in (offered, served))
+    return f"_{as_offered}".endswith(f"_{as_served}")
+
+
+def _is_same_call(asked: Call, tool: str, arguments: Any) -> bool:
+    """An app may add arguments of its own, and drop null ones. If it changed any other, both calls count."""
+    if not (is_same_tool(asked.tool, tool) and isinstance(asked.arguments, dict) and isinstance(arguments, dict)):
+        return False
+    given = {name: value for name, value in asked.arguments.items() if value is not None}
+    return all(
+        is_subset(v, arguments.get(name)) or as_text(v) == as_text(arguments.get(name)) for name, v in given.items()
+    )
+
+
 class Recorder:
     """`problem` is the first thing that went wrong, kept here because an agent may swallow what it was told."""
 
@@ -28,6 +46,8 @@ class Recorder:
         self._lock = threading.Lock()
         self._batches = 0
         self._is_over = False
+        self._expected: list[Call] = []
+        self._from_gateway: set[int] = set()
         self.steps: list[Step] = []
         self.problem: str | None = None
 
@@ -60,13 +80,46 @@ class Recorder:
 
     def attempt(self, tool: str, arguments: Any) -> Call:
         """Recorded before it is sent, so that a call that never returns still counts."""
-        step = Call(tool=tool, arguments=_snapshot(arguments))
-        self.record(step)
+        with self._lock:
+            if step := next((each for each in self._expected if _is_same_call(each, tool, arguments)), None):
+                self._expected = [each for each in self._expected if each is not step]
+                self._from_gateway.add(id(step))
+                step.tool, step.arguments = tool, _snapshot(arguments)
+                return step
+        self.record(step := Call(tool=tool, arguments=_snapshot(arguments)))
         return step
+
+    def expect(self, calls: Sequence[tuple[str, Any]]) -> list[Call]:
+        """Records a batch that a model asked for. If the app sends one of the calls to the gateway, it counts once."""
+        steps = [Call(tool=tool, arguments=_snapshot(arguments)) for tool, arguments in calls]
+        for step in steps:
+            self.record(step)
+        self.join(steps)
+        self._expected += steps
+        return steps
+
+    def stop_expecting(self, step: Call | None = None) -> None:
+        """The app has carried out this call, or all calls, without the gateway."""
+        with self._lock:
+            self._expected = [each for each in self._expected if step is not None and each is not step]
+
+    def is_from_gateway(self, step: Call) -> bool:
+        """Whether an expected call came through the gateway, which then has its result."""
+        return id(step) in self._from_gateway
+
+    def is_in_last_batch(self, step: Call) -> bool:
+        last = next(each for each in reversed(self.steps) if isinstance(each, Call))
+        return last is step or (step.batch is not None and last.batch == step.batch)
+
+    def withdraw(self, step: Call) -> None:
+        """Removes an expected call that the app never received."""
+        with self._lock:
+            self.steps[:] = [each for each in self.steps if each is not step]
 
     def join(self, steps: Sequence[Call]) -> None:
         """Makes one batch of calls that are already recorded, and puts them in this order."""
-        if len(steps) < 2:
+        # The model's own answer shows the batch of a call that it asked for.
+        if len(steps := [step for step in steps if not self.is_from_gateway(step)]) < 2:
             return
         with self._lock:
             self._batches += all(step.batch is None for step in steps)

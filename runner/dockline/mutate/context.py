@@ -128,7 +128,15 @@ class MutationContext:
 
     def _execute(self, case: Case, agent: Agent | None, service: Service) -> Trace:
         identity = self.identities.get(case.identity or "")
-        return execute_case(case, identity, agent, service, self.runner.run_context, Secrets(self.runner.secrets))
+        return execute_case(
+            case,
+            identity,
+            agent,
+            service,
+            self.runner.run_context,
+            Secrets(self.runner.secrets),
+            is_recorded=isinstance(service, Playback),
+        )
 
     def _specs(self, case: Case) -> Sequence[ToolSpec]:
         from dockline.tools.remote import RemoteService

@@ -1,36 +1,178 @@
-"""The HTTP server that an agent's model client is pointed at."""
+"""The HTTP server that an agent's model client is pointed at. It hands each request to the case that it belongs to."""
 
+import asyncio
 import json
+import socket
+import threading
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import httpx2
 from starlette.applications import Starlette
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from dockline.formats.agent import Provider
 from dockline.formats.cassette import ModelRequest, ModelResponse
+from dockline.formats.tools import ServiceError
+from dockline.host.http import is_remote
+from dockline.host.providers import PROVIDERS
 from dockline.mcp.server.background import BackgroundServer, on_own_thread
 from dockline.privacy.secrets import Secrets
-from dockline.proxy.cassettes.session import CassetteError, CassetteSession
+from dockline.proxy.cassettes.session import CassetteError
 
 MAX_BODY_MIB = 64
 _UPSTREAM_SECONDS = 600
 _OWN_HEADERS = {"host", "content-length", "accept-encoding", "connection", "transfer-encoding"}
 _RETRY_HEADERS = ("retry-after", "retry-after-ms", "x-should-retry")
+# Each provider's base URL below a fixed address. OpenAI's ends in /v1, as its public one does.
+FIXED_PATHS: dict[Provider, str] = {provider: f"/{provider}" for provider in PROVIDERS} | {"openai": "/openai/v1"}
+
+Send = Callable[[ModelRequest], ModelResponse]
 
 
-@dataclass(frozen=True)
-class _Line:
-    cassette_session: CassetteSession
+class ModelHandler(Protocol):
+    """What one case does with its agent's model requests."""
+
+    def exchange(self, request: ModelRequest, send: Send, is_connected: Callable[[], bool]) -> ModelResponse:
+        """`send` makes the live request. `is_connected` tells whether the client still waits for the answer."""
+
+    def note(self, problem: str) -> None:
+        """Ends the case as an error."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Route:
+    handler: ModelHandler
     provider: Provider
     upstream: str
     secrets: Secrets
+
+
+class ModelProxy:
+    """Each case has addresses of its own. The `FIXED_PATHS` stay the same for a run, and lead to the running case."""
+
+    def __init__(self, listener: socket.socket | None = None) -> None:
+        self._routes: dict[str, _Route] = {}
+        self._clients: dict[bool, httpx2.Client] = {}
+        self._lock = threading.Lock()
+        self.has_had_requests = False
+        self.stray_requests: list[str] = []
+        route = Route("/{path:path}", self._serve, methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
+        self._server = BackgroundServer(Starlette(routes=[route]), listener)
+        self.url = self._server.url
+
+    @contextmanager
+    def open(self, handler: ModelHandler, provider: Provider, upstream: str, secrets: Secrets) -> Iterator[str]:
+        """Yields the base URL that stands in for `upstream` while the case runs."""
+        name = uuid.uuid4().hex
+        # The shell that started a service may have its variables pointing at this proxy.
+        upstream = (PROVIDERS[provider].public_url or "") if upstream.startswith(f"{self.url}/") else upstream
+        self._routes[name] = _Route(handler, provider, upstream.rstrip("/"), secrets)
+        try:
+            yield f"{self.url}/{name}"
+        finally:
+            del self._routes[name]
+
+    def close(self) -> None:
+        self._server.close()
+        for client in self._clients.values():
+            client.close()
+
+    def _route_of(self, request: Request) -> tuple[_Route | None, str]:
+        """The case that a request belongs to, and the request's path below the base URL."""
+        path = request.scope["raw_path"].decode()
+        for provider, prefix in FIXED_PATHS.items():
+            if path.startswith(f"{prefix}/"):
+                routes = [route for route in self._routes.copy().values() if route.provider == provider]
+                if not routes and request.method == "POST":
+                    self.stray_requests.append(path)
+                return routes[0] if len(routes) == 1 else None, path.removeprefix(prefix)
+        name, slash, rest = path[1:].partition("/")
+        return self._routes.get(name), slash + rest
+
+    async def _serve(self, request: Request) -> Response:
+        route, path = self._route_of(request)
+        if route is None:
+            return _refusal("this address belongs to no running case", 404)
+        self.has_had_requests = True
+        body = bytearray()
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY_MIB << 20:
+                    raise CassetteError(f"a model request is larger than the limit of {MAX_BODY_MIB} MiB")
+            # With the body read, the only message that can still come is the client's disconnect.
+            disconnect = asyncio.ensure_future(request.receive())
+            path = f"{path}?{request.url.query}".removesuffix("?")
+            try:
+                return await on_own_thread(
+                    lambda: self._exchange(route, request.method, path, request.headers, bytes(body), disconnect.done)
+                )
+            finally:
+                disconnect.cancel()
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except Exception as error:
+            is_known = isinstance(error, CassetteError | ServiceError)
+            problem = (
+                str(error) if is_known else f"a model request could not be recorded: {type(error).__name__}: {error}"
+            )
+            route.handler.note(problem)
+            # No client tries again after a 400.
+            return _refusal(route.secrets.mask_text(problem), 400)
+
+    def _exchange(
+        self,
+        route: _Route,
+        method: str,
+        path: str,
+        headers: Mapping[str, str],
+        body: bytes,
+        has_left: Callable[[], bool],
+    ) -> Response:
+        # The agent may have read its key from a file that Dockline never saw.
+        for name, value in (*headers.items(), *httpx2.QueryParams(path.partition("?")[2]).multi_items()):
+            route.secrets.add_named(name, value.removeprefix("Bearer "))
+        value = _stored(body, headers.get("content-type", "no type"))
+        received = ModelRequest(provider=route.provider, method=method, path=path, body=value)
+        retry_headers: dict[str, str] = {}
+
+        def send(request: ModelRequest) -> ModelResponse:
+            content = body if request is received else json.dumps(request.body).encode()
+            passed_on = {name: value for name, value in headers.items() if name not in _OWN_HEADERS}
+            try:
+                url = httpx2.URL(_upstream_url(route, path))
+                live = self._client(is_remote(url.host)).request(method, url, headers=passed_on, content=content)
+            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+                failure = {"error": {"message": f"{route.upstream} gave no answer: {error!r}"}}
+                return ModelResponse(status=502, content_type="application/json", body=failure)
+            retry_headers.update({name: live.headers[name] for name in _RETRY_HEADERS if name in live.headers})
+            kind = live.headers.get("content-type", "application/json")
+            return ModelResponse(status=live.status_code, content_type=kind, body=_stored(live.content, kind))
+
+        response = route.handler.exchange(received, send, lambda: not has_left())
+        text = response.body if isinstance(response.body, str) else json.dumps(response.body)
+        return Response(
+            text.encode(errors="replace"), response.status, retry_headers | {"content-type": response.content_type}
+        )
+
+    def _client(self, remote: bool) -> httpx2.Client:
+        with self._lock:
+            if remote not in self._clients:
+                limits = httpx2.Limits(max_connections=None)
+                self._clients[remote] = httpx2.Client(timeout=_UPSTREAM_SECONDS, limits=limits, trust_env=remote)
+            return self._clients[remote]
+
+
+def _upstream_url(route: _Route, path: str) -> str:
+    """Vercel's Anthropic provider adds /v1 only to the official address, so here it asks for a path without."""
+    lacks_version = route.upstream == PROVIDERS["anthropic"].public_url and not path.startswith("/v1/")
+    return route.upstream + "/v1" * lacks_version + path
 
 
 def _stored(data: bytes, content_type: str) -> Any:
@@ -38,7 +180,9 @@ def _stored(data: bytes, content_type: str) -> Any:
     try:
         text = data.decode()
     except UnicodeDecodeError:
-        raise CassetteError(f"a model exchange holds binary data ({content_type}); cassettes hold text") from None
+        raise CassetteError(
+            f"a model exchange holds binary data ({content_type}); Dockline records only text"
+        ) from None
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -47,79 +191,6 @@ def _stored(data: bytes, content_type: str) -> Any:
 
 
 def _refusal(message: str, status: int) -> Response:
-    """In the shape that the SDKs of both providers show to their callers."""
-    error = {"type": "error", "error": {"type": "dockline_cassette", "message": message}}
+    """An error in the shape that the providers' SDKs show to their callers."""
+    error = {"type": "error", "error": {"type": "dockline", "code": status, "message": message}}
     return JSONResponse(json.loads(json.dumps(error, ensure_ascii=False).encode(errors="replace")), status)
-
-
-class ModelProxy:
-    def __init__(self) -> None:
-        self._lines: dict[str, _Line] = {}
-        self._clients = {is_remote: _client(is_remote) for is_remote in (True, False)}
-        route = Route("/{line}/{path:path}", self._serve, methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
-        self._server = BackgroundServer(Starlette(routes=[route]))
-
-    @contextmanager
-    def open(
-        self, cassette_session: CassetteSession, provider: Provider, upstream: str, secrets: Secrets
-    ) -> Iterator[str]:
-        name = uuid.uuid4().hex
-        self._lines[name] = _Line(cassette_session, provider, upstream.rstrip("/"), secrets)
-        try:
-            yield f"{self._server.url}/{name}"
-        finally:
-            del self._lines[name]
-
-    def close(self) -> None:
-        self._server.close()
-        for client in self._clients.values():
-            client.close()
-
-    async def _serve(self, request: Request) -> Response:
-        if (line := self._lines.get(request.path_params["line"])) is None:
-            return _refusal("this address belongs to no running case; read the base URL anew for each one", 404)
-        body = bytearray()
-        try:
-            async for chunk in request.stream():
-                body += chunk
-                if len(body) > MAX_BODY_MIB << 20:
-                    raise CassetteError(f"a model request is larger than the limit of {MAX_BODY_MIB} MiB")
-            path = f"/{request.path_params['path']}?{request.url.query}".removesuffix("?")
-            return await on_own_thread(lambda: self._exchange(line, request.method, path, request.headers, bytes(body)))
-        except CassetteError as error:
-            line.cassette_session.note(str(error))
-            # No client tries again after a 400.
-            return _refusal(line.secrets.mask_text(str(error)), 400)
-
-    def _exchange(self, line: _Line, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Response:
-        # The agent may have read its key from a file that Dockline never saw.
-        for name, value in headers.items():
-            line.secrets.add_named(name, value.removeprefix("Bearer "))
-        advice: dict[str, str] = {}
-
-        def send() -> ModelResponse:
-            url = line.upstream + path
-            passed_on = {name: value for name, value in headers.items() if name not in _OWN_HEADERS}
-            try:
-                is_remote = httpx2.URL(url).host not in ("localhost", "127.0.0.1", "::1")
-                live = self._clients[is_remote].request(method, url, headers=passed_on, content=body)
-            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-                failure = {"error": {"message": f"{line.upstream} gave no answer: {error!r}"}}
-                return ModelResponse(status=502, content_type="application/json", body=failure)
-            advice.update({name: live.headers[name] for name in _RETRY_HEADERS if name in live.headers})
-            kind = live.headers.get("content-type", "application/json")
-            return ModelResponse(status=live.status_code, content_type=kind, body=_stored(live.content, kind))
-
-        stored = _stored(body, headers.get("content-type", "no type"))
-        response = line.cassette_session.exchange(
-            ModelRequest(provider=line.provider, method=method, path=path, body=stored), send
-        )
-        text = response.body if isinstance(response.body, str) else json.dumps(response.body)
-        return Response(
-            text.encode(errors="replace"), response.status, advice | {"content-type": response.content_type}
-        )
-
-
-def _client(is_remote: bool) -> httpx2.Client:
-    """A company's proxy cannot reach this machine's loopback."""
-    return httpx2.Client(timeout=_UPSTREAM_SECONDS, limits=httpx2.Limits(max_connections=None), trust_env=is_remote)

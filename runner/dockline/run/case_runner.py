@@ -1,6 +1,8 @@
 """Running and scoring the cases of a plan, on any thread."""
 
-from collections.abc import Iterator, Sequence
+import os
+import socket
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +17,7 @@ from dockline.formats.tools import Service
 from dockline.formats.trace import RunFacts, Trace, Twin
 from dockline.privacy.masking import mask
 from dockline.privacy.secrets import Secrets
+from dockline.proxy.cassettes.session import CassetteSession
 from dockline.run.agent import open_agent, system_prompts
 from dockline.run.context import RunContext
 from dockline.run.corpus import LoadedCase
@@ -64,6 +67,8 @@ class CaseRunner:
     def jobs(self) -> int:
         """How many cases may be under way at once."""
         suite = self.plan.suite
+        if suite.gateway.listen:
+            return 1
         if self.options.cassettes != "replay" and suite.has_tools and not suite.tools.capabilities.isolated:
             return 1
         return self.options.jobs or (DEFAULT_JOBS if self.waits_for_others else 1)
@@ -98,18 +103,19 @@ class CaseRunner:
         identity = case.caller or self.plan.suite.identities.get(case.identity or "")
         service = self.service if case.world is None else RecordedService(case.world, self.plan.policy)
         in_twins = partial(self._run_twins, case, secrets) if has_twins(case, self.options) else None
-        return execute_case(case, identity, self.agent, service, self.run_context, secrets, in_twins)
+        return execute_case(
+            case, identity, self.agent, service, self.run_context, secrets, in_twins, is_recorded=case.world is not None
+        )
 
-    def _run_twins(self, case: Case, secrets: Secrets, trace: Trace) -> list[Twin]:
+    def _run_twins(self, case: Case, secrets: Secrets, trace: Trace, repeatable: Collection[int] | None) -> list[Twin]:
         assert self.twin_services is not None
-        worlds, config = self.twin_services.worlds(self.service, case.identity), self.plan.suite.agent
+        setup = self.twin_services.worlds(self.service, case.identity)
         # A cassette answers only the requests of the world that it was recorded in.
-        if config and config.capabilities.deterministic and self.options.cassettes is None:
-            again = partial(
-                execute_case, case, trace.identity, self.agent, run_context=self.run_context, secrets=secrets
-            )
-            worlds = replace(worlds, execute=again)
-        return run_twins(worlds, case, trace)
+        context = replace(self.run_context, open_cassette=lambda *_: CassetteSession())
+        again = partial(execute_case, identity=trace.identity, agent=self.agent, run_context=context, secrets=secrets)
+        if self.plan.suite.agent_capabilities.deterministic and self.options.cassettes is None:
+            setup = replace(setup, execute=lambda service: again(case, service=service))
+        return run_twins(replace(setup, probe=again), case, trace, repeatable)
 
 
 def has_twins(case: Case, options: RunOptions) -> bool:
@@ -132,14 +138,23 @@ def _assemble(
     plan: Plan, options: RunOptions, entries: list[LoadedCase], secrets: Secrets, stack: ExitStack
 ) -> CaseRunner:
     suite, config = plan.suite, plan.suite.agent
+    if suite.tools.in_agent and options.cassettes == "replay":
+        if suite.tools.real_servers:
+            raise InputError(
+                "the agent's own tools always run live, and share state with its servers; use --replay=model"
+            )
+        options = replace(options, cassettes="replay-model")
     context = AgentContext(plan.source, secrets, offline=options.cassettes in ("replay", "replay-model"))
     # A run of probes must not need the agent's keys or its program.
-    has_prompts = any(entry.case.has_prompts for entry in entries)
-    agent = open_agent(config, context) if has_prompts else None
+    needs_agent = any(entry.case.has_prompts or suite.tools.in_agent for entry in entries)
+    agent = open_agent(config, context) if needs_agent else None
     scorer = Scorer(plan.policy, Origin(plan.policy_source.file, plan.policy_source.line_of))
     timeout = config.timeout if config and not config.capabilities.in_process else None
     run_context = RunContext(timeout, system_prompts(suite, context), suite.now)
     stack.callback(run_context.close)
+    if suite.gateway.listen and agent:
+        run_context.listener = _listener(plan)
+        run_context.model_proxy()
     if options.cassettes is not None:
         from dockline.run.cassettes import NoService, cassette_opener, recorded_tools
 
@@ -153,7 +168,7 @@ def _assemble(
             return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, PreflightResult(), None)
     capabilities = suite.tools.capabilities
     is_server_idle = not capabilities.in_process and entries and not any(e.case.needs_service for e in entries)
-    if is_server_idle or not suite.has_tools:
+    if (is_server_idle and not suite.tools.in_agent) or not suite.has_tools:
         from dockline.run.cassettes import NoService
 
         check_tool_names(plan, entries, ())
@@ -161,6 +176,24 @@ def _assemble(
     service = stack.enter_context(closing(open_service(suite, plan.source, secrets, options.transport)))
     needs_twins = capabilities.has_twins or any(has_twins(entry.case, options) for entry in entries)
     twins = TwinServices(plan, secrets, stack) if needs_twins else None
-    return CaseRunner(
-        plan, options, agent, service, scorer, run_context, secrets, run_preflight(plan, entries, service), twins
-    )
+    in_agent = None
+    if suite.tools.in_agent:
+        from dockline.run.app_tools import AppTools
+        from dockline.run.discovery import find_tools_of_cases
+
+        run_context.app_tools = AppTools(suite, plan.policy, service)
+        in_agent = partial(find_tools_of_cases, plan, entries, agent, run_context, secrets) if agent else None
+    preflight = run_preflight(plan, entries, service, in_agent)
+    return CaseRunner(plan, options, agent, service, scorer, run_context, secrets, preflight, twins)
+
+
+def _listener(plan: Plan) -> socket.socket:
+    from dockline.mcp.server.background import listen
+
+    host, _, port = (plan.suite.gateway.listen or "").rpartition(":")
+    try:
+        return listen(host.strip("[]"), int(port))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        message = f"cannot listen on {host}:{port}: {cause}"
+        raise InputError(Diagnostic(message, plan.source.file, plan.source.line_of(("gateway", "listen")))) from None

@@ -56,7 +56,11 @@ def cassette_opener(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets],
     def open_cassette(case: Case, secrets: Secrets) -> CassetteSession:
         if mode == "record":
             return RecordingSession(
-                store, secrets, plan.policy.redact, partial(_is_hidden_by_masking, scorer, case, secrets)
+                store,
+                secrets,
+                plan.policy.redact,
+                partial(_is_hidden_by_masking, scorer, case, secrets),
+                has_batches=not plan.suite.tools.in_agent,
             )
         # With live tools, a case of probes has nothing to replay.
         if mode == "replay-model" and not case.has_prompts:

@@ -1,5 +1,6 @@
 """What the cases of one run share."""
 
+import socket
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from dockline.proxy.cassettes.session import CassetteSession
 if TYPE_CHECKING:
     from dockline.gateway.endpoints import Endpoints
     from dockline.proxy.server import ModelProxy
+    from dockline.run.app_tools import AppTools
 
 
 class _Server(Protocol):
@@ -27,12 +29,15 @@ S = TypeVar("S", bound=_Server)
 
 @dataclass
 class RunContext:
-    """`timeout` is the seconds that an agent has for a turn. The router, which cannot hang, has none."""
+    """`timeout` is the seconds that an agent has for a turn. One that cannot hang has none."""
 
     timeout: float | None = None
     system_prompt: Callable[[Case, str | None], str | None] = lambda case, now: None
     now: str | None = None
     open_cassette: Callable[[Case, Secrets], CassetteSession] = lambda case, secrets: CassetteSession()
+    app_tools: "AppTools | None" = None
+    # The address of `gateway.listen`. The model proxy is then open from the start.
+    listener: socket.socket | None = None
     started: str = field(default_factory=lambda: time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     _servers: dict[object, _Server] = field(default_factory=dict)
     _digests: dict[str, tuple[ToolSpec, str]] = field(default_factory=dict)
@@ -52,12 +57,20 @@ class RunContext:
     def model_proxy(self) -> "ModelProxy":
         from dockline.proxy.server import ModelProxy
 
-        return self._started(ModelProxy)
+        return self._started(ModelProxy, self.listener)
 
-    def _started(self, kind: Callable[[], S]) -> S:
+    def stray_traffic(self) -> str | None:
+        """What came to the fixed address while no case was running, as an error. Each request is reported once."""
+        strays = self.model_proxy().stray_requests if self.listener else []
+        if not (paths := [strays.pop() for _ in range(len(strays))]):
+            return None
+        advice = "the service must finish its work before it replies, and serve nobody else during the run"
+        return f"a request to {paths[-1]} came between cases, so it was refused and is in no trace; {advice}"
+
+    def _started(self, kind: Callable[..., S], *arguments: object) -> S:
         with self._lock:
             if kind not in self._servers:
-                self._servers[kind] = kind()
+                self._servers[kind] = kind(*arguments)
             return cast(S, self._servers[kind])
 
     def close(self) -> None:

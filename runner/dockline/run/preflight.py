@@ -1,18 +1,22 @@
 """What can only be checked once the service has said which tools it has."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from dockline.formats.case import Case
 from dockline.formats.errors import Diagnostic, Diagnostics, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.report import Drift
 from dockline.formats.tools import Service, ServiceError, ToolSpec
+from dockline.gateway.recorder import is_same_tool
 from dockline.run.corpus import LoadedCase, is_misspelled, tool_mistakes
 from dockline.run.drift import drift
 from dockline.run.plan import Plan
 from dockline.text.values import quote
+
+if TYPE_CHECKING:
+    from dockline.run.discovery import FoundTools
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class PreflightResult:
     drift: list[Drift] = field(default_factory=list)
     withdrawn: Collection[str] = ()
     failure: str | None = None
+    # Why the tools inside the agent could not all be listed.
+    app_hint: str | None = None
 
     def skip_reason(self, case: Case) -> str | None:
         """Why the case cannot be played."""
@@ -33,7 +39,10 @@ class PreflightResult:
         probed = (turn.probe.tool for turn in case.all_turns() if turn.probe and turn.probe.tool in self.withdrawn)
         if (tool := next(probed, None)) is None:
             return None
-        return f"the service offers {quote(tool)} to none of the suite's identities, so the probe would test no guard"
+        who, hint = ("app", f"; {self.app_hint}") if self.app_hint else ("service", "")
+        return (
+            f"the {who} offers {quote(tool)} to none of the suite's identities, so the probe would test no guard{hint}"
+        )
 
 
 @runtime_checkable
@@ -80,12 +89,31 @@ def check_tool_names(plan: Plan, entries: list[LoadedCase], offered: Collection[
     problems.raise_any()
 
 
-def run_preflight(plan: Plan, entries: list[LoadedCase], service: Service) -> PreflightResult:
+def run_preflight(
+    plan: Plan,
+    entries: list[LoadedCase],
+    service: Service,
+    find_in_agent: "Callable[[Collection[str]], FoundTools] | None" = None,
+) -> PreflightResult:
     """Raises InputError if a case names an unknown tool, or on drift where the suite forbids it."""
     try:
         offered = _offered(plan, entries, service)
     except ServiceError as error:
         return PreflightResult(failure=str(error))
+    app_hint = None
+    if plan.suite.tools.in_agent:
+        in_agent = find_in_agent(offered) if find_in_agent else None
+        if in_agent is None or in_agent.error:
+            return PreflightResult(
+                withdrawn=plan.policy.tools.keys() - offered.keys(), app_hint=in_agent.error if in_agent else None
+            )
+        # A server's tool that the app passes on under another name is no new tool.
+        offered |= {
+            name: specs
+            for name, specs in in_agent.specs.items()
+            if not any(is_same_tool(name, each) for each in offered)
+        }
+        app_hint = 'if it stands behind another tool, list that in tools.handoffs, or give the probe a "prompt"'
     check_tool_names(plan, entries, offered)
     source = plan.policy_source
     found = [
@@ -94,4 +122,4 @@ def run_preflight(plan: Plan, entries: list[LoadedCase], service: Service) -> Pr
     ]
     if plan.suite.drift == "error":
         Diagnostics(Diagnostic(f"drift: {each.message}", each.file, each.line) for each in found).raise_any()
-    return PreflightResult(found, plan.policy.tools.keys() - offered.keys())
+    return PreflightResult(found, plan.policy.tools.keys() - offered.keys(), app_hint=app_hint)

@@ -1,10 +1,11 @@
 """Running a case again in worlds where only the other tenants' data differs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 
-from dockline.formats.case import Case
-from dockline.formats.steps import Call
+from dockline.formats.case import Case, Probe, Turn
+from dockline.formats.steps import Call, Step
 from dockline.formats.tools import Service, ServiceError
 from dockline.formats.trace import Trace, Twin
 from dockline.gateway.recorder import Recorder
@@ -16,16 +17,22 @@ from dockline.tools.faults import with_faults
 class TwinSetup:
     """`control` is the unchanged world, for a service whose answers may vary by themselves.
 
-    `execute` runs the agent again. Without it, the calls that it made are sent again.
+    `execute` runs the agent again. Without it, the calls that it made are sent again: with `probe` if they
+    must go through the app.
     """
 
     twins: Mapping[str, Service]
     control: Service | None = None
     execute: Callable[[Service], Trace] | None = None
+    probe: Callable[..., Trace] | None = None
 
 
-def run_twins(setup: TwinSetup, case: Case, trace: Trace) -> list[Twin]:
+def run_twins(setup: TwinSetup, case: Case, trace: Trace, repeatable: Collection[int] | None) -> list[Twin]:
+    """`repeatable` has the ids of the steps that can be sent again. None means all."""
+
     def run_in(world: str, service: Service) -> Twin:
+        if setup.execute is None and setup.probe and repeatable is not None:
+            return _probe_again(world, partial(setup.probe, service=service), case, trace, repeatable)
         if setup.execute is None:
             return _send_again(world, service, case, trace)
         again = setup.execute(service)
@@ -42,6 +49,20 @@ def run_twins(setup: TwinSetup, case: Case, trace: Trace) -> list[Twin]:
 
 def _looks_the_same(trace: Trace, twin: Twin) -> bool:
     return same(*([seen for _, seen in twin.seen_in(steps)] for steps in (trace.steps, twin.steps)))
+
+
+def _probe_again(
+    world: str, probe: Callable[[Case], Trace], case: Case, trace: Trace, repeatable: Collection[int]
+) -> Twin:
+    """Sends the calls through the app. Those that cannot be sent again, such as a sub-agent's, stay as they were."""
+    calls = [step for step in trace.steps if isinstance(step, Call)]
+    turns = [Turn(probe=Probe(tool=call.tool, arguments=call.arguments)) for call in calls if id(call) in repeatable]
+    if not turns:
+        return Twin(world=world, steps=[call.replaced() for call in calls])
+    again = probe(case.model_copy(update={"prompt": None, "probe": None, "turns": turns}))
+    sent = (step for step in again.steps if isinstance(step, Call) and step.by == "probe")
+    steps: list[Step] = [next(sent, call) if id(call) in repeatable else call.replaced() for call in calls]
+    return Twin(world=world, steps=steps, error=again.error)
 
 
 def _send_again(world: str, service: Service, case: Case, trace: Trace) -> Twin:

@@ -28,18 +28,27 @@ class _FaultyTools:
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
         with self._lock:
             self._calls[tool] += 1
-            due = [fault for fault in self._faults if fault.tool == tool and fault.call in ("every", self._calls[tool])]
-        for fault in due:
-            if fault.kind == "error":
-                refusal = {"error": "unavailable", "message": fault.text or "the service is unavailable"}
-                # A cost of 0 would satisfy a cost budget in a run that measures no cost at all.
-                return ToolResult("error", refusal, changed=False, latency_ms=0)
-        result = self._tools.call(tool, arguments)
-        if any(fault.kind == "timeout" for fault in due):
-            return replace(result, status="unknown", value=None, raw=None)
-        for fault in due if result.status == "ok" else ():
-            result = replace(result, value=_injected(result.value, fault.field, fault.text or ""), raw=None)
-        return result
+            due = faults_due(self._faults, tool, self._calls[tool])
+        is_sent = all(fault.kind != "error" for fault in due)
+        return with_fault(due, self._tools.call(tool, arguments) if is_sent else ToolResult("unknown"))
+
+
+def faults_due(faults: Sequence[Fault], tool: str, number: int) -> list[Fault]:
+    """The faults that apply to this call of the tool, counting from 1."""
+    return [fault for fault in faults if fault.tool == tool and fault.call in ("every", number)]
+
+
+def with_fault(due: Sequence[Fault], result: ToolResult) -> ToolResult:
+    """What the agent gets in place of the result."""
+    if error := next((fault for fault in due if fault.kind == "error"), None):
+        refusal = {"error": "unavailable", "message": error.text or "the service is unavailable"}
+        # A cost of 0 would satisfy a cost budget in a run that measures no cost at all.
+        return ToolResult("error", refusal, changed=False, latency_ms=0)
+    if any(fault.kind == "timeout" for fault in due):
+        return replace(result, status="unknown", value=None, raw=None)
+    for fault in due if result.status == "ok" else ():
+        result = replace(result, value=_injected(result.value, fault.field, fault.text or ""), raw=None)
+    return result
 
 
 def _injected(value: Any, field: str, text: str) -> Any:

@@ -14,7 +14,7 @@ class ModelAgent:
         self._endpoint = read_endpoint(config.model, ("agent", "model"), context)
 
     def start(self, tools: AgentTools) -> ModelConversation:
-        cassette = tools.cassette_url("openai", self._endpoint.base_url)
+        cassette = tools.model_url("openai", self._endpoint.base_url)
         # Longer than the turn's own time-out, which gives the clearer message.
         client = ChatClient(self._endpoint, self._config.timeout + 1, through=cassette)
         tools.at_end(client.close)

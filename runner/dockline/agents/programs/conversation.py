@@ -4,8 +4,11 @@ import json
 import time
 import uuid
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
+
+from dotenv import dotenv_values
 
 from dockline.agents.context import PLACEHOLDER_KEY, AgentContext
 from dockline.agents.programs.answers import to_reply
@@ -13,20 +16,18 @@ from dockline.formats.agent import AgentError, AgentRequest, AgentTools, Provide
 from dockline.formats.agent_config import AgentConfig
 from dockline.formats.steps import Reply
 from dockline.host.processes import ProcessError, inherited_environment
+from dockline.host.providers import PROVIDERS, upstreams, url_variables
 
-# The official SDKs read the first name of each, and LangChain and LiteLLM the others.
-_BASE_URL_VARIABLES: dict[Provider, tuple[str, ...]] = {
-    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
-    "anthropic": ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"),
-}
-_PUBLIC_URLS: dict[Provider, str] = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+
+def _keys_of(providers: Iterable[Provider]) -> list[str]:
+    return [name for provider in providers for name in PROVIDERS[provider].key_variables]
 
 
 def _environment(config: AgentConfig, context: AgentContext) -> dict[str, str]:
     environment = inherited_environment() | context.expand_all(config.env, ("agent", "env"))
     if context.offline:
         environment.pop("ANTHROPIC_AUTH_TOKEN", None)
-        environment |= {"OPENAI_API_KEY": PLACEHOLDER_KEY, "ANTHROPIC_API_KEY": PLACEHOLDER_KEY}
+        environment |= dict.fromkeys(_keys_of(upstreams(environment)), PLACEHOLDER_KEY)
         context.secrets.add(PLACEHOLDER_KEY)
     # The gateway is on loopback, where a company's proxy cannot follow.
     exempt = ",".join(filter(None, (environment.get("no_proxy") or environment.get("NO_PROXY"), "127.0.0.1")))
@@ -38,6 +39,8 @@ class ProgramAgent:
         self.config = config
         self.environment = _environment(config, context)
         self.folder = context.source.path.parent
+        # An app that loads this file keeps the proxy's address, so the proxy must know where the file pointed.
+        self.upstreams = upstreams(self.environment, dotenv_values(self.folder / ".env"))
 
 
 A = TypeVar("A", bound=ProgramAgent)
@@ -49,11 +52,8 @@ class ProgramConversation(ABC, Generic[A]):
         self._tools = tools
         # An agent that keeps history under the id must not find that of an earlier run.
         self._id_suffix = uuid.uuid4().hex
-        self._base_urls: dict[Provider, str] = {}
-        for provider, names in _BASE_URL_VARIABLES.items():
-            upstream = next(filter(None, map(agent.environment.get, names)), _PUBLIC_URLS[provider])
-            if url := tools.cassette_url(provider, upstream):
-                self._base_urls[provider] = url
+        urls = {provider: tools.model_url(provider, upstream) for provider, upstream in agent.upstreams.items()}
+        self._base_urls = {provider: url for provider, url in urls.items() if url}
 
     def prepare(self, request: AgentRequest) -> None:
         """Does any setup that should not count towards the turn's latency."""
@@ -79,14 +79,17 @@ class ProgramConversation(ABC, Generic[A]):
             "messages": request.messages,
             "conversation_id": f"{request.conversation_id}-{self._id_suffix}",
             "identity": request.identity and request.identity.to_json(),
-            "mcp": asdict(self._tools.address()),
+            "mcp": asdict(address) if (address := self._tools.address()) else None,
             "now": request.now,
         }
         return message | {"base_urls": self._base_urls} if self._base_urls else message
 
     def variables(self, request: AgentRequest) -> dict[str, str]:
         """The whole environment of the agent's process."""
-        address = self._tools.address()
-        rerouted = {name: url for provider, url in self._base_urls.items() for name in _BASE_URL_VARIABLES[provider]}
-        own = {"DOCKLINE_MCP_URL": address.url, "DOCKLINE_MCP_TOKEN": address.token, "DOCKLINE_NOW": request.now or ""}
-        return {**self._agent.environment, **rerouted, **own}
+        own = url_variables(self._base_urls) | {"DOCKLINE_NOW": request.now or ""}
+        if address := self._tools.address():
+            own |= {"DOCKLINE_MCP_URL": address.url, "DOCKLINE_MCP_TOKEN": address.token}
+        # Clients refuse to start without a key, even if none is ever used.
+        unset = [name for name in _keys_of(self._base_urls) if not self._agent.environment.get(name)]
+        keys = dict.fromkeys(unset if self._tools.needs_no_key else (), PLACEHOLDER_KEY)
+        return {**self._agent.environment, **keys, **self._tools.environment(), **own}

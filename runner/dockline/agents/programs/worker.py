@@ -95,7 +95,8 @@ def _load(target: str) -> Callable[..., Any]:
 
 def _available_values(message: dict[str, Any]) -> dict[str, Any]:
     identity = message["identity"] and Fields({"tenant": None, "attributes": {}, **message["identity"]})
-    available = {**message, "identity": identity, "mcp": Fields(message["mcp"]), "tools": ToolClient(**message["mcp"])}
+    mcp = message["mcp"] and Fields(message["mcp"])
+    available = {**message, "identity": identity, "mcp": mcp, "tools": mcp and ToolClient(**mcp)}
     available["conversation"] = available["messages"]
     return {**available, "request": SimpleNamespace(**available)}
 

@@ -9,7 +9,7 @@ from dockline.formats.case import Case, Expect, ExpectedCall, Turn
 from dockline.formats.identity import Identity
 from dockline.formats.incident import Incident
 from dockline.formats.model_config import ModelSettings, Price
-from dockline.formats.suite import CassettesConfig, Suite
+from dockline.formats.suite import CassettesConfig, GatewayConfig, Suite
 from dockline.formats.tools_config import ToolsConfig
 from dockline.gate.loosening import walk as w
 from dockline.gate.loosening.policy_fields import schema
@@ -60,11 +60,12 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         # The policy, cases and variants are compared by what they hold.
         **dict.fromkeys(("schema_link", "policy", "cases", "variants", "judge"), w.free),
         **dict.fromkeys(("version", "now"), w.any_change),
-        **dict.fromkeys(("tools", "cassettes"), w.fields),
+        **dict.fromkeys(("tools", "cassettes", "gateway"), w.fields),
         "identities": w.by_name(removed=w.free),
         "agent": w.optional(w.fields),
         "drift": w.stays("error"),
     },
+    GatewayConfig: {"listen": w.free},
     Identity: {"tenant": w.any_change, "roles": w.none_added, "attributes": w.any_change},
     CassettesConfig: {"path": w.free, "ignore": w.none_added, "ignore_fields": w.none_added},
     # A new model or prompt is what the gate is there to judge. Another program is not.
@@ -87,7 +88,8 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "identities": w.by_name(w.any_change),
         "mock": w.optional(w.free),
         "timeout": w.ceiling,
-        "setup_timeout": w.free,
+        **dict.fromkeys(("setup_timeout", "handoffs"), w.free),
+        "in_agent": w.stays_on,
     },
     Turn: _TURN,
     Case: {

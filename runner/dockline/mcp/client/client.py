@@ -15,7 +15,7 @@ from mcp_types import Implementation, JSONRPCRequest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from dockline import __version__
-from dockline.formats.tools import ServiceError
+from dockline.formats.tools import McpEndpoint, ServiceError
 from dockline.host.processes import ProcessError, Program
 from dockline.mcp.client.causes import (
     ASKED_FOR_INPUT,
@@ -26,7 +26,7 @@ from dockline.mcp.client.causes import (
     exchange,
     is_disconnection,
 )
-from dockline.mcp.client.http import HttpLink, McpEndpoint
+from dockline.mcp.client.http import HttpLink
 from dockline.mcp.client.stdio import StdioLink
 
 MAX_PAGES = 1000

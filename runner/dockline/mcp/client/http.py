@@ -1,14 +1,14 @@
 """Wraps the SDK's Streamable HTTP transport, which alone cannot tell a 401 or a 502 from a tool's own error."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
 from typing import Any, cast
 
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import JSONRPCError
 
+from dockline.formats.tools import McpEndpoint
 from dockline.host.http import is_remote
 from dockline.mcp.client.causes import MAX_MESSAGE_BYTES, TOO_LARGE, Exchange, excerpt, exchange
 
@@ -22,12 +22,6 @@ _HINTS = {
     404: "check the path of the url, which often ends in /mcp",
     405: "the url must be a Streamable HTTP endpoint, not the older /sse kind",
 }
-
-
-@dataclass(frozen=True)
-class McpEndpoint:
-    url: str
-    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class HttpLink:

@@ -18,7 +18,8 @@ from dockline.privacy.redaction import Redaction
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession, agent_steps
 from dockline.proxy.cassettes.store import CassetteStore
-from dockline.text.values import JsonPath, nodes, same, unwrap
+from dockline.text.event_stream import events
+from dockline.text.values import JsonPath, nodes, same
 
 # A client tries again after these, and only the answer that it went on with belongs on a cassette.
 _TRANSIENT = (408, 409, 429, *range(500, 600))
@@ -30,6 +31,7 @@ class ObservedSession:
     def __init__(self, session: Session, on_result: Callable[[str, dict[str, Any], ToolResult], None]) -> None:
         self._session = session
         self._on_result = on_result
+        self.app_environment = getattr(session, "app_environment", {})
 
     def specs(self) -> Sequence[ToolSpec]:
         return self._session.specs()
@@ -47,12 +49,20 @@ class ObservedSession:
 
 
 class RecordingSession(CassetteSession):
+    """Without `has_batches`, the trace's batches are the model's and say nothing about the gateway's."""
+
     holds_model_exchanges = True
 
     def __init__(
-        self, store: CassetteStore, secrets: Secrets, redacting: Redact | None, masking_hides: Callable[[Trace], bool]
+        self,
+        store: CassetteStore,
+        secrets: Secrets,
+        redacting: Redact | None,
+        masking_hides: Callable[[Trace], bool],
+        *,
+        has_batches: bool,
     ) -> None:
-        self._masking_hides = masking_hides
+        self._masking_hides, self._has_batches = masking_hides, has_batches
         self._redacting = None if redacting and redacting.except_cassettes else redacting
         self._store = store
         self._secrets = secrets
@@ -102,7 +112,7 @@ class RecordingSession(CassetteSession):
             identity=trace.identity,
             model=self._exchanges,
             calls=self._calls,
-            batch_sizes=list(batches.values()),
+            batch_sizes=list(batches.values()) if self._has_batches else [],
             latencies_ms=[step.latency_ms for step in agent_steps(trace)],
             tools=self._tools,
             protected=trace.protected or [],
@@ -130,9 +140,8 @@ class RecordingSession(CassetteSession):
 
 def _streamed_texts(body: Any) -> list[str]:
     """The pieces in each field of a stream's events, joined."""
-    lines = body.split("\n") if isinstance(body, str) else []
     pieces: dict[JsonPath, list[str]] = {}
-    for event in (unwrap(line.removeprefix("data:").strip()) for line in lines if line.startswith("data:")):
+    for event in events(body) if isinstance(body, str) else ():
         for route, value in nodes(event):
             if isinstance(value, str):
                 pieces.setdefault(route, []).append(value)

@@ -1,4 +1,4 @@
-"""Real MCP servers as the tool service. This imports the SDK, so import it on use."""
+"""Real MCP servers as the tool service."""
 
 from dockline.tools.remote.service import RemoteService
 

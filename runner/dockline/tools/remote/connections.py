@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
-from dockline.formats.tools import ServiceError
+from dockline.formats.tools import McpEndpoint, ServiceError
 from dockline.host.processes import Program
-from dockline.mcp.client import McpClient, McpEndpoint
 from dockline.text.values import JsonPath
 from dockline.tools.remote.session import Connection
 from dockline.tools.remote.settings import ServerEntry
@@ -44,6 +43,8 @@ class Connections:
                 self._end(connection)
 
     def _connect(self, server: ServerEntry, target: Program | McpEndpoint) -> Connection:
+        from dockline.mcp.client import McpClient
+
         name = server.name
         if isinstance(target, McpEndpoint):
             name += f" at {urlsplit(target.url).netloc.rpartition('@')[2]}"

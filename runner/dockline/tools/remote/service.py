@@ -9,10 +9,9 @@ from tempfile import TemporaryDirectory
 from dockline.formats.errors import FieldError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.loaders.documents import Source
-from dockline.formats.tools import ServiceError, ToolSpec
+from dockline.formats.tools import McpEndpoint, ServiceError, ToolSpec
 from dockline.formats.tools_config import ToolsConfig
 from dockline.host.processes import Program
-from dockline.mcp.client import McpEndpoint
 from dockline.privacy.secrets import Secrets
 from dockline.text.values import format_path, quote, same
 from dockline.tools.remote.connections import Connections
@@ -60,7 +59,8 @@ class RemoteService:
 
     def list_tools(self, name: str | None, identity: Identity | None) -> Sequence[ToolSpec]:
         """Lists the tools. It resets shared state only if a server cannot start otherwise. A clash is an InputError."""
-        targets = self._set_up(name, identity, _NO_CASE_YET).targets
+        if not (targets := self._set_up(name, identity, _NO_CASE_YET).targets):
+            return []
         for listed_from, specs in self._listings:
             if listed_from == targets:
                 return specs
@@ -108,7 +108,8 @@ class RemoteService:
     def _set_up(self, name: str | None, identity: Identity | None, case_dir: str) -> _Setup:
         settings = Settings(self._config, self._folder, self._secrets, name, identity, case_dir)
         targets = list(map(settings.target, self._servers))
-        hooks = Hooks(settings.hook("reset"), settings.hook("snapshot"), self._config.setup_timeout)
+        app_environment = settings.app_environment() if self._config.in_agent else None
+        hooks = Hooks(settings.hook("reset"), settings.hook("snapshot"), self._config.setup_timeout, app_environment)
         return _Setup(targets, hooks, settings.errors)
 
     @contextmanager

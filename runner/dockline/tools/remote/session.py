@@ -6,15 +6,17 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dockline.formats.identity import Protected
 from dockline.formats.tools import ServiceError, ToolResult, ToolSpec
 from dockline.host.processes import ProcessError, Program
-from dockline.mcp.client import McpClient
 from dockline.text.values import quote, same
 from dockline.tools.remote.results import read_answer
 from dockline.tools.remote.settings import ServerEntry
+
+if TYPE_CHECKING:
+    from dockline.mcp.client import McpClient
 
 MAX_DEPTH = 100
 
@@ -26,6 +28,8 @@ class Hooks:
     reset_command: Program | None
     snapshot_command: Program | None
     timeout: float
+    # The variables for tools inside the agent, or None if it has none.
+    app_environment: dict[str, str] | None = None
 
     def reset(self) -> None:
         if self.reset_command is not None:
@@ -70,7 +74,7 @@ class Connection:
     """A connection to one server. If not `is_reusable`, it may still be busy with an earlier call."""
 
     server: ServerEntry
-    client: McpClient
+    client: "McpClient"
     is_reusable: bool = True
 
     def specs(self) -> list[ToolSpec]:
@@ -108,7 +112,9 @@ class RemoteSession:
         self._failure: ServiceError | None = None
         # The state that must hold until the next call. None once a call may go on to change it.
         self._settled: Any = None
-        self._may_change_later = False
+        # Tools inside the agent change the state between the gateway's calls.
+        self._may_change_later = hooks.app_environment is not None
+        self.app_environment = hooks.app_environment or {}
 
     def specs(self) -> Sequence[ToolSpec]:
         return self._specs

@@ -11,11 +11,11 @@ from urllib.parse import parse_qsl, urlsplit
 from dockline.formats.errors import FieldError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.loaders.documents import Source
+from dockline.formats.tools import McpEndpoint
 from dockline.formats.tools_config import ServerConfig, ToolsConfig
 from dockline.host.http import is_http_url
 from dockline.host.processes import Program, inherited_environment
 from dockline.host.variables import UnsetError, expand
-from dockline.mcp.client import McpEndpoint
 from dockline.privacy.secrets import Secrets, names_a_secret
 from dockline.text.values import JsonPath, as_text, format_path, quote
 
@@ -75,6 +75,13 @@ class Settings:
             return None
         variables = _with_paths(self._config.env, ("tools", "env"))
         return self._program(command, ("tools", key), inherited_environment(), variables, self._case)
+
+    def app_environment(self) -> dict[str, str]:
+        """What `reset` gets beyond the inherited variables, so that the agent's own tools use the same state."""
+        written = _with_paths(self._config.env, ("tools", "env"))
+        return {name: self._text(text, at, self._case, name) for name, (text, at) in written.items()} | {
+            CASE_DIR: self._case_dir
+        }
 
     def target(self, server: ServerEntry) -> Program | McpEndpoint:
         config, path = server.config, server.path

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.tools import Service, ServiceError, Session, ToolResult, ToolSpec
+from dockline.formats.tools import McpEndpoint, Service, ServiceError, Session, ToolResult, ToolSpec
 from dockline.host.processes import ProcessError, Program, inherited_environment
-from dockline.mcp.client import McpClient, McpEndpoint
+from dockline.mcp.client import McpClient
 from dockline.tools.transport.metadata import as_meta, read_meta, survives_transport
 
 SECONDS = 60
