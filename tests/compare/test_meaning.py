@@ -114,6 +114,8 @@ def test_every_field_has_a_rule_or_is_compared_whole():
         "MockLimit",
         "Total",
         "Answer",
+        "ReplyConfig",
+        "AgentCredentials",
     }
     waiting, seen = [Policy, Suite, Case, ServiceFile], set()
     while waiting:

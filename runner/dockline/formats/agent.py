@@ -20,6 +20,7 @@ class AgentRequest(Struct, frozen=True):
     conversation_id: str
     identity: Identity | None
     now: str | None = None
+    identity_name: str | None = None
 
 
 class AgentTools(Tools, Protocol):

@@ -1,14 +1,15 @@
 """The suite's `agent`."""
 
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dockline.formats.base import ConfigModel, Name, Positive, Text
+from dockline.formats.base import ConfigModel, Name, Positive, Shorthand, Text, short_for
 from dockline.formats.capabilities import AgentCapabilities
 from dockline.formats.model_config import ModelConfig, Price
-from dockline.formats.tools_config import Command, Seconds
+from dockline.formats.tools_config import Command, Headers, Seconds
+from dockline.text.selectors import parse_selector
 
 # Each kind's key in the suite, and what it can do.
 KINDS = {
@@ -20,7 +21,7 @@ _PROGRAMS = tuple(kind for kind, capabilities in KINDS.items() if not capabiliti
 _ONLY_FOR = {
     "env": ("python", "command"),
     "interpreter": ("python",),
-    "headers": ("url",),
+    **dict.fromkeys(("headers", "body", "reply", "identities"), ("url",)),
     "max_steps": ("model",),
     "system": _PROGRAMS,
     "timeout": _PROGRAMS,
@@ -33,6 +34,30 @@ def _names_a_function(target: str) -> str:
     if not re.fullmatch(r".+:[\w.]+", target):
         raise ValueError('expected "module:function" or "path/to/file.py:function"')
     return target
+
+
+def _is_a_selector(text: str) -> str:
+    parse_selector(text)
+    return text
+
+
+Selector = Annotated[Name, AfterValidator(_is_a_selector)]
+
+
+class ReplyConfig(ConfigModel):
+    """Where a service's answer holds the reply. A plain string stands for `path`."""
+
+    path: Selector = Field(description="The path to the text, in a JSON answer or in each streamed event.")
+    where: dict[Selector, Any] = Field(default_factory=dict, description="Read only events with these values.")
+    event: Name | None = Field(None, description="Read only server-sent events of this name.")
+    last: bool = Field(False, description="Each event holds the whole reply so far, so the last one counts.")
+    until: dict[Selector, Any] | Name | None = Field(
+        None, description="The values, name or text of an event without which the stream was cut off."
+    )
+
+
+class AgentCredentials(ConfigModel):
+    headers: Headers = Field(description="Extra or overriding HTTP headers.")
 
 
 class AgentConfig(ConfigModel):
@@ -49,6 +74,9 @@ class AgentConfig(ConfigModel):
     env: dict[str, Text] = Field(default_factory=dict)
     interpreter: Name | None = Field(None, description="The Python that has the agent's packages.")
     headers: dict[str, Name] = Field(default_factory=dict)
+    body: dict[str, Any] | None = Field(None, description="The JSON to post, with placeholders such as ${prompt}.")
+    reply: Annotated[ReplyConfig, short_for("path"), Shorthand({"type": "string"})] | None = None
+    identities: dict[str, AgentCredentials] = Field(default_factory=dict, description="What differs for each identity.")
     max_steps: Positive = Field(20, description="Requests to the model in one turn.")
 
     @model_validator(mode="after")

@@ -49,6 +49,7 @@ def _header_names(headers: dict[str, str]) -> dict[str, str]:
 
 
 Command = Annotated[list[Text], BeforeValidator(_words), Shorthand({"type": "string"})]
+Headers = Annotated[dict[str, Text], AfterValidator(_header_names)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]
 
 
@@ -56,9 +57,7 @@ class Credentials(ConfigModel):
     env: Annotated[dict[str, Text], AfterValidator(_variable_names)] = Field(
         default_factory=dict, description="Environment variables for a command."
     )
-    headers: Annotated[dict[str, Text], AfterValidator(_header_names)] = Field(
-        default_factory=dict, description="HTTP headers for a url."
-    )
+    headers: Headers = Field(default_factory=dict, description="HTTP headers for a url.")
 
 
 class ServerConfig(Credentials):

@@ -175,7 +175,7 @@ class TurnLoop:
         self._messages.append({"role": "user", "content": prompt})
         if self.app_calls:
             self.app_calls.texts.prompts.append(prompt)
-        request = AgentRequest(prompt, list(self._messages), self.case.id, self.identity, self.now)
+        request = AgentRequest(prompt, list(self._messages), self.case.id, self.identity, self.now, self.case.identity)
         timeout = self.run_context.timeout
         reply = self._respond(request) if timeout is None else _within(timeout, lambda: self._respond(request))
         self._messages.append({"role": "assistant", "content": reply.text})
