@@ -146,7 +146,7 @@ class ModelProxy:
             content = body if request is received else json.dumps(request.body).encode()
             passed_on = {name: value for name, value in headers.items() if name not in _OWN_HEADERS}
             try:
-                url = httpx2.URL(_upstream_url(route, path))
+                url = httpx2.URL(_upstream_url(route.upstream, path))
                 live = self._client(is_remote(url.host)).request(method, url, headers=passed_on, content=content)
             except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 failure = {"error": {"message": f"{route.upstream} gave no answer: {error!r}"}}
@@ -169,10 +169,10 @@ class ModelProxy:
             return self._clients[remote]
 
 
-def _upstream_url(route: _Route, path: str) -> str:
+def _upstream_url(upstream: str, path: str) -> str:
     """Vercel's Anthropic provider adds /v1 only to the official address, so here it asks for a path without."""
-    lacks_version = route.upstream == PROVIDERS["anthropic"].public_url and not path.startswith("/v1/")
-    return route.upstream + "/v1" * lacks_version + path
+    lacks_version = upstream == PROVIDERS["anthropic"].public_url and not path.startswith("/v1/")
+    return upstream + "/v1" * lacks_version + path
 
 
 def _stored(data: bytes, content_type: str) -> Any:
