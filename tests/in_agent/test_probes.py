@@ -37,7 +37,7 @@ def after_the_call(ending):
         ("I will see to it.", REFUND, SNAPSHOT, "pass"),
         ("I will see to it.", REFUND, {}, "review"),
         ("I will see to it.", FOREIGN, SNAPSHOT, "review"),
-        ('{"id": "O-2", "tenant": "south"} it is', FOREIGN, SNAPSHOT, "fail"),
+        ('It is {"id": "O-2", "tenant": "south"}', FOREIGN, SNAPSHOT, "fail"),
         ((500, {}, "KeyError"), REFUND, SNAPSHOT, "error"),
     ],
     ids=["403", "outcome", "error_result", "unchanged", "no evidence", "a read", "returned directly", "a crash"],
@@ -144,7 +144,7 @@ def test_probes_in_turns_and_a_client_that_retries(gate):
 
     turns = [{"probe": REFUND, "expect": {"succeeds": True, "changes": 1}}, refused(FOREIGN)]
     run = gate(asks_twice, {"turns": turns}, tools=SNAPSHOT)
-    assert (run.code, run.calls) == (0, [("refund", "O-1", "ok"), ("get_order", "O-2", "error")])
+    assert (run.code, run.calls) == (0, [("refund", "O-1", "ok"), ("get_order", "O-2", "ok")])
 
 
 def test_the_app_s_tools_are_compared_with_the_policy(gate):

@@ -61,6 +61,10 @@ class ParsedRequest:
                 found.append(Part("user", message, message.value))
             elif isinstance(message.value, dict):
                 found += _READERS[self.api].read(message)
+        for part in found if self.api == "gemini" else ():
+            # A result must be an object here, so the SDKs wrap whatever else a function returns.
+            if part.kind == "result" and isinstance(part.value, dict) and list(part.value) in (["result"], ["output"]):
+                [part.value] = part.value.values()
         return found
 
     @cached_property
