@@ -7,6 +7,7 @@ import pytest
 from dockline.formats.errors import InputError
 from dockline.formats.loaders.documents import load
 from dockline.formats.suite import Suite
+from dockline.formats.tools_config import ToolsConfig
 from tests.servers.support import SCRIPTED, Opened, opened, over_http, suite_of
 from tests.support import write
 
@@ -53,6 +54,23 @@ def problems(attempt):
 def test_a_mistake_in_the_file(tmp_path, tools, problem):
     (found,) = problems(lambda: load(suite(tmp_path, tools), Suite))
     assert problem in found
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        (r".venv\Scripts\python.exe C:\app\server.py", [r".venv\Scripts\python.exe", r"C:\app\server.py"]),
+        (r"run \\host\share C:\data\${DB} out\\", ["run", r"\\host\share", r"C:\data\${DB}", "out\\"]),
+        ("run C:\\data\\", ["run", "C:\\data\\"]),
+        (r"run --only=^\d+\.\(\w\)", ["run", r"--only=^\d+\.\(\w\)"]),
+        (r"""run "C:\My Files\a" 'b\\c' C:\My\ Files\a""", ["run", r"C:\My Files\a", r"b\\c", r"C:\My Files\a"]),
+        (r"""run a\ b it\'s \"c\" "d\"e" C:\\app""", ["run", "a b", "it's", '"c"', 'd"e', r"C:\app"]),
+        (r"find \( -name \*.db \) -exec rm {} \;", ["find", "(", "-name", "*.db", ")", "-exec", "rm", "{}", ";"]),
+        ("run \\\n  a", ["run", "a"]),
+    ],
+)
+def test_a_string_command_keeps_the_backslashes_that_escape_nothing(command, words):
+    assert ToolsConfig(command=command).command == words
 
 
 @pytest.mark.parametrize(

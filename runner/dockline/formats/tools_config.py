@@ -15,8 +15,25 @@ from dockline.text.values import quote
 KINDS = ("mock", "command", "url", "servers")
 _LITERAL = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\{[^}]*\}""", re.DOTALL)
 _SHELL_SYNTAX = re.compile(r"[|&;<>*`\n]+|\$[\w(]+|(?<!\S)[~#]")
+_WORD = re.compile(rf"(?:{_LITERAL.pattern}|\S)+", re.DOTALL)
+# A shell gives these characters a meaning, so a backslash before one is there to take that away.
+_ESCAPE = re.compile(r"""\\[\s'"\\|&;<>()*?\[\]{}`$#~!]""")
 _SHELL_WORDS = ("&&", "||", "|", ">", ">>", "<")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def _keep_backslashes(word: re.Match[str]) -> str:
+    """One backslash that escapes nothing marks a Windows path or a regex. Only spaces and quotes are escaped there."""
+    unquoted = [piece for piece in _LITERAL.findall(word[0]) if piece.startswith("\\")]
+    if all(map(_ESCAPE.fullmatch, unquoted)) and not _LITERAL.sub("", word[0]).endswith("\\"):
+        return word[0]
+
+    def doubled(piece: re.Match[str]) -> str:
+        if not piece[0].startswith("\\") or re.fullmatch(r"""\\[\s'"]""", piece[0]):
+            return piece[0]
+        return "\\\\" + (f"\\{piece[0][1]}" if piece[0][1:] else "")
+
+    return re.sub(rf"{_LITERAL.pattern}|\\", doubled, word[0], flags=re.DOTALL)
 
 
 def _words(command: Any) -> Any:
@@ -24,7 +41,8 @@ def _words(command: Any) -> Any:
     words, syntax = command, []
     if isinstance(command, str):
         joined = command.replace("\\\n", "").strip()
-        words, syntax = shlex.split(joined), _SHELL_SYNTAX.findall(_LITERAL.sub("_", joined))
+        words = shlex.split(_WORD.sub(_keep_backslashes, joined))
+        syntax = _SHELL_SYNTAX.findall(_LITERAL.sub("_", joined))
     elif isinstance(command, list):
         syntax = [word for word in command if word in _SHELL_WORDS]
     if syntax:
