@@ -29,12 +29,15 @@ build_context() {
   fi
 }
 
+# Sets `built_image` to a tag, since some engines cannot run an image by the id that their build reports. The tag is
+# this step's alone, as jobs may share an engine.
 build_image() {
-  local status=0
+  local status=0 tag=dockline-action:${scratch##*.}
   echo "::group::Build the Dockline image"
-  attend docker build --iidfile "$scratch/image" "$action_root" || status=$?
+  attend docker build --tag "$tag" "$action_root" || status=$?
   echo "::endgroup::"
   ((status == 0)) || refuse "the image could not be built; see the log of this step"
+  built_image=$tag
 }
 
 run_in_docker() {
@@ -48,8 +51,7 @@ run_in_docker() {
   typed_image=$image
   if [[ -z $image ]]; then
     build_image
-    image=$(<"$scratch/image")
-    built_image=$image
+    image=$built_image
     typed_image="\"\$(docker build -q $(quoted "$(build_context)"))\""
   fi
   local typed="docker run ${options[*]} --user \"\$(id -u):\$(id -g)\" -v \"\$PWD:/work\" $typed_image"

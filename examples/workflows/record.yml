@@ -35,13 +35,13 @@ jobs:
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
         with:
-          args: --record
+          args: --record # add --judge to record the judge again too
           env: OPENAI_API_KEY
           network: bridge
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: cassettes
-          path: cassettes/*.json
+          path: cassettes/**/*.json # with the folders of the judge and of variants
           if-no-files-found: error
 
   # The token that can write stays in a job that runs none of the commit's code.
@@ -63,8 +63,7 @@ jobs:
         run: |
           gh run download "$GITHUB_RUN_ID" --name cassettes --dir "$RUNNER_TEMP/cassettes"
           git rm -rq --ignore-unmatch cassettes
-          mkdir -p cassettes
-          cp "$RUNNER_TEMP"/cassettes/*.json cassettes/
+          (cd "$RUNNER_TEMP" && find cassettes -type f -name '*.json' -exec cp --parents -t "$OLDPWD" {} +)
           git add cassettes
           git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
             commit --allow-empty -m 'Record the cassettes again'

@@ -10,7 +10,6 @@ STAND_IN = """
     with open(os.environ["CALLS"], "a") as calls:
         print(json.dumps(arguments), file=calls)
     if arguments[0] == "build":
-        Path(arguments[2]).write_text("sha256:built")
         sys.exit(int(os.environ.get("BUILD_EXIT", 0)))
     mounts = dict(word.split(":")[1::-1] for flag, word in zip(arguments, arguments[1:]) if flag == "--volume")
     if "publish" in arguments:

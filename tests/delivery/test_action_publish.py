@@ -16,12 +16,13 @@ def job():
 
 def test_the_token_reaches_only_a_second_container_that_cannot_see_the_checkout(step, job):
     finished = step.run(job | {"INPUT_TOKEN": TOKEN, "SAYS": "fail", "EXIT": "1"}, token=TOKEN, expect=1)
-    _, gate, publisher = calls(step)
+    build, gate, publisher = calls(step)
+    [tag] = values_of("--tag", build)
     assert TOKEN not in (step.temp / "environment").read_text() + json.dumps(calls(step)) + finished.stdout
     assert "GITHUB_TOKEN" not in values_of("--env", gate)
     assert "GITHUB_TOKEN" in values_of("--env", publisher)
     assert [mount.split(":", 1)[1] for mount in values_of("--volume", publisher)] == ["/out:ro", "/github:ro"]
-    assert publisher[-6:] == ["sha256:built", "publish", "--out", "/out", "--name=Gate / dockline", "--verdict=fail"]
+    assert publisher[-6:] == [tag, "publish", "--out", "/out", "--name=Gate / dockline", "--verdict=fail"]
     assert "::warning" not in finished.stdout
 
 

@@ -16,7 +16,7 @@ def test_by_default_it_builds_its_own_checkout_and_runs_it_offline_as_the_caller
     step.run(expect=0)
     build, container = calls(step)
     assert build[-1] == str(ROOT)
-    assert container[-4:] == ["sha256:built", "run", "--out", "/out"]
+    assert container[-4:] == [*values_of("--tag", build), "run", "--out", "/out"]
     assert values_of("--network", container) == ["none"]
     assert values_of("--user", container) == [f"{os.getuid()}:{os.getgid()}"]
     assert all(step.outputs.values())

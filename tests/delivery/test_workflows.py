@@ -1,9 +1,11 @@
+import shlex
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from dockline.formats.loaders.documents import read_source
 from tests.delivery.support import ACTION, run
 from tests.support import ROOT, write
 
@@ -31,6 +33,22 @@ def test_actionlint_accepts_the_example_and_the_inputs_that_it_gives(example, tm
     write(tmp_path / "action.yml", ACTION)
     write(tmp_path / ".github/workflows/example.yml", example.read_text(encoding="utf-8").replace(USES, "uses: ./"))
     run(linter("actionlint"), cwd=tmp_path, expect=0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the workflow runs on Linux")
+def test_recording_keeps_the_cassettes_of_the_judge_and_of_variants(tmp_path):
+    jobs = read_source(ROOT / "examples/workflows/record.yml").data["jobs"]
+    checkout, names = tmp_path / "checkout", ["cassettes/a.json", "cassettes/judge/a.json", "cassettes/small/a.json"]
+    for name in names:
+        write(checkout / name, "old")
+    git = ("git", "-c", "user.name=test", "-c", "user.email=test@example.com")
+    for command in (("init",), ("add", "."), ("commit", "-m", "Start")):
+        run(*git, *command, cwd=checkout, expect=0)
+    for uploaded in checkout.glob(jobs["record"]["steps"][-1]["with"]["path"]):
+        write(tmp_path / uploaded.relative_to(checkout), "new")
+    script = jobs["push"]["steps"][-1]["run"].partition("git push")[0]
+    run("bash", "-ec", f"gh() {{ :; }}; RUNNER_TEMP={shlex.quote(str(tmp_path))}\n{script}", cwd=checkout, expect=0)
+    assert [run("git", "show", f"HEAD:{name}", cwd=checkout, expect=0).stdout for name in names] == ["new"] * 3
 
 
 def test_shell_scripts_keep_their_line_ends_in_any_checkout():
