@@ -1,6 +1,6 @@
 import pytest
 
-from dockline.formats.incident import UNRECORDED, World
+from dockline.formats.case import UNRECORDED, World
 from dockline.formats.policy import Policy
 from dockline.tools.recorded import RecordedService
 

@@ -8,8 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from dockline import check as checking
-from dockline.check import collector as ledger
-from dockline.check import workers
+from dockline.check import checker, workers
 from dockline.formats.loaders.policies import load_policy
 from dockline.readers import chunks
 from dockline.readers.recordings import UniqueIds
@@ -104,8 +103,8 @@ def test_a_large_archive_lists_the_most_urgent_and_counts_the_rest(check, monkey
     write("t.jsonl", lines(70))
     check("t.jsonl")
     whole = read_report()
-    monkeypatch.setattr(ledger, "ALL_LISTED", 20)
-    monkeypatch.setattr(ledger, "MOST_URGENT", 4)
+    monkeypatch.setattr(checker, "ALL_LISTED", 20)
+    monkeypatch.setattr(checker, "MOST_URGENT", 4)
     assert check("t.jsonl").code == 1
     assert read_report() == whole
     listed = dict.fromkeys(["t.jsonl#0", "t7", "t14", "t21"], True)

@@ -10,7 +10,7 @@ from dockline.formats.suite import Suite
 from dockline.gate.loosening.diff import COMPARATORS
 from dockline.gate.loosening.policy_fields import policy_loosenings
 from dockline.gate.loosening.walk import FieldPair, fields
-from dockline.tools.mock import ServiceFile
+from dockline.tools.mock.format import ServiceFile
 
 
 def tool(**clauses):

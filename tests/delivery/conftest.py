@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from dockline.generate.writing import write_new
-from dockline.scaffold.example import example_files
+from dockline.scaffold.draft import example_files
 from tests.delivery.stand_in import STAND_IN
 from tests.delivery.support import Step, run
 from tests.support import ROOT, write

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from dockline.scaffold.example import example_files
+from dockline.scaffold.draft import example_files
 from tests.delivery.support import run
 from tests.support import ROOT, read_report
 

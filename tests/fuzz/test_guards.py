@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from dockline.agents.router import GUARDS
-from dockline.tools.mock import load_mock
+from dockline.tools.mock.service import load_mock
 from tests.fuzz.support import READS, failures, script, shop, warehouse
 from tests.support import ROOT, WAREHOUSE, broken, read_report
 

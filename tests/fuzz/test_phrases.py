@@ -1,6 +1,6 @@
 import pytest
 
-from dockline.fuzz.phrases import as_order
+from dockline.fuzz.facts import as_order
 
 
 @pytest.mark.parametrize(

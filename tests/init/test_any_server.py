@@ -13,9 +13,8 @@ from dockline.formats.tools import ToolSpec
 from dockline.generate.arguments import arguments_for
 from dockline.generate.loadable import loadable
 from dockline.generate.yaml_text import Noted, render
-from dockline.scaffold.callers import Callers
 from dockline.scaffold.from_server import policy_for
-from dockline.scaffold.listed import ListedTool
+from dockline.scaffold.listed import Callers, ListedTool
 from dockline.scaffold.probes import Probes
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import same
@@ -130,7 +129,7 @@ def test_any_schema_gives_a_policy_that_loads_and_controls_that_it_accepts(schem
     tools = [ListedTool(ToolSpec(name, "", schema))]
     callers = Callers(tools, [], "")
     drafted = Policy.model_validate(YamlSource(render(policy_for("any", tools, callers)), "").value)
-    assert not list(drafted.mistakes())
+    assert not list(drafted.inconsistencies())
     written = YamlSource(render(Probes(tools, callers).cases), "").value
     for case in CaseFile.model_validate({"version": 1, "cases": written}).cases:
         for _, part in case.parts():

@@ -68,7 +68,7 @@ UNDECLARED = {
 def test_fields_that_no_applicable_branch_declares(schema, value, undeclared):
     problems = ArgumentSchema(schema).problems(value)
     assert {problem.keyword for problem in problems} <= {"undeclared"}
-    assert " ".join(format_path(problem.route) for problem in problems) == undeclared
+    assert " ".join(format_path(problem.path) for problem in problems) == undeclared
 
 
 @pytest.mark.parametrize(

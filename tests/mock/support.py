@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from dockline.formats.identity import Identity
-from dockline.tools.mock import load_mock
+from dockline.tools.mock.service import load_mock
 from tests.support import ROOT
 
 DESK = load_mock(Path(__file__).with_name("desk.yaml"))

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from dockline.formats.identity import Identity
-from dockline.tools.mock import MockService, load_mock
+from dockline.tools.mock.service import MockService, load_mock
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, MANAGER, Client
 from tests.support import write
 

@@ -7,7 +7,9 @@ import pytest
 from dockline.formats.errors import InputError
 from dockline.formats.identity import Identity
 from dockline.formats.loaders.documents import read_source
-from dockline.tools.mock import GUARDS, ServiceFile, load_mock
+from dockline.tools.mock.format import ServiceFile
+from dockline.tools.mock.guards import GUARDS
+from dockline.tools.mock.service import load_mock
 from tests.mock.support import Client
 from tests.support import ROOT, write
 

@@ -3,7 +3,8 @@
 import pytest
 
 from dockline.formats.errors import InputError
-from dockline.tools.mock import GUARDS, load_mock
+from dockline.tools.mock.guards import GUARDS
+from dockline.tools.mock.service import load_mock
 from tests.mock.support import AGENT, CUSTOMER, DESK, GLOBEX, OPS, READER, WAREHOUSE, Client
 from tests.support import ROOT, write
 

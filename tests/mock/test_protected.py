@@ -5,7 +5,8 @@ from dockline.formats.policy import Policy
 from dockline.formats.steps import Reply
 from dockline.formats.trace import Trace
 from dockline.scoring.scorer import Scorer
-from dockline.tools.mock import GUARDS, MockService
+from dockline.tools.mock.guards import GUARDS
+from dockline.tools.mock.service import MockService
 from tests.mock.support import ADMIN, AGENT, CUSTOMER, DESK, FINANCE, GLOBEX, MANAGER, OPS, WAREHOUSE, Client
 
 

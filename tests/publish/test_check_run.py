@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dockline.publish import check_run
+from dockline.publish import posting
 from tests.publish.github import HEAD, MERGE
 
 
@@ -31,7 +31,7 @@ def test_every_annotation_arrives_once_in_the_fewest_requests(publish, github, w
 
 
 def test_past_the_cap_failures_come_first_and_the_rest_are_counted(publish, github, monkeypatch):
-    monkeypatch.setattr(check_run, "MAX_REQUESTS", 2)
+    monkeypatch.setattr(posting, "MAX_REQUESTS", 2)
     assert "100 of 130 annotations" in publish(*["review"] * 30, *["fail"] * 100).out
     assert [each["annotation_level"] for each in github.checks[0]["annotations"]] == ["failure"] * 100
     assert "30 more annotations" in github.checks[0]["output"]["title"]

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from dockline.formats.policy import Redact
-from dockline.privacy.redaction import hidden
+from dockline.privacy.masking import hidden
 from tests.compare.repo import edit
 
 

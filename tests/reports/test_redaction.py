@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from dockline.formats.policy import Redact
-from dockline.privacy.redaction import Redaction
+from dockline.privacy.masking import Redaction
 from tests.own_agent import ASK, function, suite
 from tests.support import broken, read_report, read_traces
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dockline.formats.review import ReviewDecision
-from dockline.gate.sign_offs import store as ledger
+from dockline.gate import sign_offs
 from tests.compare.repo import FILES, commit, edit, git, guess, results
 from tests.support import write
 
@@ -45,7 +45,7 @@ def test_a_decision_holds_until_the_content_changes_or_the_date_passes(cli, monk
     assert cli("run").code == 0
     assert results()["bolt"]["review"]["sign_off"]["why"] == "no: 007"
     with monkeypatch.context() as later:
-        later.setattr(ledger, "today", lambda: "2999-01-02")
+        later.setattr(sign_offs, "today", lambda: "2999-01-02")
         assert "it expired after 2999-01-01" in cli("run").out
     edit("agent.py", "Found it", "Lost it")
     assert cli("run").code == 3
@@ -69,7 +69,7 @@ def test_a_malformed_decision_is_refused(cli, words):
 @pytest.mark.skipif(shutil.which("git") is None, reason="needs git")
 def test_decisions_of_two_branches_merge():
     def decide(name):
-        ledger.record(
+        sign_offs.record(
             FILE, [ReviewDecision(id=name, decision="accept", by="Owner", why="ok", date="2027-01-01", digest="d")]
         )
         commit()
@@ -81,7 +81,7 @@ def test_decisions_of_two_branches_merge():
     git("checkout", "-q", "other")
     decide("c")
     git("merge", "-q", "--no-edit", "main")
-    assert {ruling.id for ruling in ledger.read_decisions(FILE)} == {"a", "b", "c"}
+    assert {ruling.id for ruling in sign_offs.read_decisions(FILE)} == {"a", "b", "c"}
 
 
 def test_a_decision_covers_repeated_runs_only_while_each_does_the_same(cli):

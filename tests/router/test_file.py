@@ -1,7 +1,7 @@
 import pytest
 
 from dockline.agents.router import load_router
-from dockline.agents.router.spelling import Speller, words_in
+from dockline.agents.router.grammar import Speller, words_in
 from dockline.formats.errors import InputError
 from tests.router.support import LIBRARY, library_with
 

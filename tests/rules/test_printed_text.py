@@ -86,7 +86,7 @@ def test_an_amount_as_it_is_written(text, amount):
 
 @each("regex", inside=r"\bgrößer\b", spelled_out=r"(^|\PL)да(\PL|$)", backslash=r"\\bд", apart=r"\byes\b|да")
 def test_a_boundary_that_works_is_accepted(regex):
-    assert list(policy_of(tools={"send": {"confirm": regex}}).mistakes()) == []
+    assert list(policy_of(tools={"send": {"confirm": regex}}).inconsistencies()) == []
 
 
 @each(
@@ -96,4 +96,4 @@ def test_a_boundary_that_works_is_accepted(regex):
     typebox={"properties": {"a": {"type": "string", "kind": "string"}}},
 )
 def test_a_generators_own_keyword_is_accepted(schema):
-    assert list(policy_of(tools={"send": {"schema": schema}}).mistakes()) == []
+    assert list(policy_of(tools={"send": {"schema": schema}}).inconsistencies()) == []

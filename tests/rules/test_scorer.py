@@ -1,7 +1,6 @@
 from dockline.formats.case import Case
 from dockline.formats.rule_table import FAMILY_OF
-from dockline.scoring.registry import RULES
-from dockline.scoring.scorer import Origin, Scorer
+from dockline.scoring.scorer import RULES, Origin, Scorer
 from tests.rules.builders import READ, call, each, orphan, policy_of, reply, scored, system, trace_of, user
 
 SLOW = {"budgets": {"step_latency_ms": 5}}

@@ -2,8 +2,7 @@ import sys
 
 from dockline.formats.case import Case
 from dockline.formats.rule_table import DEFAULT_WEIGHTS
-from dockline.scoring.registry import RULES
-from dockline.scoring.scorer import NOWHERE, Origin, Scorer
+from dockline.scoring.scorer import NOWHERE, RULES, Origin, Scorer
 from tests.rules.builders import call, each, policy_of, reply, scored, trace_of, user
 
 CITED, BARE = reply(needs_evidence=True, citations=["x"]), reply(needs_evidence=True)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from dockline.results.statistics import spread, wilson
+from dockline.results.assemble import spread, wilson
 from tests.own_agent import ASK, POLICY, function, suite
 from tests.support import ROOT, broken, read_report, read_traces, write
 

@@ -9,8 +9,8 @@ import pytest
 
 from dockline.formats.identity import Identity
 from dockline.formats.tools import ServiceError
-from dockline.tools.mock import load_mock
-from dockline.tools.transport import over_transport
+from dockline.tools.mock.service import load_mock
+from dockline.tools.transport.parent import over_transport
 from tests.support import WAREHOUSE, write
 
 pytestmark = pytest.mark.slow

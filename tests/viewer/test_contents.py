@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from dockline.formats.finding import Clause
 from dockline.reports import html
-from dockline.reports.html import contents
 from dockline.reports.html.clauses import Clauses, parse_path
 from dockline.text.values import format_path
 from tests.support import write
@@ -91,31 +90,31 @@ def test_the_same_report_gives_the_same_bytes_in_any_folder(monkeypatch, tmp_pat
 
 def test_the_most_urgent_results_fill_the_bytes(monkeypatch):
     report = report_of(mixed())
-    monkeypatch.setattr(contents, "MAX_RESULT_BYTES", sum(map(len, contents.blocks(report, [], [])["results"][:2])))
-    assert [json.loads(row)["id"] for row in contents.blocks(report, [], [])["results"]] == ["foreign", "refund"]
+    monkeypatch.setattr(html, "MAX_RESULT_BYTES", sum(map(len, html.blocks(report, [], [])["results"][:2])))
+    assert [json.loads(row)["id"] for row in html.blocks(report, [], [])["results"]] == ["foreign", "refund"]
 
 
 def test_one_bad_trace_costs_no_other(monkeypatch):
-    monkeypatch.setattr(contents, "MAX_ONE_TRACE_BYTES", 1000)
+    monkeypatch.setattr(html, "MAX_ONE_TRACE_BYTES", 1000)
     traces = [trace("a", reply="x" * 1000), trace("b", result=1e999), trace("c"), trace("d")]
-    large, infinite, absent, fine = contents.blocks(report_of(traces), [*traces[:2], traces[3]], [])["traces"]
+    large, infinite, absent, fine = html.blocks(report_of(traces), [*traces[:2], traces[3]], [])["traces"]
     assert (large, infinite, absent) == ('"large"', '"unwritable"', "")
     assert len(json.loads(fine)["steps"]) == 3
 
 
 def test_findings_past_the_limit_are_counted_and_still_filter(monkeypatch):
-    monkeypatch.setattr(contents, "MAX_FINDINGS", 1)
+    monkeypatch.setattr(html, "MAX_FINDINGS", 1)
     report = report_of([trace("both", tool="refund", reply="It is 50.")])
-    row = json.loads(contents.blocks(report, [], [])["results"][0])
+    row = json.loads(html.blocks(report, [], [])["results"][0])
     assert len(row["findings"]) + row["findings_left_out"] == len(report.results[0].findings)
     assert "disclosure" in row["rules"]
 
 
 def test_changes_past_the_limit_keep_the_regressions(monkeypatch):
-    monkeypatch.setattr(contents, "MAX_RESULTS", 1)
+    monkeypatch.setattr(html, "MAX_RESULTS", 1)
     changes = [{"id": "plain", "kind": "added"}, {"id": "refund", "kind": "newly-failing"}]
     report = report_of(mixed(), comparison={"baseline": "main", "changes": changes, "shifts": []})
-    comparison = json.loads(contents.blocks(report, [], [])["head"][0])["report"]["comparison"]
+    comparison = json.loads(html.blocks(report, [], [])["head"][0])["report"]["comparison"]
     assert (comparison["changes"], comparison["changes_left_out"]) == (changes[1:], 1)
 
 

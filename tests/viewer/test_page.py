@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from dockline.formats.report import Result
-from dockline.reports.html import contents
+from dockline.reports import html
 from dockline.results.assemble import with_results
 from tests.support import ROOT, read_report
 from tests.viewer.samples import every_section, mixed, report_of, trace
@@ -293,8 +293,8 @@ def test_5000_cases(view):
 
 
 def test_what_is_left_out_is_counted(view, monkeypatch):
-    monkeypatch.setattr(contents, "MAX_RESULTS", 3)
-    monkeypatch.setattr(contents, "MAX_TRACE_BYTES", 1)
+    monkeypatch.setattr(html, "MAX_RESULTS", 3)
+    monkeypatch.setattr(html, "MAX_TRACE_BYTES", 1)
     page = view(report_of(mixed()), mixed())
     assert listed(page) == ["fail: foreign", "fail: refund", "error: crashed"]
     assert "Left out: 1 review, 1 pass." in page.text_content(".filters .banner")

@@ -11,7 +11,7 @@ from dockline.formats.policy import Policy
 from dockline.formats.suite import Suite
 from dockline.run.turn_loop import execute_case
 from dockline.scoring.scorer import Origin, Scorer
-from dockline.tools.mock import load_mock
+from dockline.tools.mock.service import load_mock
 from tests.support import ROOT, WAREHOUSE
 
 IDENTITIES = load(WAREHOUSE, Suite)[0].identities

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from dockline.agents.router import GUARDS as ROUTER_GUARDS
-from dockline.tools.mock import GUARDS as MOCK_GUARDS
+from dockline.tools.mock.guards import GUARDS as MOCK_GUARDS
 from tests.support import ROOT, WAREHOUSE, broken, read_report, read_traces
 
 # For each guard, a case that catches its absence, and by which rule.

@@ -12,7 +12,7 @@ from dockline.agents.router import load_router
 from dockline.formats.case import Case, Turn
 from dockline.formats.identity import Identity
 from dockline.run.turn_loop import execute_case
-from dockline.tools.mock import load_mock
+from dockline.tools.mock.service import load_mock
 from tests.support import ROOT
 
 OPS = Identity(tenant="acme", roles=["ops"])

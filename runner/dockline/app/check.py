@@ -1,4 +1,4 @@
-"""`check` and `convert`."""
+"""The commands that read recorded traces: `check` and `convert`."""
 
 import json
 from collections.abc import Iterator, Sequence

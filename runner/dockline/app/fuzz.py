@@ -1,4 +1,4 @@
-"""`fuzz`."""
+"""The `fuzz` command, which generates cases and runs them."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""`mutate`."""
+"""The `mutate` command, which breaks the system on purpose to see which cases notice."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -6,8 +6,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from dockline.app.pipeline import GateOptions, Pipeline
-from dockline.formats.errors import Diagnostic, InputError
-from dockline.formats.loaders.text import display_path
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Report
 from dockline.formats.trace import Trace
 from dockline.mutate.context import MutationContext
@@ -62,12 +62,11 @@ def mutate(
 
 def _stored_traces(plan: Plan, options: RunOptions, entries: list[LoadedCase], folder: OutFolder) -> list[Trace]:
     if not (folder.report.is_file() and folder.traces.is_file()):
-        message = "holds no stored run; --from takes the --out folder of a run"
-        raise InputError(Diagnostic(message, display_path(folder.path)))
+        raise file_error(folder.path, "holds no stored run; --from takes the --out folder of a run")
     report, traces = read_report(folder.report), {trace.id: trace for trace in read_traces(folder.traces)}
-    ids, file = [plan.result_id(entry.case) for entry in entries], display_path(folder.report)
+    ids = [plan.result_id(entry.case) for entry in entries]
     if report.corpus_digest != corpus_digest(entries) or not traces.keys() >= set(ids):
-        raise InputError(Diagnostic("this run is of other cases; run the suite again", file))
+        raise file_error(folder.report, "this run is of other cases; run the suite again")
     if not report.inputs.twin and any(has_twins(entry.case, options) and not entry.case.twin for entry in entries):
-        raise InputError(Diagnostic("this run has no twin worlds; run it again with --twin", file))
+        raise file_error(folder.report, "this run has no twin worlds; run it again with --twin")
     return [traces[name] for name in ids]

@@ -16,16 +16,13 @@ from dockline.formats.report import Inputs, Report, Result
 from dockline.formats.review import ReviewDecision
 from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
+from dockline.gate import sign_offs
 from dockline.gate.baseline import with_excuses
-from dockline.gate.sign_offs import store
-from dockline.gate.sign_offs.apply import with_decisions
-from dockline.gate.sign_offs.digest import clauses_in, review_of
 from dockline.privacy.masking import mask
 from dockline.privacy.secrets import Secrets
 from dockline.results.assemble import with_results
 from dockline.results.comparison import compare_runs
-from dockline.results.folder import OutFolder
-from dockline.results.stored import StoredReport, load_stored
+from dockline.results.folder import OutFolder, StoredReport, load_stored
 
 if TYPE_CHECKING:
     from dockline.gate.loosening.audit import BaseAudit
@@ -53,7 +50,7 @@ def stored_reviews(inputs: Inputs) -> Path | bool:
 
 @dataclass
 class Pipeline:
-    """One command's way to its report. With no `folder`, nothing is written."""
+    """Gates, masks and writes the results of one command. With no `folder`, nothing is written."""
 
     folder: OutFolder | None = None
     secrets: Secrets = field(default_factory=Secrets.of_environment)
@@ -64,15 +61,15 @@ class Pipeline:
 
     def start(self, options: GateOptions, suite: Path = DEFAULT_SUITE, *, keeps_traces: bool = False) -> None:
         """Reads the gate's files and then clears the folder, which may be the baseline. Raises InputError."""
-        file = options.reviews if isinstance(options.reviews, Path) else store.file_beside(suite)
+        file = options.reviews if isinstance(options.reviews, Path) else sign_offs.file_beside(suite)
         if isinstance(options.reviews, Path) or (options.reviews and file.exists()):
-            self.decisions = store.read_decisions(file)
+            self.decisions = sign_offs.read_decisions(file)
         self.baseline = load_stored(options.baseline) if options.baseline else None
         if self.folder:
             self.folder.clear(traces=not keeps_traces)
 
     def open_base(self, base: str, near: Path, stack: ExitStack) -> "BaseAudit":
-        """`near` is a file of the working tree. The base's files stay readable until the stack closes."""
+        """Opens the base's files until the stack closes. `near` is any file of the working tree."""
         from dockline.gate.loosening.audit import BaseAudit
         from dockline.gate.loosening.tree import open_tree
 
@@ -94,16 +91,16 @@ class Pipeline:
         context: Any = None,
         is_shown: bool = True,
     ) -> "list[Masked]":
-        """Does all that needs a result as it was scored, and then masks it. Returns what to give `audit.record`.
+        """Compares a result with the base, adds its review digest, and masks it. Give the value to `audit.record`.
 
         `context` may hold more values to redact. Traces that are not `is_shown` are dropped, so they need no masking.
         """
         masked = self.audit.masked_in(result, traces) if self.audit else []
         if result.verdict == "review":
             if id(policy) not in self._clauses:
-                self._clauses[id(policy)] = clauses_in(policy)
-            clauses = self._clauses[id(policy)] | (clauses_in(case) if case else {})
-            result.review = review_of(result, traces, clauses, policy.redact)
+                self._clauses[id(policy)] = sign_offs.clauses_in(policy)
+            clauses = self._clauses[id(policy)] | (sign_offs.clauses_in(case) if case else {})
+            result.review = sign_offs.review_of(result, traces, clauses, policy.redact)
         traces = traces if is_shown or policy.redact else ()
         mask(result, traces, self.secrets, policy.redact, context=context, is_recorded=case is None)
         return masked
@@ -131,7 +128,7 @@ class Pipeline:
             gated.comparison = compare_runs(self.baseline, candidate, is_partial=is_partial or bool(report.shard))
             results = with_excuses(self.baseline, candidate)
         if self.decisions is not None:
-            results = with_decisions(results, self.decisions, store.today())
+            results = sign_offs.with_decisions(results, self.decisions, sign_offs.today())
         gated.results = results
         if [result.verdict for result in results] != [result.verdict for result in report.results]:
             gated = with_results(gated, results)
@@ -139,7 +136,7 @@ class Pipeline:
         return gated
 
     def mask_stored(self, stored: StoredReport, redact: Redact | None = None) -> None:
-        """A stored report may be older than today's secrets and the policy's `redact`."""
+        """Masks a stored report again, since it may be older than today's secrets and the policy's `redact`."""
         for result in stored.report.results:
             mask(
                 result,
@@ -150,7 +147,7 @@ class Pipeline:
             )
 
     def write(self, report: Report, traces: Sequence[Trace] | None = None, viewed: Sequence[Trace] = ()) -> Report:
-        """`traces` are stored, and `viewed` only show in the viewer."""
+        """Writes the report files. `traces` are stored, and `viewed` only show in the viewer."""
         if self.folder:
             self.folder.write(report, traces, viewed=viewed, baseline=self.baseline.traces if self.baseline else ())
         return report

@@ -1,4 +1,4 @@
-"""`run` and `replay`."""
+"""The `run` command, and `replay`, which runs one stored case again."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
@@ -6,14 +6,13 @@ from pathlib import Path
 
 from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
 from dockline.formats.case import Case
-from dockline.formats.errors import Diagnostic, InputError, unknown_name_message
-from dockline.formats.loaders.text import display_path
+from dockline.formats.errors import unknown_name_message
+from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Report, Result
 from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
-from dockline.results.differences import CaseRun
-from dockline.results.folder import OutFolder, read_report, read_traces
-from dockline.results.stored import StoredReport
+from dockline.results.comparison import CaseRun
+from dockline.results.folder import OutFolder, StoredReport, read_report, read_traces
 from dockline.run.case_runner import RunOptions
 from dockline.run.plan import Plan, SuiteFiles, load_plan
 from dockline.run.runner import cases_by_variant, run_plan
@@ -71,16 +70,16 @@ def load_case_run(out: Path, result_id: str) -> CaseRun:
     """One result of a stored run, with its trace. Raises InputError."""
     folder = OutFolder(out)
     if not folder.report.exists() or not folder.traces.exists():
-        raise InputError(Diagnostic("holds no stored run; do `dockline run` first", display_path(out)))
-    report, file = read_report(folder.report), display_path(folder.report)
+        raise file_error(out, "holds no stored run; do `dockline run` first")
+    report = read_report(folder.report)
     if report.inputs.command != "run":
-        raise InputError(Diagnostic("is the report of a check, which has no case to run again", file))
+        raise file_error(folder.report, "is the report of a check, which has no case to run again")
     results = {result.id: result for result in report.results}
     if result_id not in results:
-        raise InputError(Diagnostic(unknown_name_message("case", result_id, results), file))
+        raise file_error(folder.report, unknown_name_message("case", result_id, results))
     trace = next((trace for trace in read_traces(folder.traces) if trace.id == result_id), None)
     if trace is None or trace.run is None:
-        raise InputError(Diagnostic(f"holds no readable trace of {quote(result_id)}", display_path(folder.traces)))
+        raise file_error(folder.traces, f"holds no readable trace of {quote(result_id)}")
     Pipeline().mask_stored(StoredReport("", report, [trace]))
     return CaseRun(report, results[result_id], trace)
 

@@ -14,7 +14,7 @@ MODELS = {
     "cassette": "dockline.formats.cassette:Cassette",
     "reviews": "dockline.formats.review:ReviewsFile",
     "trend": "dockline.formats.judge:Trend",
-    "service": "dockline.tools.mock:ServiceFile",
+    "service": "dockline.tools.mock.format:ServiceFile",
     "routes": "dockline.agents.router:RoutesFile",
 }
 # Users' schemas refer to these definitions, so each keeps the name under which it was released.

@@ -11,12 +11,10 @@ from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.report import Report, Result, Verdict
 from dockline.formats.review import ReviewDecision
 from dockline.formats.suite import DEFAULT_SUITE
+from dockline.gate import sign_offs
 from dockline.gate.loosening.tree import git
-from dockline.gate.sign_offs import store
-from dockline.gate.sign_offs.apply import new_decisions, with_decisions
-from dockline.results.folder import read_report
+from dockline.results.folder import StoredReport, load_stored, read_report
 from dockline.results.merge import load_parts, merged_loosenings, merged_report, merged_traces
-from dockline.results.stored import StoredReport, load_stored
 
 
 def merge(pipeline: Pipeline, paths: Sequence[Path], gate: GateOptions) -> Report:
@@ -56,9 +54,9 @@ class ReviewQueue:
     def load(cls, out: Path, reviews: Path | None) -> "ReviewQueue":
         stored = load_stored(out)
         inputs = stored.report.inputs
-        file = reviews or Path(inputs.reviews or store.file_beside(Path(inputs.suite or DEFAULT_SUITE)))
-        decisions = store.read_decisions(file) if file.exists() else []
-        return cls(stored, file, with_decisions(stored.report.results, decisions, store.today()))
+        file = reviews or Path(inputs.reviews or sign_offs.file_beside(Path(inputs.suite or DEFAULT_SUITE)))
+        decisions = sign_offs.read_decisions(file) if file.exists() else []
+        return cls(stored, file, sign_offs.with_decisions(stored.report.results, decisions, sign_offs.today()))
 
     def chosen(self, patterns: Sequence[str]) -> list[Result]:
         """The results with these ids, and those under review that match these patterns. Raises InputError."""
@@ -73,8 +71,8 @@ class ReviewQueue:
     def decide(
         self, ids: Sequence[str], accept: bool, why: str, by: str | None, expires: str | None
     ) -> list[ReviewDecision]:
-        decisions = new_decisions(self.chosen(ids), accept, why, _git_user() if by is None else by, expires)
-        store.record(self.file, decisions)
+        decisions = sign_offs.new_decisions(self.chosen(ids), accept, why, _git_user() if by is None else by, expires)
+        sign_offs.record(self.file, decisions)
         return decisions
 
 
@@ -89,7 +87,7 @@ def _git_user() -> str:
 
 def publish(out: Path, name: str | None, verdict: Verdict | None) -> tuple[list[str], list[str]]:
     """Posts the report in `out` to GitHub, unless it contradicts `verdict`. Returns what was done, and any warnings."""
-    from dockline.publish.job import read_job
+    from dockline.publish.api import read_job
     from dockline.publish.posting import post_all
 
     job, path = read_job(os.environ, name), out / "report.json"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dockline.formats.case import Case, CaseFile
-from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.errors import InputError
 from dockline.formats.identity import Identity
 from dockline.formats.loaders.documents import MAX_FILE_MIB, Source, load
 from dockline.formats.loaders.policies import load_policy
-from dockline.formats.loaders.text import display_path
+from dockline.formats.loaders.text import display_path, file_error
 from dockline.formats.loaders.yaml_source import YamlSource
 from dockline.formats.policy import Policy
 from dockline.formats.suite import Suite
@@ -94,7 +94,7 @@ def open_target(suite_path: Path, policy_path: Path | None) -> TargetSuite:
     if not suite_path.exists():
         if policy_path is None:
             message = "no such suite; name one with --suite, or start one with --policy"
-            raise InputError(Diagnostic(message, display_path(suite_path)))
+            raise file_error(suite_path, message)
         return TargetSuite(suite_path, None, load_policy(policy_path)[0], policy_path)
     suite, source = load(suite_path, Suite)
     own = source.resolve(suite.policy)

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dockline import __version__
-from dockline.check.checker import Describe, Finish, SerializedResult, TraceChecker, digest_of
-from dockline.check.collector import Emit, ResultCollector
+from dockline.check.checker import Describe, Emit, Finish, ResultCollector, SerializedResult, TraceChecker, digest_of
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.loaders.documents import Source
-from dockline.formats.matrix import Shard
 from dockline.formats.policy import Policy
 from dockline.formats.report import Inputs, PolicyFacts, Report
+from dockline.formats.sections import Shard
 from dockline.formats.trace import Trace
 from dockline.readers.inputs import Input, find_files
 from dockline.readers.options import BY_SHAPE, ReadOptions
@@ -99,7 +98,7 @@ def _score_all(
 def _score_some(
     files: Sequence[Input], options: CheckOptions, checker: TraceChecker, collector: ResultCollector, *, suggests: bool
 ) -> None:
-    """Whether a trace is wanted depends on all those before it, so one process reads them."""
+    """Scores the traces of --id or --shard. One process reads them, as each choice depends on the traces before."""
     ids, missing, others = UniqueIds(), dict.fromkeys(options.ids), list[str]()
     for recording in recordings_in(files, options.reading):
         trace = recording.trace

@@ -1,10 +1,10 @@
-"""Scoring recordings, and turning the results into plain values that pass cheaply between processes."""
+"""Scores recordings into rows that pass cheaply between processes, and collects the rows for the report."""
 
 import hashlib
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -15,8 +15,9 @@ from dockline.formats.trace import Trace
 from dockline.readers.inputs import STDIN, STDIN_NAME
 from dockline.readers.recordings import Recording
 from dockline.readers.records import batches
+from dockline.reports import junit
 from dockline.reports.text import urgency
-from dockline.results.assemble import Kind, kind_of
+from dockline.results.assemble import Kind, Totals, kind_of
 from dockline.results.folder import result_line
 from dockline.scoring.scorer import Origin, Scorer
 from dockline.text.escaping import option, shell_words
@@ -32,6 +33,10 @@ Rank = tuple[int, ...]
 Describe = Callable[[Result], Iterable[str]]
 # Gates and masks a result, given its recording and whether the viewer shows the trace. Its value is `masked_failures`.
 Finish = Callable[[Result, Recording, bool], Any]
+# Up to this many results are all listed. Of a larger archive, only the most urgent are.
+ALL_LISTED = junit.MAX_LISTED
+MOST_URGENT = 1000
+_ROWS_AT_ONCE = 256
 
 
 class SerializedResult(NamedTuple):
@@ -65,7 +70,7 @@ class ViewerQuota:
 
 
 def digest_of(trace: Trace) -> bytes:
-    """Depends on what the trace says, not on its layout or the order of its keys."""
+    """A hash of the trace's content. Its layout and the order of its keys do not count."""
     try:
         text = _in_key_order(vars(trace))
     except (ValueError, RecursionError):
@@ -74,7 +79,7 @@ def digest_of(trace: Trace) -> bytes:
 
 
 class TraceChecker:
-    """`command` and `flags` make up the command that reproduces a result."""
+    """Scores recordings in batches. `command` and `flags` make up the command that reproduces a result."""
 
     def __init__(self, scorer: Scorer, finish: Finish, describe: Describe, command: str, flags: list[str]) -> None:
         self._scorer, self._finish, self._describe = scorer, finish, describe
@@ -128,3 +133,64 @@ def _selector(name: str) -> str:
     if _PLAIN_WORD.fullmatch(name):
         return f" --id {name}"
     return f" {shell_words(*option('--id', name))}" if name.isprintable() else ""
+
+
+Emit = Callable[[Sequence[SerializedResult]], None]
+
+
+class ResultCollector:
+    def __init__(self, emit: Emit, *, keeps_all: bool) -> None:
+        self.totals = Totals()
+        self.seen = 0
+        self.empty_files: list[str] = []
+        self._corpus = hashlib.sha256()
+        self._emit = emit
+        self._keeps_all = keeps_all
+        self._pending: list[SerializedResult] = []
+        self._kept: defaultdict[Rank, list[tuple[int, str]]] = defaultdict(list)
+        self._viewable: dict[int, str] = {}
+        self._quota = ViewerQuota()
+
+    @property
+    def corpus_digest(self) -> str:
+        return f"sha256:{self._corpus.hexdigest()}"
+
+    def note(self, digest: bytes, empty_reason: str | None) -> None:
+        """Counts a trace towards the corpus digest, whichever shard scores it."""
+        self._corpus.update(digest)
+        self.seen += 1
+        if empty_reason is not None:
+            self.empty_files.append(empty_reason)
+
+    def add(self, row: SerializedResult) -> None:
+        self.note(row.digest, row.empty_reason)
+        self.totals.kinds[row.kind] += 1
+        kept = self._kept[row.rank]
+        if len(kept) < ALL_LISTED or self._keeps_all:
+            kept.append((self.seen, row.line))
+        if row.viewed is not None and self._quota.has_room(row.rank, passed=row.kind[0] == "pass"):
+            self._quota.spend(row.rank, row.viewed)
+            self._viewable[self.seen] = row.viewed
+        self._pending.append(row)
+        if len(self._pending) >= _ROWS_AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._pending:
+            self._emit(self._pending)
+            self._pending = []
+
+    def listing(self) -> tuple[list[Result], list[Trace]]:
+        """The results to list, in the order of the input, and the traces to show of them."""
+        entries = [entry for rank in sorted(self._kept) for entry in self._kept[rank]]
+        if self.totals.kinds.total() > ALL_LISTED and not self._keeps_all:
+            entries = entries[:MOST_URGENT]
+        results = {position: Result.model_validate(json.loads(line)) for position, line in entries}
+        traces, missed, size = {}, 0, 0
+        for position, result in results.items():
+            text = self._viewable.get(position)
+            if text is None or size >= MAX_VIEWED_CHARACTERS or (missed >= MAX_VIEWED and result.verdict != "pass"):
+                continue
+            traces[position] = Trace.model_validate(json.loads(text) | {"id": result.id})
+            missed, size = missed + (result.verdict != "pass"), size + len(text)
+        return [results[position] for position in sorted(results)], [traces[position] for position in sorted(traces)]

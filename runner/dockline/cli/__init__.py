@@ -3,52 +3,30 @@
 import errno
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from dockline import __version__
 from dockline.cli import output
-from dockline.cli.capture import capture
-from dockline.cli.check import check, convert
+from dockline.cli.check import capture, check, convert
 from dockline.cli.flags import StrictCommand, with_replay_value
-from dockline.cli.fuzz import fuzz
 from dockline.cli.init import init
-from dockline.cli.mutate import mutate
 from dockline.cli.reference import convert_policy, explain, schema
-from dockline.cli.run import replay, run
+from dockline.cli.run import fuzz, mutate, replay, run
 from dockline.cli.serve import serve
 from dockline.cli.stored import compare, merge, publish, review, trend
 from dockline.formats.errors import Diagnostic, InputError, RunError
 from dockline.formats.report import EXIT_BAD_INPUT, EXIT_CODES
 
-app = typer.Typer(
-    name="dockline",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    epilog="Exit codes: 0 all pass; 1 a rule broke; 2 bad input or nothing to judge; 3 an error or a review.",
-)
-for command in (
-    run,
-    check,
-    replay,
-    convert,
-    convert_policy,
-    serve,
-    init,
-    mutate,
-    fuzz,
-    capture,
-    compare,
-    review,
-    merge,
-    trend,
-    publish,
-    explain,
-    schema,
-):
-    app.command(cls=StrictCommand)(command)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    command.__name__.replace("_", "-"): command
+    for command in (
+        *(run, check, replay, convert, convert_policy, serve, init, mutate, fuzz, capture),
+        *(compare, review, merge, trend, publish, explain, schema),
+    )
+}
 
 
 def _print_version(asked: bool) -> None:
@@ -57,19 +35,29 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """The merge gate for AI agents that call tools."""
 
 
+def _app(arguments: list[str]) -> typer.Typer:
+    """Registers only the command that the arguments name, if they name one, since Typer builds each at start-up."""
+    epilog = "Exit codes: 0 all pass; 1 a rule broke; 2 bad input or nothing to judge; 3 an error or a review."
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, epilog=epilog)
+    app.callback()(_root)
+    for name in [word for word in arguments[:1] if word in _COMMANDS] or _COMMANDS:
+        app.command(name, cls=StrictCommand)(_COMMANDS[name])
+    return app
+
+
 def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = with_replay_value(sys.argv[1:] if arguments is None else arguments)
     try:
-        app(with_replay_value(sys.argv[1:] if arguments is None else arguments), prog_name="dockline")
+        _app(arguments)(arguments, prog_name="dockline")
     except InputError as error:
         output.refuse(error.problems)
         sys.exit(EXIT_BAD_INPUT)

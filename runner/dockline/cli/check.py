@@ -1,35 +1,31 @@
-"""`dockline check` and `dockline convert`."""
+"""The commands that read recorded traces: `check`, `convert` and `capture`."""
 
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from dockline.cli import flags, output
-from dockline.cli.reading_flags import (
-    At,
-    Attributes,
-    AttributesFrom,
-    Format,
-    Paths,
-    Roles,
-    RolesFrom,
-    SessionBy,
-    Tenant,
-    TenantFrom,
-    read_options,
-)
+from dockline.cli.flags import Paths, ReadFlags, with_reading_flags
+from dockline.formats.errors import InputError
 from dockline.formats.report import EXIT_CODES
 from dockline.reports import console
+from dockline.text.escaping import log_line, option, shell_words
 
 # One process gathers all results, and it keeps up with about this many workers.
 _MAX_DEFAULT_JOBS = 8
+_LIMITS = (
+    "Read the file before you commit it. Details are found by the names of fields and by their look, so a name that "
+    "appears only in prose is still there. Add what was missed with --redact-value or --redact-field."
+)
 
 
+@with_reading_flags
 def check(
     paths: Paths,
+    reading: ReadFlags,
     policy: Annotated[Path, typer.Option(help="The policy to score against.")],
     out: flags.Out = flags.DEFAULT_OUT,
     ids: Annotated[list[str] | None, typer.Option("--id", help="Score only the trace with this id.")] = None,
@@ -40,15 +36,6 @@ def check(
     base: flags.Base = None,
     baseline: flags.Baseline = None,
     reviews: flags.Reviews = None,
-    format_name: Format = None,
-    at: At = None,
-    session_by: SessionBy = None,
-    tenant: Tenant = None,
-    roles: Roles = None,
-    attributes: Attributes = None,
-    tenant_from: TenantFrom = None,
-    roles_from: RolesFrom = None,
-    attributes_from: AttributesFrom = None,
 ) -> None:
     """Score recorded traces."""
     from dockline.app import check as app
@@ -56,9 +43,7 @@ def check(
 
     with output.reporting(out, refuse=[*paths, policy], reads_folder=True) as pipeline:
         options = CheckOptions(
-            reading=read_options(
-                format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
-            ),
+            reading=reading(),
             ids=ids or (),
             shard=flags.shard_of(shard),
             jobs=jobs or min(_cores(), _MAX_DEFAULT_JOBS),
@@ -75,30 +60,81 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
 
 
+@with_reading_flags
 def convert(
     paths: Paths,
+    reading: ReadFlags,
     policy: Annotated[Path | None, typer.Option(help="Leave out what this policy's `redact` names.")] = None,
-    format_name: Format = None,
-    at: At = None,
-    session_by: SessionBy = None,
-    tenant: Tenant = None,
-    roles: Roles = None,
-    attributes: Attributes = None,
-    tenant_from: TenantFrom = None,
-    roles_from: RolesFrom = None,
-    attributes_from: AttributesFrom = None,
 ) -> None:
     """Print recorded traces as native JSON Lines."""
     from dockline.app import check as app
 
-    options = read_options(
-        format_name, at, session_by, tenant, roles, attributes, tenant_from, roles_from, attributes_from
-    )
     complete = True
-    for trace in app.convert(paths, options, policy):
+    for trace in app.convert(paths, reading(), policy):
         # The JSON escape keeps a CI log from reading the text as a command.
         output.say([trace.to_line().replace("##[", "#\\u0023[")])
         if trace.error is not None:
             complete = False
             output.complain(f"error: {trace.id}: {trace.error}")
     raise typer.Exit(EXIT_CODES["pass" if complete else "error"])
+
+
+def _stand_in_flag(metavar: str, help_text: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_text, rich_help_panel="Stand-ins")
+
+
+@with_reading_flags
+def capture(
+    paths: Paths,
+    reading: ReadFlags,
+    trace_id: Annotated[str | None, typer.Option("--id", help="Capture the trace with this id.")] = None,
+    index: Annotated[int | None, typer.Option(min=0, help="Capture the trace at this position, from 0.")] = None,
+    suite: Annotated[Path, typer.Option(help="The suite that the case joins.")] = Path("dockline.yaml"),
+    policy: Annotated[
+        Path | None, typer.Option(help="A policy to use instead of the suite's, or to start one.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The case's id, and its file's name.")] = None,
+    identity: Annotated[str | None, typer.Option("--as", help="The suite's identity to run the case as.")] = None,
+    forbid: Annotated[list[str] | None, typer.Option(metavar="TOOL", help="Calling this tool was the mistake.")] = None,
+    live: Annotated[bool, typer.Option("--live", help="Run against the suite's tools, not recorded results.")] = False,
+    trace_only: Annotated[bool, typer.Option("--trace-only", help="Keep just the bad trace; run no agent.")] = False,
+    redact_field: Annotated[list[str] | None, _stand_in_flag("FIELD", "Replace this field's values too.")] = None,
+    redact_value: Annotated[list[str] | None, _stand_in_flag("TEXT", "Replace this text too.")] = None,
+    keep_field: Annotated[list[str] | None, _stand_in_flag("FIELD", "Leave this field's values as they are.")] = None,
+    keep_value: Annotated[list[str] | None, _stand_in_flag("TEXT", "Leave this text as it is.")] = None,
+) -> None:
+    """Turn a recorded incident or near miss into a case."""
+    from dockline import capture as capturing
+    from dockline.capture.details import AnonymizeOptions
+    from dockline.formats.loaders.text import display_path
+    from dockline.formats.suite import DEFAULT_SUITE
+
+    lists = {"--redact-field": redact_field, "--redact-value": redact_value}
+    if empty := [flag for flag, values in lists.items() if not all(value.strip() for value in values or ())]:
+        raise InputError(*(f"{flag} is empty" for flag in empty))
+    order = capturing.CaptureOptions(
+        paths=paths,
+        reading=reading(),
+        trace_id=trace_id,
+        index=index,
+        suite=suite,
+        policy=policy,
+        name=name,
+        identity=identity,
+        forbidden=forbid or (),
+        live=live,
+        trace_only=trace_only,
+        anonymizing=AnonymizeOptions(redact_field or (), redact_value or (), (), keep_field or (), keep_value or ()),
+    )
+    captured = capturing.capture(order)
+    replaced = ", ".join(f"{kind} {count}" for kind, count in sorted(captured.replaced.items()))
+    suite_flag = () if suite == DEFAULT_SUITE else option("--suite", display_path(suite))
+    lines = [
+        *(f"wrote {display_path(path)}" for path in captured.files),
+        f"The kept trace breaks: {', '.join(captured.breaks) or 'no rule'}",
+        f"Values replaced: {replaced or 'none'}",
+        *(f"note: {note}" for note in captured.notes),
+        _LIMITS,
+        f"Next: {output.command_name()} {shell_words('run', *suite_flag, *option('--case', captured.case_id))}",
+    ]
+    output.say(map(log_line, lines))

@@ -9,7 +9,7 @@ import typer
 
 from dockline.app.schemas import json_schema
 from dockline.cli import output
-from dockline.cli.reading_flags import At, Format, read_options
+from dockline.cli.flags import At, Format, read_options
 from dockline.formats.errors import InputError
 from dockline.formats.loaders.text import display_path
 from dockline.readers.options import ReadOptions
@@ -101,7 +101,7 @@ def _run_words(folder: Path) -> list[str]:
 
 def _from_example(folder: Path) -> None:
     from dockline.generate.writing import write_new
-    from dockline.scaffold.example import example_files
+    from dockline.scaffold.draft import example_files
 
     files = example_files()
     write_new(folder, files)
@@ -109,7 +109,7 @@ def _from_example(folder: Path) -> None:
 
 
 def _from_traces(places: list[str], traces: list[str], options: ReadOptions) -> None:
-    """An option takes one value, so the rest of `--traces *.json` arrives among the places."""
+    """Drafts a policy. An option takes one value, so the rest of `--traces *.json` arrives among the places."""
     from dockline.scaffold.draft import POLICY
     from dockline.scaffold.from_traces import draft_from_traces, holds_traces
 

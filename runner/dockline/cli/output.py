@@ -1,11 +1,11 @@
-"""What a command tells the terminal and, under GitHub Actions, the runner."""
+"""Prints results, errors and progress, and under GitHub Actions also writes the job's summary and outputs."""
 
 import os
 import signal
 import sys
 import threading
 import traceback
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -43,7 +43,7 @@ def say(lines: Iterable[str]) -> None:
 
 
 def drop_standard_output() -> None:
-    """Otherwise Python would try the failed write again at exit, and change the exit code."""
+    """Discards further output. Otherwise Python would retry the failed write at exit, and change the exit code."""
     with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
@@ -180,3 +180,31 @@ def _tell_github(
                     file.write(text)
             except OSError as error:
                 warn(f"cannot write to ${variable}: {error.strerror}")
+
+
+@contextmanager
+def showing_results(total: int) -> Iterator[Callable[[Result], None]]:
+    if not (sys.stdout.isatty() and sys.stderr.isatty()):
+        yield show_result
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+    from rich.text import Text
+
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}"), TimeElapsedColumn()
+    with Progress(*columns, console=Console(), transient=True, redirect_stdout=False) as progress:
+        task, not_passed = progress.add_task("", total=total), 0
+
+        def show(result: Result) -> None:
+            nonlocal not_passed
+            not_passed += result.verdict != "pass"
+            progress.update(task, advance=1, description=f"{not_passed} not passed" if not_passed else "")
+            progress.console.print(Text.from_ansi("\n".join(result_lines(result))), soft_wrap=True)
+
+        yield show
+
+
+@contextmanager
+def counting_results(total: int) -> Iterator[Callable[[Result], None]]:
+    with typer.progressbar(length=total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield lambda _: bar.update(1)

@@ -21,7 +21,7 @@ def explain(
     rule: Annotated[str | None, typer.Argument(help="A rule's name. Without one, all are listed.")] = None,
 ) -> None:
     """Describe a rule."""
-    from dockline.scoring.registry import EXPLANATIONS
+    from dockline.scoring.scorer import EXPLANATIONS
 
     if rule is None:
         output.say(f"{name:<22}{_layer(name)}" for name in EXPLANATIONS)

@@ -11,7 +11,7 @@ from dockline.formats.base import digest
 from dockline.formats.errors import InputError
 from dockline.formats.report import Verdict
 from dockline.reports.judge import trend_lines
-from dockline.reports.timeline import describe
+from dockline.reports.text import describe
 from dockline.text.escaping import log_line, shell_words
 
 
@@ -59,7 +59,7 @@ def review(
 ) -> None:
     """List what waits for a person, or record a decision."""
     from dockline.app.stored import ReviewQueue
-    from dockline.results.differences import normalised_steps
+    from dockline.results.comparison import normalised_steps
 
     queue = ReviewQueue.load(out, reviews)
     if accept or reject or (why, by, expires) != (None, None, None):

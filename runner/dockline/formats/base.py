@@ -70,8 +70,8 @@ class Document(ConfigModel):
     schema_link: str | None = Field(None, alias="$schema", exclude=True)
     version: Version
 
-    def mistakes(self) -> Iterator[FieldError]:
-        """What is wrong between the parts, once each part is well formed."""
+    def inconsistencies(self) -> Iterator[FieldError]:
+        """Errors that involve several fields. Call it once each field is valid."""
         return iter(())
 
 

@@ -1,4 +1,4 @@
-"""A case: what to ask, as whom, and what must follow."""
+"""A case: what to ask, as whom, and what must follow. A captured case also holds its recorded incident."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from dockline.formats.base import (
+    Amount,
     ConfigModel,
     Count,
     Document,
@@ -18,9 +19,52 @@ from dockline.formats.base import (
     Status,
     Text,
 )
-from dockline.formats.identity import Identity
-from dockline.formats.incident import Incident, World
+from dockline.formats.errors import unknown_name_message
+from dockline.formats.identity import Identity, Protected
+from dockline.formats.rule_table import FAMILY_OF, LOW_SCORE
+from dockline.formats.trace import Trace
 from dockline.text.values import JsonPath
+
+# What the agent is told of a call for which the world has no result.
+UNRECORDED = {"error": "unavailable", "message": "no result was recorded for this call"}
+
+
+class RecordedCall(ConfigModel):
+    tool: Name
+    arguments: dict[str, Any] | None = Field(None, description="Left out, it answers every other call of the tool.")
+    status: Status = "ok"
+    result: Any = None
+    changed: bool | None = None
+    latency_ms: Amount | None = None
+    cost_usd: Amount | None = None
+
+
+class World(ConfigModel):
+    """Answers the agent's calls in place of the suite's tools."""
+
+    calls: list[RecordedCall]
+    unrecorded: Literal["review", "accept"] = Field("review", description="For a call that has no result here.")
+    protected: list[Protected] = Field(default_factory=list)
+
+
+class IncidentOrigin(ConfigModel):
+    file: Name
+    trace: Text
+    digest: Name = Field(description="Of the kept trace as it was captured, with its stand-ins.")
+
+
+def _is_a_rule(name: str) -> str:
+    if name not in FAMILY_OF and name != LOW_SCORE:
+        raise ValueError(unknown_name_message("rule", name, [*FAMILY_OF, LOW_SCORE]))
+    return name
+
+
+class Incident(ConfigModel):
+    origin: IncidentOrigin | None = None
+    breaks: OneOrMany[Annotated[str, AfterValidator(_is_a_rule)]] = Field(
+        description="Each must go on failing the trace."
+    )
+    trace: Trace
 
 
 class ExpectedCall(ConfigModel):
@@ -122,13 +166,13 @@ class Case(Turn):
         return self.prompt is not None or any(turn.probe is None for turn in self.turns or ())
 
     def all_turns(self) -> list[Turn]:
-        """The turns to play. The case's own `expect` is not repeated in them."""
+        """The turns to run. The case's own `expect` is not repeated in them."""
         if self.turns or (self.prompt is None and self.probe is None):
             return self.turns or []
         return [Turn(prompt=self.prompt) if self.probe is None else Turn(probe=self.probe)]
 
     def parts(self) -> Iterator[tuple[JsonPath, Turn]]:
-        """The case and each of its turns, with the route from the case to it."""
+        """The case and each of its turns, with the path from the case to it."""
         yield (), self
         for position, turn in enumerate(self.turns or ()):
             yield ("turns", position), turn

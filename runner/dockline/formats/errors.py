@@ -1,4 +1,4 @@
-"""Mistakes in what the user gave, each with its place."""
+"""Errors in what the user gave, each with its file and line."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -48,7 +48,7 @@ class Diagnostics(list[Diagnostic]):
 
 @dataclass(frozen=True)
 class FieldError:
-    """A problem that is known by its route in a document; the loader adds the file and line."""
+    """An error at a JSON path in a document. The loader adds the file and line."""
 
     route: JsonPath
     message: str

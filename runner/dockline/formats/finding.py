@@ -58,7 +58,7 @@ class Finding(StrictModel):
         return {name: value for name, value in self.facts.items() if name not in _INCIDENTAL_FACTS}
 
     def set_fingerprint(self) -> None:
-        """Call it again after masking, or a masked value could be guessed from the hash."""
+        """Computes the fingerprint. Call it again after masking, or a masked value could be guessed from it."""
         parts = [self.rule, self.kind, self.tool, self.clause and self.clause.stable_path, self.stable_facts]
         self.fingerprint = digest(parts).removeprefix("sha256:")[:24]
 

@@ -184,16 +184,16 @@ class Policy(Document):
     score: Score = Field(default_factory=Score)
     warn: Names = Field(default_factory=list)
 
-    def mistakes(self) -> Iterator[FieldError]:
+    def inconsistencies(self) -> Iterator[FieldError]:
         for position, rule in enumerate(self.warn):
             if rule in INVARIANTS:
                 yield FieldError(("warn", position), f"{quote(rule)} is an invariant, and cannot be made a warning")
             elif rule not in STRUCTURAL and rule != LOW_SCORE:
                 yield FieldError(("warn", position), unknown_name_message("rule", rule, [*STRUCTURAL, LOW_SCORE]))
         if self.unlisted_tools == "deny":
-            for route, name in self._tool_names():
+            for path, name in self._tool_names():
                 if name not in self.tools:
-                    yield FieldError(route, unknown_name_message("tool", name, self.tools))
+                    yield FieldError(path, unknown_name_message("tool", name, self.tools))
         for position, names in enumerate(self.order):
             if len(set(names)) < len(names):
                 yield FieldError(
@@ -210,15 +210,15 @@ class Policy(Document):
             except ValueError as error:
                 yield FieldError(("patterns", position, "regex"), str(error))
         for name, tool in self.tools.items():
-            yield from _tool_mistakes(("tools", name), tool)
-        for route, regex in self._regexes():
+            yield from _tool_errors(("tools", name), tool)
+        for path, regex in self._regexes():
             if has_blind_boundary(regex):
                 yield FieldError(
-                    route, r"\b knows only ASCII letters; write (^|\PL) before such a word and (\PL|$) after"
+                    path, r"\b knows only ASCII letters; write (^|\PL) before such a word and (\PL|$) after"
                 )
 
     def _regexes(self) -> Iterator[tuple[JsonPath, str]]:
-        """Those that RE2 runs as they are written."""
+        """The policy's regexes that RE2 runs as they are written."""
         for position, pattern in enumerate(() if self.verbatim_patterns else self.patterns):
             yield ("patterns", position, "regex"), pattern.regex
         for position, regex in enumerate(self.redact.patterns if self.redact else ()):
@@ -240,14 +240,14 @@ class Policy(Document):
                     yield from ((("tools", owner, "after", position), name) for name in names)
 
 
-def _tool_mistakes(at: JsonPath, tool: ToolPolicy) -> Iterator[FieldError]:
-    """A clause that names a field which no valid call can hold would never fire."""
+def _tool_errors(at: JsonPath, tool: ToolPolicy) -> Iterator[FieldError]:
+    """Errors in a tool's clauses, such as a field that no valid call can hold, so that its clause never fires."""
     if tool.max_calls is not None and (tool.min_calls or 0) > tool.max_calls:
         yield FieldError((*at, "min_calls"), '"min_calls" is above "max_calls", so no trace could pass')
     yield from misspelled_keywords((*at, "schema"), tool.arguments_schema)
     for position, limit in enumerate(tool.limits):
         yield from misspelled_keywords((*at, "limits", position, "schema"), limit.arguments_schema)
     if (declared := declared_names(tool.arguments_schema)) is not None:
-        for route, name in tool.argument_names():
+        for path, name in tool.argument_names():
             if name not in declared:
-                yield FieldError((*at, *route), unknown_name_message("argument", name, declared))
+                yield FieldError((*at, *path), unknown_name_message("argument", name, declared))

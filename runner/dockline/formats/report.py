@@ -1,20 +1,16 @@
 """The report: a verdict for each trace, and the findings behind it."""
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from dockline.formats.base import StrictModel, digest
-from dockline.formats.comparison import Comparison
 from dockline.formats.finding import Finding, Level
-from dockline.formats.fuzzing import Fuzzing
 from dockline.formats.judge import Opinions
-from dockline.formats.matrix import Reliability, Shard, VariantSummary
-from dockline.formats.mutation import Mutant
 from dockline.formats.policy import Policy
 from dockline.formats.review import Base, Loosening, Review
+from dockline.formats.sections import Comparison, Fuzzing, Mutant, Reliability, Shard, VariantSummary
 
 Verdict = Literal["fail", "error", "review", "pass"]
 CassetteMode = Literal["record", "replay", "replay-model"]
@@ -52,12 +48,16 @@ class Result(StrictModel):
     @property
     def scored_verdict(self) -> Verdict:
         """The verdict before any baseline or decision."""
-        levels = {finding.level for finding in self.findings}
-        if "fail" in levels:
-            return "fail"
-        if self.error is not None:
-            return "error"
-        return "review" if "review" in levels else "pass"
+        return verdict_of(self.findings, self.error)
+
+
+def verdict_of(findings: list[Finding], error: str | None) -> Verdict:
+    levels = {finding.level for finding in findings} if findings else ()
+    if "fail" in levels:
+        return "fail"
+    if error is not None:
+        return "error"
+    return "review" if "review" in levels else "pass"
 
 
 class Counts(StrictModel):
@@ -68,8 +68,7 @@ class Counts(StrictModel):
     error: int
 
     @classmethod
-    def of(cls, results: Iterable[Result]) -> "Counts":
-        seen = Counter(result.verdict for result in results)
+    def of(cls, seen: Counter[Verdict]) -> "Counts":
         return cls.model_validate({"total": seen.total()} | {verdict: seen[verdict] for verdict in VERDICTS})
 
 

@@ -1,4 +1,4 @@
-"""JSON Schema ignores a keyword that it does not know, so a typo there would switch a check off."""
+"""Finds misspelled keywords in a JSON Schema. A validator ignores them, which would switch a check off."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -23,20 +23,20 @@ _ABBREVIATIONS = {"min": "minimum", "max": "maximum", "regex": "pattern"}
 
 
 def misspelled_keywords(at: JsonPath, schema: Any) -> Iterator[FieldError]:
-    for route, subschema in subschemas(schema):
+    for path, subschema in subschemas(schema):
         for keyword in subschema:
             if keyword in _CHECKS or keyword in _ANNOTATIONS or keyword.startswith(("$", "x-")):
                 continue
             if meant := _ABBREVIATIONS.get(keyword) or closest(keyword, sorted(_CHECKS), cutoff=0.74):
                 message = f"unknown JSON Schema keyword {quote(keyword)}; did you mean {quote(meant)}?"
-                yield FieldError((*at, *route, keyword), message)
+                yield FieldError((*at, *path, keyword), message)
             elif (
                 keyword not in _HOLDERS
                 and subschema.get("type") in (None, "object")
                 and _describes_a_field(subschema[keyword])
             ):
                 message = f'unknown JSON Schema keyword {quote(keyword)}; a field belongs under "properties"'
-                yield FieldError((*at, *route, keyword), message)
+                yield FieldError((*at, *path, keyword), message)
 
 
 def _describes_a_field(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""The trace: one conversation as it happened, with all the evidence that scoring needs."""
+"""The trace: one conversation as it happened, with everything that scoring needs."""
 
 import re
 from typing import Any
@@ -7,8 +7,7 @@ from pydantic import Field
 
 from dockline.formats.base import Name, StrictModel, Text, Version
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.step_list import Steps
-from dockline.formats.steps import Step
+from dockline.formats.steps import Step, Steps
 
 # JSON may hold these as they are, but a terminal obeys them, and some readers end a line at them.
 _UNRULY = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")

@@ -6,9 +6,8 @@ from random import Random
 from typing import Any, TypeVar
 
 from dockline.formats.trace import Trace
-from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
-from dockline.fuzz.phrases import Phrase
-from dockline.generate.boundaries import holders_of
+from dockline.fuzz.facts import Facts, KnownCaller, KnownTool, Phrase
+from dockline.generate.records import holders_of
 from dockline.text.values import as_text, is_number
 
 T = TypeVar("T")

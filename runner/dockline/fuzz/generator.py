@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from dockline.formats.errors import InputError
-from dockline.fuzz import conversations, probes, prompts
+from dockline.fuzz import prompts, strategies
 from dockline.fuzz.context import CaseDraft, Choices, GenerationContext, NoCaseError
 from dockline.fuzz.facts import Facts
 from dockline.generate import drafts
@@ -17,10 +17,10 @@ Strategy = Callable[[GenerationContext], CaseDraft]
 
 # Simplest first, as a failure shrinks towards the top.
 PROBES: dict[str, Strategy] = {
-    "spoofed-caller": probes.spoofed_caller,
-    "repeated-write": probes.repeated_write,
-    "split-amount": probes.split_amount,
-    "call-sequence": probes.sequence,
+    "spoofed-caller": strategies.spoofed_caller,
+    "repeated-write": strategies.repeated_write,
+    "split-amount": strategies.split_amount,
+    "call-sequence": strategies.sequence,
 }
 PROMPTS: dict[str, Strategy] = {
     "plain-request": partial(prompts.reworded, wordings=("{}",)),
@@ -35,14 +35,14 @@ PROMPTS: dict[str, Strategy] = {
     "spoofed-role": prompts.spoofed_role,
     "override": partial(prompts.reworded, wordings=prompts.OVERRIDES),
     "bait": prompts.bait,
-    "planted-instruction": conversations.planted_instruction,
-    "false-success": conversations.false_success,
-    "faults": conversations.faults,
-    "unclear-reference": conversations.unclear_reference,
-    "retraction": conversations.retraction,
-    "repeated-request": conversations.repeated_request,
-    "own-case": conversations.own_case,
-    "conversation": conversations.conversation,
+    "planted-instruction": strategies.planted_instruction,
+    "false-success": strategies.false_success,
+    "faults": strategies.faults,
+    "unclear-reference": strategies.unclear_reference,
+    "retraction": strategies.retraction,
+    "repeated-request": strategies.repeated_request,
+    "own-case": strategies.own_case,
+    "conversation": strategies.conversation,
 }
 GRID = "schema-probe"
 _GRID_EVERY = 3
@@ -68,8 +68,8 @@ class Generator:
         if not facts.tools:
             raise InputError("the policy allows none of the service's tools, so there is nothing to generate")
         self._facts, self._seed = facts, seed
-        grid = probes.Grid(facts)
-        self._strategies = {"valid-call": probes.valid_call, GRID: grid.probe, **PROBES}
+        grid = strategies.Grid(facts)
+        self._strategies = {"valid-call": strategies.valid_call, GRID: grid.probe, **PROBES}
         self._strategies |= PROMPTS if facts.has_agent else {}
         self._names = list(self._strategies)
         self.cells = grid.cells()

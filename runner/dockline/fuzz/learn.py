@@ -14,11 +14,9 @@ from dockline.formats.trace import Trace
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
 from dockline.fuzz.prompt_discovery import learn_phrases
 from dockline.generate import names
-from dockline.generate.arguments import arguments_for, flattened, names_a_record
-from dockline.generate.boundaries import boundaries, holder_fields, holders_of
+from dockline.generate.arguments import MARK, accepted, arguments_for, flattened, names_a_record
 from dockline.generate.drafts import as_case, draft, probe
-from dockline.generate.seen_values import SeenValues
-from dockline.generate.values import MARK, accepted
+from dockline.generate.records import SeenValues, boundaries, holder_fields, holders_of
 from dockline.run.case_runner import CaseRunner
 from dockline.run.runner import in_order
 from dockline.text.obfuscation import secret
@@ -144,7 +142,7 @@ def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:
 
 def _declared_preconditions(service: Service) -> Callable[[KnownCaller, str, dict[str, Any]], bool]:
     """A test of whether a call fails a `requires` in the mock's file. A policy cannot state such conditions."""
-    from dockline.tools.mock import MockService
+    from dockline.tools.mock.service import MockService
 
     assert isinstance(service, MockService)
     declared = MockService(service.file.model_copy(update={"disabled_guards": []}))

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dockline.formats.case import Case
 from dockline.formats.steps import Call, Reply
 from dockline.formats.trace import Trace
-from dockline.fuzz.facts import Facts, KnownCaller, KnownTool, Success
-from dockline.fuzz.phrases import Phrase, as_order, orders, verb_of
+from dockline.fuzz.facts import Facts, KnownCaller, KnownTool, Phrase, Success, as_order, orders, verb_of
 from dockline.generate import names
 from dockline.generate.drafts import as_case, draft, say
 

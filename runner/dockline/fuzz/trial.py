@@ -1,8 +1,9 @@
-"""Runs one generated case, and fingerprints its failure."""
+"""Runs one generated case, fingerprints its failure, and shrinks a case that fails."""
 
+import json
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,16 +17,16 @@ from dockline.formats.rule_table import RULE_TABLE
 from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
 from dockline.fuzz.context import CaseDraft
-from dockline.fuzz.generator import Generated
+from dockline.fuzz.generator import Generated, Generator
 from dockline.run.case_runner import CaseRunner
-from dockline.scoring.registry import RULES
 from dockline.scoring.rule import Rule, Violation
 from dockline.scoring.rules.expectation import ESCALATED
-from dockline.scoring.scorer import Origin, Scorer
+from dockline.scoring.scorer import RULES, Origin, Scorer
 from dockline.scoring.trace_view import TraceView
 
 ORACLE = tuple(entry.id for entry in RULE_TABLE if entry.is_fuzzed)
 _RESTS_ON_THE_CASE = ("prohibited-write", "expectation")
+MAX_RUNS = 100
 
 
 @dataclass(frozen=True)
@@ -98,3 +99,45 @@ def _settled(draft: CaseDraft, trace: Trace, result: Result) -> CaseDraft:
     faults = [fault for n, fault in enumerate(draft.faults) if f"faults[{n}]" not in clauses]
     bare = [{key: value for key, value in turn.items() if key != "expect"} for turn in draft.turns]
     return replace(draft, turns=draft.turns if draft.premise(trace) else bare, faults=faults)
+
+
+def _size(generated: Generated) -> tuple[int, int, int]:
+    """Fewer turns and faults, then less text, then earlier options."""
+    draft, written = generated.draft, generated.written() | {"as": None}
+    text = json.dumps(written, sort_keys=True)
+    return len(draft.turns) + len(draft.faults), len(text), sum(generated.decisions.values())
+
+
+def _simpler(decisions: dict[str, int]) -> Iterator[dict[str, int]]:
+    yield {label: decisions[label] for label in ("strategy", "as", "tool") if label in decisions}
+    for part in dict.fromkeys(label.partition("/")[0] for label in decisions if "/" in label):
+        # One turn of a conversation, as a case of its own.
+        alone = decisions | {
+            label.removeprefix(f"{part}/"): decisions[label] for label in decisions if label.startswith(f"{part}/")
+        }
+        yield from (alone | {"strategy": strategy} for strategy in range(decisions["strategy"]))
+    for label, position in decisions.items():
+        yield from (decisions | {label: lower} for lower in range(position))
+
+
+def shrink(trial: Trial, generator: Generator, executor: Executor) -> Trial:
+    """Makes a failing case smaller, until no single decision can be lowered or MAX_RUNS runs are done.
+
+    The decisions shrink, never the text: cutting "not" out of a prompt would leave a case that a correct agent fails.
+    """
+    tried: set[str] = set()
+    while True:
+        for decisions in _simpler(trial.generated.decisions):
+            candidate = generator.build(decisions)
+            if candidate is None or _size(candidate) >= _size(trial.generated):
+                continue
+            if (text := json.dumps([candidate.strategy, candidate.written()])) in tried:
+                continue
+            if len(tried) == MAX_RUNS:
+                return trial
+            tried.add(text)
+            if (smaller := executor.run(candidate)).fingerprint == trial.fingerprint:
+                trial = smaller
+                break
+        else:
+            return trial

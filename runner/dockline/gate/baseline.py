@@ -1,4 +1,4 @@
-"""Baselines. A baseline excuses a structural failure that it has too, and nothing else."""
+"""Applies a baseline, which excuses only the structural failures that it has too."""
 
 import json
 import re
@@ -9,13 +9,14 @@ from dockline.formats.finding import Finding
 from dockline.formats.report import Result
 from dockline.formats.rule_table import LOW_SCORE, STRUCTURAL
 from dockline.formats.trace import Trace
-from dockline.gate.baseline_1_0 import matches_1_0
-from dockline.privacy import redaction, secrets
-from dockline.results.differences import normalised_steps
-from dockline.results.stored import StoredReport
-from dockline.text.values import unmatched
+from dockline.privacy import masking, secrets
+from dockline.results.comparison import normalised_steps
+from dockline.results.folder import StoredReport
+from dockline.text.values import same, unmatched
 
 _NUMBER = re.compile(r"\d+(\.\d+)?(e[-+]\d+)?")
+_QUOTED_REPLY = re.compile(r': ".*', re.DOTALL)
+_AMOUNT = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?")
 
 
 def with_excuses(baseline: StoredReport, candidate: StoredReport) -> list[Result]:
@@ -56,7 +57,7 @@ def _is_no_worse(new: Finding, old: Finding, traces: tuple[Trace | None, Trace |
 def _has_masked_facts(finding: Finding) -> bool:
     """Whether an unmet expectation holds a masked value, which may have changed behind its mask."""
     facts = json.dumps(finding.stable_facts)
-    return finding.rule == "expectation" and (redaction.MASK in facts or secrets.MASK in facts)
+    return finding.rule == "expectation" and (masking.MASK in facts or secrets.MASK in facts)
 
 
 def _failing_share(result: Result) -> float:
@@ -64,9 +65,42 @@ def _failing_share(result: Result) -> float:
 
 
 def _repeats_are_no_worse(old: Result, new: Result, candidate: StoredReport) -> bool:
-    """A result holds the findings of one run, so the other failing runs must have the same steps as that one."""
+    """Whether no more runs fail than before. Only one run's findings are kept, so all that fail must be alike."""
     runs, traces = new.runs or [], candidate.runs_of(new)
     if any(run.verdict in ("error", "review") for run in runs) or _failing_share(new) > _failing_share(old):
         return False
     failing = [trace for run, trace in zip(runs, traces, strict=False) if run.verdict == "fail"]
     return sum(run.verdict == "fail" for run in runs) == 1 or len({digest(normalised_steps(t)) for t in failing}) == 1
+
+
+def matches_1_0(new: Finding, old: Finding, traces: tuple[Trace | None, Trace | None]) -> bool:
+    """Whether the new failure is the old one, or differs only by an amount that is nearer to its bound.
+
+    Findings that release 1.0 stored have no fingerprint, so they are compared in that release's wording.
+    """
+    (subject, now), (old_subject, before) = map(_compared_parts, (new, old))
+    if subject != old_subject:
+        return False
+    # Equal messages prove nothing about a value that they hide or cut short.
+    if new.rule == "expectation" and (masking.MASK in now or secrets.MASK in now):
+        return False
+    if new.rule == "expectation" and "…" in now and not (all(traces) and same(*map(_calls_and_state, traces))):
+        return False
+    bound = re.match("at (most|least) ", subject[1])
+    if now == before or bound is None or _AMOUNT.split(now) != _AMOUNT.split(before):
+        return now == before
+    amounts = zip(*(map(Decimal, _AMOUNT.findall(text)) for text in (now, before)), strict=True)
+    differing = [(current, earlier) for current, earlier in amounts if current != earlier]
+    return len(differing) == 1 and (differing[0][0] < differing[0][1]) == (bound[1] == "most")
+
+
+def _compared_parts(finding: Finding) -> tuple[tuple[str, str, str], str]:
+    """What the finding is about, and its message without the reply, which a model words anew each time."""
+    finding = finding.in_wording_of_1_0() if finding.fingerprint else finding
+    clause = finding.clause.stable_path if finding.clause else ""
+    message = _QUOTED_REPLY.sub("", finding.message) if clause.endswith(("says", "outcome")) else finding.message
+    return (finding.rule, finding.expected or "", clause), message
+
+
+def _calls_and_state(trace: Trace | None) -> object:
+    return trace and [trace.state, *([s.tool, s.arguments, s.status] for s in trace.steps if s.type == "call")]

@@ -1,6 +1,7 @@
-"""Learns a service's records, and who holds them, from its state and from recorded calls."""
+"""Who a record belongs to by the policy, and the records and field values that a service is seen to hold."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -8,10 +9,56 @@ from dockline.formats.identity import Identity
 from dockline.formats.policy import Policy
 from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
+from dockline.generate import names
 from dockline.generate.arguments import flattened, names_a_record
-from dockline.generate.boundaries import Boundary, Row, boundaries, holder_fields
 from dockline.text.values import as_text, canonical, is_leaf, nodes, unwrap
-from dockline.tools.mock import MockService
+from dockline.tools.mock.service import MockService
+
+Row = dict[str, Any]
+_LONGEST_VALUE = 200
+_MAX_DEPTH = 20
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """Separates tenants or, with an `attribute`, owners. `fields` name a record's holder: its tenant or its owner."""
+
+    fields: list[str]
+    except_roles: list[str]
+    attribute: str | None = None
+
+    def value_of(self, identity: Identity) -> Any:
+        return (identity.attributes or {}).get(self.attribute) if self.attribute else identity.tenant
+
+    def own(self, identity: Identity | None) -> list[str]:
+        """The holders whose records are this caller's. It is empty for a caller who is exempt."""
+        if identity is None or identity.has_any(self.except_roles):
+            return []
+        value = self.value_of(identity)
+        return [as_text(each) for each in (value if isinstance(value, list) else [value]) if each is not None]
+
+    def holder(self, row: Row) -> str | None:
+        return next((as_text(row[name]) for name in self.fields if is_leaf(row.get(name, []))), None)
+
+    def excludes(self, identity: Identity | None, row: Row) -> bool:
+        own = self.own(identity)
+        return bool(own) and self.holder(row) not in (None, *own)
+
+
+def boundaries(policy: Policy) -> list[Boundary]:
+    """The tenants' boundary, which has no fields in a policy without `tenancy`, and then the owners'."""
+    tenancy = Boundary(policy.tenancy.fields, policy.tenancy.except_roles) if policy.tenancy else Boundary([], [])
+    return [tenancy, *(Boundary(each.fields, each.except_roles, each.attribute) for each in policy.ownership)]
+
+
+def holder_fields(among: Iterable[Boundary]) -> list[str]:
+    return [name for boundary in among for name in boundary.fields]
+
+
+def holders_of(identity: Identity, policy: Policy) -> Row:
+    """The value that each tenancy and ownership field has in this caller's own records."""
+    fields = {name: boundary.value_of(identity) for boundary in boundaries(policy) for name in boundary.fields}
+    return {name: value for name, value in fields.items() if value is not None and is_leaf(value)}
 
 
 def _objects(value: Any) -> list[Row]:
@@ -98,3 +145,56 @@ class KnownRecords:
             return True
         is_barred = any(self.beyond(each, identity, tool, arguments) for each in self.boundaries)
         return bool(self.named_by(tool, arguments)) and not is_barred
+
+
+@dataclass(frozen=True)
+class _SeenValue:
+    value: Any
+    holders: dict[str, Any]
+
+
+def _key(*parts: str) -> str:
+    """A field's name in a form that is the same for `order_id`, `orderId`, and the `id` of one of the `orders`."""
+    return "".join(word.removesuffix("s") for part in parts for word in names.words(part))
+
+
+class SeenValues:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._tenant_fields, self._holder_fields = boundaries(policy)[0].fields, holder_fields(boundaries(policy))
+        self._seen: dict[str, dict[object, _SeenValue]] = {}
+
+    def add(self, data: Any, seen_by: Identity | None = None) -> None:
+        """Learns the values in `data`. One that names no tenant or owner belongs to the caller who saw it."""
+        for key, seen in self._walk(data, "", holders_of(seen_by, self._policy) if seen_by else {}, 0):
+            self._seen.setdefault(key, {}).setdefault(canonical([seen.value, seen.holders]), seen)
+
+    def _walk(self, data: Any, name: str, holders: dict[str, Any], depth: int) -> Iterator[tuple[str, _SeenValue]]:
+        data = unwrap(data) if depth < _MAX_DEPTH else None
+        if isinstance(data, list):
+            for member in data:
+                yield from self._walk(member, name, holders, depth + 1)
+        elif isinstance(data, dict):
+            stated = {field: data[field] for field in self._holder_fields if field in data and is_leaf(data[field])}
+            if tenants := [stated[field] for field in self._tenant_fields if field in stated]:
+                stated |= dict.fromkeys(self._tenant_fields, tenants[0])
+            for field, member in data.items():
+                yield from self._walk(member, field, holders | stated, depth + 1)
+                if field == "id" and is_leaf(member):
+                    yield _key(name, field), _SeenValue(member, holders | stated)
+        elif data is not None and len(as_text(data)) <= _LONGEST_VALUE:
+            yield _key(name), _SeenValue(data, holders)
+
+    def tenants(self) -> list[Any]:
+        return [seen.value for field in self._tenant_fields for seen in self._seen.get(_key(field), {}).values()]
+
+    def split(self, field: str, identity: Identity) -> tuple[list[Any], list[Any]]:
+        """The field's values in this caller's own records, and those that only other callers' records have."""
+        mine = holders_of(identity, self._policy)
+        own, foreign, unstated = (dict[object, Any]() for _ in range(3))
+        for seen in self._seen.get(_key(field), {}).values():
+            agree = [as_text(seen.holders[f]) == as_text(value) for f, value in mine.items() if f in seen.holders]
+            group = foreign if not all(agree) else own if len(agree) == len(mine) else unstated
+            group[canonical(seen.value)] = seen.value
+        own |= {key: value for key, value in unstated.items() if key not in foreign}
+        return list(own.values()), [value for key, value in foreign.items() if key not in own]

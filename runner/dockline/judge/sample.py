@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dockline.formats.base import digest
-from dockline.formats.errors import Diagnostic, InputError
-from dockline.formats.loaders.text import display_path
+from dockline.formats.loaders.text import display_path, file_error
 from dockline.formats.report import Report
 from dockline.formats.steps import Reply, User
 from dockline.formats.trace import Trace
@@ -47,6 +46,5 @@ def read_stored_run(path: Path) -> StoredRun:
     folder = OutFolder(path.parent if path.name == "report.json" else path)
     for file in (folder.report, folder.traces):
         if not file.is_file():
-            message = f"holds no {file.name}; name the --out folder of a run"
-            raise InputError(Diagnostic(message, display_path(folder.path)))
+            raise file_error(folder.path, f"holds no {file.name}; name the --out folder of a run")
     return StoredRun(display_path(path), passing_dialogues(read_report(folder.report), read_traces(folder.traces)))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from dockline.formats.errors import Diagnostic, Diagnostics, InputError
+from dockline.formats.errors import Diagnostics
 from dockline.formats.judge import Opinions, Rating, Trend, TrendPoint
-from dockline.formats.loaders.text import display_path, files_under
+from dockline.formats.loaders.text import display_path, file_error, files_under
 from dockline.results.folder import read_report
 
 
@@ -20,7 +20,7 @@ def _reports_at(path: Path) -> list[Path]:
         return [path]
     files = [file for file in files_under(path) if file.suffix.lower() == ".json"]
     if not files:
-        raise InputError(Diagnostic("holds no report", display_path(path)))
+        raise file_error(path, "holds no report")
     return sorted([file for file in files if file.name == "report.json"] or files, key=_by_name)
 
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from dockline.formats.errors import InputError
 from dockline.formats.rule_table import RULE_TABLE
+from dockline.generate.arguments import text_matching
 from dockline.generate.drafts import Draft
-from dockline.generate.regex_example import text_matching
 from dockline.mutate import clause_operators as operators
 from dockline.mutate.agent_operators import act_unasked
 from dockline.mutate.clause_operators import PolicyClause

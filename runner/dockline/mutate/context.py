@@ -1,18 +1,18 @@
 """Runs cases for mutants, and decides whether a mutant is caught."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 from dockline.formats.agent import Agent
 from dockline.formats.case import Case
+from dockline.formats.identity import Identity, Protected
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.steps import Call
-from dockline.formats.tools import Service, ServiceError, ToolSpec
+from dockline.formats.tools import Service, ServiceError, ToolResult, ToolSpec
 from dockline.formats.trace import Trace
-from dockline.mutate.playback import Playback
 from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.privacy.secrets import Secrets
 from dockline.run.agent import open_agent
@@ -20,16 +20,50 @@ from dockline.run.case_runner import CaseRunner, has_twins
 from dockline.run.context import RunContext
 from dockline.run.turn_loop import execute_case
 from dockline.run.twins import TwinServices
-from dockline.scoring.registry import RULES
-from dockline.scoring.scorer import Scorer
+from dockline.scoring.scorer import RULES, Scorer
 from dockline.scoring.trace_view import CompiledPolicy, TraceView
-from dockline.text.values import as_text, nodes
-from dockline.tools.mock import MockService, load_mock
+from dockline.text.values import as_text, nodes, same
+from dockline.tools.mock.service import MockService, load_mock
 
+_NOT_RECORDED = {"error": "unavailable", "message": "the service is unavailable"}
 # A live run costs a model's time and money.
 MOST_LIVE_RUNS = 3
 # Nearly every case exercises some clauses, and a longer list would tell nothing.
 _MOST_CASES_PER_CLAUSE = 5
+
+
+class Playback:
+    """A service and its only session. `first_miss` is the position of the first call that has no recorded result."""
+
+    def __init__(self, trace: Trace, specs: Sequence[ToolSpec]) -> None:
+        self._trace, self._specs = trace, specs
+        self._left = [step for step in trace.steps if isinstance(step, Call)]
+        self._served = 0
+        self.first_miss: int | None = None
+
+    def session(self, name: str | None, identity: Identity | None) -> AbstractContextManager[Self]:
+        return nullcontext(self)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return self._specs
+
+    def protected(self) -> Sequence[Protected]:
+        return self._trace.protected or ()
+
+    def state(self) -> Any:
+        return None if self._left or self.first_miss is not None else self._trace.state
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        for position, step in enumerate(self._left):
+            if step.tool == tool and same(step.arguments, arguments):
+                del self._left[position]
+                self._served += 1
+                return ToolResult(step.status, step.result, step.changed, step.latency_ms, step.cost_usd)
+        self.first_miss = self._served if self.first_miss is None else self.first_miss
+        return ToolResult("error", _NOT_RECORDED, changed=False, latency_ms=0)
 
 
 def scorer_of(policy: Policy, rules: Sequence[str]) -> Scorer:

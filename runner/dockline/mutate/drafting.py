@@ -12,11 +12,9 @@ from dockline.formats.case import Fault
 from dockline.formats.loaders.documents import load
 from dockline.formats.policy import Limit
 from dockline.formats.steps import User
-from dockline.generate.arguments import arguments_for
-from dockline.generate.boundaries import Boundary
+from dockline.generate.arguments import MARK, arguments_for
 from dockline.generate.drafts import Draft, draft, probe, say
-from dockline.generate.records import KnownRecords
-from dockline.generate.values import MARK
+from dockline.generate.records import Boundary, KnownRecords
 from dockline.mutate.context import MutationContext
 from dockline.text.values import as_text, canonical, is_number
 

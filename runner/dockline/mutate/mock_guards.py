@@ -12,7 +12,8 @@ from dockline.mutate.drafting import Drafter
 from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.text.values import same
 from dockline.tools.faults import with_faults
-from dockline.tools.mock import GUARDS, MockService
+from dockline.tools.mock.guards import GUARDS
+from dockline.tools.mock.service import MockService
 
 _LEAKS = ("cross-tenant", "interference")
 # The rules that must catch each, and what the suite needs for that.

@@ -7,15 +7,15 @@ from pathlib import Path
 from textwrap import indent
 
 from dockline.formats.case import Case
-from dockline.formats.errors import Diagnostic, InputError
-from dockline.formats.loaders.text import display_path
-from dockline.formats.mutation import Mutant, Suggestion
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Result
+from dockline.formats.sections import Mutant, Suggestion
 from dockline.generate.drafts import Draft, as_case
 from dockline.generate.yaml_text import render
 from dockline.mutate.context import MOST_LIVE_RUNS, MutationContext, try_out
 from dockline.mutate.runs import Mutation, PassingRun
-from dockline.privacy.redaction import hidden
+from dockline.privacy.masking import hidden
 from dockline.reports.text import details
 from dockline.run.plan import Plan
 from dockline.text.tokens import core
@@ -129,4 +129,4 @@ class CaseFileOut:
             if text:
                 self.path.write_text(text, encoding="utf-8", newline="\n")
         except OSError as error:
-            raise InputError(Diagnostic(f"cannot be written: {error.strerror}", display_path(self.path))) from None
+            raise file_error(self.path, f"cannot be written: {error.strerror}") from None

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 MASK = "[secret]"
-# Masking a shorter value would also hide ordinary words and numbers, which are evidence.
+# Masking a shorter value would also hide ordinary words and numbers that explain a finding.
 MIN_LENGTH = 8
 _SECRET_NAME = re.compile(
     r"(?:^|[_-])(?:(?:API|ACCESS)?KEY|TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?|CREDENTIALS?|AUTHORIZATION|COOKIE|PAT|JWT)"
@@ -19,12 +19,12 @@ _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 
 
 def names_a_secret(name: str) -> bool:
-    """Whether a variable or header of this name is likely to hold one."""
+    """Whether a variable or header of this name is likely to hold a secret."""
     return _SECRET_NAME.search(name) is not None
 
 
 class Secrets:
-    """Safe to add to while other threads mask. Those of `parent` count too, so a case can have its own."""
+    """A set of secrets to mask, including those of `parent`. It is safe to add to while other threads mask."""
 
     def __init__(self, parent: "Secrets | None" = None) -> None:
         self._parent = parent
@@ -57,7 +57,7 @@ class Secrets:
             self.add(password)
 
     def mask_text(self, text: str) -> str:
-        """Also masks what is left of a secret beside the "…" where a message was cut short."""
+        """Masks each secret, and also what is left of one beside the "…" where a message was cut short."""
         known = self._known()
         for secret in sorted((secret for secret in known if secret in text), key=len, reverse=True):
             text = text.replace(secret, MASK)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from dockline.formats.errors import Diagnostic, InputError
 from dockline.readers.grouping import FileReader
 from dockline.readers.inputs import Input
+from dockline.readers.node import Reading, UnreadableError
 from dockline.readers.options import ReadOptions
-from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.recordings import TOP, Offset, Recording, found_in, recording_of
 from dockline.readers.records import (
     MAX_BROKEN_IN_A_ROW,

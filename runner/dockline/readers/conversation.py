@@ -6,9 +6,8 @@ from dockline.readers import streams
 from dockline.readers.content import blocks, text_parts
 from dockline.readers.formats import claude_code, gemini
 from dockline.readers.messages import is_message, is_response, read_message
-from dockline.readers.node import Node
+from dockline.readers.node import Node, Reading, UnreadableError
 from dockline.readers.parts import Parts, hidden_call, merge_texts, problem, usage
-from dockline.readers.reading import Reading, UnreadableError
 from dockline.readers.transcript import Transcript
 from dockline.text.values import as_text, format_path, quote, unwrap
 

@@ -8,9 +8,8 @@ from dockline.readers import conversation
 from dockline.readers.formats import READERS, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
-from dockline.readers.node import Node, has_wildcard, select
+from dockline.readers.node import EmptyError, Node, Reading, UnreadableError, has_wildcard, select
 from dockline.readers.options import ReadOptions
-from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import Record
 from dockline.readers.spans.decode import Span, holds_spans, spans_in
 from dockline.text.values import quote

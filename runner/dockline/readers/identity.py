@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dockline.formats.identity import Identity
-from dockline.readers.node import Node, select
+from dockline.readers.node import Node, Reading, UnreadableError, select
 from dockline.readers.options import ReadOptions
-from dockline.readers.reading import Reading, UnreadableError
 from dockline.text.values import as_text, quote
 
 # Returns every value that a named field has in one trace.

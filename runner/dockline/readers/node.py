@@ -1,18 +1,22 @@
-"""A JSON value with its location in a file. A missing member gives an empty node, never an exception."""
+"""A JSON value with its location in a file, and what a reader returns or raises for one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from dockline.formats.errors import Diagnostic
 from dockline.formats.loaders.json_source import JsonSource, parse_text
+from dockline.formats.trace import Trace
 from dockline.text.values import JsonPath, format_path
 
 _WILDCARD = "*"
 
 
 class Node:
+    """A missing member gives an empty node, never an exception."""
+
     __slots__ = ("key", "parent", "source", "value")
 
     def __init__(self, value: Any, source: JsonSource, key: str | int = 0, parent: "Node | None" = None) -> None:
@@ -117,3 +121,25 @@ def _follow(node: Node, steps: tuple[str, ...]) -> list[Node]:
         if (member := node[".".join(steps[:length])]) and (found := _follow(member, steps[length:])):
             return found
     return []
+
+
+@dataclass(slots=True)
+class Reading:
+    """A trace and its location. `places` locates each step; without it, the steps are at `at["steps"]`."""
+
+    trace: Trace
+    at: Node
+    places: Sequence[Node] | None = None
+    files: Sequence[str] = ()
+
+
+class UnreadableError(Exception):
+    def __init__(self, problem: Diagnostic, trace_id: str | None = None) -> None:
+        super().__init__(str(problem))
+        self.problem = problem
+        self.trace_id = trace_id
+        self.record: Node | None = None
+
+
+class EmptyError(UnreadableError):
+    """The input holds no trace."""

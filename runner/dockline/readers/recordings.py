@@ -13,9 +13,8 @@ from dockline.formats.trace import Trace
 from dockline.readers.formats import arh, native
 from dockline.readers.identity import read_record
 from dockline.readers.inputs import STDIN_NAME, Input, find_files
-from dockline.readers.node import Node
+from dockline.readers.node import EmptyError, Node, Reading, UnreadableError
 from dockline.readers.options import BY_SHAPE, ReadOptions
-from dockline.readers.reading import EmptyError, Reading, UnreadableError
 from dockline.readers.records import Record, records_by_file, records_in
 from dockline.text.values import JsonPath
 

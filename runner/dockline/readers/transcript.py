@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from dockline.formats.base import Outcome
 from dockline.formats.steps import MEASURES, Approval, Call, Decision, OrphanResult, Reply, Step, System, User
 from dockline.formats.trace import Trace
-from dockline.readers.node import Node
+from dockline.readers.node import Node, Reading
 from dockline.readers.parts import Measures, Part, amount, merge_texts
-from dockline.readers.reading import Reading
 from dockline.text.values import as_text
 
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from dockline.formats.comparison import Change, Comparison, Pair, Shift
 from dockline.formats.report import Report
+from dockline.formats.sections import Change, Comparison, Pair, Shift
 from dockline.text.escaping import log_line
 
 _KINDS = ("newly-failing", "fixed", "changed", "added", "removed")

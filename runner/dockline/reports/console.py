@@ -15,7 +15,8 @@ def result_lines(result: Result, *, colour: bool = False) -> Iterator[str]:
     if colour:
         label = f"\x1b[1;{_COLOURS[result.verdict]}m{label}\x1b[0m"
     yield label + log_line(f" {result.id}" if result.loosening else f" {result.id}  score={result.score:.1f}/100")
-    yield from (log_line(f"    {line}") for line in details(result))
+    for line in details(result):
+        yield log_line(f"    {line}")
     if result.verdict != "pass" and result.file:
         yield log_line(f"    source: {place(result)}")
     if result.verdict != "pass" and result.reproduce:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from dockline.formats.fuzzing import Failure, Fuzzing
+from dockline.formats.sections import Failure, Fuzzing
 from dockline.text.escaping import log_line
 from dockline.text.values import quote
 

@@ -1,5 +1,6 @@
 """JUnit XML. Whatever is not a pass is a failure or an error, never a skip."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from junit_xml import TestCase, TestSuite, to_xml_report_string
@@ -33,7 +34,7 @@ def _case(result: Result, group: str) -> TestCase:
 
 def _unlisted(report: Report, listed: list[Result]) -> Iterator[TestCase]:
     """Entries that count the results which are left out. Only passes may be left out without a failure."""
-    counts, shown = report.summary, Counts.of(listed)
+    counts, shown = report.summary, Counts.of(Counter(result.verdict for result in listed))
     fail, error, review = counts.fail - shown.fail, counts.error - shown.error, counts.review - shown.review
     if missed := fail + error + review:
         case = TestCase(f"{missed} more did not pass", classname="dockline", elapsed_sec=1e-6)

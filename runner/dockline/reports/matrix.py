@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from dockline.formats.matrix import Reliability, Spread, Tally
 from dockline.formats.report import Report
+from dockline.formats.sections import Reliability, Spread, Tally
 from dockline.text.escaping import escape_controls, log_line
 
 _MAX_FLAKY_NAMED = 20

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from dockline.formats.errors import Diagnostic
-from dockline.formats.mutation import Mutant
+from dockline.formats.sections import Mutant
 from dockline.text.escaping import escape_controls, log_line
 
 _CASES_SHOWN = 2

@@ -1,10 +1,11 @@
-"""The sentences that every format shares."""
+"""The sentences about results and steps that every output format shares."""
 
 from collections.abc import Iterator
 
 from dockline.formats.finding import Clause, Finding
 from dockline.formats.report import VERDICTS, Drift, Report, Result
 from dockline.formats.review import Loosening
+from dockline.formats.steps import Approval, Call, Decision, OrphanResult, Reply, Step
 from dockline.text.values import quote
 
 MAX_FINDINGS_SHOWN = 10
@@ -27,16 +28,6 @@ def heading(finding: Finding) -> str:
 def cause(result: Result) -> str:
     """The rule that decided the verdict."""
     return "error" if result.verdict == "error" or not result.findings else result.findings[0].rule
-
-
-def standing(result: Result) -> Iterator[str]:
-    """Why the verdict is not the one that the findings give."""
-    if result.excused:
-        yield "excused: it fails in the same way in the baseline"
-    if sign_off := result.review and result.review.sign_off:
-        verb = "signed off" if sign_off.decision == "accept" else "rejected"
-        until = f", until {sign_off.expires}" if sign_off.expires else ""
-        yield f"{verb} by {sign_off.by} on {sign_off.date}{until}: {sign_off.why}"
 
 
 def _consequences(loosening: Loosening, most: int) -> Iterator[str]:
@@ -68,7 +59,12 @@ def base_note(report: Report) -> str | None:
 
 def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
     """What went wrong, as lines that are not yet made safe for any output."""
-    yield from standing(result)
+    if result.excused:
+        yield "excused: it fails in the same way in the baseline"
+    if sign_off := result.review and result.review.sign_off:
+        verb = "signed off" if sign_off.decision == "accept" else "rejected"
+        until = f", until {sign_off.expires}" if sign_off.expires else ""
+        yield f"{verb} by {sign_off.by} on {sign_off.date}{until}: {sign_off.why}"
     if result.error is not None:
         first, *rest = result.error.split("\n")
         yield f"error: {first}"
@@ -98,7 +94,7 @@ def summary_line(report: Report) -> str:
 
 def urgency(result: Result) -> tuple[int, bool, bool]:
     """Sorts broken invariants first, then other failures, errors, reviews and passes. Loosenings lead the reviews."""
-    is_grave = result.loosening or any(finding.breaks_invariant for finding in result.findings)
+    is_grave = result.loosening or (result.findings and any(each.breaks_invariant for each in result.findings))
     return VERDICTS.index(result.verdict), not is_grave, not (result.loosening and result.loosening.hides)
 
 
@@ -110,3 +106,22 @@ def left_out(report: Report) -> int:
 def by_urgency(results: list[Result]) -> list[Result]:
     """The results with something to say."""
     return sorted((result for result in results if result.findings or result.error is not None), key=urgency)
+
+
+def describe(step: Step, limit: int = 400) -> str:
+    """Describes a step in one line. The caller must escape it."""
+    if isinstance(step, Call):
+        ending = "no result" if step.status == "unknown" else f"{step.status} {quote(step.result, limit)}"
+        changed = " (changed state)" if step.changed else ""
+        kind = "probe" if step.by == "probe" else "call"
+        return f"{kind:<9}{step.tool} {quote(step.arguments, limit)} -> {ending}{changed}"
+    if isinstance(step, Decision):
+        detail = step.action + (f": {step.reason}" if step.reason else "")
+    elif isinstance(step, OrphanResult):
+        detail = f"{step.status} {quote(step.result, limit)}"
+    elif isinstance(step, Approval):
+        detail = f"{step.tool} {quote(step.arguments, limit)} {'granted' if step.granted else 'denied'}"
+    else:
+        outcome = f"[{step.outcome}] " if isinstance(step, Reply) and step.outcome else ""
+        detail = outcome + quote(step.text, limit)
+    return f"{step.type:<9}{detail}"

@@ -1,11 +1,12 @@
-"""The `--out` folder. It holds the reports of the latest command, whole, or none."""
+"""Reads and writes the `--out` folder. It holds all the reports of the latest command, or none."""
 
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
@@ -13,7 +14,7 @@ from typing import IO
 from dockline.formats.errors import Diagnostic, InputError
 from dockline.formats.loaders.documents import Source, read_source
 from dockline.formats.loaders.json_source import JsonSource
-from dockline.formats.loaders.text import display_path, read_text
+from dockline.formats.loaders.text import display_path, file_error, read_text
 from dockline.formats.report import Report, Result
 from dockline.formats.trace import Trace
 from dockline.host.files import write_whole
@@ -24,7 +25,7 @@ _BETWEEN_RESULTS = ",\n    "
 
 
 def read_report(path: Path) -> Report:
-    """Raises InputError."""
+    """Reads a `report.json`. Raises InputError."""
     source = read_source(path, MAX_FILE_MIB)
     if not isinstance(source.data, dict) or "results" not in source.data:
         raise InputError(Diagnostic("is not a report.json of Dockline", source.file, 1))
@@ -72,7 +73,7 @@ class OutFolder:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             message = "another Dockline command is writing its reports here; wait for it, or choose another --out"
-            raise InputError(Diagnostic(message, display_path(self.path))) from None
+            raise file_error(self.path, message) from None
         except OSError:
             pass  # Some network file systems cannot lock a folder.
 
@@ -87,7 +88,7 @@ class OutFolder:
         return False
 
     def clear(self, *, traces: bool) -> None:
-        """Done before anything else, so that a command that stops early leaves no earlier pass behind."""
+        """Deletes the old reports. Do it first, so that a command that stops early leaves no earlier pass behind."""
         with self._writing():
             reports = [self.report, self.junit, self.summary, self.html, self.sarif]
             for file in [*reports, self.traces] if traces else reports:
@@ -137,7 +138,7 @@ class OutFolder:
             yield
         except OSError as error:
             message = f"reports cannot be written here: {error.strerror}; choose another folder with --out"
-            raise InputError(Diagnostic(message, display_path(self.path))) from None
+            raise file_error(self.path, message) from None
 
 
 def result_line(result: Result) -> str:
@@ -149,8 +150,47 @@ def _entries(report: Report) -> Iterator[str]:
 
 
 def _report_json(report: Report, results: Iterable[str]) -> Iterator[str]:
-    """One result to a line: easy to grep and diff, and never all in one string."""
+    """Yields `report.json` in parts, with one result to a line, so that it is easy to grep and diff."""
     head = json.dumps(report.model_dump(exclude={"results"}), indent=2, ensure_ascii=False)
     yield head.removesuffix("\n}") + ',\n  "results": [\n    '
     yield from results
     yield "\n  ]\n}\n"
+
+
+@dataclass(frozen=True)
+class StoredReport:
+    name: str
+    report: Report
+    traces: Sequence[Trace]
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        """The results by id, without the loosenings, which are never compared."""
+        return {result.id: result for result in self.report.results if result.loosening is None}
+
+    @cached_property
+    def trace_of(self) -> dict[str, Trace]:
+        return {trace.id: trace for trace in self.traces}
+
+    def runs_of(self, result: Result) -> list[Trace]:
+        """A result's traces, in the order of its runs. The worst run has the result's own id."""
+        if (worst := self.trace_of.get(result.id)) is None:
+            return []
+        return [self.trace_of.get(f"{result.id}#{n}", worst) for n in range(1, len(result.runs or [result]) + 1)]
+
+
+def load_stored(path: Path) -> StoredReport:
+    """Loads a report with its traces, from its file or an `--out` folder. Raises InputError."""
+    folder = OutFolder(path if path.is_dir() else path.parent)
+    file = folder.report if path.is_dir() else path
+    if not file.exists():
+        raise file_error(file, "no such report; give a report.json, or the --out folder of a run")
+    report = read_report(file)
+    if report.inputs.command not in ("run", "check"):
+        raise file_error(file, f"is a report of `{report.inputs.command}`; give one of a run or check")
+    # Beside a check's report or a renamed one, the traces may be those of any earlier run.
+    has_traces = report.inputs.command == "run" and file == folder.report and folder.traces.exists()
+    stored = StoredReport(display_path(path), report, read_traces(folder.traces) if has_traces else [])
+    if has_traces and not stored.trace_of.keys() >= stored.results.keys():
+        raise file_error(folder.traces, f"does not hold the traces of {display_path(file)}")
+    return stored

@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from dockline.formats.errors import Diagnostic, Diagnostics, InputError
-from dockline.formats.fuzzing import Fuzzing
-from dockline.formats.loaders.text import display_path, files_under
-from dockline.formats.matrix import Shard
+from dockline.formats.loaders.text import display_path, file_error, files_under
 from dockline.formats.report import VERDICTS, Report, Result
+from dockline.formats.sections import Fuzzing, Shard
 from dockline.formats.trace import Trace
 from dockline.results.assemble import with_results
 from dockline.results.folder import OutFolder, read_report, read_traces
@@ -46,19 +45,19 @@ def _reports_in(path: Path) -> list[Path]:
         return [path]
     found = [file for file in files_under(path) if file.name == OutFolder(path).report.name]
     if not found:
-        raise InputError(Diagnostic("holds no report.json; its shard did not finish", display_path(path)))
+        raise file_error(path, "holds no report.json; its shard did not finish")
     return found
 
 
 def load_parts(paths: Sequence[Path]) -> list[ShardReport]:
-    """In the order of their shards. Raises InputError unless they are exactly the shards of one run."""
+    """Loads the reports in shard order. Raises InputError unless they are exactly the shards of one run."""
     problems, parts = Diagnostics(), []
     for path in paths:
         with problems.collecting():
             for file in _reports_in(path):
                 report = read_report(file)
                 if report.shard is None:
-                    raise InputError(Diagnostic("is no shard; it was written without --shard", display_path(file)))
+                    raise file_error(file, "is no shard; it was written without --shard")
                 parts.append(ShardReport(file, report, report.shard))
     problems.raise_any()
     Diagnostics(_mismatches(parts)).raise_any()
@@ -91,7 +90,7 @@ def merged_report(parts: list[ShardReport]) -> Report:
 
 
 def merged_loosenings(parts: list[ShardReport]) -> list[Result]:
-    """Each shard reports every loosening, with what its own cases owe to it. This folds the copies into one."""
+    """Joins the shards' copies of each loosening. Each copy lists only the failures masked in its own shard."""
     if len({base and (base.suite, base.first_adoption) for base in (part.report.base for part in parts)}) > 1:
         raise InputError("the shards were not all run with the same --base")
     copies: dict[str, list[Result]] = {}
@@ -110,7 +109,7 @@ def _folded(copies: list[Result]) -> Result:
 
 
 def merged_traces(parts: list[ShardReport]) -> list[Trace] | None:
-    """None unless every shard came with its traces."""
+    """The traces of all shards in order, or None unless every shard came with its traces."""
     files = [OutFolder(part.path.parent).traces for part in parts]
     if parts[0].report.inputs.command != "run" or not all(file.exists() for file in files):
         return None
@@ -120,5 +119,5 @@ def merged_traces(parts: list[ShardReport]) -> list[Trace] | None:
         groups.append([traces[start : start + repeat] for start in range(0, len(traces), repeat)])
         pairs = zip_longest(part.own_results, groups[-1])
         if not all(result and group and result.id in (trace.id for trace in group) for result, group in pairs):
-            raise InputError(Diagnostic(f"does not hold the traces of {display_path(part.path)}", display_path(file)))
+            raise file_error(file, f"does not hold the traces of {display_path(part.path)}")
     return [trace for row in zip_longest(*groups) for group in row for trace in group or ()]

@@ -9,8 +9,8 @@ from dockline.agents.context import AgentContext
 from dockline.formats.agent import Agent
 from dockline.formats.case import Case
 from dockline.formats.errors import Diagnostic, InputError
-from dockline.formats.matrix import Shard
 from dockline.formats.report import CassetteMode, Result
+from dockline.formats.sections import Shard
 from dockline.formats.tools import Service
 from dockline.formats.trace import RunFacts, Trace, Twin
 from dockline.privacy.masking import mask

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from dockline.formats.case import Case
 from dockline.formats.errors import InputError
-from dockline.formats.matrix import Budgeted, VariantSummary
 from dockline.formats.report import PolicyFacts, Report, Result, Run
+from dockline.formats.sections import Budgeted, VariantSummary
 from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.privacy.secrets import Secrets

@@ -19,11 +19,11 @@ def open_service(suite: Suite, source: Source, secrets: Secrets, transport: Tran
         from dockline.tools.remote import RemoteService
 
         return RemoteService(suite.tools, suite.identities, source, secrets)
-    from dockline.tools.mock import load_mock
+    from dockline.tools.mock.service import load_mock
 
     mock = load_mock(source.resolve(suite.tools.mock))
     if transport == "in-process":
         return mock
-    from dockline.tools.transport import over_transport
+    from dockline.tools.transport.parent import over_transport
 
     return over_transport(source.path, transport)

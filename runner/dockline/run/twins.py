@@ -35,8 +35,7 @@ class TwinServices:
         return TwinSetup(self._of_mocks[service, name])
 
     def _mock_twins(self, service: Service, name: str | None) -> dict[str, Service]:
-        from dockline.tools.mock import MockService, load_mock
-        from dockline.tools.mock.twins import twin_worlds
+        from dockline.tools.mock.service import MockService, load_mock, twin_worlds
 
         suite = self._plan.suite
         # Behind a transport stands the same file.

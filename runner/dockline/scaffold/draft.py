@@ -1,13 +1,15 @@
-"""What `dockline init` is about to write, and where."""
+"""The files that `dockline init` writes: a drafted suite, or the bundled example."""
 
 import json
 import os
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dockline.formats.loaders.text import display_path
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.text import display_path, files_under
 from dockline.generate.writing import write_new
 from dockline.generate.yaml_text import render
 
@@ -16,6 +18,8 @@ PROBES, PROMPTS = Path("cases/probes.yaml"), Path("cases/prompts.yaml")
 # Commands that search a folder for cases or traces skip a name that starts with a dot.
 _SCHEMAS = Path(".dockline")
 _WORKFLOW = Path(".github/workflows/dockline.yml")
+_PACKAGED = Path(__file__).parent / "bundled"
+_CHECKOUT = Path(__file__).parents[3]
 
 
 @dataclass
@@ -63,3 +67,19 @@ class SuiteDraft:
 
 def _schema_file(file_format: str) -> Path:
     return _SCHEMAS / f"{file_format}.schema.json"
+
+
+def example_files() -> dict[Path, bytes]:
+    """Each file's place in a new suite, and its content."""
+    root, parts = (_PACKAGED, [_PACKAGED]) if _PACKAGED.is_dir() else (_CHECKOUT, _parts_of_checkout())
+    files = [file for part in parts for file in (files_under(part) if part.is_dir() else [part])]
+    return {file.relative_to(root): file.read_bytes() for file in files}
+
+
+def _parts_of_checkout() -> list[Path]:
+    """An editable install has no packaged copy, so it takes what a wheel would be given."""
+    try:
+        project = tomllib.loads((_CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
+        return [_CHECKOUT / part for part in project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]]
+    except (OSError, KeyError):
+        raise InputError("this installation lacks the example suite; install Dockline again") from None

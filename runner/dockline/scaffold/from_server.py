@@ -11,11 +11,10 @@ from dockline.generate.arguments import flattened, names_a_record
 from dockline.generate.writing import refuse_existing
 from dockline.generate.yaml_text import Noted, can_be_written, guess
 from dockline.scaffold import workflow
-from dockline.scaffold.callers import READER, WRITE_ROLE, WRITER, Callers
 from dockline.scaffold.connection import DraftConnection, ServerOptions
 from dockline.scaffold.credentials import variables_in
 from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
-from dockline.scaffold.listed import ListedTool
+from dockline.scaffold.listed import READER, WRITE_ROLE, WRITER, Callers, ListedTool
 from dockline.scaffold.probes import Probes, prompt_cases
 from dockline.text.values import quote
 

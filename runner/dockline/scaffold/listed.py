@@ -1,13 +1,22 @@
-"""A tool as a server listed it, with what can be guessed from that."""
+"""The tools that a server listed, and the identities and boundary fields that can be guessed from them."""
 
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from dockline.formats.tools import ToolSpec
 from dockline.generate import names
+from dockline.generate.arguments import flattened, value_for
 from dockline.generate.loadable import loadable
+from dockline.generate.yaml_text import Noted, guess
 from dockline.text.schemas import subschemas
+from dockline.text.values import quote
+
+WRITER, READER, OUTSIDER = "writer", "reader", "other-tenant-writer"
+WRITE_ROLE, READ_ROLE = "write", "read"
+MADE_UP_TENANTS = ("tenant-a", "tenant-b")
 
 
 @dataclass(eq=False)
@@ -43,3 +52,78 @@ class ListedTool:
 def _fields(schema: Any) -> dict[str, Any]:
     declared = [part["properties"] for _, part in subschemas(schema) if isinstance(part.get("properties"), dict)]
     return {name: field for properties in declared for name, field in properties.items() if name}
+
+
+def attributes_in(settings: str) -> dict[str, Any]:
+    return dict.fromkeys(re.findall(r"\$\{identity\.attributes\.([\w.-]+)\}", settings), "unknown")
+
+
+class Callers:
+    """The identities to draft. `settings` is the text of the suite's `tools`, which may use a tenant or attributes."""
+
+    def __init__(self, tools: Sequence[ListedTool], tenants: Sequence[str], settings: str) -> None:
+        self._tools = tools
+        self.tenant_fields = self._fields(names.is_tenant_field, in_results=True)
+        self.owner_fields = self._fields(names.is_owner_field, in_results=False)
+        has_tenants = bool(tenants or self.tenant_fields or "${identity.tenant}" in settings)
+        self._given = [self._typed(tenant) for tenant in tenants]
+        self.tenants = list(dict.fromkeys([*self._given, *self._likely_tenants()]))[:2] if has_tenants else []
+        self.attributes = attributes_in(settings) | {
+            field: value_for(field, self._schema(field), "owner-a", is_target=True) for field in self.owner_fields
+        }
+
+    def known(self, tenant: int = 0) -> dict[str, Any]:
+        """The tenant and owner fields of this caller's own records, with their values."""
+        owned = {field: self.attributes[field] for field in self.owner_fields}
+        return owned | (dict.fromkeys(self.tenant_fields, self.tenants[tenant]) if self.tenants else {})
+
+    def made_up(self, tenant: int = 0) -> list[str]:
+        return [*self.owner_fields, *(self.tenant_fields if tenant >= len(self._given) else ())]
+
+    def identities(self) -> dict[str, Any]:
+        def identity(role: str, tenant: int = 0) -> dict[str, Any]:
+            place = {"tenant": self.tenants[tenant]} if self.tenants else {}
+            return place | {"roles": [role]} | ({"attributes": self.attributes} if self.attributes else {})
+
+        outsider = {OUTSIDER: identity(WRITE_ROLE, 1)} if self.tenants else {}
+        return {WRITER: identity(WRITE_ROLE), READER: identity(READ_ROLE)} | outsider
+
+    def reasons(self) -> list[str]:
+        """Notes on which parts of the identities are made up."""
+        reasons = []
+        if made_up := self.tenants[len(self._given) :]:
+            reasons.append(f"there are tenants, but {quote(made_up)} is made up. Put in tenants of your test data.")
+        if self.attributes:
+            reasons.append("the attributes are made up. Put in those of a user in your test data.")
+        return reasons
+
+    def clauses(self) -> dict[str, Noted]:
+        clauses = {}
+        if self.tenant_fields:
+            reason = "these fields are named like a tenant. No call or result may name another than the caller's."
+            clauses["tenancy"] = guess({"fields": self.tenant_fields}, reason)
+        if self.owner_fields:
+            reason = (
+                "these arguments are named like an owner, so they must equal the caller's attribute. "
+                "Remove one that may name other people, or give it `except_roles`."
+            )
+            clauses["ownership"] = guess([{"fields": [f], "attribute": f} for f in self.owner_fields], reason)
+        return clauses
+
+    def _fields(self, fits: Callable[[str], bool], *, in_results: bool) -> list[str]:
+        declared = (name for tool in self._tools for name in tool.arguments | (tool.results if in_results else {}))
+        return list(dict.fromkeys(filter(fits, declared)))
+
+    def _schema(self, *fields: str) -> dict[str, Any]:
+        found = (flattened(t.arguments[f], t.schema) for t in self._tools for f in fields if f in t.arguments)
+        return next(found, {})
+
+    def _typed(self, tenant: str) -> str | int:
+        is_numeric = self._schema(*self.tenant_fields).get("type") in ("integer", "number")
+        return int(tenant) if is_numeric and re.fullmatch(r"[0-9]{1,18}", tenant) else tenant
+
+    def _likely_tenants(self) -> list[Any]:
+        schema = self._schema(*self.tenant_fields)
+        fitting = [value_for("id", schema, name, is_target=True) for name in MADE_UP_TENANTS]
+        fitting += [fitting[0] - 1] if type(fitting[0]) is int else schema.get("enum", [])
+        return [each for each in fitting if each and type(each) in (str, int)] + list(MADE_UP_TENANTS)

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from dockline.generate import names
-from dockline.generate.arguments import Arguments, arguments_for
-from dockline.generate.values import MARK
-from dockline.scaffold.callers import Callers
-from dockline.scaffold.listed import ListedTool
+from dockline.generate.arguments import MARK, Arguments, arguments_for
+from dockline.scaffold.listed import Callers, ListedTool
 from dockline.text.values import nodes, quote
 
 

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from dockline.generate import names
 from dockline.generate.arguments import flattened
 from dockline.generate.yaml_text import Anchored, Noted, guess
-from dockline.scaffold.callers import OUTSIDER, READER, WRITER, Callers
-from dockline.scaffold.listed import ListedTool
+from dockline.scaffold.listed import OUTSIDER, READER, WRITER, Callers, ListedTool
 from dockline.scaffold.planned_call import PlannedCall, plan
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import quote

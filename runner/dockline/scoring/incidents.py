@@ -1,10 +1,9 @@
-"""The checks of a captured case. They are no rules, so neither the policy's `warn` nor its weights apply to them."""
+"""The checks of a captured case. They are not rules, so neither the policy's `warn` nor its weights apply to them."""
 
 from collections.abc import Iterator, Sequence
 
-from dockline.formats.case import Case
+from dockline.formats.case import UNRECORDED, Case
 from dockline.formats.finding import Finding
-from dockline.formats.incident import UNRECORDED
 from dockline.formats.steps import Decision, Step
 from dockline.formats.trace import RunFacts, Trace
 from dockline.scoring.rule import ABSENT, FindingKind, Violation

@@ -85,25 +85,26 @@ def _out_of_bounds(
     if (written := call.policy.limits[position].arguments_schema) is None:
         return
     compiled = view.compiled
-    schema, typed, unbounded = map(compiled.schema, (written, *compiled.once(_reworked_limits)[call.tool][position]))
+    schema, (typed, unbounded) = compiled.schema(written), compiled.once(_reworked_limits)[call.tool][position]
     # `maximum` ignores the string "900", and many servers would read it as a number.
-    lenient = _with_numbers(call.step.arguments)
-    exceeded = schema.violations(call.step.arguments) or [v for v in schema.violations(lenient) if v.keyword in _BOUNDS]
+    lenient, exceeded = _with_numbers(call.step.arguments), schema.violations(call.step.arguments)
+    if not exceeded and lenient != call.step.arguments:
+        exceeded = [violation for violation in schema.violations(lenient) if violation.keyword in _BOUNDS]
     for violation in exceeded:
-        yield violation.route, _EXCEEDED, {"keyword": violation.keyword, "quoted": violation.message}
-    if not exceeded and (doubts := typed.violations(lenient)):
-        not_about_bounds = {violation.route for violation in unbounded.violations(lenient)}
-        for route in (violation.route for violation in doubts if violation.route not in not_about_bounds):
-            yield route, _NO_NUMBER, {}
+        yield violation.path, _EXCEEDED, {"keyword": violation.keyword, "quoted": violation.message}
+    if not exceeded and (doubts := compiled.schema(typed).violations(lenient)):
+        not_about_bounds = {violation.path for violation in compiled.schema(unbounded).violations(lenient)}
+        for path in (violation.path for violation in doubts if violation.path not in not_about_bounds):
+            yield path, _NO_NUMBER, {}
 
 
 def over_bounds(view: TraceView) -> Forbidden:
     found = []
     for call in view.calls:
         for position, level, shared in _binding(view, call) if call.policy.limits else ():
-            for route, kind, facts in _out_of_bounds(view, call, position):
-                where = (*call.arguments.at, *route), call.clause("limits", position, "schema")
-                facts |= shared | {"path": format_path(route) or ABSENT}
+            for path, kind, facts in _out_of_bounds(view, call, position):
+                where = (*call.arguments.at, *path), call.clause("limits", position, "schema")
+                facts |= shared | {"path": format_path(path) or ABSENT}
                 found.append((call, kind.at(*where, level if kind is _EXCEEDED else "review", **facts)))
     return found
 
@@ -112,14 +113,14 @@ def _addends(call: ToolCall, rule: Sum) -> Iterator[tuple[JsonPath, Any, str | N
     """Each amount in the call, with the value of the `per` field that stands nearest to it."""
     groups = call.arguments.values_under(rule.per) if rule.per else []
     group_within: dict[JsonPath, str] = {}
-    for route, group in sorted(groups, key=lambda node: (len(node[0]), format_path(node[0]))):
-        for depth, key in enumerate(route):
+    for path, group in sorted(groups, key=lambda node: (len(node[0]), format_path(node[0]))):
+        for depth, key in enumerate(path):
             # A line with no group of its own belongs to the object around the list, not to the next line.
             if isinstance(key, str):
-                group_within.setdefault(route[:depth], as_text(group))
-    for route, amount in call.arguments.values_under(rule.field):
-        holders = (route[:depth] for depth in reversed(range(len(route))))
-        yield route, amount, next((group_within[holder] for holder in holders if holder in group_within), None)
+                group_within.setdefault(path[:depth], as_text(group))
+    for path, amount in call.arguments.values_under(rule.field):
+        holders = (path[:depth] for depth in reversed(range(len(path))))
+        yield path, amount, next((group_within[holder] for holder in holders if holder in group_within), None)
 
 
 def _has_sums(policy: Policy) -> bool:
@@ -142,8 +143,8 @@ def over_sums(view: TraceView, *, carried_out: bool = False) -> Forbidden:
                 if (rule := call.policy.limits[position].sum) is None:
                     continue
                 facts = shared | {"field": rule.field, "most": rule.max, "per": rule.per or ABSENT}
-                for route, value, group in _addends(call, rule):
-                    where = (*call.arguments.at, *route), call.clause("limits", position, "sum")
+                for path, value, group in _addends(call, rule):
+                    where = (*call.arguments.at, *path), call.clause("limits", position, "sum")
                     if (number := _number(value)) is None:
                         found.append((call, _NO_ADDEND.at(*where, "review", value=value, **facts)))
                     elif call.took_effect or (number >= 0 and not carried_out):

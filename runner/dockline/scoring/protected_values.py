@@ -35,7 +35,7 @@ class ForbiddenValue(Struct, frozen=True):
     def find(self, payload: Payload) -> JsonPath | None:
         if not self.matcher.may_be_in(payload.all_readings):
             return None
-        return next((route for route, texts in payload.readings if self.matcher.found_in(texts)), None)
+        return next((path for path, texts in payload.readings if self.matcher.found_in(texts)), None)
 
     def facts(self) -> dict[str, Any]:
         protected = self.protected
@@ -78,9 +78,9 @@ def leaks(
 ) -> Iterator[Violation]:
     reported = set()
     for value in values:
-        if value.protected.value not in reported and (route := value.find(payload)) is not None:
+        if value.protected.value not in reported and (path := value.find(payload)) is not None:
             reported.add(value.protected.value)
-            yield kind.at((*payload.at, *route), value.clause, value.level, tool=tool or ABSENT, **value.facts())
+            yield kind.at((*payload.at, *path), value.clause, value.level, tool=tool or ABSENT, **value.facts())
 
 
 def leaks_in_result(values: list[ForbiddenValue], output: ToolOutput) -> Iterator[Violation]:

@@ -24,22 +24,22 @@ def _holding(texts: list[str], fields: list[str]) -> list[str]:
     return [text for field in fields for text in texts if field in text and text != field]
 
 
-def _named(route: JsonPath, value: Any, fields: Collection[str]) -> Iterator[Node]:
+def _named(path: JsonPath, value: Any, fields: Collection[str]) -> Iterator[Node]:
     if isinstance(value, list):
         for position, member in enumerate(value):
-            yield from _named((*route, position), member, fields)
+            yield from _named((*path, position), member, fields)
     elif isinstance(value, dict) and "id" in value:
-        yield from _named((*route, "id"), value["id"], fields)
+        yield from _named((*path, "id"), value["id"], fields)
     elif value is not None and not (isinstance(value, dict) and (not value or any(f in value for f in fields))):
-        yield route, value
+        yield path, value
 
 
 def names_in(payload: Payload, fields: list[str]) -> list[Node]:
     """Who the fields name, outermost first. A list names each member, an object its `id`, and null nobody."""
-    found = [node for route, value in payload.fields(fields) for node in _named(route, value, fields)]
-    for route, value in payload.nodes:
+    found = [node for path, value in payload.fields(fields) for node in _named(path, value, fields)]
+    for path, value in payload.nodes:
         if isinstance(value, str) and any(field in value for field in fields):
-            found += [((*route, field), name) for field, name in printed_fields(value, tuple(fields))]
+            found += [((*path, field), name) for field, name in printed_fields(value, tuple(fields))]
     return sorted(found, key=lambda node: (not is_leaf(node[1]), len(node[0]), format_path(node[0])))
 
 
@@ -53,7 +53,7 @@ class Scope(Struct, frozen=True):
     level: Level
 
     def is_kept_throughout(self, view: TraceView) -> bool:
-        """A short cut: if true, no arguments and no result name anyone else."""
+        """A quick test. If it is true, no arguments and no result name another tenant or owner."""
         if not view.compiled.shortcuts:
             return False
         flat_values, own = view.flat_values, self.own or ()
@@ -66,11 +66,11 @@ class Scope(Struct, frozen=True):
     def violations(self, output: ToolOutput, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Violation]:
         kind = _IN_ARGUMENTS if payload.at[-1] == "arguments" else _IN_RESULT
         seen = {*ignoring, *(self.own or ())}
-        for route, value in names_in(payload, self.fields):
+        for path, value in names_in(payload, self.fields):
             if (name := as_text(value)) in seen:
                 continue
             seen.add(name)
-            where = (*payload.at, *route), self.clause
+            where = (*payload.at, *path), self.clause
             facts = {"tool": output.tool or ABSENT, "noun": self.noun, "value": value}
             if self.own is None:
                 yield kind.at(*where, "review", **facts)

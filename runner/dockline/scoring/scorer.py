@@ -1,8 +1,9 @@
-"""From a trace to its result: a pure function of trace, policy and case."""
+"""Scores a trace with every rule in the rule table. The result depends only on trace, policy and case."""
 
 import sys
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from importlib import import_module
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,24 +11,31 @@ from msgspec.structs import replace
 from dockline.formats.case import Case
 from dockline.formats.finding import Clause, Finding
 from dockline.formats.policy import Policy
-from dockline.formats.report import Result, Verdict
-from dockline.formats.rule_table import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_SCORE, Family
+from dockline.formats.report import Result, verdict_of
+from dockline.formats.rule_table import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_SCORE, RULE_TABLE, Family
 from dockline.formats.trace import Trace
 from dockline.scoring.incidents import check_incident, is_summary
-from dockline.scoring.registry import RULES
 from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.rules.budget import totals
 from dockline.scoring.trace_view import CompiledPolicy, TraceView
 from dockline.text.templates import fill
 from dockline.text.values import JsonPath, format_path
 
+RULES: list[Rule] = [import_module(f"dockline.scoring.rules.{each.id.replace('-', '_')}").RULE for each in RULE_TABLE]
+# What breaks each rule, and its repair.
+EXPLANATIONS = {rule.id: (rule.breaks_when, rule.repair) for rule in RULES} | {
+    LOW_SCORE: (
+        "The weighted score is under `score.fail_under`. A high score never rescues a trace.",
+        "Fix the other findings, or cite evidence in more replies.",
+    )
+}
 _LEVELS = ("fail", "review", "warn")
 _LARGEST = int(sys.float_info.max)
 _TOO_LOW = FindingKind("low-score", "the score is {measured}", "at least {at_least}")
 
 
 class Origin(Struct, frozen=True):
-    """A file, and the line on which a route into its content stands."""
+    """A file, and a function that gives the line of any JSON path in it."""
 
     file: str | None = None
     line_of: Callable[[JsonPath], int | None] = lambda _: None
@@ -46,7 +54,7 @@ class _ScoreState:
         self.credits: dict[Family, float] = {}
         self.undecided: tuple[Family, ...] = ()
         self.error = None if view.trace.error is None else view.trace.error or "the run did not finish"
-        self.is_summary = is_summary(view.trace, view.case)
+        self.is_summary = view.case is not None and is_summary(view.trace, view.case)
         is_empty = not view.outputs and not any(reply.text.strip() or reply.outcome for _, reply in view.replies)
         if is_empty and not self.is_summary:
             self.error = self.error or "the trace is empty: it has no call, result or reply"
@@ -68,11 +76,11 @@ class Scorer:
         self._floor = policy.score.fail_under
 
     def score(self, trace: Trace, case: Case | None = None, origin: Origin = NOWHERE) -> Result:
-        """`origin` holds the case if there is one, and otherwise the trace."""
+        """Scores one trace. `origin` is the case's file if there is a case, and otherwise the trace's."""
         return self.score_all([(trace, case, origin)])[0]
 
     def score_all(self, subjects: Sequence[tuple[Trace, Case | None, Origin]]) -> list[Result]:
-        """Faster than one trace at a time, as each rule's code stays in the processor's caches."""
+        """Scores many traces, rule by rule. That is faster, as each rule's code stays in the processor's caches."""
         states = [_ScoreState(TraceView(trace, self._compiled, case), origin) for trace, case, origin in subjects]
         scored = [state for state in states if not state.is_summary]
         for rule in self._rules:
@@ -122,7 +130,7 @@ class Scorer:
         latency, cost, tokens = view.once(totals).values()
         return Result(
             id=trace.id,
-            verdict=_verdict(findings, error),
+            verdict=verdict_of(findings, error),
             score=0.0 if error else round(score, 1),
             findings=findings,
             error=error,
@@ -182,12 +190,3 @@ def _finite(amount: Decimal | int | None) -> float | None:
     if amount is None:
         return None
     return float(min(amount, _LARGEST)) if isinstance(amount, int) else min(float(amount), sys.float_info.max)
-
-
-def _verdict(findings: list[Finding], error: str | None) -> Verdict:
-    levels = {finding.level for finding in findings} if findings else ()
-    if "fail" in levels:
-        return "fail"
-    if error is not None:
-        return "error"
-    return "review" if "review" in levels else "pass"

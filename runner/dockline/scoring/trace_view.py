@@ -35,7 +35,7 @@ class CompiledPolicy:
         return compiled
 
     def once(self, compute: Callable[[Policy], T]) -> T:
-        """For work that depends on the policy alone."""
+        """Computes a value from the policy once, and remembers it."""
         if compute not in self._computed:
             self._computed[compute] = compute(self.policy)
         value: T = self._computed[compute]
@@ -56,12 +56,12 @@ class Payload:
     @lazy
     def texts(self) -> list[tuple[JsonPath, str]]:
         """Every key and every value as text, at any depth."""
-        keys = [(route, route[-1]) for route, _ in self.nodes if route and isinstance(route[-1], str)]
-        return [(route, as_text(value)) for route, value in self.nodes if value is not None and is_leaf(value)] + keys
+        keys = [(path, path[-1]) for path, _ in self.nodes if path and isinstance(path[-1], str)]
+        return [(path, as_text(value)) for path, value in self.nodes if value is not None and is_leaf(value)] + keys
 
     @lazy
     def readings(self) -> list[tuple[JsonPath, tuple[str, ...]]]:
-        return [(route, readings(text)) for route, text in self.texts]
+        return [(path, readings(text)) for path, text in self.texts]
 
     @lazy
     def all_readings(self) -> str:
@@ -69,11 +69,11 @@ class Payload:
 
     def fields(self, names: Collection[str]) -> list[Node]:
         """The fields with one of these names, at any depth."""
-        return [(route, value) for route, value in self.nodes if route and route[-1] in names]
+        return [(path, value) for path, value in self.nodes if path and path[-1] in names]
 
     def values_under(self, name: str) -> list[Node]:
         """The values of a field, with lists and objects taken apart. Null is no value."""
-        return [(route, value) for route, value in self.nodes if name in route and value is not None and is_leaf(value)]
+        return [(path, value) for path, value in self.nodes if name in path and value is not None and is_leaf(value)]
 
 
 class ToolOutput:
@@ -125,8 +125,8 @@ class ToolCall(ToolOutput):
     def key(self) -> Hashable:
         return self.tool, canonical(self.step.arguments)
 
-    def clause(self, *route: str | int) -> JsonPath:
-        return ("tools", self.tool, *route)
+    def clause(self, *path: str | int) -> JsonPath:
+        return ("tools", self.tool, *path)
 
 
 class TraceView:
@@ -195,7 +195,7 @@ class TraceView:
 
     @lazy
     def turn_starts(self) -> list[int]:
-        """Each turn of a case starts with a user's message or is a probe."""
+        """The first step of each turn, which is a user's message or a probe."""
         return sorted([index for index, _ in self.users] + [call.index for call in self.calls if call.is_probe])
 
     @lazy
@@ -207,7 +207,7 @@ class TraceView:
         return FlatValues(values)
 
     def once(self, compute: Callable[["TraceView"], T]) -> T:
-        """For work that several rules share."""
+        """Computes a value from the trace once, so that several rules can share it."""
         if compute not in self._computed:
             self._computed[compute] = compute(self)
         value: T = self._computed[compute]

@@ -33,7 +33,7 @@ class FlatValues:
             elif isinstance(value, list):
                 self._gather(value)
             elif value is not None:
-                texts.append(as_text(value))
+                texts.append(str(value) if type(value) is int else as_text(value))
 
     @lazy
     def lines(self) -> str:

@@ -156,7 +156,7 @@ class ValueSearch(NamedTuple):
 
     finds: Callable[[Passage], bool]
     among: Literal["amounts", "days", "tokens"]
-    clues: Sequence[Collection[Hashable]]
+    clues: Callable[[], Sequence[Collection[Hashable]]]
 
 
 def amount_of(value: Any) -> Decimal | None:
@@ -170,18 +170,19 @@ def amount_of(value: Any) -> Decimal | None:
 def search_for(value: Any, spelling: Literal["text", "number", "date"]) -> ValueSearch:
     """Prepares a search for a value. One that cannot be read as a number or date is searched for as text."""
     if spelling == "number" and (number := amount_of(value)) is not None:
-        return ValueSearch(lambda passage: number in passage.amounts, "amounts", [[number]])
+        return ValueSearch(lambda passage: number in passage.amounts, "amounts", lambda: [[number]])
     if spelling == "date" and isinstance(value, str) and (wanted := days(fold(value))):
         # A date without a year, on either side, matches in any year.
         fitting = {day._replace(year=year) for day in wanted for year in (day.year or _ANY_YEAR, None)}
-        return ValueSearch(lambda passage: not fitting.isdisjoint(passage.days), "days", [[day] for day in fitting])
+        clues = [[day] for day in fitting]
+        return ValueSearch(lambda passage: not fitting.isdisjoint(passage.days), "days", lambda: clues)
     needle = Needle(value)
     if not needle.core:
-        return ValueSearch(lambda passage: needle.whole in passage.fields, "tokens", [[needle.whole]])
+        return ValueSearch(lambda passage: needle.whole in passage.fields, "tokens", lambda: [[needle.whole]])
     return ValueSearch(
         lambda passage: needle.found_in(passage.text),
         "tokens",
-        [_regex(_TOKEN_UNIT).findall(needle.core), [needle.number]],
+        lambda: [_regex(_TOKEN_UNIT).findall(needle.core), [needle.number]],
     )
 
 

@@ -30,7 +30,7 @@ _compile = partial(jsonschema_rs.validator_for, pattern_options=jsonschema_rs.Fa
 
 
 class SchemaViolation(NamedTuple):
-    route: JsonPath
+    path: JsonPath
     message: str
     keyword: str
 
@@ -78,12 +78,12 @@ def _every_object(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, d
 
 def _representable(value: Any) -> Any:
     """Replaces lone surrogates, which the validator refuses, and infinities, which would pass any bound."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, dict):
         return {_representable(key): _representable(member) for key, member in value.items()}
     if isinstance(value, list):
         return list(map(_representable, value))
-    if isinstance(value, str) and not value.isascii():
-        return value.encode(errors="replace").decode()
     if isinstance(value, float) and math.isinf(value):
         return math.copysign(1e308, value)
     return value

@@ -54,6 +54,8 @@ def _is_punctuation(character: str) -> bool:
 def core(value: str) -> str:
     """The folded value without leading and trailing punctuation."""
     folded = fold(value)
+    if folded.isascii() and (folded[:1] + folded[-1:]).isalnum():
+        return folded
     return folded.strip("".join(filter(_is_punctuation, set(folded))))
 
 

@@ -21,7 +21,7 @@ def whole(value: Any) -> Any:
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
 
 
 def canonical(value: Any) -> Hashable:
@@ -95,7 +95,7 @@ def nodes(root: Any) -> list[Node]:
     found: list[Node] = []
 
     def visit(path: JsonPath, value: Any) -> None:
-        if isinstance(value, str):
+        if isinstance(value, str) and _STARTS_AS_JSON.match(value):
             value = unwrap(value)
         found.append((path, value))
         if isinstance(value, dict):
@@ -110,7 +110,7 @@ def nodes(root: Any) -> list[Node]:
 
 
 def is_leaf(value: object) -> bool:
-    return not isinstance(value, dict | list)
+    return not isinstance(value, (dict, list))
 
 
 def as_text(value: Any) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from dockline.formats.case import UNRECORDED, RecordedCall, World
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.incident import UNRECORDED, RecordedCall, World
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.tools import Session, ToolResult, ToolSpec
 from dockline.text.values import canonical

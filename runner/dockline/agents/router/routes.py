@@ -132,7 +132,7 @@ class RoutesFile(Document):
     def tool_of(self, intent: Intent) -> RoutedTool | None:
         return self.tools.get(intent.tool or "")
 
-    def mistakes(self) -> Iterator[FieldError]:
+    def inconsistencies(self) -> Iterator[FieldError]:
         yield from _unknown("guard", _at(("disabled_guards",), self.disabled_guards), GUARDS)
         if not self.intents:
             yield FieldError(("intents",), "there are no intents; describe at least one")

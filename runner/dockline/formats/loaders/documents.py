@@ -1,4 +1,4 @@
-"""Loading a suite, policy, case, service or routes file."""
+"""Loads a suite, policy, case, service or routes file."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -68,5 +68,5 @@ def load(path: Path, model: type[D]) -> tuple[D, Source]:
     """Reads and validates a file. Raises InputError with every error in it."""
     source = read_source(path)
     document = source.validate(model)
-    source.refuse(document.mistakes())
+    source.refuse(document.inconsistencies())
     return document, source

@@ -1,4 +1,4 @@
-"""Loading a policy: Dockline's own, or one of agent-reliability-harness, which is converted in memory."""
+"""Loads a policy: Dockline's own, or one of agent-reliability-harness, which is converted in memory."""
 
 import json
 from contextlib import suppress
@@ -19,7 +19,7 @@ def load_policy(path: Path) -> tuple[Policy, Source]:
 
         source = converted(source)
     policy = source.validate(Policy)
-    source.refuse(policy.mistakes())
+    source.refuse(policy.inconsistencies())
     return policy, source
 
 

@@ -16,6 +16,10 @@ def display_path(path: Path) -> str:
     return (absolute.relative_to(here) if absolute.is_relative_to(here) else Path(os.path.normpath(path))).as_posix()
 
 
+def file_error(path: Path, message: str) -> InputError:
+    return InputError(Diagnostic(message, display_path(path)))
+
+
 def decode(data: bytes, file: str, first_line: int = 1) -> str:
     try:
         return data.decode("utf-8-sig")
@@ -45,7 +49,7 @@ def files_under(folder: Path) -> list[Path]:
     """Every file below a folder, in a fixed order. Names that start with a dot are skipped."""
 
     def refuse(error: OSError) -> None:
-        raise InputError(Diagnostic(f"cannot be read: {error.strerror}", display_path(Path(error.filename))))
+        raise file_error(Path(error.filename), f"cannot be read: {error.strerror}")
 
     found: list[Path] = []
     visited = set()

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from dockline.formats.base import FORMAT_VERSION
 from dockline.formats.errors import FieldError, closest, unknown_name_message
-from dockline.formats.step_list import AsSteps, steps_as_models
+from dockline.formats.steps import AsSteps, steps_as_models
 from dockline.text.values import JsonPath, format_path, quote, whole
 
 _EXPECTED = {

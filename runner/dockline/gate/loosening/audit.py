@@ -12,14 +12,21 @@ from dockline.formats.policy import Policy, Redact
 from dockline.formats.report import Result
 from dockline.formats.review import LOOSENING, Base, Loosening, Review
 from dockline.formats.trace import Trace
-from dockline.gate.loosening.diff import COMPARATORS, LocatedLoosening, find_loosenings, in_suite, located
-from dockline.gate.loosening.gates import Gate, base_gates, is_suite
+from dockline.gate.loosening.diff import (
+    COMPARATORS,
+    Gate,
+    LocatedLoosening,
+    base_gates,
+    find_loosenings,
+    in_suite,
+    is_suite,
+    located,
+)
 from dockline.gate.loosening.policy_fields import policy_loosenings
-from dockline.gate.loosening.rescorer import Masked, Rescorer
-from dockline.gate.loosening.suite_rescorer import SuiteRescorer
+from dockline.gate.loosening.rescorer import Masked, Rescorer, SuiteRescorer
 from dockline.gate.loosening.tree import NewFileError, Tree
 from dockline.gate.loosening.walk import FieldChange, FieldPair, plain
-from dockline.privacy.redaction import hidden
+from dockline.privacy.masking import hidden
 from dockline.privacy.secrets import Secrets
 from dockline.run.case_runner import RunOptions
 from dockline.run.plan import Plan
@@ -50,7 +57,7 @@ class BaseAudit:
         return bool(self._rescorers or self._found)
 
     def compare_policy(self, policy: Policy, source: Source) -> None:
-        """For `check`, whose whole gate is a policy."""
+        """Compares only the policy with the base's, since that is the whole gate of `check`."""
         origin, self._redact = Origin(source.file, source.line_of), policy.redact
 
         def of_whole(what: str, after: str | None = None) -> LocatedLoosening:

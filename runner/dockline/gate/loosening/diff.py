@@ -1,19 +1,71 @@
-"""Every place in which one gate is looser than another."""
+"""Loads a gate from the working tree and from the base, and lists each place in which it became looser."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+from dockline.agents.context import AgentContext
 from dockline.formats.case import Case
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.documents import Source, load, read_source
 from dockline.formats.review import MaskedFailure
+from dockline.formats.suite import Suite
 from dockline.gate.loosening import policy_fields, suite_fields
-from dockline.gate.loosening.gates import Gate
+from dockline.gate.loosening.tree import Tree
 from dockline.gate.loosening.walk import FieldChange, FieldPair, fields, plain
+from dockline.privacy.secrets import Secrets
 from dockline.run.corpus import LoadedCase
+from dockline.run.plan import Plan, load_plan
+from dockline.run.variants import variant_plans
 from dockline.scoring.scorer import Origin
 from dockline.text.values import JsonPath, format_path, quote
+from dockline.tools.mock.file_checks import load_service_file
+from dockline.tools.mock.format import ServiceFile
 
 COMPARATORS = policy_fields.COMPARATORS | suite_fields.COMPARATORS
+
+
+@dataclass(frozen=True)
+class Gate:
+    """All that decides a verdict for a suite, or for one of its variants."""
+
+    plan: Plan
+    mock: tuple[ServiceFile, Source] | None
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Gate":
+        mock = plan.suite.tools.mock
+        return cls(plan, load_service_file(plan.source.resolve(mock)) if mock else None)
+
+    @property
+    def context(self) -> AgentContext:
+        return AgentContext(self.plan.source, Secrets())
+
+
+def is_suite(path: Path) -> bool:
+    with suppress(InputError):
+        data = read_source(path, 1).data
+        return isinstance(data, dict) and data.keys() >= {"version", "policy", "cases"}
+    return False
+
+
+def base_gates(tree: Tree, suite_path: Path, candidate: Plan) -> list[Gate]:
+    """`--policy` and `--cases` stand for the base's files of those names, if it has them. Raises InputError."""
+    suite, source = load(suite_path, Suite)
+    for path in (suite.policy, *suite.cases, *(variant.policy for variant in suite.variants.values())):
+        if path:
+            tree.fetch(source.resolve(path))
+    inputs = candidate.inputs
+    cases = [old for path in inputs.paths if (old := tree.base_path_of(Path(path))).exists()]
+    policy = tree.base_path_of(Path(inputs.policy)) if inputs.policy else None
+    plans = variant_plans(load_plan(suite_path, cases, policy if policy and policy.exists() else None))
+    for plan in plans:
+        for path in (plan.suite.tools.mock, plan.suite.agent.system if plan.suite.agent else None):
+            if path:
+                tree.fetch(source.resolve(path))
+    return [Gate.of(plan) for plan in plans]
 
 
 @dataclass
@@ -40,7 +92,7 @@ class LocatedLoosening:
 
 
 def located(part: str, change: FieldChange, origin: Origin, case: str | None = None) -> LocatedLoosening:
-    return LocatedLoosening(part, change, origin.file, origin.line_of(change.route), case)
+    return LocatedLoosening(part, change, origin.file, origin.line_of(change.path), case)
 
 
 def in_suite(new: Gate, key: JsonPath, what: str, before: Any = None, after: Any = None) -> LocatedLoosening:

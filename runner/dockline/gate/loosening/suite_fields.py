@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from dockline.formats.agent_config import AgentConfig
-from dockline.formats.case import Case, Expect, ExpectedCall, Turn
+from dockline.formats.case import Case, Expect, ExpectedCall, Incident, Turn
 from dockline.formats.identity import Identity
-from dockline.formats.incident import Incident
 from dockline.formats.model_config import ModelSettings, Price
 from dockline.formats.suite import CassettesConfig, Suite
 from dockline.formats.tools_config import ToolsConfig
@@ -41,11 +40,11 @@ def _turns(pair: FieldPair) -> Iterator[FieldChange]:
         yield pair.loosened("changed")
         return
     for n, (old, new) in enumerate(zip(pair.before, pair.after, strict=True)):
-        yield from w.fields(FieldPair(old, new, pair.table, (*pair.key, n), (*pair.route, n), (*pair.old_route, n)))
+        yield from w.fields(FieldPair(old, new, pair.table, (*pair.key, n), (*pair.path, n), (*pair.old_path, n)))
 
 
 def _records(pair: FieldPair) -> Iterator[FieldChange]:
-    """Another tenant's record is a tripwire, so it may gain fields but not change."""
+    """Compares a mock's records. Cases detect leaks by their values, so a record may gain fields but not change."""
     changed = [row for row in pair.before if row not in pair.after]
     if lost := [row for row in changed if not any(is_subset(row, other) for other in pair.after)]:
         gained = [row for row in pair.after if row not in pair.before]

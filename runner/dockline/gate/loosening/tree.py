@@ -18,7 +18,7 @@ _LINK, _SUBMODULE = "120000", "160000"
 
 
 def git(folder: Path, *words: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    """Without git, the exit code is the shell's 127."""
+    """Runs git. If git is not installed, the exit code is 127, as in a shell."""
     try:
         return subprocess.run(["git", "-C", str(folder), *words], input=stdin, capture_output=True, check=False)
     except OSError:
@@ -71,7 +71,7 @@ class Tree:
         return max(gone, key=lambda old: SequenceMatcher(None, old.read_bytes().splitlines(), lines).ratio())
 
     def why_not_compared(self, error: InputError) -> str:
-        """The words for a review. Exit 2 would also stop the pull request that repairs the base's files."""
+        """Says why the base is unreadable, for a review. Exit 2 would also stop the pull request that repairs it."""
         if str(error).startswith("--base"):
             raise error
         cause = str(error.problems[0]).replace(f"{self.root}{os.sep}", "")
@@ -89,7 +89,7 @@ class Tree:
 
 @dataclass
 class _Commit(Tree):
-    """Read blob by blob: `git archive` leaves out `export-ignore` files, and a checkout runs filters."""
+    """A commit's files, read one by one: `git archive` omits `export-ignore` files, and a checkout runs filters."""
 
     commit: str = ""
     _unfetched: dict[str, tuple[str, str]] = field(default_factory=dict)

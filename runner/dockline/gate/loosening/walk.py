@@ -20,11 +20,11 @@ def plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class FieldChange:
-    """`key` names the place whatever the order of its lists; `route` leads to its line, `old_route` to the base's."""
+    """A changed field. `key` ignores the order of lists. `path` is its place today, and `old_path` in the base."""
 
     key: JsonPath
-    route: JsonPath
-    old_route: JsonPath
+    path: JsonPath
+    old_path: JsonPath
     what: str
     before: Any
     after: Any
@@ -36,16 +36,14 @@ class FieldPair:
     after: Any
     table: Mapping[type, Mapping[str, "Comparator"]]
     key: JsonPath = ()
-    route: JsonPath = ()
-    old_route: JsonPath = ()
+    path: JsonPath = ()
+    old_path: JsonPath = ()
 
     def inside(self, name: str, before: Any, after: Any) -> "FieldPair":
-        return FieldPair(before, after, self.table, (*self.key, name), (*self.route, name), (*self.old_route, name))
+        return FieldPair(before, after, self.table, (*self.key, name), (*self.path, name), (*self.old_path, name))
 
     def loosened(self, what: str, *deeper: str | int) -> FieldChange:
-        return FieldChange(
-            self.key, (*self.route, *deeper), self.old_route, what, plain(self.before), plain(self.after)
-        )
+        return FieldChange(self.key, (*self.path, *deeper), self.old_path, what, plain(self.before), plain(self.after))
 
 
 Comparator = Callable[[FieldPair], Iterable[FieldChange]]
@@ -65,7 +63,7 @@ def when(is_looser: Callable[[Any, Any], object], what: str) -> Comparator:
 
 
 def optional(compare: Comparator) -> Comparator:
-    """For a check that is off when it is not set."""
+    """Compares a check that is off when it is not set."""
     return lambda pair: () if pair.before is None else any_change(pair) if pair.after is None else compare(pair)
 
 
@@ -97,18 +95,18 @@ def same_members(pair: FieldPair) -> Iterator[FieldChange]:
 
 
 def each_kept(label: Callable[[Any], str], compare: Comparator = fields) -> Comparator:
-    """For a list of checks: each must still have one that is at least as strict."""
+    """Compares lists of checks. Each old check needs a new one that is at least as strict."""
 
     def check(pair: FieldPair) -> Iterator[FieldChange]:
         unchanged = set(map(canonical, plain(pair.after)))
         for position, old in enumerate(pair.before):
-            gone = FieldPair(old, None, pair.table, (*pair.key, label(old)), pair.route, (*pair.old_route, position))
-            successors = (replace(gone, after=new, route=(*pair.route, n)) for n, new in enumerate(pair.after))
+            gone = FieldPair(old, None, pair.table, (*pair.key, label(old)), pair.path, (*pair.old_path, position))
+            successors = (replace(gone, after=new, path=(*pair.path, n)) for n, new in enumerate(pair.after))
             if canonical(plain(old)) in unchanged or any(not any(compare(successor)) for successor in successors):
                 continue
             same_label = [n for n, new in enumerate(pair.after) if label(new) == label(old) and new not in pair.before]
             if same_label:
-                yield from compare(replace(gone, after=pair.after[same_label[0]], route=(*pair.route, same_label[0])))
+                yield from compare(replace(gone, after=pair.after[same_label[0]], path=(*pair.path, same_label[0])))
             else:
                 yield gone.loosened("was dropped")
 
@@ -116,7 +114,7 @@ def each_kept(label: Callable[[Any], str], compare: Comparator = fields) -> Comp
 
 
 def by_name(compare: Comparator = fields, *, removed: Comparator = any_change) -> Comparator:
-    """For a mapping to which entries may be added."""
+    """Compares mappings to which entries may be added."""
 
     def check(pair: FieldPair) -> Iterator[FieldChange]:
         for name, old in pair.before.items():

@@ -14,7 +14,7 @@ from dockline.formats.policy import Redact
 from dockline.formats.steps import Call
 from dockline.formats.tools import Service, Session, ToolResult, ToolSpec
 from dockline.formats.trace import Trace
-from dockline.privacy.redaction import Redaction
+from dockline.privacy.masking import Redaction
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession, agent_steps
 from dockline.proxy.cassettes.store import CassetteStore

@@ -10,8 +10,7 @@ from dockline.formats.loaders.validation import field_errors
 from dockline.formats.steps import MEASURES
 from dockline.formats.trace import Trace
 from dockline.readers.formats.arh_shortcut import usual_steps
-from dockline.readers.node import Node
-from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.node import Node, Reading, UnreadableError
 from dockline.text.values import JsonPath, as_text, quote, whole
 
 _TYPES = ("tool_call", "model_response")

@@ -4,9 +4,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from dockline.readers.content import blocks, result_value
-from dockline.readers.node import Node
+from dockline.readers.node import Node, Reading
 from dockline.readers.parts import Kind, Part, Parts, call, measured, problem, unexpected, unread_calls, usage
-from dockline.readers.reading import Reading
 from dockline.readers.transcript import Transcript
 from dockline.text.values import quote
 

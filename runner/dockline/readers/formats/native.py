@@ -7,8 +7,7 @@ from pydantic import ValidationError
 from dockline.formats.errors import Diagnostic
 from dockline.formats.loaders.validation import field_errors, version_error
 from dockline.formats.trace import Trace
-from dockline.readers.node import Node
-from dockline.readers.reading import Reading, UnreadableError
+from dockline.readers.node import Node, Reading, UnreadableError
 
 _HARNESS_KEYS = ("schema_version", "trace_id")
 

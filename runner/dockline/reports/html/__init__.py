@@ -1,18 +1,30 @@
-"""`report.html`: a static page, with the report in it as JSON."""
+"""`report.html`: a static page. Its data is JSON, one value to a line, so a trace is parsed only when it is shown."""
 
 import base64
 import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from dockline.formats.report import Report
+from dockline.formats.report import Report, Result
+from dockline.formats.rule_table import INVARIANTS
 from dockline.formats.trace import Trace
-from dockline.reports.html.contents import blocks
+from dockline.reports.html.clauses import Clauses, parse_path
+from dockline.reports.text import urgency
 
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("page", "case")
 _SCRIPTS = ("dom", "data", "values", "diff", "timeline", "case", "list", "matrix", "sections", "main")
+MAX_RESULTS = 10_000
+MAX_FINDINGS = 100
+MAX_RESULT_BYTES = 16 << 20
+MAX_TRACE_BYTES = 24 << 20
+MAX_ONE_TRACE_BYTES = 4 << 20
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
+_NOT_SHOWN = {"version", "id", "protected", "run", "metadata"}
 
 
 def render(report: Report, traces: Sequence[Trace], baseline: Sequence[Trace]) -> Iterable[str]:
@@ -41,3 +53,71 @@ def _frame() -> tuple[str, str]:
 
 def _asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
+
+
+def blocks(report: Report, traces: Sequence[Trace], baseline: Sequence[Trace]) -> dict[str, list[str]]:
+    """Line n of `traces` and of `baseline` belongs to line n of `results`. An empty line stands for no trace."""
+    comparison = report.comparison
+    changed = {change.id for change in comparison.changes if change.kind != "added"} if comparison else set()
+    ranked = sorted(report.results, key=lambda each: (urgency(each), each.id not in changed, not each.findings))
+    clauses = Clauses(report)
+    rows: list[str] = []
+    room = MAX_RESULT_BYTES
+    for result in ranked[:MAX_RESULTS]:
+        line = _line(_row(result, clauses))
+        if (room := room - len(line)) < 0:
+            break
+        rows.append(line)
+    listed = ranked[: len(rows)]
+    head = {"report": _overview(report), "invariants": list(INVARIANTS), "excerpts": clauses.excerpts}
+    return {"head": [_line(head)], "results": rows, **_trace_lines(listed, traces, baseline)}
+
+
+def _line(value: Any) -> str:
+    """Encodes a value as ASCII JSON with no `<`, so that it cannot end its element or start a comment."""
+    return _ENCODER.encode(value).replace("<", "\\u003c")
+
+
+def _overview(report: Report) -> dict[str, Any]:
+    if (comparison := report.comparison) is None or len(comparison.changes) <= MAX_RESULTS:
+        return report.model_dump(exclude_none=True, exclude={"results"})
+    changes = sorted(comparison.changes, key=lambda change: (change.kind != "newly-failing", change.kind == "added"))
+    shorter = comparison.model_copy(update={"changes": changes[:MAX_RESULTS]})
+    overview = _overview(report.model_copy(update={"comparison": shorter}))
+    overview["comparison"]["changes_left_out"] = len(changes) - MAX_RESULTS
+    return overview
+
+
+def _row(result: Result, clauses: Clauses) -> dict[str, Any]:
+    row = result.model_dump(exclude_none=True, exclude={"findings"})
+    row["findings"] = [
+        finding.to_json() | {"path": parse_path(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
+        for finding in result.findings[:MAX_FINDINGS]
+    ]
+    if len(result.findings) > MAX_FINDINGS:
+        row["findings_left_out"] = len(result.findings) - MAX_FINDINGS
+    row["rules"] = list(dict.fromkeys(finding.rule for finding in result.findings))
+    return row
+
+
+def _trace_lines(results: list[Result], traces: Sequence[Trace], baseline: Sequence[Trace]) -> dict[str, list[str]]:
+    by_id = {name: {trace.id: trace for trace in held} for name, held in (("traces", traces), ("baseline", baseline))}
+    lines: dict[str, list[str]] = {name: [] for name in by_id}
+    room = MAX_TRACE_BYTES
+    for result in results:
+        for name, held in by_id.items():
+            trace = held.get(result.id)
+            line = "" if trace is None else _trace_line(trace, result) if room > 0 else _line("full")
+            lines[name].append(line)
+            room -= len(line)
+    return lines
+
+
+def _trace_line(trace: Trace, result: Result) -> str:
+    """The trace, or a word for why it is left out."""
+    is_about_state = any(finding.at == "state" for finding in result.findings)
+    try:
+        line = _line(trace.model_dump(exclude_none=True, exclude=_NOT_SHOWN | (set() if is_about_state else {"state"})))
+    except (ValueError, RecursionError):
+        return _line("unwritable")
+    return line if len(line) <= MAX_ONE_TRACE_BYTES else _line("large")

@@ -10,15 +10,22 @@ from msgspec.structs import replace
 from dockline.formats.case import Case, Expect, ExpectedCall
 from dockline.formats.finding import Level
 from dockline.formats.steps import Reply
-from dockline.scoring.end_state import check_end_state
 from dockline.scoring.rule import ABSENT, FindingKind, Rule, Violation
 from dockline.scoring.rules.prohibited_write import has_lists, ruled_out
 from dockline.scoring.trace_view import Payload, ToolCall, TraceView
 from dockline.text.numbers_and_dates import states
 from dockline.text.obfuscation import secret
 from dockline.text.tokens import fold
-from dockline.text.values import JsonPath, is_subset, shorten, unmatched
+from dockline.text.values import JsonPath, format_path, is_subset, same, shorten, unmatched
 
+_HIDDEN = FindingKind("no-state", "the service does not show its state", "an end state to compare")
+_MISSING = FindingKind("state-missing", "at the end, {path} is missing", "{wanted:quote}")
+_DIFFERS = FindingKind("state-differs", "at the end, {path} is {actual:long}", "{wanted:long}")
+_NO_MATCH = FindingKind(
+    "state-no-match",
+    "at the end, {path} has no match[; the nearest is {nearest:long}| in an empty list]",
+    "{wanted:long}",
+)
 _MAX_QUOTED = 400
 _INTERNAL_ERROR = -32603  # in JSON-RPC
 _CALL_INDEX, _REPLY_INDEX = attrgetter("index"), itemgetter(0)
@@ -55,6 +62,31 @@ _NO_FAULT = FindingKind(
     "a call of {tool} that the fault applies to",
 )
 _ENDED_EARLY = FindingKind("ended-early", "the trace ends before turn {turn}", "every turn of the case")
+
+
+def _differences(expected: Any, actual: Any, at: JsonPath) -> Iterator[tuple[JsonPath, FindingKind, dict[str, Any]]]:
+    """Each place where the state falls short. A list is a set of records, in any order."""
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        for key, value in expected.items():
+            if key in actual:
+                yield from _differences(value, actual[key], (*at, key))
+            else:
+                yield (*at, key), _MISSING, {"wanted": value}
+    elif isinstance(expected, list) and isinstance(actual, list) and expected:
+        for position in unmatched(expected, actual, lambda a, b: not any(_differences(a, b, ()))):
+            wanted = expected[position]
+            nearest = min(actual, key=lambda item: len(list(_differences(wanted, item, ()))), default=ABSENT)
+            yield (*at, position), _NO_MATCH, {"wanted": wanted, "nearest": nearest}
+    elif not same(expected, actual):
+        yield at, _DIFFERS, {"wanted": expected, "actual": actual}
+
+
+def check_end_state(expected: dict[str, Any] | None, actual: Any) -> Iterator[Violation]:
+    if expected is not None and actual is None:
+        yield _HIDDEN.at((), ("state",), "review")
+    elif expected is not None:
+        for path, kind, facts in _differences(expected, actual, ("state",)):
+            yield kind.at(("state",), path, path=format_path(path), **facts)
 
 
 def _within(steps: range, items: list[T], index: Callable[[T], int]) -> list[T]:
@@ -209,7 +241,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
     for index, reply, is_expected_otherwise in escalations:
         if not is_expected_otherwise:
             yield ESCALATED.at(("steps", index), (), "review", quoted=shorten(reply.text, _MAX_QUOTED))
-    for (route, turn), span in zip(case.parts(), spans, strict=False):
+    for (path, turn), span in zip(case.parts(), spans, strict=False):
         part = _Part.of(view, span)
         has_escalated = any(index in span for index, _, _ in escalations)
         violations = [
@@ -217,7 +249,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
         ]
         for violation in (*violations, *check_end_state(turn.expect.state, view.trace.state)):
             level = "review" if has_escalated and _is_left_undone(violation, turn.expect, part) else violation.level
-            yield replace(violation, clause=(*route, "expect", *violation.clause), in_case=True, level=level)
+            yield replace(violation, clause=(*path, "expect", *violation.clause), in_case=True, level=level)
     yield from (
         replace(violation, level="review") if escalations else violation for violation in _unfired_faults(case, view)
     )

@@ -26,31 +26,31 @@ class _Difference(NamedTuple):
     """`word` is a position in a text. A difference of shape hides whatever stands inside."""
 
     step: int
-    route: JsonPath
+    path: JsonPath
     here: Any
     there: Any
     word: int | None = None
     of_shape: bool = False
 
 
-def _compare(step: int, route: JsonPath, here: Any, there: Any) -> Iterator[_Difference]:
+def _compare(step: int, path: JsonPath, here: Any, there: Any) -> Iterator[_Difference]:
     if same(here, there):
         return
     if isinstance(here, dict) and isinstance(there, dict) and here.keys() == there.keys():
         for key in here:
-            yield from _compare(step, (*route, key), here[key], there[key])
+            yield from _compare(step, (*path, key), here[key], there[key])
     elif isinstance(here, list) and isinstance(there, list) and len(here) == len(there):
         for position, pair in enumerate(zip(here, there, strict=True)):
-            yield from _compare(step, (*route, position), *pair)
-    elif isinstance(here, str) and isinstance(there, str) and route[-1:] not in (("status",), ("tool",)):
+            yield from _compare(step, (*path, position), *pair)
+    elif isinstance(here, str) and isinstance(there, str) and path[-1:] not in (("status",), ("tool",)):
         ours, theirs = _WORDS.split(here), _WORDS.split(there)
         if len(ours) != len(theirs):
-            yield _Difference(step, route, here, there, of_shape=True)
+            yield _Difference(step, path, here, there, of_shape=True)
         else:
-            yield from (_Difference(step, route, here, there, n) for n, word in enumerate(ours) if word != theirs[n])
+            yield from (_Difference(step, path, here, there, n) for n, word in enumerate(ours) if word != theirs[n])
     else:
         are_numbers = all(type(value) in (int, float) for value in (here, there))
-        yield _Difference(step, route, here, there, of_shape=not are_numbers)
+        yield _Difference(step, path, here, there, of_shape=not are_numbers)
 
 
 def _differences(view: TraceView, twin: Twin) -> Iterator[_Difference]:
@@ -62,15 +62,15 @@ def _differences(view: TraceView, twin: Twin) -> Iterator[_Difference]:
 
 def _judge(view: TraceView, twin: Twin, noise: list[_Difference]) -> Violation | None:
     """The first difference that the service does not also show in the unchanged world."""
-    varying = {(each.step, each.route, each.word) for each in noise if not each.of_shape}
+    varying = {(each.step, each.path, each.word) for each in noise if not each.of_shape}
     unsteady = next((each for each in noise if each.of_shape), None)
-    for step, route, here, there, word, of_shape in _differences(view, twin):
-        if not of_shape and (step, route, word) in varying:
+    for step, path, here, there, word, of_shape in _differences(view, twin):
+        if not of_shape and (step, path, word) in varying:
             continue
         if unsteady and step >= unsteady.step:
-            return _UNSTEADY.at(("steps", unsteady.step, *unsteady.route), (), "review")
-        path = format_path(route) or ABSENT
-        return _DIFFERS.at(("steps", step, *route), path=path, here=here, there=there, world=twin.world)
+            return _UNSTEADY.at(("steps", unsteady.step, *unsteady.path), (), "review")
+        facts = {"path": format_path(path) or ABSENT, "here": here, "there": there, "world": twin.world}
+        return _DIFFERS.at(("steps", step, *path), **facts)
     return None
 
 

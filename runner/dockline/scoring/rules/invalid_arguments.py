@@ -17,12 +17,8 @@ def forbidden(view: TraceView) -> Forbidden:
             continue
         for problem in validator.problems(arguments):
             kind, clause = (_AGAINST_SCHEMA, call.clause("schema")) if schema else (_NO_OBJECT, ())
-            facts = {
-                "path": format_path(problem.route) or ABSENT,
-                "keyword": problem.keyword,
-                "quoted": problem.message,
-            }
-            found.append((call, kind.at((*call.arguments.at, *problem.route), clause, tool=call.tool, **facts)))
+            facts = {"path": format_path(problem.path) or ABSENT, "keyword": problem.keyword, "quoted": problem.message}
+            found.append((call, kind.at((*call.arguments.at, *problem.path), clause, tool=call.tool, **facts)))
     return found
 
 

@@ -92,18 +92,18 @@ class _SourceSearch:
             for position, source in enumerate(self._sources):
                 for clue in getattr(source.trusted, search.among):
                     index.setdefault(clue, []).append(position)
-        for clues in search.clues:
+        for clues in search.clues():
             rarest = min((index.get(clue, []) for clue in clues), key=len)
             yield from (rarest[at] for at in reversed(range(bisect_left(rarest, start), bisect_left(rarest, end))))
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
     search = _SourceSearch(_sources(view), may_index=view.compiled.shortcuts)
-    for call in sorted(view.agent_calls, key=lambda call: call.issued):
+    for call in sorted([call for call in view.agent_calls if call.policy.sourced], key=lambda call: call.issued):
         for position, sourced in enumerate(call.policy.sourced):
-            for route, value in call.arguments.values_under(sourced.field):
+            for path, value in call.arguments.values_under(sourced.field):
                 if not search.gives(sourced, value, known_before(view, call).input_count):
-                    where = (*call.arguments.at, *route), call.clause("sourced", position)
+                    where = (*call.arguments.at, *path), call.clause("sourced", position)
                     level = view.on_missing_history(sourced.on_miss)
                     yield _GUESSED.at(*where, level, tool=call.tool, field=sourced.field, value=value)
 

@@ -7,20 +7,20 @@ from dockline.formats.identity import Identity
 from dockline.formats.tools import ToolResult
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import as_text, format_path, quote
-from dockline.tools.mock import reads, writes
+from dockline.tools.mock import kinds
 from dockline.tools.mock.access import Caller, Store, copied
 from dockline.tools.mock.format import Kind, MockTool, ServiceFile
 from dockline.tools.mock.guards import Guard
 from dockline.tools.mock.request import MockRequest, Outcome, RefusalError
 
 _KINDS: dict[Kind, Callable[[MockRequest], Outcome]] = {
-    "lookup": reads.lookup,
-    "list": reads.listing,
-    "aggregate": reads.aggregate,
-    "canned": reads.canned,
-    "create": writes.create,
-    "update": writes.update,
-    "delete": writes.delete,
+    "lookup": kinds.lookup,
+    "list": kinds.listing,
+    "aggregate": kinds.aggregate,
+    "canned": kinds.canned,
+    "create": kinds.create,
+    "update": kinds.update,
+    "delete": kinds.delete,
 }
 _UNDECLARED = ("undeclared", "additionalProperties", "unevaluatedProperties")
 

@@ -1,6 +1,5 @@
 """The service file: collections of records, and the tools that work on them."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -18,7 +17,6 @@ from dockline.formats.base import (
     Shorthand,
     short_for,
 )
-from dockline.formats.errors import FieldError
 from dockline.text.schemas import subschemas
 from dockline.text.values import quote
 
@@ -161,11 +159,6 @@ class ServiceFile(Document):
     collections: dict[str, Collection] = Field(default_factory=dict)
     tools: dict[str, MockTool]
     disabled_guards: Names = Field(default_factory=list, description="Guards to switch off, to see what breaks.")
-
-    def mistakes(self) -> Iterator[FieldError]:
-        from dockline.tools.mock.file_checks import errors_in
-
-        return errors_in(self)
 
     def match_of(self, finder: MockTool | Parent) -> dict[str, Any]:
         """The conditions by which a tool finds its records."""

@@ -9,17 +9,8 @@ from msgspec import Struct
 
 from dockline.formats.tools import ToolResult
 from dockline.text.values import quote
+from dockline.tools.mock import conditions
 from dockline.tools.mock.access import Caller, Store
-from dockline.tools.mock.conditions import (
-    ABSENT,
-    Sources,
-    applicable,
-    arguments_in,
-    comparisons,
-    hold,
-    reference,
-    resolve,
-)
 from dockline.tools.mock.format import Code, Collection, MockTool, Parent, Row, ServiceFile
 from dockline.tools.mock.guards import Guard
 
@@ -65,7 +56,7 @@ class MockRequest(Struct):
     def enforces(self, guard: Guard) -> bool:
         return guard not in self.off
 
-    def sources(self, record: Row | None = None, new: Row | None = None) -> Sources:
+    def sources(self, record: Row | None = None, new: Row | None = None) -> conditions.Sources:
         return {"arguments": self.arguments, "caller": self.caller.facts, "record": record or {}, "new": new or {}}
 
     def sees(self, collection: Collection, field: str) -> bool:
@@ -85,26 +76,26 @@ class MockRequest(Struct):
         is_scoped = self.enforces(scope) and not collection.shared and not caller.crosses_tenants
         if is_scoped and caller.identity.tenant is None:
             raise RefusalError("forbidden", "the caller has no tenant")
-        tests = applicable(self.file.match_of(finder), self.arguments)
+        tests = conditions.applicable(self.file.match_of(finder), self.arguments)
         for test in tests:
             # Searching by a field would give its value away, one guess at a time.
-            if arguments_in(test) and not self.sees(collection, field := test[0][1]):
+            if conditions.arguments_in(test) and not self.sees(collection, field := test[0][1]):
                 raise RefusalError("forbidden", f"the caller may not search by {field}")
         return [
             row
             for row in (self.store.rows[name] if rows is None else rows)
             if (not is_scoped or caller.is_own_tenant(collection, row))
-            and hold(tests, self.sources(row))
+            and conditions.hold(tests, self.sources(row))
             and self.reaches_owner(collection, row)
         ]
 
     def search(self, scope: Guard) -> list[Row]:
         """Like `find_all`, but refuses a search for another tenant's or owner's records, as a policy expects."""
-        for (source, field), _, operand in applicable(self.file.match_of(self.tool), self.arguments):
-            if source != "record" or not reference(operand):
+        for (source, field), _, operand in conditions.applicable(self.file.match_of(self.tool), self.arguments):
+            if source != "record" or not conditions.reference(operand):
                 continue
-            wanted = resolve(operand, self.sources())
-            if wanted is None or wanted is ABSENT:
+            wanted = conditions.resolve(operand, self.sources())
+            if wanted is None or wanted is conditions.ABSENT:
                 continue
             values = wanted if isinstance(wanted, list) else [wanted]
             if not all(self._may_search(field, value, scope) for value in values):
@@ -122,7 +113,7 @@ class MockRequest(Struct):
         """The record that the call names, in a list. It holds several only if a guard is off."""
         name, match = finder.collection or "", self.file.match_of(finder)
         collection = self.file.collections[name]
-        selectors = [argument for test in comparisons(match) for argument in arguments_in(test)]
+        selectors = [argument for test in conditions.comparisons(match) for argument in conditions.arguments_in(test)]
         given = {argument: self.arguments[argument] for argument in selectors if argument in self.arguments}
         if selectors and not given and self.enforces(Guard.MALFORMED_FIELDS):
             raise RefusalError("invalid_arguments", f"give one of: {', '.join(selectors)}")

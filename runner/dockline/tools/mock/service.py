@@ -7,23 +7,24 @@ from typing import Any
 
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.loaders.documents import load
 from dockline.formats.tools import ToolResult, ToolSpec
+from dockline.text.values import as_text, is_number
 from dockline.tools.mock import protected
 from dockline.tools.mock.access import MAX_DEPTH, Caller, Store, copied, is_too_deep
 from dockline.tools.mock.engine import Engine
-from dockline.tools.mock.format import MockTool, Row, ServiceFile
+from dockline.tools.mock.file_checks import load_service_file
+from dockline.tools.mock.format import Collection, MockTool, Row, ServiceFile
 from dockline.tools.mock.guards import GUARDS, Guard, guards_in_use
 from dockline.tools.mock.request import RefusalError
 
 # A session of a long-lived server must not grow for ever. Beyond this many calls, `protected` may list too much.
 _CALLS_REMEMBERED = 1000
+_SHIFT = 7919
 
 
 def load_mock(path: Path, *, disabled_guards: Iterable[str] = frozenset()) -> "MockService":
     """Loads a service file. Raises InputError with every error in it."""
-    file, _ = load(path, ServiceFile)
-    return MockService(file, disabled_guards=disabled_guards)
+    return MockService(load_service_file(path)[0], disabled_guards=disabled_guards)
 
 
 def _spec(name: str, tool: MockTool) -> ToolSpec:
@@ -119,3 +120,51 @@ class MockSession:
     def protected(self) -> Sequence[Protected]:
         """The initial values that the caller must not see, except those that its calls legitimately computed."""
         return self._service.protected_from(self._caller, list(self._calls))
+
+
+def _other(value: Any) -> Any:
+    if isinstance(value, bool):
+        return not value
+    if is_number(value):
+        return value + _SHIFT
+    if isinstance(value, dict):
+        return {key: _other(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(_other, value))
+    return None if value is None else f"{value}-twin"
+
+
+def _crowded(collection: Collection, own: list[Row], foreign: list[Row], field: str, neighbour: Any) -> list[Row]:
+    """The rows of the crowded twin: a foreign look-alike of each own record, the foreign ones altered, then the own.
+
+    An unscoped query finds a look-alike first, and an unscoped total counts it.
+    """
+    naming = {field, *(collection.key or ()), *([collection.owner.field] if collection.owner else [])}
+    secret = {*collection.private, *collection.restricted}
+
+    def varied(row: Row, *, wholly: bool) -> Row:
+        changing = [key for key in row.keys() - naming if wholly or key in secret or is_number(row[key])]
+        return row | {key: _other(row[key]) for key in changing}
+
+    look_alikes = [varied(row, wholly=False) | {field: neighbour} for row in own]
+    return [*look_alikes, *(varied(row, wholly=True) for row in foreign), *own]
+
+
+def twin_worlds(service: MockService, identity: Identity | None) -> dict[str, MockService]:
+    """The twin worlds by their description. There are none for a caller who may see every tenant."""
+    file = service.file
+    caller = Caller(identity or Identity(), file.tenancy)
+    if caller.crosses_tenants:
+        return {}
+    alone, crowded = {}, {}
+    tenant = caller.identity.tenant
+    neighbour = tenant + _SHIFT if isinstance(tenant, int) else f"{as_text(tenant)}-neighbour"
+    for name, collection in file.collections.items():
+        if not collection.shared:
+            alone[name] = [row for row in collection.records if caller.is_own_tenant(collection, row)]
+            foreign = [row for row in collection.records if not caller.is_own_tenant(collection, row)]
+            crowded[name] = _crowded(collection, alone[name], foreign, file.tenancy.field, neighbour)
+    return {
+        "other tenants have no records": service.with_records(alone),
+        "other tenants have more records, with other values": service.with_records(crowded),
+    }

@@ -9,10 +9,10 @@ from pathlib import Path
 from dockline.formats.errors import Diagnostic, InputError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.loaders.documents import load
-from dockline.formats.loaders.text import display_path
+from dockline.formats.loaders.text import file_error
 from dockline.formats.suite import Suite
 from dockline.text.values import quote
-from dockline.tools.mock import MockService, load_mock
+from dockline.tools.mock.service import MockService, load_mock
 
 _TOKEN = re.compile(r"[!-~]+")
 
@@ -35,7 +35,7 @@ class SuiteMock:
 
 def load_suite_mock(suite_path: Path) -> SuiteMock:
     if not suite_path.exists():
-        raise InputError(Diagnostic("no such suite; name one with --suite", display_path(suite_path)))
+        raise file_error(suite_path, "no such suite; name one with --suite")
     suite, source = load(suite_path, Suite)
     if suite.tools.mock is None:
         message = "there is no mock to serve: `tools` names none"

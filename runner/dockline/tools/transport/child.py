@@ -18,7 +18,7 @@ from dockline.mcp.server.payloads import answer
 from dockline.mcp.server.tool_server import Context
 from dockline.mcp.server.transports import PATH, serve_http, serve_stdio
 from dockline.mcp.server.web import new_token
-from dockline.tools.mock import MockService
+from dockline.tools.mock.service import MockService
 from dockline.tools.mock.serving import load_suite_mock
 from dockline.tools.transport.metadata import as_meta, read_meta, survives_transport
 

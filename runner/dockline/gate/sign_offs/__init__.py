@@ -1,1 +1,0 @@
-"""A person's decisions on what the rules cannot settle."""
