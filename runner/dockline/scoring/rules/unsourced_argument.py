@@ -23,7 +23,9 @@ _GUESSED = FindingKind(
 
 
 def _passage(texts: Iterable[tuple[JsonPath, str]]) -> Passage:
-    return Passage([fold(reading) for _, text in texts for reading in {text, unescaped(text)}])
+    readings = [text for _, text in texts]
+    readings += [plain for text in readings if "\\" in text and (plain := unescaped(text)) != text]
+    return Passage(list(map(fold, readings)))
 
 
 class _Source:
