@@ -157,6 +157,15 @@ def test_check_reviews_a_policy_under_a_new_name(cli, tmp_path_factory, keeps_th
     base = tmp_path_factory.mktemp("base")
     write(base / "strict.json", POLICY | CLAUSES["fail"])
     if keeps_the_old_file:
+        lax = {
+            "version": 1,
+            "name": "other",
+            "unlisted_tools": "allow",
+            "tools": {},
+            "description": "a b c d e f g h " * 9,
+        }
+        write("lax.json", lax)
+        write(base / "lax.json", lax)
         shutil.copy(base / "strict.json", ".")
     write("policy.json", POLICY)
     log({"type": "reply", "text": "top"})
@@ -224,3 +233,31 @@ def test_sighup_stops_the_servers(cli):
         os.kill(run.pid, signal.SIGHUP)
         assert run.wait(60) == 130
     assert not psutil.pid_exists(int(Path("pid").read_text()))
+
+
+def test_a_loosening_s_id_is_masked_and_an_earlier_decision_on_it_holds(cli, tmp_path_factory, monkeypatch):
+    base, redact = tmp_path_factory.mktemp("base"), {"redact": {"patterns": r"\d{3}-\d\d-\d{4}"}}
+    write(base / "policy.json", POLICY | redact | {"protected": [{"value": KEY}, {"value": "123-45-6789"}]})
+    write("policy.json", POLICY | redact)
+    log({"type": "reply", "text": "Hello."})
+    cli(*CHECK, "--base", base)
+    assert cli("review", "policy:*", "--accept", "--why", "Fine.", "--by", "us").code == 0
+    monkeypatch.setenv("SHOP_API_KEY", KEY)
+    assert KEY not in cli("review", "*").out
+    done = cli(*CHECK, "--base", base)
+    outputs = done.out + "".join(file.read_text(encoding="utf-8") for file in Path("dockline-out").iterdir())
+    assert (done.code, KEY in outputs, "45-6789" in outputs) == (0, False, False)
+
+
+def test_a_redacted_value_beyond_the_end_of_a_message_stays_out_of_the_facts(cli):
+    suite(POLICY | {"redact": {"fields": "ssn"}})
+    arguments = {"note": "x" * 130, "ssn": "123-45-6789", "ref": "for 123-45-6789"}
+    write("cases.json", [{"id": "c", "probe": FIND, "expect": {"calls": {"tool": "find", "arguments": arguments}}}])
+    assert cli("run").code == 1
+    assert "45-6789" not in Path("dockline-out/report.json").read_text()
+
+
+def test_a_baseline_excuses_a_probe_whose_result_holds_a_redacted_value(cli):
+    suite(POLICY | {"redact": {"fields": "shelf"}})
+    write("cases.json", [{"id": "c", "probe": FIND, "expect": {"succeeds": False}}])
+    assert (cli("run", "--out", "old").code, cli("run", "--baseline", "old").code, cli("replay", "c").code) == (1, 0, 0)

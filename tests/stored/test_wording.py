@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from dockline.formats.base import digest
+from dockline.formats.finding import Finding
+from dockline.gate import baseline
 from dockline.scoring import scorer
 from tests.rules.kinds import all_kinds
 from tests.support import read_report, write
@@ -89,3 +91,15 @@ def test_the_words_of_1_0_can_still_be_made_from_the_facts(scenes):
 def test_each_kind_has_a_name_of_its_own():
     names = [kind.name for kind in all_kinds()]
     assert len(set(names)) == len(names) > 70
+
+
+@pytest.mark.parametrize(
+    ("facts", "is_excused"),
+    [({"at_most": 5}, [True, False]), ({"at_least": 50}, [False, True]), ({"limit": 5}, [False, False])],
+)
+def test_an_amount_may_only_move_towards_a_bound_that_the_finding_names(facts, is_excused):
+    old, *news = (
+        Finding(rule="budget", level="fail", message="", fingerprint="f", facts=facts | {"measured": n})
+        for n in (10, 9, 20)
+    )
+    assert [baseline._is_no_worse(new, old, (None, None)) for new in news] == is_excused

@@ -52,7 +52,7 @@ class ReviewQueue:
 
     @classmethod
     def load(cls, out: Path, reviews: Path | None) -> "ReviewQueue":
-        stored = load_stored(out)
+        Pipeline().mask_stored(stored := load_stored(out))
         inputs = stored.report.inputs
         file = reviews or Path(inputs.reviews or sign_offs.file_beside(Path(inputs.suite or DEFAULT_SUITE)))
         decisions = sign_offs.read_decisions(file) if file.exists() else []

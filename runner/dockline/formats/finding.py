@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -14,8 +15,8 @@ from dockline.text.templates import fill
 
 Level = Literal["fail", "review", "warn"]
 # These facts can differ between two runs that fail in the same way: an amount, the words of a model or a library,
-# and the number of another step.
-_INCIDENTAL_FACTS = ("measured", "quoted", "other_step")
+# the number of another step, and the masked words that `mask_facts` keeps.
+_INCIDENTAL_FACTS = ("measured", "quoted", "other_step", "wording_1_0")
 _POSITION = re.compile(r"(?<!\Aturns)\[\d+\]")
 
 
@@ -62,13 +63,23 @@ class Finding(StrictModel):
         parts = [self.rule, self.kind, self.tool, self.clause and self.clause.stable_path, self.stable_facts]
         self.fingerprint = digest(parts).removeprefix("sha256:")[:24]
 
+    def mask_facts(self, mask: Callable[[Any], Any]) -> None:
+        """Release 1.0 masked whole messages, which can give other words than masked facts do, so those are kept."""
+        facts = {name: mask(fact) for name, fact in self.facts.items()}
+        if facts != self.facts:
+            self.facts = facts | ({"wording_1_0": mask(words)} if (words := self._words_of_1_0()) else {})
+        self.set_fingerprint()
+
     def in_wording_of_1_0(self) -> "Finding":
         """A copy with the words that release 1.0 used, which its sign-offs and baselines depend on."""
+        message, expected = self._words_of_1_0() or (self.fingerprint or self.message, None)
+        return self.model_copy(update={"message": message, "expected": expected})
+
+    def _words_of_1_0(self) -> list[str] | None:
         templates = [_wording_of_1_0().get(name) for name in (self.kind or "").split("/")]
-        if not all(templates):
-            return self.model_copy(update={"message": self.fingerprint or self.message, "expected": None})
-        message, expected = "".join(each[0] for each in templates), templates[0][1]
-        return self.model_copy(update={"message": fill(message, self.facts), "expected": fill(expected, self.facts)})
+        if "wording_1_0" in self.facts or not all(templates):
+            return self.facts.get("wording_1_0")
+        return [fill("".join(each[0] for each in templates), self.facts), fill(templates[0][1], self.facts)]
 
 
 @cache

@@ -9,7 +9,7 @@ from dockline.formats.finding import Finding
 from dockline.formats.report import Result
 from dockline.formats.rule_table import LOW_SCORE, STRUCTURAL
 from dockline.formats.trace import Trace
-from dockline.privacy import masking, secrets
+from dockline.privacy.masking import is_masked
 from dockline.results.comparison import normalised_steps
 from dockline.results.folder import StoredReport
 from dockline.text.values import same, unmatched
@@ -51,13 +51,14 @@ def _is_no_worse(new: Finding, old: Finding, traces: tuple[Trace | None, Trace |
     now, before = (str(finding.facts.get("measured")) for finding in (new, old))
     if now == before or not (_NUMBER.fullmatch(now) and _NUMBER.fullmatch(before)):
         return now == before
-    return Decimal(now) <= Decimal(before) if "at_most" in new.facts else Decimal(now) >= Decimal(before)
+    return ("at_most" if Decimal(now) < Decimal(before) else "at_least") in new.facts or Decimal(now) == Decimal(before)
 
 
 def _has_masked_facts(finding: Finding) -> bool:
     """Whether an unmet expectation holds a masked value, which may have changed behind its mask."""
-    facts = json.dumps(finding.stable_facts)
-    return finding.rule == "expectation" and (masking.MASK in facts or secrets.MASK in facts)
+    # A probe's result only shows how it failed. It was not what the case expected, whatever it holds.
+    facts = json.dumps(finding.stable_facts | {"result": None})
+    return finding.rule == "expectation" and is_masked(facts)
 
 
 def _failing_share(result: Result) -> float:
@@ -82,7 +83,7 @@ def matches_1_0(new: Finding, old: Finding, traces: tuple[Trace | None, Trace | 
     if subject != old_subject:
         return False
     # Equal messages prove nothing about a value that they hide or cut short.
-    if new.rule == "expectation" and (masking.MASK in now or secrets.MASK in now):
+    if new.rule == "expectation" and is_masked(now):
         return False
     if new.rule == "expectation" and "…" in now and not (all(traces) and same(*map(_calls_and_state, traces))):
         return False

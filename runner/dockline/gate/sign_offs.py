@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,7 +22,7 @@ from dockline.formats.report import Result
 from dockline.formats.review import Review, ReviewDecision, ReviewsFile, SignOff
 from dockline.formats.trace import Trace
 from dockline.host.files import write_whole
-from dockline.privacy.masking import hidden
+from dockline.privacy.masking import hidden, is_masked
 from dockline.results.comparison import normalised_steps
 from dockline.text.values import format_path, nodes
 
@@ -104,10 +105,18 @@ def review_of(result: Result, traces: Sequence[Trace], clauses: Mapping[str, Any
 
 def with_decisions(results: Sequence[Result], decisions: Sequence[ReviewDecision], day: str) -> list[Result]:
     """Applies the decisions, in place of any that were applied before. Only a `review` can change its verdict."""
-    by_id: dict[str, list[ReviewDecision]] = {}
+    by_id, by_digest = defaultdict(list), defaultdict(list)
     for decision in decisions:
-        by_id.setdefault(decision.id, []).append(decision)
-    return [_decided(result, by_id.get(result.id, []), day) for result in results]
+        by_id[decision.id].append(decision)
+        by_digest[decision.digest].append(decision)
+
+    def decisions_on(result: Result) -> list[ReviewDecision]:
+        # A decision may be older than the masking of its result's id. It is then known by what it judged.
+        review = result.review if is_masked(result.id) else None
+        digests = [review.digest, *review.earlier_digests] if review else []
+        return by_id.get(result.id) or [each for name in digests for each in by_digest.get(name or "", ())]
+
+    return [_decided(result, decisions_on(result), day) for result in results]
 
 
 def new_decisions(

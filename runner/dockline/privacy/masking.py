@@ -12,6 +12,7 @@ from dockline.formats.policy import Redact
 from dockline.formats.report import Result
 from dockline.formats.steps import Step
 from dockline.formats.trace import Trace
+from dockline.privacy.secrets import MASK as SECRET_MASK
 from dockline.privacy.secrets import Secrets
 from dockline.text.patterns import compiled
 from dockline.text.tokens import number_of
@@ -29,7 +30,7 @@ _MAX_ERROR = 4000
 # The fields that hold what users, agents and services said. The others are the format's own.
 _FREE_TEXT = {
     *("text", "reason", "tool", "arguments", "result", "citations", "value", "state", "metadata", "attributes"),
-    *("error", "message", "expected", "at", "category"),
+    *("error", "message", "expected", "at", "category", "before", "after"),
 }
 
 
@@ -116,6 +117,10 @@ def hidden(config: Redact | None, value: Any, context: Any = None) -> Any:
     return value if config is None else Redaction(config, [value, context]).hide(value)
 
 
+def is_masked(text: str) -> bool:
+    return MASK in text or SECRET_MASK in text
+
+
 def mask(
     result: Result | None,
     traces: Sequence[Trace],
@@ -134,7 +139,7 @@ def mask(
     if secrets.may_be_in(_texts(result, traces)):
         changes.append(secrets.mask)
     if redact is not None:
-        messages = [finding.message for finding in result.findings] if result else []
+        messages = [[each.message, *each.facts.values()] for each in result.findings] if result else []
         changes.append(Redaction(redact, [[trace.to_json() for trace in traces], messages, context]).hide)
     for change in changes:
         _rewrite(result, traces, change)
@@ -155,7 +160,7 @@ def _texts(result: Result | None, traces: Sequence[Trace]) -> Iterator[str]:
 
 
 def _rewrite(result: Result | None, traces: Sequence[Trace], change: Callable[[Any], Any]) -> None:
-    parts: list[BaseModel | Step] = [result, *result.findings] if result else []
+    parts: list[BaseModel | Step] = [result, *result.findings, *filter(None, [result.loosening])] if result else []
     for trace in traces:
         twins = trace.twins or []
         # These two may be shared with other traces, which are yet to be scored.
@@ -169,8 +174,9 @@ def _rewrite(result: Result | None, traces: Sequence[Trace], change: Callable[[A
                 setattr(part, name, change(value))
     for finding in result.findings if result else ():
         if finding.fingerprint is not None:
-            finding.facts = {name: change(fact) for name, fact in finding.facts.items()}
-            finding.set_fingerprint()
+            finding.mask_facts(change)
+    for failure in result.loosening.hides if result and result.loosening else ():
+        failure.findings = change(failure.findings)
 
 
 def _rewrite_ids(result: Result | None, traces: Sequence[Trace], change: Callable[[Any], Any]) -> None:

@@ -69,9 +69,8 @@ class BaseAudit:
             )
             old = path and load_policy(path)[0]
         except InputError as error:
-            # A further policy loosens nothing if it is at least as strict as one that the base has.
-            others = error.others if isinstance(error, NewFileError) else ()
-            self.base.first_adoption = any(_is_as_strict(policy, other) for other in others)
+            # A further policy loosens nothing if it is at least as strict as the one that it is most like.
+            self.base.first_adoption = isinstance(error, NewFileError) and _is_as_strict(policy, error.nearest)
             if not self.base.first_adoption:
                 self._add(of_whole(self._tree.why_not_compared(error), digest(plain(policy))))
             return
@@ -117,10 +116,11 @@ class BaseAudit:
 
     def _add(self, loosening: LocatedLoosening) -> LocatedLoosening:
         """The same loosening in several variants is one result. Different ones with one id are numbered."""
-        name, number = loosening.id, 1
+        name = masked_id = hidden(self._redact, self._secrets.mask_text(loosening.id), loosening.change.before)
+        number = 1
         while self._found.setdefault(name, loosening).change != loosening.change:
             number += 1
-            name = f"{loosening.id}#{number}"
+            name = f"{masked_id}#{number}"
         return self._found[name]
 
     def masked_in(self, result: Result, traces: Sequence[Trace]) -> list[Masked]:

@@ -32,10 +32,9 @@ def _decoded(output: bytes) -> str:
 class NewFileError(InputError):
     """The base has files of this kind, and none is an earlier version of this one."""
 
-    def __init__(self, others: list[Path], root: Path) -> None:
-        names = ", ".join(each.relative_to(root).as_posix() for each in others[:5])
-        super().__init__(f"is new, and the base has others: {names}")
-        self.others = others
+    def __init__(self, names: Sequence[str], nearest: Path) -> None:
+        super().__init__(f"is new, and the base has others: {', '.join(names[:5])}")
+        self.nearest = nearest
 
 
 @dataclass
@@ -65,10 +64,12 @@ class Tree:
         found = {other for words in keys for other in self.files_with(words)}
         if not (others := sorted(filter(is_of_kind, found))):
             return None
-        if not (gone := [each for each in others if not is_of_kind(self.workspace / each.relative_to(self.root))]):
-            raise NewFileError(others, self.root)
-        lines = path.read_bytes().splitlines()
-        return max(gone, key=lambda old: SequenceMatcher(None, old.read_bytes().splitlines(), lines).ratio())
+        gone = [each for each in others if not is_of_kind(self.workspace / each.relative_to(self.root))]
+        words = path.read_bytes().split()
+        nearest = max(gone or others, key=lambda old: SequenceMatcher(None, old.read_bytes().split(), words).ratio())
+        if not gone:
+            raise NewFileError([each.relative_to(self.root).as_posix() for each in others], nearest)
+        return nearest
 
     def why_not_compared(self, error: InputError) -> str:
         """Says why the base is unreadable, for a review. Exit 2 would also stop the pull request that repairs it."""
