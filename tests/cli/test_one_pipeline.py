@@ -241,9 +241,13 @@ def test_a_loosening_s_id_is_masked_and_an_earlier_decision_on_it_holds(cli, tmp
     write("policy.json", POLICY | redact)
     log({"type": "reply", "text": "Hello."})
     cli(*CHECK, "--base", base)
-    assert cli("review", "policy:*", "--accept", "--why", "Fine.", "--by", "us").code == 0
     monkeypatch.setenv("SHOP_API_KEY", KEY)
     assert KEY not in cli("review", "*").out
+    cli(*CHECK, "--base", base)
+    assert cli("review", "policy:*", "--accept", "--why", "Fine.", "--by", "us").code == 0
+    # Release 1.0 wrote the id as it was.
+    decisions = Path("dockline.reviews.yaml")
+    write(decisions, decisions.read_text().replace("[secret]", KEY))
     done = cli(*CHECK, "--base", base)
     outputs = done.out + "".join(file.read_text(encoding="utf-8") for file in Path("dockline-out").iterdir())
     assert (done.code, KEY in outputs, "45-6789" in outputs) == (0, False, False)
