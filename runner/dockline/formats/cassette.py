@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from dockline.formats.agent import Provider
-from dockline.formats.base import Amount, Status, StrictModel
+from dockline.formats.base import Amount, Count, Status, StrictModel
 from dockline.formats.identity import Identity, Protected
 from dockline.formats.review import Day
 from dockline.formats.trace import Twin
@@ -50,6 +50,19 @@ class StoredCall(StrictModel):
     latency_ms: Amount | None = None
     cost_usd: Amount | None = None
     raw: dict[str, Any] | None = None
+    progress: list[dict[str, Any]] | None = None
+
+
+class StoredMessage(StrictModel):
+    """A request for a resource or a prompt with its answer, a notification, or a list of tools that has changed."""
+
+    after_calls: Count = Field(description="How many calls had been sent before it.")
+    method: str
+    params: dict[str, Any] | None = None
+    status: Status | None = None
+    value: Any = None
+    raw: dict[str, Any] | None = None
+    tools: list[StoredTool] | None = None
 
 
 class Cassette(StrictModel):
@@ -63,6 +76,8 @@ class Cassette(StrictModel):
     batch_sizes: list[int] = Field(default_factory=list, description="How many calls the agent issued at a time.")
     latencies_ms: list[Amount | None] = Field(default_factory=list, description="Of the agent's own steps.")
     tools: list[StoredTool] = Field(default_factory=list)
+    introduction: dict[str, Any] | None = Field(None, description="The real servers' capabilities and instructions.")
+    messages: list[StoredMessage] | None = None
     protected: list[Protected] = Field(default_factory=list)
     state: Any = None
     twins: list[Twin] | None = None

@@ -1,7 +1,8 @@
 """How the gateway reaches a tool service."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -26,7 +27,8 @@ class ToolResult:
     """What a call gave back. `unknown` means that no answer came, so a write may have happened.
 
     `value` goes into the trace, and holds all that the agent could read. `raw` is a real server's answer in MCP's
-    JSON, `{"result": ...}` or `{"error": ...}`, so that the agent gets it unchanged.
+    JSON, `{"result": ...}` or `{"error": ...}`, so that the agent gets it unchanged. `progress` is what the server
+    reported on the way.
     """
 
     status: Status
@@ -35,6 +37,47 @@ class ToolResult:
     latency_ms: float | None = None
     cost_usd: float | None = None
     raw: dict[str, Any] | None = None
+    progress: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    """What an agent sent beside a call's arguments: its `_meta`, and its wish to hear of progress."""
+
+    meta: Mapping[str, Any] | None = None
+    on_progress: Callable[[dict[str, Any]], object] | None = None
+
+
+# Set while a call from the gateway is under way. Only a real server and its cassette have a use for them.
+call_options: ContextVar[CallOptions] = ContextVar("call_options", default=CallOptions())  # noqa: B039 (it is frozen)
+
+# The requests for resources and prompts: the key of each list's items, and the parameter that names what is read.
+LIST_METHODS = {
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+    "prompts/list": "prompts",
+}
+READ_METHODS = {"resources/read": "uri", "prompts/get": "name"}
+
+
+class Passthrough(Protocol):
+    """What real servers offer beside tool calls, in MCP's JSON. A session that has it holds it as `passthrough`."""
+
+    def introduction(self) -> dict[str, Any]:
+        """The servers' `capabilities`, and any `instructions`."""
+
+    def specs(self) -> Sequence[ToolSpec]:
+        """The tools as they are now."""
+
+    def request(self, method: str, params: dict[str, Any]) -> ToolResult:
+        """Answers one of the `LIST_METHODS` or `READ_METHODS`."""
+
+    def subscribe(self, on_change: Callable[[str], object]) -> None:
+        """`on_change` gets the method of each notification that a list has changed, on any thread."""
+
+
+def passthrough_of(session: "Session") -> Passthrough | None:
+    return getattr(session, "passthrough", None)
 
 
 class Tools(Protocol):

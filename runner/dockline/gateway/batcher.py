@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextvars import Context, copy_context
 from typing import Any
 
 from dockline.formats.steps import Call
@@ -16,7 +17,8 @@ from dockline.gateway.recorder import Recorder
 QUIET_SECONDS = 0.02
 _PATIENCE_SECONDS = 3.0
 
-_Waiting = tuple[Call, Future[ToolResult]]
+# One thread sends the whole batch, so each call brings the context that holds its `call_options`.
+_Waiting = tuple[Call, Future[ToolResult], Context]
 
 
 class CallBatcher:
@@ -36,7 +38,7 @@ class CallBatcher:
     def call(self, tool: str, arguments: Any) -> ToolResult:
         answer: Future[ToolResult] = Future()
         with self._changed:
-            self._waiting.append((self._recorder.attempt(tool, arguments), answer))
+            self._waiting.append((self._recorder.attempt(tool, arguments), answer, copy_context()))
             is_first, self._is_gathering = not self._is_gathering, True
             self._changed.notify_all()
         if is_first:
@@ -58,9 +60,9 @@ class CallBatcher:
         outcomes: list[ToolResult | Exception] = []
         while arrivals := self._take_or_finish(started):
             batch += arrivals
-            self._recorder.join([step for step, _ in batch])
-            outcomes += [self._send(step) for step, _ in arrivals]
-        for (_, answer), outcome in zip(batch, outcomes, strict=True):
+            self._recorder.join([step for step, *_ in batch])
+            outcomes += [context.run(self._send, step) for step, _, context in arrivals]
+        for (_, answer, _), outcome in zip(batch, outcomes, strict=True):
             if isinstance(outcome, Exception):
                 answer.set_exception(outcome)
             else:

@@ -3,17 +3,19 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from dockline.formats.tools import Address, Tools
+from dockline.formats.tools import Address, Passthrough, ToolResult, Tools, ToolSpec
 from dockline.mcp.server.background import BackgroundServer
-from dockline.mcp.server.call_interceptor import CallInterceptor, UnreadableRequestError, holds_a_call, read
+from dockline.mcp.server.call_interceptor import CallInterceptor, UnreadableRequestError, methods_in, read
+from dockline.mcp.server.change_feed import ChangeFeed
 from dockline.mcp.server.tool_server import Context, tool_server
 from dockline.mcp.server.web import McpHttpApp, has_bearer_token, new_token, unauthorized
 
@@ -25,10 +27,18 @@ _LAST_REQUEST_SECONDS = 0.25
 class _Endpoint:
     tools: Tools
     on_unreadable: Callable[[str], object]
+    passthrough: Passthrough | None
+    changes: ChangeFeed
     path: str = field(default_factory=lambda: f"/{secrets.token_hex(8)}/mcp")
     token: str = field(default_factory=new_token)
     arriving: list[Request] = field(default_factory=list)
     unanswered: list[Request] = field(default_factory=list)
+
+    def specs(self) -> Sequence[ToolSpec]:
+        return (self.passthrough or self.tools).specs()
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        return self.tools.call(tool, arguments)
 
 
 def _tools_of(context: Context) -> Tools:
@@ -46,9 +56,17 @@ class Endpoints:
         self._server: BackgroundServer | None = None
 
     @contextmanager
-    def open(self, tools: Tools, *, on_unreadable: Callable[[str], object] = lambda reason: None) -> Iterator[Address]:
+    def open(
+        self,
+        tools: Tools,
+        *,
+        passthrough: Passthrough | None = None,
+        on_unreadable: Callable[[str], object] = lambda reason: None,
+    ) -> Iterator[Address]:
         """Every attempted call reaches `tools.call`, or else `on_unreadable` is told why it did not."""
-        endpoint = _Endpoint(tools, on_unreadable)
+        endpoint = _Endpoint(tools, on_unreadable, passthrough, ChangeFeed())
+        if passthrough:
+            passthrough.subscribe(endpoint.changes.publish)
         with self._lock:
             if self._server is None:
                 self._web = McpHttpApp(tool_server(_tools_of, may_block=True))
@@ -64,6 +82,7 @@ class Endpoints:
             while (endpoint.arriving or endpoint.unanswered) and time.monotonic() < deadline:
                 time.sleep(0.002)
             self._open.discard(endpoint)
+            endpoint.changes.is_closed = True
             if endpoint.arriving:
                 on_unreadable("the case ended before the body was complete")
 
@@ -95,10 +114,12 @@ class Endpoints:
         elif addressed is not bearer or bearer not in self._open:
             refusal, reason = unauthorized(), "a tools/call did not use the case's own URL with its own token"
         else:
-            request.scope[_TOOLS] = bearer.tools
+            request.scope[_TOOLS] = bearer
             with _listed(request, [bearer.unanswered]):
-                return await CallInterceptor(request, bearer.tools, bearer.on_unreadable, self._web.sdk).respond(body)
-        if holds_a_call(body):
+                return await CallInterceptor(
+                    request, bearer, bearer.on_unreadable, self._web.sdk, bearer.changes, bearer.passthrough
+                ).respond(body)
+        if "tools/call" in methods_in(body):
             _tell(concerned, reason)
         return refusal
 

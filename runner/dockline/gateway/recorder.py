@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from dockline.formats.steps import Call, Step
+from dockline.formats.steps import Call, OrphanResult, Step
 from dockline.formats.tools import ServiceError, ToolResult, Tools, ToolSpec
 from dockline.text.values import as_text, is_subset
 
@@ -143,6 +143,9 @@ class Recorder:
             if not self._is_over:
                 step.status, step.result, step.changed = result.status, value, result.changed
                 step.latency_ms, step.cost_usd = result.latency_ms, result.cost_usd
+        if messages := [each["message"] for each in result.progress or () if each.get("message")]:
+            # The agent can read these. They are not `ok`, since no model need have seen them.
+            self.record(OrphanResult(tool=f"progress of {step.tool}", status="unknown", result=messages))
         return result
 
     def close(self) -> None:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from dockline.formats.agent import AgentError, Provider
 from dockline.formats.cassette import ModelRequest, ModelResponse
 from dockline.formats.steps import Decision, Reply
-from dockline.formats.tools import Address, ToolResult, ToolSpec
+from dockline.formats.tools import Address, Passthrough, ToolResult, ToolSpec
 from dockline.gateway.batcher import CallBatcher
 from dockline.gateway.recorder import Recorder
+from dockline.gateway.relay import Relay
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteSession
 from dockline.run.context import RunContext
@@ -35,9 +36,11 @@ class RecordingTools:
         app_environment: Mapping[str, str] | None = None,
         *,
         needs_no_key: bool = False,
+        passthrough: Passthrough | None = None,
     ) -> None:
         self._app_calls, self._app_environment, self.needs_no_key = app_calls, app_environment or {}, needs_no_key
         self._recorder = recorder
+        self._relay = Relay(passthrough, recorder) if passthrough else None
         self._run_context = run_context
         self._cassette_session = cassette_session
         self._secrets = secrets
@@ -68,7 +71,9 @@ class RecordingTools:
         if self._address is None:
             self._batcher = CallBatcher(self._recorder, self._cassette_session.batch_sizes())
             self._address = self._until_the_end(
-                self._run_context.endpoints().open(self._batcher, on_unreadable=self._unreadable)
+                self._run_context.endpoints().open(
+                    self._batcher, passthrough=self._relay, on_unreadable=self._unreadable
+                )
             )
             self._secrets.add(self._address.token)
         return self._address

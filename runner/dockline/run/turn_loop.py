@@ -11,7 +11,7 @@ from dockline.formats.agent import Agent, AgentError, AgentRequest, AgentTimeout
 from dockline.formats.case import Case, Probe, Turn
 from dockline.formats.identity import Identity
 from dockline.formats.steps import Reply, System, User
-from dockline.formats.tools import Service, ServiceError
+from dockline.formats.tools import Service, ServiceError, passthrough_of
 from dockline.formats.trace import RunFacts, Trace, Twin
 from dockline.gateway.recorder import Recorder
 from dockline.privacy.secrets import Secrets
@@ -77,6 +77,7 @@ def execute_case(
                 secrets,
                 app_calls,
                 environment,
+                passthrough=passthrough_of(session),
                 needs_no_key=not case.has_prompts,
             )
             with closing(recorder):

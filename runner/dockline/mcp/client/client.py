@@ -6,16 +6,17 @@ import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, asynccontextmanager, suppress
-from typing import Any, Self, cast
+from functools import partial
+from typing import Any, Self
 
 import anyio
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
-from mcp_types import Implementation, JSONRPCRequest
+from mcp_types import Implementation, JSONRPCNotification, JSONRPCRequest
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from dockline import __version__
-from dockline.formats.tools import McpEndpoint, ServiceError
+from dockline.formats.tools import LIST_METHODS, McpEndpoint, ServiceError
 from dockline.host.processes import ProcessError, Program
 from dockline.mcp.client.causes import (
     ASKED_FOR_INPUT,
@@ -31,6 +32,9 @@ from dockline.mcp.client.stdio import StdioLink
 
 MAX_PAGES = 1000
 EXIT_SECONDS = 2.0
+_SUBSCRIBE_SECONDS = 1.0
+_LISTS = ("tools", "prompts", "resources")
+_LIST_CHANGES = tuple(f"notifications/{kind}/list_changed" for kind in _LISTS)
 
 # The SDK logs what servers send, which could hold secrets or workflow commands.
 for _name in ("client", "mcp.client", "mcp.shared.jsonrpc_dispatcher"):
@@ -63,6 +67,8 @@ class McpClient:
         self.name, self.legacy = name, legacy
         self._start_timeout = start_timeout
         self._questions = 0
+        self._on_change: Callable[[str], object] = lambda method: None
+        self._listening: Future[None] | None = None
         self._closing = threading.Lock()
         try:
             self._connect(server)
@@ -132,12 +138,44 @@ class McpClient:
                 async for item in incoming:
                     message = getattr(item, "message", None)
                     self._questions += isinstance(message, JSONRPCRequest) and message.method in QUESTIONS
+                    if isinstance(message, JSONRPCNotification) and message.method in _LIST_CHANGES:
+                        self._on_change(message.method)
                     await deliver.send(item)
 
         async with watched, self._link.open() as (incoming, outgoing), anyio.create_task_group() as tasks:
             tasks.start_soon(watch, incoming)
             yield watched, outgoing
             tasks.cancel_scope.cancel()
+
+    @property
+    def instructions(self) -> str | None:
+        return self._client.instructions
+
+    @property
+    def capabilities(self) -> dict[str, bool]:
+        """Which of tools, prompts and resources the server has, and whether it reports changes to each list."""
+        offered = {kind: getattr(self._client.server_capabilities, kind) for kind in _LISTS}
+        return {kind: bool(capability.list_changed) for kind, capability in offered.items() if capability is not None}
+
+    def subscribe(self, on_change: Callable[[str], object]) -> None:
+        """Reports changed lists from now on, in place of any earlier subscriber."""
+        self._on_change = on_change
+        wanted: dict[str, Any] = {f"{kind}_list_changed": True for kind, does in self.capabilities.items() if does}
+        if self.legacy or self._listening or not wanted:
+            return
+        settled = threading.Event()
+
+        async def listen() -> None:
+            # A server that cannot report changes is still of use.
+            with suppress(Exception):
+                async with self._client.listen(**wanted) as subscription:
+                    settled.set()
+                    async for _ in subscription:
+                        pass
+            settled.set()
+
+        self._listening = self._portal.start_task_soon(listen)
+        settled.wait(_SUBSCRIBE_SECONDS)
 
     def list_tools(self) -> list[dict[str, Any]]:
         """The tools of every page, as the server wrote them."""
@@ -160,17 +198,56 @@ class McpClient:
         raise self._error(f"lists more than {MAX_PAGES:,} pages of tools")
 
     def call_tool(
-        self, tool: str, arguments: dict[str, Any], *, meta: Mapping[str, Any] | None = None, timeout: float = 60
+        self,
+        tool: str,
+        arguments: dict[str, Any],
+        *,
+        meta: Mapping[str, Any] | None = None,
+        timeout: float = 60,
+        on_progress: Callable[[dict[str, Any]], object] | None = None,
     ) -> dict[str, Any] | None:
         """The server's answer in MCP's JSON, `{"result": ...}` or `{"error": ...}`, or None if none came in time."""
+
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            fields = {"progress": progress, "total": total, "message": message}
+            if on_progress:
+                on_progress({key: value for key, value in fields.items() if value is not None})
+
+        options: dict[str, Any] = {"meta": meta, "progress_callback": report if on_progress else None}
+        return self._answer(
+            lambda: self._client.call_tool(tool, arguments, **options), [tool, arguments, meta], timeout
+        )
+
+    def request(self, method: str, params: dict[str, Any], timeout: float) -> dict[str, Any] | None:
+        """Reads a resource or a prompt, or every page of a list of them. It answers as `call_tool` does."""
+        client, meta = self._client, params.get("_meta")
+        if method == "resources/read":
+            return self._answer(lambda: client.read_resource(params["uri"], meta=meta), params, timeout)
+        if method == "prompts/get":
+            return self._answer(
+                lambda: client.get_prompt(params["name"], params.get("arguments"), meta=meta), params, timeout
+            )
+        key = LIST_METHODS[method]
+        listers = {"resources": client.list_resources, "resourceTemplates": client.list_resource_templates}
+        list_page, items, cursor = listers.get(key, client.list_prompts), [], None
+        for _ in range(MAX_PAGES):
+            answer = self._answer(partial(list_page, cursor=cursor, meta=meta), params, timeout)
+            if answer is None or "error" in answer:
+                return answer
+            items += answer["result"][key]
+            if (cursor := answer["result"].get("nextCursor")) is None:
+                return {"result": {key: items}}
+        raise self._error(f"answers {method} with more than {MAX_PAGES:,} pages")
+
+    def _answer(self, send: Callable[[], Awaitable[object]], sent: Any, timeout: float) -> dict[str, Any] | None:
         try:
-            json.dumps([tool, arguments], ensure_ascii=False, allow_nan=False).encode()
+            json.dumps(sent, ensure_ascii=False, allow_nan=False).encode()
         except ValueError:
             raise self._error("cannot be sent this call: JSON in UTF-8 has no NaN and no lone surrogate") from None
         seen, questions = Exchange(), self._questions
         answer: dict[str, Any] | None = None
         try:
-            self._request(lambda: self._client.call_tool(tool, arguments, meta=cast(Any, meta)), seen, timeout)
+            self._request(send, seen, timeout)
             answer = {"result": seen.result}
         except TimeoutError:
             if failure := self._link.failure():
@@ -223,6 +300,8 @@ class McpClient:
                 return
             self._is_closed = True
             try:
+                if self._listening:
+                    self._listening.cancel()
                 self._portal.call(finish)
                 self._holding.result()
                 self._portal.call(self._portal.stop, True)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from mcp_types import INTERNAL_ERROR
+
 from dockline.formats.tools import ToolResult, Tools, ToolSpec
 from dockline.text.schemas import ArgumentSchema, SchemaError
 from dockline.text.values import unwrap
@@ -37,6 +39,17 @@ def answer(tools: Tools, name: str, result: ToolResult, *, modern: bool) -> Json
         structured = payload.pop("structuredContent")
         if structured is not None and not payload.get("content"):
             payload["content"] = _as_content(structured)
+    return {"result": payload}
+
+
+def contents_answer(method: str, result: ToolResult, *, modern: bool) -> Json:
+    """The same for a resource, a prompt or a list of them. No client may cache it, or a later case would not see it."""
+    if result.raw is None or "result" not in result.raw:
+        return result.raw or {"error": {"code": INTERNAL_ERROR, "message": "The request timed out."}}
+    framing = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+    payload = {key: value for key, value in result.raw["result"].items() if key not in framing}
+    if modern:
+        payload |= {"resultType": "complete"} if method == "prompts/get" else framing
     return {"result": payload}
 
 

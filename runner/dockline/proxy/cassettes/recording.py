@@ -12,10 +12,11 @@ from dockline.formats.cassette import Cassette, ModelExchange, ModelRequest, Mod
 from dockline.formats.identity import Identity, Protected
 from dockline.formats.policy import Redact
 from dockline.formats.steps import Call
-from dockline.formats.tools import Service, Session, ToolResult, ToolSpec
+from dockline.formats.tools import Service, Session, ToolResult, ToolSpec, passthrough_of
 from dockline.formats.trace import Trace
 from dockline.privacy.masking import Redaction
 from dockline.privacy.secrets import Secrets
+from dockline.proxy.cassettes.passthrough import RecordingPassthrough, stored_tools
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession, agent_steps
 from dockline.proxy.cassettes.store import CassetteStore
 from dockline.text.event_stream import events
@@ -32,11 +33,14 @@ class ObservedSession:
         self._session = session
         self._on_result = on_result
         self.app_environment = getattr(session, "app_environment", {})
+        self.passthrough = passthrough_of(session)
 
     def specs(self) -> Sequence[ToolSpec]:
         return self._session.specs()
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
+        if isinstance(self.passthrough, RecordingPassthrough):
+            self.passthrough.count_call()
         result = self._session.call(tool, copy.deepcopy(arguments))
         self._on_result(tool, arguments, result)
         return result
@@ -69,14 +73,17 @@ class RecordingSession(CassetteSession):
         self._exchanges: list[ModelExchange] = []
         self._calls: list[StoredCall] = []
         self._tools: list[StoredTool] = []
+        self._passthrough: RecordingPassthrough | None = None
         self._turned_away: list[tuple[ModelRequest, int]] = []
 
     @contextmanager
     def session(self, service: Service, name: str | None, identity: Identity | None) -> Iterator[Session]:
         with service.session(name, identity) as session:
-            for spec in map(asdict, session.specs()):
-                self._tools.append(StoredTool(input_schema=spec.pop("schema"), **spec))
-            yield ObservedSession(session, self._keep)
+            self._tools = stored_tools(session.specs())
+            observed = ObservedSession(session, self._keep)
+            if observed.passthrough:
+                observed.passthrough = self._passthrough = RecordingPassthrough(observed.passthrough, self._tools)
+            yield observed
 
     def _keep(self, tool: str, arguments: dict[str, Any], result: ToolResult) -> None:
         self._calls.append(StoredCall(tool=tool, arguments=arguments, **asdict(result)))
@@ -115,6 +122,8 @@ class RecordingSession(CassetteSession):
             batch_sizes=list(batches.values()) if self._has_batches else [],
             latencies_ms=[step.latency_ms for step in agent_steps(trace)],
             tools=self._tools,
+            introduction=self._passthrough.introduction() if self._passthrough else None,
+            messages=(self._passthrough.messages or None) if self._passthrough else None,
             protected=trace.protected or [],
             state=trace.state,
             twins=trace.twins,

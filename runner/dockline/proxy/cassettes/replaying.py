@@ -10,10 +10,11 @@ from typing import Any
 
 from dockline.formats.cassette import Cassette, ModelRequest, ModelResponse, StoredCall
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.tools import Service, ServiceError, Session, ToolResult, ToolSpec
+from dockline.formats.tools import Service, ServiceError, Session, ToolResult, ToolSpec, call_options
 from dockline.formats.trace import Trace, Twin
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.matcher import IN_ARGUMENTS, IN_PROMPTS, Mismatch, RequestMatcher
+from dockline.proxy.cassettes.passthrough import ReplayPassthrough, specs_of
 from dockline.proxy.cassettes.recording import ObservedSession
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession, agent_steps
 from dockline.text.values import as_text, quote, same
@@ -52,7 +53,15 @@ class ReplaySession(CassetteSession):
         recorded, live = (who and who.to_json() for who in (self._cassette.identity, identity))
         if not same(recorded, self._secrets.mask(live)):
             raise CassetteError(f"the cassette was recorded as {quote(recorded)}, not as {quote(live)}. {_REPAIR}")
-        yield _StoredSession(self._cassette, self._answer)
+        passthrough = ReplayPassthrough(self._cassette, self._is_same_request, self._unrecorded)
+        # A cassette of release 1.0, or of a mock, holds only tools.
+        yield _StoredSession(self._cassette, self._answer, passthrough if self._cassette.introduction else None)
+
+    def _is_same_request(self, recorded: Any, live: Any) -> bool:
+        return self._matcher.compare(recorded, self._secrets.mask(live), IN_ARGUMENTS) is None
+
+    def _unrecorded(self, method: str, params: Any) -> str:
+        return self._mismatch(f"the request {method} with {quote(self._secrets.mask(params))} is not on the cassette")
 
     def twins(self, visit: Callable[[], list[Twin]]) -> list[Twin]:
         if self._live_tools:
@@ -125,19 +134,28 @@ class ReplaySession(CassetteSession):
 
 
 class _StoredSession:
-    def __init__(self, cassette: Cassette, answer: Callable[[str, dict[str, Any]], StoredCall]) -> None:
+    def __init__(
+        self,
+        cassette: Cassette,
+        answer: Callable[[str, dict[str, Any]], StoredCall],
+        passthrough: ReplayPassthrough | None,
+    ) -> None:
+        self.passthrough = passthrough
         self._cassette = cassette
         self._answer = answer
 
     def specs(self) -> Sequence[ToolSpec]:
-        return [
-            ToolSpec(tool.name, tool.description, tool.input_schema, tool.read_only, tool.idempotent, tool.raw)
-            for tool in self._cassette.tools
-        ]
+        return specs_of(self._cassette.tools)
 
     def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
         stored = self._answer(tool, arguments)
-        return ToolResult(stored.status, stored.value, stored.changed, stored.latency_ms, stored.cost_usd, stored.raw)
+        if self.passthrough:
+            self.passthrough.count_call()
+        if on_progress := call_options.get().on_progress:
+            for progress in stored.progress or ():
+                on_progress(progress)
+        measures = stored.latency_ms, stored.cost_usd
+        return ToolResult(stored.status, stored.value, stored.changed, *measures, stored.raw, stored.progress)
 
     def state(self) -> Any:
         return copy.deepcopy(self._cassette.state)

@@ -20,6 +20,7 @@ _PORTABLE_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z))[a-z0-
 _SPOKEN = {
     *("path", "body", "tool", "arguments", "value", "result", "error", "raw"),
     *("description", "input_schema", "state", "attributes"),
+    *("introduction", "params", "progress"),
 }
 
 

@@ -25,6 +25,22 @@ def read_answer(answer: dict[str, Any]) -> tuple[Status, Any]:
     return "error" if result.get("isError") else "ok", _value(result)
 
 
+def read_contents(answer: dict[str, Any]) -> tuple[Status, Any]:
+    """The same for a resource, a prompt or a list of them."""
+    if "error" in answer:
+        return "error", answer["error"]
+    value = {
+        key: member for key, member in answer["result"].items() if key not in ("resultType", "ttlMs", "cacheScope")
+    }
+    if meta := {key: member for key, member in (value.pop("_meta", None) or {}).items() if key != _SERVER_INFO}:
+        value["_meta"] = meta
+    if isinstance(value.get("contents"), list):
+        value["contents"] = [_without_bytes(each, "blob") for each in value["contents"]]
+    if isinstance(value.get("messages"), list):
+        value["messages"] = [each | {"content": _block(each["content"])} for each in value["messages"]]
+    return "ok", value
+
+
 def _value(result: dict[str, Any]) -> Any:
     blocks = list(map(_block, result.get("content") or ()))
     structured = result.get("structuredContent")

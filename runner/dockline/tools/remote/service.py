@@ -15,6 +15,7 @@ from dockline.host.processes import Program
 from dockline.privacy.secrets import Secrets
 from dockline.text.values import format_path, quote, same
 from dockline.tools.remote.connections import Connections
+from dockline.tools.remote.passthrough import RemotePassthrough
 from dockline.tools.remote.session import Connection, Hooks, RemoteSession
 from dockline.tools.remote.settings import ServerEntry, Settings, servers_of
 
@@ -97,7 +98,16 @@ class RemoteService:
                 position = owners[tool] if tool in owners else self._owner_of_unlisted(tool)
                 return None if position is None else connections[position]
 
-            yield RemoteSession(specs, connection_for, hooks, self._config.timeout)
+            def list_again() -> list[ToolSpec]:
+                # A server that is busy with a call may not answer, and would be given up for that.
+                if all(each.is_reusable for each in connections):
+                    latest[:], latest_owners = self._specs(connections)
+                    owners.update(latest_owners)
+                return list(latest)
+
+            latest, timeout = list(specs), self._config.timeout
+            passthrough = RemotePassthrough(connections, list_again, timeout) if connections else None
+            yield RemoteSession(specs, connection_for, hooks, timeout, passthrough)
 
     def close(self) -> None:
         """Closes all connections and removes case folders. After an interrupt, cases may still be running."""

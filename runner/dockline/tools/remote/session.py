@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from dockline.formats.identity import Protected
-from dockline.formats.tools import ServiceError, ToolResult, ToolSpec
+from dockline.formats.tools import Passthrough, ServiceError, ToolResult, ToolSpec, call_options
 from dockline.host.processes import ProcessError, Program
 from dockline.text.values import quote, same
 from dockline.tools.remote.results import read_answer
@@ -83,12 +83,22 @@ class Connection:
     def call(self, tool: str, arguments: dict[str, Any], timeout: float) -> ToolResult:
         was_reusable, self.is_reusable = self.is_reusable, False
         started = time.perf_counter()
-        answer = self.client.call_tool(tool.removeprefix(self.server.config.prefix), arguments, timeout=timeout)
+        options, progress, answered = call_options.get(), [], threading.Event()
+
+        def report(notification: dict[str, Any]) -> None:
+            # What comes after the answer would be missing from the trace.
+            if options.on_progress and not answered.is_set():
+                progress.append(notification)
+                options.on_progress(notification)
+
+        name, on_progress = tool.removeprefix(self.server.config.prefix), report if options.on_progress else None
+        answer = self.client.call_tool(name, arguments, meta=options.meta, timeout=timeout, on_progress=on_progress)
+        answered.set()
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
         if answer is None:
-            return ToolResult("unknown", latency_ms=latency_ms)
+            return ToolResult("unknown", latency_ms=latency_ms, progress=progress or None)
         self.is_reusable = was_reusable
-        return ToolResult(*read_answer(answer), latency_ms=latency_ms, raw=answer)
+        return ToolResult(*read_answer(answer), latency_ms=latency_ms, raw=answer, progress=progress or None)
 
 
 def _spec(tool: dict[str, Any]) -> ToolSpec:
@@ -105,7 +115,9 @@ class RemoteSession:
         connection_for: Callable[[str], Connection | None],
         hooks: Hooks,
         timeout: float,
+        passthrough: Passthrough | None = None,
     ) -> None:
+        self.passthrough = passthrough
         self._specs, self._connection_for, self._hooks, self._timeout = specs, connection_for, hooks, timeout
         # A change can be attributed to a call only while no other call is running.
         self._one_at_a_time = nullcontext() if hooks.snapshot_command is None else threading.Lock()
