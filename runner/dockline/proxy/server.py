@@ -15,6 +15,7 @@ from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from dockline.formats.agent import Provider
 from dockline.formats.cassette import ModelRequest, ModelResponse
@@ -56,14 +57,18 @@ class _Route:
 class ModelProxy:
     """Each case has addresses of its own. The `FIXED_PATHS` stay the same for a run, and lead to the running case."""
 
-    def __init__(self, listener: socket.socket | None = None) -> None:
+    def __init__(
+        self,
+        listener: socket.socket | None = None,
+        serve: Callable[[ASGIApp, socket.socket | None], BackgroundServer] = BackgroundServer,
+    ) -> None:
         self._routes: dict[str, _Route] = {}
         self._clients: dict[bool, httpx2.Client] = {}
         self._lock = threading.Lock()
         self.has_had_requests = False
         self.stray_requests: list[str] = []
         route = Route("/{path:path}", self._serve, methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
-        self._server = BackgroundServer(Starlette(routes=[route]), listener)
+        self._server = serve(Starlette(routes=[route]), listener)
         self.url = self._server.url
 
     @contextmanager

@@ -123,11 +123,13 @@ def has_twins(case: Case, options: RunOptions) -> bool:
 
 
 @contextmanager
-def open_runner(plan: Plan, options: RunOptions, entries: list[LoadedCase], secrets: Secrets) -> Iterator[CaseRunner]:
-    """Raises InputError for whatever keeps these entries from running."""
+def open_runner(
+    plan: Plan, options: RunOptions, entries: list[LoadedCase], secrets: Secrets, others: Sequence[CaseRunner] = ()
+) -> Iterator[CaseRunner]:
+    """Raises InputError for whatever keeps these entries from running. `others` are the run's open variants."""
     with ExitStack() as stack:
         try:
-            runner = _assemble(plan, options, entries, secrets, stack)
+            runner = _assemble(plan, options, entries, secrets, stack, others)
         except InputError as error:
             masked = (Diagnostic(secrets.mask_text(each.message), each.file, each.line) for each in error.problems)
             raise InputError(*masked) from None
@@ -135,7 +137,12 @@ def open_runner(plan: Plan, options: RunOptions, entries: list[LoadedCase], secr
 
 
 def _assemble(
-    plan: Plan, options: RunOptions, entries: list[LoadedCase], secrets: Secrets, stack: ExitStack
+    plan: Plan,
+    options: RunOptions,
+    entries: list[LoadedCase],
+    secrets: Secrets,
+    stack: ExitStack,
+    others: Sequence[CaseRunner],
 ) -> CaseRunner:
     suite, config = plan.suite, plan.suite.agent
     if suite.tools.in_agent and options.cassettes == "replay":
@@ -153,7 +160,11 @@ def _assemble(
     run_context = RunContext(timeout, system_prompts(suite, context), suite.now)
     stack.callback(run_context.close)
     if suite.gateway.listen and agent:
-        run_context.listener = _listener(plan)
+        run_context.listens_for_mcp = not suite.tools.is_only_in_agent
+        owners = (each.run_context for each in others if each.plan.suite.gateway == suite.gateway)
+        if owner := next((each for each in owners if each.listens_for_mcp == run_context.listens_for_mcp), None):
+            run_context.share_address(owner)
+        run_context.listener = run_context.listener or _listener(plan)
         run_context.model_proxy()
     if options.cassettes is not None:
         from dockline.run.cassettes import NoService, cassette_opener, recorded_tools

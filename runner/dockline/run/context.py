@@ -38,6 +38,8 @@ class RunContext:
     app_tools: "AppTools | None" = None
     # The address of `gateway.listen`. The model proxy is then open from the start.
     listener: socket.socket | None = None
+    # Whether that address serves MCP too.
+    listens_for_mcp: bool = False
     started: str = field(default_factory=lambda: time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     _servers: dict[object, _Server] = field(default_factory=dict)
     _digests: dict[str, tuple[ToolSpec, str]] = field(default_factory=dict)
@@ -57,12 +59,18 @@ class RunContext:
     def model_proxy(self) -> "ModelProxy":
         from dockline.proxy.server import ModelProxy
 
-        return self._started(ModelProxy, self.listener)
+        serve = [self.endpoints().serve_beside] if self.listens_for_mcp else []
+        return self._started(ModelProxy, self.listener, *serve)
+
+    def share_address(self, owner: "RunContext") -> None:
+        """Uses the servers of another variant of the same run, since only one can listen on a port."""
+        self.listener, self._servers, self._lock = owner.listener, owner._servers, owner._lock
 
     def stray_traffic(self) -> str | None:
         """What came to the fixed address while no case was running, as an error. Each request is reported once."""
-        strays = self.model_proxy().stray_requests if self.listener else []
-        if not (paths := [strays.pop() for _ in range(len(strays))]):
+        lists = [self.model_proxy().stray_requests] if self.listener else []
+        lists += [self.endpoints().stray_requests] if self.listens_for_mcp else []
+        if not (paths := [strays.pop() for strays in lists for _ in range(len(strays))]):
             return None
         advice = "the service must finish its work before it replies, and serve nobody else during the run"
         return f"a request to {paths[-1]} came between cases, so it was refused and is in no trace; {advice}"

@@ -48,7 +48,9 @@ def run_plan(plan: Plan, options: RunOptions, secrets: Secrets, on_result: OnRes
     entries, work = select(plan.entries, options.case_ids), cases_by_variant(plan, options)
     with ExitStack() as stack:
         # All are opened first, so that a mistake in the last variant costs no run of the others.
-        runners = [stack.enter_context(open_runner(variant, options, entries, secrets)) for variant, _ in work]
+        runners: list[CaseRunner] = []
+        for variant, _ in work:
+            runners.append(stack.enter_context(open_runner(variant, options, entries, secrets, runners)))
         done = [each for r, (_, own) in zip(runners, work, strict=True) for each in run_corpus(r, own, on_result)]
     report = report_of(runners, [result for result, _ in done], corpus_digest(entries), len(entries) * len(work))
     report.policy = PolicyFacts.of(plan.policy)
