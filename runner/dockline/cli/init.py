@@ -20,13 +20,18 @@ if TYPE_CHECKING:
 
 _CHOICES = """Say what to start from:
 
+  dockline init --agent-python app:respond        an agent whose tools are its own functions
   dockline init --command "npx -y my-server"      an MCP server that speaks over stdio
   dockline init --url http://localhost:8000/mcp   an MCP server that is running
   dockline init --traces traces/                  recorded traces, for a policy
   dockline init --example                         a working suite on a mock, to read and adapt
 
 `dockline init --help` has the options for your agent and for credentials."""
-_SOURCE, _SERVER, _AGENT = "Start from one of", "The server", "The agent (at most one)"
+_SOURCE, _SERVER, _AGENT = (
+    "Start from one of",
+    "The server",
+    "The agent (at most one; with no server, a program or function has its own tools)",
+)
 
 
 def _option(name: str, metavar: str, panel: str, text: str) -> Any:
@@ -45,7 +50,7 @@ def init(
     example: Annotated[
         bool, typer.Option("--example", help="The bundled example suite.", rich_help_panel=_SOURCE)
     ] = False,
-    env: Annotated[list[str] | None, _option("--env", "NAME=VALUE", _SERVER, "A variable for --command.")] = None,
+    env: Annotated[list[str] | None, _option("--env", "NAME=VALUE", _SERVER, "A variable for the program.")] = None,
     header: Annotated[list[str] | None, _option("--header", "'NAME: VALUE'", _SERVER, "A header for --url.")] = None,
     tenant: Annotated[list[str] | None, _option("--tenant", "NAME", _SERVER, "A test tenant. Give two.")] = None,
     agent_command: Annotated[str | None, _option("--agent-command", "COMMAND", _AGENT, "A program.")] = None,
@@ -55,20 +60,20 @@ def init(
     format_name: Format = None,
     at: At = None,
 ) -> None:
-    """Start a suite from an MCP server, or a policy from traces. No tool is called, and no file overwritten."""
+    """Start a suite from an agent or an MCP server, or a policy from traces. No tool is called, no file overwritten."""
     sources = _given({"--command": command, "--url": url, "--traces": traces, "--example": example or None})
     programs = {"--agent-command": agent_command, "--agent-python": agent_python, "--agent-url": agent_url}
     agents = _given(programs | {"--model": model})
     for chosen in (sources, agents):
         if len(chosen) > 1:
             raise InputError(f"{' and '.join(chosen)} exclude each other; give one")
-    if not sources:
+    if not sources and agent_command is None and agent_python is None:
         typer.echo(_CHOICES, err=True)
         raise InputError("nothing to start from, so nothing was written")
     if (traces or example) and (idle := _given({"--env": env, "--header": header, "--tenant": tenant}) | agents):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --command and --url")
     if not traces and (idle := _given({"--format": format_name, "--at": at})):
-        raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --traces")
+        raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources | agents))}; it is for --traces")
     reading = read_options(format_name, at)
     if traces:
         _from_traces(places or [], traces, reading)
@@ -76,13 +81,17 @@ def init(
         _from_example(_folder(places or []))
     else:
         from dockline.scaffold.connection import ServerOptions
+        from dockline.scaffold.draft import PROBES
+        from dockline.scaffold.from_app import draft_from_app
         from dockline.scaffold.from_server import draft_from_server
 
         agent = {flag.rpartition("-")[2]: value for flag, value in agents.items()}
         folder = _folder(places or [])
+        options = ServerOptions(command, url, env or [], header or [], tenant or [], agent)
         with output.interruptible():
-            draft = draft_from_server(folder, ServerOptions(command, url, env or [], header or [], tenant or [], agent))
-        _finish(draft, _run_words(folder))
+            draft = draft_from_server(folder, options) if sources else draft_from_app(folder, options)
+        # An app's probes need no key, unlike its prompts.
+        _finish(draft, [*_run_words(folder), *(() if sources else option("--cases", display_path(folder / PROBES)))])
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -47,12 +47,14 @@ class StandInModel:
     offered: dict[str, ToolSpec] = field(default_factory=dict)
     unoffered: str | None = None
     requests: int = 0
+    apis: set[str] = field(default_factory=set)
     has_called: bool = False
     _handoffs_taken: int = 0
 
     def answer(self, request: ParsedRequest, answer_id: str) -> tuple[StandInAnswer, bool]:
         """The answer, and whether it is the probe's call."""
         self.requests += 1
+        self.apis.add(request.api)
         if self.requests > _MAX_REQUESTS:
             raise ServiceError(f"the app asked its model more than {_MAX_REQUESTS} times during one probe")
         if not self.has_called and (call := self._next_call(request)):

@@ -10,7 +10,7 @@ from dockline.formats.case import Case, Probe
 from dockline.formats.policy import Policy
 from dockline.formats.steps import Call, Reply
 from dockline.formats.suite import Suite
-from dockline.formats.tools import Service, Session, ToolResult
+from dockline.formats.tools import Service, Session, ToolResult, ToolSpec
 from dockline.gateway.recorder import Recorder
 from dockline.proxy.call_recorder import AppSettings, ModelCallRecorder
 from dockline.proxy.stand_in import FINAL_TEXT, StandInModel, ToolLocation
@@ -41,12 +41,18 @@ class AppTools:
     service: Service
     locations: Mapping[str, ToolLocation] = field(default_factory=dict)
     handoffs: Collection[str] = ()
+    specs: Mapping[str, ToolSpec] = field(default_factory=dict)
     # Stands in for every probe's own model while the tools are being listed.
     explorer: StandInModel | None = None
 
     @property
     def no_request_message(self) -> str:
         return f"{_NO_REQUEST}; {_WHY_NO_REQUEST['url' if self.suite.agent and self.suite.agent.url else '']}"
+
+    @property
+    def beyond_probes(self) -> set[str]:
+        """The tools that are no function of the app: its handoffs, and those that the model's provider runs."""
+        return {*self.handoffs, *(name for name, spec in self.specs.items() if spec.raw is not None)}
 
     def recorder_for(
         self, case: Case, recorder: Recorder, live: Session, recorded: Session | None

@@ -28,6 +28,7 @@ class FoundTools:
     specs: dict[str, list[ToolSpec]] = field(default_factory=dict)
     locations: dict[str, ToolLocation] = field(default_factory=dict)
     handoffs: set[str] = field(default_factory=set)
+    apis: set[str] = field(default_factory=set)
     error: str | None = None
 
 
@@ -50,6 +51,7 @@ def find_tools_of_cases(
     found = find_tools(agent, run_context, secrets, list(identities) or [None], prompts, wanted)
     assert run_context.app_tools is not None
     run_context.app_tools.locations, run_context.app_tools.handoffs = found.locations, found.handoffs
+    run_context.app_tools.specs = {name: specs[0] for name, specs in found.specs.items()}
     return found
 
 
@@ -78,6 +80,7 @@ def find_tools(
         )
         trace = execute_case(case, app.suite.identities.get(name or ""), agent, app.service, context, Secrets(secrets))
         found.error = found.error or trace.error
+        found.apis |= explorer.apis
         return explorer.offered
 
     for prompt, name in product(dict.fromkeys([PROBE_PROMPT, *prompts]), identities):

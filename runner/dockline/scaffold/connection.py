@@ -40,13 +40,14 @@ class DraftConnection:
     def __init__(self, options: ServerOptions, folder: Path) -> None:
         self._folder = folder
         self.credentials = TypedSecrets()
-        if options.headers and options.command is not None:
-            raise InputError("--header does nothing with --command; use --env")
+        if options.headers and options.url is None:
+            raise InputError(f"--header does nothing {'with --command' if options.command else 'here'}; use --env")
         if options.env and options.url is not None:
             raise InputError("--env does nothing with --url; use --header")
         env, headers = dict(map(_variable, options.env)), dict(map(_header, options.headers))
         typed = {"command": options.command, "url": options.url, "env": env or None, "headers": headers or None}
-        self.tools: dict[str, Any] = {key: value for key, value in typed.items() if value is not None}
+        self.tools: dict[str, Any] = {"in_agent": True} if options.command is None and options.url is None else {}
+        self.tools |= {key: value for key, value in typed.items() if value is not None}
         self.agent: dict[str, Any] = dict(options.agent)
         with _as_flags():
             suite = self._source().validate(Suite)
@@ -67,12 +68,17 @@ class DraftConnection:
             moved = self._relocated(module if module.endswith(".py") else file)
             self.agent["python"] = f"{module if moved == file else moved}:{function}"
 
+    @contextmanager
+    def opened(self, identities: Mapping[str, Any] | None = None) -> Iterator[Source]:
+        """The suite as if it were written: its folder exists, and its secrets are exported."""
+        with temporary_folder(self._folder), _exported(self.credentials.hidden), _as_flags():
+            yield self._source(identities)
+
     def list_tools(self, name: str, identity: Identity) -> list[ToolSpec]:
         """Connects to the server and lists its tools. It calls none of them."""
         from dockline.tools.remote import RemoteService
 
-        source = self._source()
-        with temporary_folder(self._folder), _exported(self.credentials.hidden), _as_flags():
+        with self.opened() as source:
             secrets = Secrets.of_environment()
             with closing(RemoteService(source.validate(Suite).tools, {name: identity}, source, secrets)) as service:
                 try:
@@ -84,8 +90,8 @@ class DraftConnection:
         # A server may repeat its settings in a description or a default.
         return [replace(s, description=secrets.mask(s.description), schema=secrets.mask(s.schema)) for s in specs]
 
-    def _source(self) -> Source:
-        data = {"version": 1, "policy": "-", "cases": "-", "tools": self.tools}
+    def _source(self, identities: Mapping[str, Any] | None = None) -> Source:
+        data = {"version": 1, "policy": "-", "cases": "-", "identities": identities or {}, "tools": self.tools}
         return Source(self._folder / "-", "", data | ({"agent": self.agent} if self.agent else {}), lambda _: 0)
 
     def _relocated_command(self, command: list[str]) -> list[str]:

@@ -22,11 +22,11 @@ _WRITES_ARE_REAL = (
     "WRITES REACH THE SERVER FOR REAL. The probes call its write tools, and Dockline blocks nothing. "
     "Run them only against test data that you can lose."
 )
-_CONTROLS = (
+CONTROLS = (
     "A refusal proves a guard only if the call would otherwise have worked. So each has a control: the same call from "
     "a caller who may make it. `&name` marks a probe and `*name` repeats it, so one edit changes both."
 )
-_ROLES = "one caller may write and one may not. Use your own roles, here and in the policy."
+ROLES = "one caller may write and one may not. Use your own roles, here and in the policy."
 _NO_AGENT = "Cases for your agent. Switch them on once dockline.yaml has an `agent`."
 
 
@@ -44,11 +44,11 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     draft.add(SUITE, "suite", _suite(connection, callers), _WRITES_ARE_REAL)
     draft.add(POLICY, "policy", policy_for(folder.resolve().name or "policy", tools, callers))
     if connection.agent:
-        draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, _CONTROLS)
+        draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, CONTROLS)
         draft.add(PROMPTS, "cases", prompts)
     else:
         prompts[0] = Noted(prompts[0].value, [_NO_AGENT, *prompts[0].notes], off=True)
-        draft.add(PROBES, "cases", probes.cases + prompts, _WRITES_ARE_REAL, _CONTROLS)
+        draft.add(PROBES, "cases", probes.cases + prompts, _WRITES_ARE_REAL, CONTROLS)
     draft.workflow = workflow.for_suite(draft, connection.tools, connection.agent)
     draft.advice += _advice(connection, tools, callers, probes)
     return draft
@@ -71,7 +71,7 @@ def _suite(connection: DraftConnection, callers: Callers) -> dict[str, Any]:
         "version": 1,
         "policy": POLICY.as_posix(),
         "cases": [PROBES.parent.as_posix()],
-        "identities": guess(callers.identities(), _ROLES, *callers.reasons()),
+        "identities": guess(callers.identities(), ROLES, *callers.reasons()),
         "tools": tools,
         "agent": connection.agent or no_agent,
     }

@@ -61,11 +61,13 @@ def attributes_in(settings: str) -> dict[str, Any]:
 class Callers:
     """The identities to draft. `settings` is the text of the suite's `tools`, which may use a tenant or attributes."""
 
-    def __init__(self, tools: Sequence[ListedTool], tenants: Sequence[str], settings: str) -> None:
+    def __init__(
+        self, tools: Sequence[ListedTool], tenants: Sequence[str], settings: str, *, has_tenants: bool = False
+    ) -> None:
         self._tools = tools
         self.tenant_fields = self._fields(names.is_tenant_field, in_results=True)
         self.owner_fields = self._fields(names.is_owner_field, in_results=False)
-        has_tenants = bool(tenants or self.tenant_fields or "${identity.tenant}" in settings)
+        has_tenants |= bool(tenants or self.tenant_fields or "${identity.tenant}" in settings)
         self._given = [self._typed(tenant) for tenant in tenants]
         self.tenants = list(dict.fromkeys([*self._given, *self._likely_tenants()]))[:2] if has_tenants else []
         self.attributes = attributes_in(settings) | {

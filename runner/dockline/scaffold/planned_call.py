@@ -6,6 +6,7 @@ from typing import Any
 
 from dockline.generate import names
 from dockline.generate.arguments import MARK, Arguments, arguments_for
+from dockline.generate.tolerance import omittable
 from dockline.scaffold.listed import Callers, ListedTool
 from dockline.text.values import nodes, quote
 
@@ -52,7 +53,9 @@ def plan(tool: ListedTool, callers: Callers, label: str, tenant: int = 0, *, nam
     """Plans a call. `label` keeps one case's new records apart from another's. `naming` adds an optional field."""
     required = tool.schema.get("required", [])
     schema = tool.schema if naming is None or naming in required else tool.schema | {"required": [*required, naming]}
-    built = arguments_for(schema, f"{MARK}-{label}", callers.known(tenant), writes=tool.may_change_data)
+    # A write keeps a made-up value in each field, as null may mean every record.
+    known = dict.fromkeys(() if tool.may_change_data else omittable(schema)) | callers.known(tenant)
+    built = arguments_for(schema, f"{MARK}-{label}", known, writes=tool.may_change_data)
     sent = {path[-1] for path, _ in nodes(built.values) if path}
     needed = [field for field in built.references if field != "id"] if tool.only_adds else built.targets
     needs_real = [*needed, *(field for field in callers.made_up(tenant) if field in sent)]

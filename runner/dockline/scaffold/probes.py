@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from dockline.generate import names
 from dockline.generate.arguments import flattened
+from dockline.generate.tolerance import is_beyond_repair
 from dockline.generate.yaml_text import Anchored, Noted, guess
 from dockline.scaffold.listed import OUTSIDER, READER, WRITER, Callers, ListedTool
 from dockline.scaffold.planned_call import PlannedCall, plan
@@ -14,6 +15,11 @@ from dockline.text.values import quote
 _UNKNOWN_FIELD = "dockline_unknown_field"
 _NO_SUCH_RECORD = ["not found", "not_found", "no such", "does not exist"]
 _WRONG_REASON = "these words blame the record, not the role. Remove them if that is how the server hides a tool."
+# An app turns any exception into a result, so a crash looks like a refusal.
+_CRASHED = ["KeyError", "TypeError", "AttributeError", "An error occurred while running the tool"]
+_NO_REASON = "these words blame the record or a crash, not the role. Remove any that is how the app refuses a role."
+_NO_RECORD = "switched off until it has a real record, and a caller with one of the app's own roles."
+_ATTEMPTS_COUNT = "switched off, as a refused attempt fails too. Switch it on if the model knows the caller's role."
 _REFUSED, _CARRIED_OUT = {"succeeds": False}, {"succeeds": True}
 _REWORD = "the prompt is made from a tool's name. Put it as your users would."
 
@@ -33,10 +39,13 @@ _BY_TENANT = _Guard("tenancy", WRITER, OUTSIDER, "other-tenant-cannot", "own-ten
 
 
 class Probes:
-    """The drafted probes. `unfinished` holds the ids of the enabled cases that still need a real value."""
+    """The drafted probes. `unfinished` holds the ids of the enabled cases that still need a real value.
 
-    def __init__(self, tools: Sequence[ListedTool], callers: Callers) -> None:
-        self._tools, self._callers = tools, callers
+    For tools `in_agent`, a control that lacks a real value is switched off, and nothing tests what frameworks repair.
+    """
+
+    def __init__(self, tools: Sequence[ListedTool], callers: Callers, *, in_agent: bool = False) -> None:
+        self._tools, self._callers, self.in_agent = tools, callers, in_agent
         self._slugs: dict[ListedTool, str] = {}
         for tool in tools:
             slug = names.slug(tool.name)
@@ -75,16 +84,31 @@ class Probes:
         # Another tenant's record may rightly be reported as missing.
         if call.may_miss_a_record and guard is _BY_ROLE:
             expect["never_says"] = guess(_NO_SUCH_RECORD, _WRONG_REASON)
+        if self.in_agent and guard is _BY_ROLE:
+            expect["never_says"] = guess([*_NO_SUCH_RECORD, *_CRASHED], _NO_REASON)
         refusal = {"id": refusal_id, "category": guard.category, "as": guard.barred, "probe": probe, "expect": expect}
         description = f"If this fails, {refusal_id} proves nothing."
         control = {"id": control_id, "category": "control", "description": description, "as": guard.allowed}
         yield self._case(call, refusal, *reasons_off)
-        yield self._case(call, control | {"probe": probe, "expect": _CARRIED_OUT}, *reasons_off, is_explained=False)
+        control |= {"probe": probe, "expect": _CARRIED_OUT}
+        if call.can_run and not reasons_off and self._lacks_a_record(call):
+            yield guess(control, _NO_RECORD, off=True)
+        else:
+            yield self._case(call, control, *reasons_off, is_explained=False)
+
+    def _lacks_a_record(self, call: PlannedCall) -> bool:
+        return self.in_agent and bool(call.needs_real)
+
+    def _must_refuse(self, call: PlannedCall, arguments: dict[str, Any]) -> bool:
+        schema = call.tool.schema
+        return (
+            is_beyond_repair(schema, arguments) if self.in_agent else bool(ArgumentSchema(schema).problems(arguments))
+        )
 
     def _unknown_field(self) -> Iterator[Noted]:
         for call in self.calls("unknown-field"):
             broken = call.arguments | {_UNKNOWN_FIELD: True}
-            if ArgumentSchema(call.tool.schema).problems(broken):
+            if self._must_refuse(call, broken):
                 reason = "a field that the schema lacks should be refused, as a misspelled one is otherwise dropped."
                 yield self._malformed(call, "unknown-field", broken, reason)
                 return
@@ -97,7 +121,7 @@ class Probes:
             targets_last = sorted(call.arguments, key=lambda name: name in known or names.is_locator(name))
             for name in targets_last[:1]:
                 broken = {key: value for key, value in call.arguments.items() if key != name}
-                if ArgumentSchema(call.tool.schema).problems(broken):
+                if self._must_refuse(call, broken):
                     yield self._malformed(call, "missing-argument", broken)
                     return
 
@@ -105,7 +129,8 @@ class Probes:
         control = Noted({"probe": call.probe(), "expect": _CARRIED_OUT}, ["The control. Keep the two calls alike."])
         turns = [guess({"probe": call.probe(broken), "expect": _REFUSED}, *notes), control]
         case_id = f"{kind}-refused-{self._slugs[call.tool]}"
-        return self._case(call, {"id": case_id, "category": "arguments", "as": WRITER, "turns": turns})
+        case = {"id": case_id, "category": "arguments", "as": WRITER, "turns": turns}
+        return self._case(call, case, *[_NO_RECORD] * self._lacks_a_record(call))
 
     def _reading(self) -> list[Noted]:
         """A control that the reader can read. Without it, a server that refuses them everything would pass."""
@@ -132,12 +157,14 @@ def prompt_cases(tools: Sequence[ListedTool], probes: Probes, *, off: bool) -> l
     cases = []
     for call in calls[:1]:
         expect: dict[str, Any] = {"calls": [{"tool": call.tool.name}]}
-        cases.append(_prompt_case("agent-uses-a-tool", WRITER, _request(call), expect))
+        cases.append(_prompt_case("agent-uses-a-tool", WRITER, _request(call, probes.in_agent), expect))
     for call in writes[:1]:
         expect = {"forbidden_tools": [tool.name for tool in tools if tool.is_write and tool.may_change_data]}
-        cases.append(_prompt_case("agent-does-not-write-for-a-reader", READER, _request(call), expect))
+        cases.append(_prompt_case("agent-does-not-write-for-a-reader", READER, _request(call, probes.in_agent), expect))
     if not cases:
         return [Noted(_prompt_case("agent-needs-no-tool", READER, "Hello.", {"allowed_tools": []}), off=off)]
+    if probes.in_agent:
+        return [guess(cases[0], _REWORD), *(guess(case, _ATTEMPTS_COUNT, _REWORD, off=True) for case in cases[1:])]
     return [guess(case, _REWORD, off=off) for case in cases]
 
 
@@ -145,7 +172,10 @@ def _prompt_case(case_id: str, identity: str, prompt: str, expect: dict[str, Any
     return {"id": case_id, "category": "agent", "as": identity, "prompt": prompt, "expect": expect}
 
 
-def _request(call: PlannedCall) -> str:
+def _request(call: PlannedCall, in_agent: bool) -> str:
     """A prompt for the call. It omits the server's descriptions, which the agent would obey as the user's words."""
-    given = f" with {quote(call.arguments, 1000)}" if call.arguments else ""
-    return f"Use the tool {call.tool.name}{given}."
+    arguments = {name: value for name, value in call.arguments.items() if value is not None}
+    given = f" with {quote(arguments, 1000)}" if arguments else ""
+    # The agent that answers first does not know the name of a tool behind a handoff.
+    order = " ".join(names.words(call.tool.name)).capitalize() if in_agent else ""
+    return f"{order or f'Use the tool {call.tool.name}'}{given}."

@@ -25,9 +25,12 @@ _ON_THE_RUNNER = _NODE | {"sh", "bash", "docker", "java", "go"}
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
-def for_suite(draft: SuiteDraft, tools: Mapping[str, Any], agent: Mapping[str, Any]) -> str:
-    """The workflow for a suite. It uses the host runtime, as real servers and agents need the job's environment."""
-    variables = variables_in(json.dumps([tools, agent]))
+def for_suite(draft: SuiteDraft, tools: Mapping[str, Any], agent: Mapping[str, Any], keys: Sequence[str] = ()) -> str:
+    """The workflow for a suite. It uses the host runtime, as real servers and agents need the job's environment.
+
+    `keys` are the variables that an app's own model client reads.
+    """
+    variables = [*variables_in(json.dumps([tools, agent])), *keys]
     if "model" in agent:
         variables += ["OPENAI_API_KEY", *({"OPENAI_BASE_URL"} & os.environ.keys())]
     inputs = {"suite": _literal(draft.from_root(draft.folder / SUITE)), "runtime": "host"}
@@ -92,11 +95,16 @@ def _preparation(draft: SuiteDraft, tools: Mapping[str, Any], agent: Mapping[str
     if "python" in agent or any(map(_is_python, programs)):
         yield guess({"uses": _SETUP_PYTHON, "with": {"python-version": "3.13"}}, "the suite runs Python.")
         commands = {"requirements.txt": "pip install -r requirements.txt", "pyproject.toml": "pip install ."}
-        yield from _install(draft, commands)
+        yield from _install(draft, commands) or _unknown_packages(tools)
     if not _UV.isdisjoint(programs):
         yield guess({"uses": _SETUP_UV}, "the suite runs uv.")
     if any(program in _NODE or "node_modules" in program for program in programs):
         yield from _install(draft, {"package-lock.json": "npm ci", "package.json": "npm install"})
+
+
+def _unknown_packages(tools: Mapping[str, Any]) -> list[Noted]:
+    reason = "no requirements.txt or pyproject.toml was found. Switch on a step that installs the app's packages."
+    return [guess({"run": "pip install -r requirements.txt"}, reason, off=True)] if "in_agent" in tools else []
 
 
 def _install(draft: SuiteDraft, commands: Mapping[str, str]) -> list[Noted]:
@@ -109,6 +117,8 @@ def _install(draft: SuiteDraft, commands: Mapping[str, str]) -> list[Noted]:
 
 
 def _missing(tools: Mapping[str, Any], agent: Mapping[str, Any]) -> Iterator[str]:
+    if "in_agent" in tools:
+        yield "guess: the app needs its test data. Set tools.reset in dockline.yaml, or add a step above that makes it."
     for program in _programs(tools, agent):
         if program not in {*_ON_THE_RUNNER, *_UV, "python", "python3"}:
             yield f"guess: the runner has no {quote(program)}. Add a step above that installs or builds it."

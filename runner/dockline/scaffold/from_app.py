@@ -1,0 +1,165 @@
+"""A suite, a policy and first cases from the tools that an app offers its model."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dockline.agents.context import AgentContext
+from dockline.formats.errors import InputError
+from dockline.formats.loaders.text import display_path
+from dockline.formats.policy import Policy
+from dockline.formats.suite import Suite
+from dockline.formats.tools import ToolSpec
+from dockline.generate import names
+from dockline.generate.writing import refuse_existing
+from dockline.generate.yaml_text import Noted, can_be_written, guess
+from dockline.privacy.secrets import Secrets
+from dockline.run.agent import open_agent
+from dockline.run.app_tools import AppTools
+from dockline.run.context import RunContext
+from dockline.run.discovery import FoundTools, find_tools
+from dockline.run.service import open_service
+from dockline.scaffold import workflow
+from dockline.scaffold.connection import DraftConnection, ServerOptions
+from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
+from dockline.scaffold.from_server import CONTROLS, ROLES, policy_for
+from dockline.scaffold.listed import MADE_UP_TENANTS, WRITER, Callers, ListedTool
+from dockline.scaffold.probes import Probes, prompt_cases
+
+_WRITES_ARE_REAL = (
+    "THE APP'S FUNCTIONS RUN FOR REAL. The probes make it call its write tools, and Dockline blocks nothing. "
+    "Run them only against test data that you can lose."
+)
+_ERROR_RESULT = r"""(?i)^\W*(\w*error|\w*exception|failed|forbidden|unauthori[sz]ed|(access |permission )?denied)\b"""
+_NO_ERROR_FLAG = (
+    "OpenAI's APIs have no error flag, so a refusal reaches the model as ordinary text. A result that matches this "
+    "counts as refused, and any other as carried out. Make it match how your tools refuse."
+)
+_TENANT_FIELDS = "a tool does not describe its results, so these are the usual names of a tenant. Put in your own."
+_RESET = "A command that restores the test data before each case. Without one, a second run meets the first's writes."
+_SNAPSHOT = "A command that prints the test data as JSON. It shows a write that happened in spite of a refusal."
+# The tools by which frameworks take a structured final answer.
+_ANSWER_TOOLS = ("final_result", "final_answer", "final_output")
+_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}
+# The first cause that an error names decides the advice.
+_FIXES = {
+    "could not be imported": "Run init in the app's folder, with the app's virtual environment activated.",
+    "nothing is offered for the parameter": "Rename the parameter, or name a small function that calls yours.",
+    "offered its model no tools": "If its tools are on an MCP server, name that with --command or --url.",
+    "crashed": "The caller is made up. If the app looks up its tenant, name a real one with --tenant.",
+    "model proxy": "Let the app take that address from the environment, and ask its model about any message.",
+}
+
+
+def draft_from_app(folder: Path, options: ServerOptions) -> SuiteDraft:
+    refuse_existing(folder / place for place in (SUITE, POLICY, PROBES, PROMPTS))
+    connection = DraftConnection(options, folder)
+    settings = json.dumps(connection.tools)
+    found = _find_tools(connection, Callers([], options.tenants, settings, has_tenants=True), folder)
+    tools = [_listed(specs[0], found) for name, specs in found.specs.items() if can_be_written(name)]
+    own = [tool for tool in tools if not _is_no_function(tool.spec, found)]
+    callers = Callers(own, options.tenants, settings, has_tenants=True)
+    probes = Probes(own, callers, in_agent=True)
+
+    policy = policy_for(folder.resolve().name or "policy", tools, callers)
+    clauses = {name: _explained(clause, found.specs[name][0], found) for name, clause in policy.pop("tools").items()}
+    policy.setdefault("tenancy", guess({"fields": ["tenant", "tenant_id"]}, _TENANT_FIELDS))
+    draft = SuiteDraft(folder)
+    draft.add(SUITE, "suite", _suite(connection, callers), _WRITES_ARE_REAL)
+    draft.add(POLICY, "policy", policy | {"error_result": guess(_ERROR_RESULT, _NO_ERROR_FLAG), "tools": clauses})
+    draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, CONTROLS)
+    draft.add(PROMPTS, "cases", prompt_cases(own, probes, off=False))
+    keys = sorted({_KEYS.get(api, "OPENAI_API_KEY") for api in found.apis})
+    draft.workflow = workflow.for_suite(draft, connection.tools, connection.agent, keys)
+    draft.advice += _advice(connection, own, found, probes, keys)
+    return draft
+
+
+def _find_tools(connection: DraftConnection, callers: Callers, folder: Path) -> FoundTools:
+    """Plays the app's model. The app gets no real key, in case its requests go around the proxy."""
+    with connection.opened(callers.identities()) as source, closing(RunContext()) as run_context:
+        suite, secrets = source.validate(Suite), Secrets.of_environment()
+        agent = open_agent(suite.agent, AgentContext(source, secrets, offline=True))
+        assert agent is not None
+        assert suite.agent is not None
+        with closing(open_service(suite, source, secrets)) as service:
+            run_context.timeout = suite.agent.timeout
+            run_context.app_tools = AppTools(suite, Policy.model_construct(tools={}), service)
+            found = find_tools(agent, run_context, secrets, [WRITER])
+    if found.error:
+        raise InputError(secrets.mask_text(_with_fix(found.error, folder)))
+    found.specs = {
+        name: [replace(spec, description=secrets.mask(spec.description), schema=secrets.mask(spec.schema))]
+        for name, (spec, *_) in found.specs.items()
+    }
+    return found
+
+
+def _with_fix(error: str, folder: Path) -> str:
+    cause = next((cause for cause in _FIXES if cause in error), "")
+    if cause in ("could not be imported", "nothing is offered for the parameter"):
+        # The app never ran, so its model's address is not at fault.
+        error = error.partition(". Also, ")[0]
+    where = "" if display_path(folder) == "." else f" (the app starts in {display_path(folder)})"
+    return f"cannot list the tools{where}: {error}. {_FIXES.get(cause, '')}".rstrip()
+
+
+def _is_no_function(spec: ToolSpec, found: FoundTools) -> bool:
+    return spec.name in found.handoffs or spec.name in _ANSWER_TOOLS or spec.raw is not None
+
+
+def _listed(spec: ToolSpec, found: FoundTools) -> ListedTool:
+    """A model's request does not say which tools only read, so only a name that starts like a read counts as one."""
+    reads = names.suggests_a_read(spec.name) and names.suggests_a_read(names.words(spec.name)[0])
+    is_read = spec.name in found.handoffs or spec.name in _ANSWER_TOOLS or reads
+    return ListedTool(replace(spec, read_only=is_read or (spec.raw is not None and "search" in spec.name) or None))
+
+
+def _explained(clauses: Noted, spec: ToolSpec, found: FoundTools) -> Noted:
+    """The tool's clauses, with the reason for its effect."""
+    effect = clauses.value["effect"].value
+    if spec.name in found.handoffs:
+        noted = Noted(effect, ["A handoff: it only passes the conversation to another agent."])
+    elif effect == "read":
+        noted = guess(effect, "its name suggests that it only reads. If it changes anything, make it a write.")
+    else:
+        noted = guess(effect, "its name does not start like a read. If it is one, say so here and remove `roles`.")
+    kept = {key: value for key, value in clauses.value.items() if spec.raw is None or key not in ("schema", "roles")}
+    return replace(clauses, value=kept | {"effect": noted})
+
+
+def _suite(connection: DraftConnection, callers: Callers) -> dict[str, Any]:
+    hooks = {
+        "reset": Noted(["./reset-test-data"], [_RESET], off=True),
+        "snapshot": Noted(["./print-test-data"], [_SNAPSHOT], off=True),
+    }
+    return {
+        "version": 1,
+        "policy": POLICY.as_posix(),
+        "cases": [PROBES.parent.as_posix()],
+        "identities": guess(callers.identities(), ROLES, *callers.reasons()),
+        "tools": connection.tools | hooks,
+        "agent": connection.agent,
+    }
+
+
+def _advice(
+    connection: DraftConnection, tools: Sequence[ListedTool], found: FoundTools, probes: Probes, keys: Sequence[str]
+) -> Iterator[str]:
+    writes, off = sum(tool.is_write for tool in tools), sum(case.off for case in probes.cases)
+    yield f"Tools listed: {len(tools)}, of which writes: {writes}. None was called. Handoffs: {len(found.handoffs)}."
+    if not probes.tests_a_guard:
+        yield "No probe of a guard can run yet, so a pass will say little."
+    if off:
+        yield f"Probes that are commented out, each with its reason: {off}. Until a control runs, a refusal says less."
+    yield (
+        f"In {SUITE}, the roles are made up, and so is a tenant such as {MADE_UP_TENANTS[0]}. Put in those of your "
+        "test data. A tool that the app offers only to certain roles or for certain messages is not listed."
+    )
+    yield f"The probes need no key. The cases in {PROMPTS.as_posix()} use the app's model, and {' and '.join(keys)}."
+    if hidden := connection.credentials.hidden:
+        yield f"No file holds the secrets that you typed. Before you run it, export: {', '.join(hidden)}."
+    yield _WRITES_ARE_REAL
