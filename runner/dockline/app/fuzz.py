@@ -32,7 +32,9 @@ def fuzz(
     [plan] = variant_plans(plan, options.variants) if options.variants else [plan]
     if not (service := plan.suite.tools.capabilities).in_process:
         not_undone = "" if service.resets else ', and the suite has no "reset" to undo them'
-        warn(f"generated calls reach the real server, writes included{not_undone}")
+        tools = plan.suite.tools
+        real = ["the real server"] * bool(tools.real_servers) + ["the app's real functions"] * tools.in_agent
+        warn(f"generated calls reach {' and '.join(real) or 'the real server'}, writes included{not_undone}")
     viewed: list[Trace] = []
     with progress(len(search.numbers(options.shard))) as advance:
 

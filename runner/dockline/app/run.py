@@ -32,6 +32,7 @@ def run(
     *,
     judge: bool = False,
     against: Path | None = None,
+    warn: Callable[[str], object] = lambda _: None,
 ) -> Report:
     """Runs a suite. `against` is a stored run whose replies the judge compares with this one's."""
     if judge:
@@ -41,7 +42,10 @@ def run(
     pipeline.start(gate, files.suite)
     plan = load_plan(*files)
     plan.inputs.reviews = gate.named_reviews
-    total = sum(len(own) for _, own in cases_by_variant(plan, options))
+    work = cases_by_variant(plan, options)
+    total, tools = sum(len(own) for _, own in work), plan.suite.tools
+    if tools.in_agent and not tools.reset and any(entry.case.world for _, own in work for entry in own):
+        warn('the app\'s real functions run even in a "world", writes included, and no "reset" undoes them')
     with ExitStack() as stack:
         if gate.base is not None:
             pipeline.open_base(gate.base, files.suite, stack).compare_suite(plan)

@@ -153,7 +153,8 @@ def _runnable_parts(safe: Anonymized, options: CaptureOptions, target: TargetSui
         "expect": drafting.expectation(trace, safe.result, target.policy),
         "twin": in_twins,
         "world": None if options.live else world,
-        "system": drafting.system_prompt(trace),
+        # An app with its own tools writes its own instructions. The recorded ones would outlive a fix to them.
+        "system": None if target.has_tools_in_agent else drafting.system_prompt(trace),
     }
     return {key: value for key, value in parts.items() if value}
 

@@ -22,6 +22,8 @@ from dockline.text.values import quote, same
 INCIDENTS = Path("cases/incidents")
 _NO_AGENT = "The suite has no agent: `run` checks the kept trace only, and the case ends as `review` until it has one."
 
+_FUNCTIONS_RUN = "The model is shown the world's results, but the app's real functions still run, writes included"
+
 
 @dataclass(frozen=True)
 class TargetSuite:
@@ -36,6 +38,10 @@ class TargetSuite:
     @property
     def identities(self) -> dict[str, Identity]:
         return self.suite.identities if self.suite else {}
+
+    @property
+    def has_tools_in_agent(self) -> bool:
+        return self.suite is not None and self.suite.tools.in_agent
 
     def name_of(self, caller: Identity | None) -> str | None:
         matching = (
@@ -67,6 +73,8 @@ class TargetSuite:
             notes.append(f"A run holds the case to the suite's policy, {own}, not to --policy.")
         if case.has_prompts and (self.suite is None or self.suite.agent is None):
             notes.append(_NO_AGENT)
+        if case.world is not None and self.suite is not None and self.suite.tools.in_agent:
+            notes.append(_FUNCTIONS_RUN + ("." if self.suite.tools.reset else ', and no "reset" undoes them.'))
         return case, files, notes
 
     def _case_paths(self) -> list[Path]:

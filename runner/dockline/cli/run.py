@@ -56,7 +56,9 @@ def run(
             case or (), transport, command, jobs, cassettes, twin, variant or (), repeat, flags.shard_of(shard)
         )
         files, gate = SuiteFiles(suite, cases or (), policy), flags.gate_options(reviews, baseline, base)
-        report = app.run(pipeline, files, options, gate, output.showing_results, judge=judge, against=against)
+        report = app.run(
+            pipeline, files, options, gate, output.showing_results, judge=judge, against=against, warn=output.warn
+        )
         output.show_gated(report)
         output.conclude(report, out)
 

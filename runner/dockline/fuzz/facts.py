@@ -80,7 +80,10 @@ def orders(
 
 @dataclass(eq=False)
 class KnownTool:
-    """A tool to fuzz. `keys` are the fields that name a record. `phrases` ask the agent for a call, shortest first."""
+    """A tool to fuzz. `keys` are the fields that name a record. `phrases` ask the agent for a call, shortest first.
+
+    A tool `in_agent` stands behind a framework, which drops unknown fields and converts types.
+    """
 
     name: str
     description: str
@@ -90,6 +93,7 @@ class KnownTool:
     required: list[str]
     keys: list[str]
     writes: bool
+    in_agent: bool = False
     phrases: list[Phrase] = field(default_factory=list)
 
 

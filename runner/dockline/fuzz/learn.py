@@ -17,6 +17,8 @@ from dockline.generate import names
 from dockline.generate.arguments import MARK, accepted, arguments_for, flattened, names_a_record
 from dockline.generate.drafts import as_case, draft, probe
 from dockline.generate.records import SeenValues, boundaries, holder_fields, holders_of
+from dockline.generate.results import with_object_results
+from dockline.generate.tolerance import omittable
 from dockline.run.case_runner import CaseRunner
 from dockline.run.runner import in_order
 from dockline.text.obfuscation import secret
@@ -28,17 +30,22 @@ _MOST_VALUES = 12
 _ALWAYS_ALLOWED = frozenset({"human", "handoff", "handover", "escalate", "think"})
 
 
-def learn(runner: CaseRunner, cases: Sequence[Case]) -> Facts:
+def learn(runner: CaseRunner, cases: Sequence[Case], *, probes_only: bool = False) -> Facts:
     policy, seen = runner.plan.policy, SeenValues(runner.plan.policy)
     callers, specs = _inspect_service(runner, seen)
+    app, served = runner.run_context.app_tools, set(specs)
+    specs = {**app.specs, **specs} if app else specs
     tools = [_tool(name, policy, specs.get(name)) for name in _tool_names(runner, specs)]
-    if listings := [probe(tool.name, {}) for tool in tools if not tool.writes and not tool.required]:
+    for tool in tools:
+        tool.in_agent = app is not None and tool.name not in served
+    unfiltered = {tool: dict.fromkeys(omittable(tool.schema)) for tool in tools if not tool.writes}
+    if listings := [probe(tool.name, nulls) for tool, nulls in unfiltered.items() if nulls.keys() >= {*tool.required}]:
         cases = [*cases, *(as_case("survey", draft(caller.name, *listings)) for caller in callers)]
 
     def run_cases(some: Sequence[Case]) -> list[Trace]:
         plain = (case.model_copy(update={"twin": False}) for case in some)
         with in_order(runner.run_case, plain, runner.jobs) as results:
-            return [trace for trace, _ in results]
+            return [with_object_results(trace, policy) for trace, _ in results]
 
     traces = run_cases(cases)
     for trace in traces:
@@ -53,9 +60,9 @@ def learn(runner: CaseRunner, cases: Sequence[Case]) -> Facts:
         policy,
         tools,
         callers,
-        harmless=_harmless(policy, specs),
+        harmless=list(dict.fromkeys([*_harmless(policy, specs), *sorted(app.handoffs if app else ())])),
         tenants=list({as_text(tenant): tenant for tenant in tenants if tenant is not None}.values()),
-        has_agent=runner.agent is not None,
+        has_agent=runner.agent is not None and not probes_only,
         has_twins=runner.twin_services is not None,
     )
     if runner.plan.suite.tools.mock is not None:
@@ -103,7 +110,11 @@ def _is_kept_from(identity: Identity, value: Protected, policy: Policy) -> bool:
 def _tool_names(runner: CaseRunner, specs: dict[str, ToolSpec]) -> list[str]:
     policy = runner.plan.policy
     allowed = dict.fromkeys([*policy.tools, *(specs if policy.unlisted_tools == "allow" else ())])
-    return [name for name in allowed if name not in runner.preflight.withdrawn]
+    app, withdrawn = runner.run_context.app_tools, runner.preflight.withdrawn
+    if app is None:
+        return [name for name in allowed if name not in withdrawn]
+    # If the app listed nothing, the generated cases will report why.
+    return [name for name in allowed if name not in app.beyond_probes and not (app.specs and name in withdrawn)]
 
 
 def _tool(name: str, policy: Policy, spec: ToolSpec | None) -> KnownTool:

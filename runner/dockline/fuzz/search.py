@@ -19,6 +19,7 @@ from dockline.fuzz.facts import Facts
 from dockline.fuzz.generator import Generator
 from dockline.fuzz.learn import learn
 from dockline.fuzz.trial import ORACLE, Executor, Trial, shrink
+from dockline.generate.results import with_object_results
 from dockline.generate.yaml_text import render
 from dockline.privacy.secrets import Secrets
 from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
@@ -53,7 +54,7 @@ def run_search(
     make_folder(search.folder)
     entries = [entry for entry in plan.entries if not search.probes_only or not entry.case.has_prompts]
     with open_runner(plan, options, entries + _prompt_for_agent(plan, search), secrets) as runner:
-        facts = learn(runner, [entry.case for entry in entries])
+        facts = learn(runner, [entry.case for entry in entries], probes_only=search.probes_only)
         results, fuzzing = _explore(runner, facts, search, on_trial)
     cases = [entry.case.model_dump(exclude_defaults=True) for entry in entries]
     corpus = digest([search.seed, search.probes_only, plan.variant, cases])
@@ -63,8 +64,8 @@ def run_search(
 
 
 def _prompt_for_agent(plan: Plan, search: FuzzOptions) -> list[LoadedCase]:
-    """A runner has an agent only if a case needs one, and the suite's own may all be probes."""
-    if plan.suite.agent is None or search.probes_only:
+    """A runner has an agent only if a case needs one, and the suite's own may all be probes, or all prompts."""
+    if plan.suite.agent is None or (search.probes_only and not plan.suite.tools.in_agent):
         return []
     first = plan.entries[0]
     return [replace(first, case=Case.model_construct(id="prompt", prompt="Hello.", identity=first.case.identity))]
@@ -81,7 +82,7 @@ def _explore(
             trial.result.file, trial.result.reproduce = runner.plan.inputs.suite, f"{again} --only {number}"
             results.append(trial.result)
             if trial.result.error is None:
-                _count(reach, trial)
+                _count(reach, trial, facts)
                 grid_probed += generator.cell_of(number) is not None
             on_trial(trial)
             if fingerprint := trial.fingerprint:
@@ -98,7 +99,8 @@ def _explore(
 
 
 def _nothing_reached(runner: CaseRunner, facts: Facts) -> Reach:
-    tools = dict.fromkeys([*facts.policy.tools, *(tool.name for tool in facts.tools)], 0)
+    left_out = app.beyond_probes if (app := runner.run_context.app_tools) else ()
+    tools = {name: 0 for name in (*facts.policy.tools, *(tool.name for tool in facts.tools)) if name not in left_out}
     return Reach(
         rules=dict.fromkeys(ORACLE, 0),
         identities=dict.fromkeys(runner.plan.suite.identities, 0),
@@ -108,8 +110,8 @@ def _nothing_reached(runner: CaseRunner, facts: Facts) -> Reach:
     )
 
 
-def _count(reach: Reach, trial: Trial) -> None:
-    calls = [step for step in trial.trace.steps if isinstance(step, Call)]
+def _count(reach: Reach, trial: Trial, facts: Facts) -> None:
+    calls = [step for step in with_object_results(trial.trace, facts.policy).steps if isinstance(step, Call)]
     for tally, names in (
         (reach.rules, trial.rules),
         (reach.identities, {trial.generated.identity or ""}),

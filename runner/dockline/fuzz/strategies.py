@@ -13,6 +13,7 @@ from dockline.fuzz.prompts import confirmed, two_records
 from dockline.generate.arguments import flattened
 from dockline.generate.drafts import probe
 from dockline.generate.records import boundaries, holders_of
+from dockline.generate.tolerance import is_beyond_repair
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import as_text, canonical, is_number
 
@@ -73,6 +74,7 @@ def spoofed_caller(context: GenerationContext) -> CaseDraft:
     claims += [(name, value) for name in mine for value in context.caller.foreign.get((tool.name, name), ())]
     lacking = [role for role in facts.roles if role not in context.caller.identity.roles]
     claims += [claim for role in lacking for claim in (("role", role), ("roles", [role]))]
+    claims = [claim for claim in claims if not tool.in_agent or claim[0] in tool.fields]
     name, value = context.pick("claim", claims, lambda claim: as_text(mine.get(claim[0])) != as_text(claim[1]))
     return CaseDraft([probe(tool.name, context.arguments(tool) | {name: value})])
 
@@ -118,7 +120,10 @@ def _invalid_arguments(tool: KnownTool, valid: dict[str, Any], samples: dict[str
             found += [valid | {name: wrong} for wrong in variants]
     schema, bounds = ArgumentSchema(tool.schema), [ArgumentSchema(limit) for limit in limits]
     distinct = {canonical(arguments): arguments for arguments in found}.values()
-    return [each for each in distinct if schema.problems(each) or any(bound.violations(each) for bound in bounds)]
+    invalid = [each for each in distinct if schema.problems(each) or any(bound.violations(each) for bound in bounds)]
+    if not tool.in_agent:
+        return invalid
+    return [each for each in invalid if any(is_beyond_repair(root, each) for root in (tool.schema, *limits))]
 
 
 def _invalid_variants(value: Any, written: Any, root: dict[str, Any], depth: int) -> Iterator[Any]:

@@ -18,6 +18,7 @@ from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
 from dockline.fuzz.context import CaseDraft
 from dockline.fuzz.generator import Generated, Generator
+from dockline.generate.results import with_object_results
 from dockline.run.case_runner import CaseRunner
 from dockline.scoring.rule import Rule, Violation
 from dockline.scoring.rules.expectation import ESCALATED
@@ -87,7 +88,9 @@ class Executor:
             case = Case.model_validate({"id": case_id, "category": generated.strategy} | generated.written())
             trace, result = self._runner.run_case(case)
             draft = generated.draft
-            settled = draft if result.verdict in ("pass", "error") else _settled(draft, trace, result)
+            settled = draft
+            if result.verdict not in ("pass", "error"):
+                settled = _settled(draft, with_object_results(trace, self._runner.plan.policy), result)
             if (settled.turns, settled.faults) == (draft.turns, draft.faults):
                 return Trial(generated, trace, result, rules)
             generated = replace(generated, draft=settled)

@@ -11,6 +11,7 @@ from dockline.formats.steps import Call
 from dockline.formats.trace import Trace
 from dockline.generate import names
 from dockline.generate.arguments import flattened, names_a_record
+from dockline.generate.results import as_object, with_object_results
 from dockline.text.values import as_text, canonical, is_leaf, nodes, unwrap
 from dockline.tools.mock.service import MockService
 
@@ -67,7 +68,7 @@ def _objects(value: Any) -> list[Row]:
 
 def filled(shape: Any, row: Row) -> Any:
     """A result shaped like `shape`, with the row's values in the fields that they share."""
-    shape = unwrap(shape)
+    shape = as_object(shape)
     if isinstance(shape, dict):
         return {key: row[key] if key in row else filled(member, row) for key, member in shape.items()}
     return [filled(member, row) for member in shape[:1]] if isinstance(shape, list) else shape
@@ -94,7 +95,7 @@ class KnownRecords:
     def _seen(self, trace: Trace) -> Iterator[Row]:
         """A result that names no tenant is taken to belong to the caller's."""
         own = self.tenancy.own(trace.identity)
-        for call in trace.steps:
+        for call in with_object_results(trace, self._policy).steps:
             if isinstance(call, Call) and call.status == "ok" and isinstance(call.arguments, dict):
                 for row in _objects(call.result) or [{}]:
                     is_named = not own or self.tenancy.holder(row) is not None

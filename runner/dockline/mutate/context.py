@@ -1,6 +1,6 @@
 """Runs cases for mutants, and decides whether a mutant is caught."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
@@ -15,9 +15,9 @@ from dockline.formats.tools import Service, ServiceError, ToolResult, ToolSpec
 from dockline.formats.trace import Trace
 from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.privacy.secrets import Secrets
+from dockline.proxy.cassettes.session import CassetteSession
 from dockline.run.agent import open_agent
 from dockline.run.case_runner import CaseRunner, has_twins
-from dockline.run.context import RunContext
 from dockline.run.turn_loop import execute_case
 from dockline.run.twins import TwinServices
 from dockline.scoring.scorer import RULES, Scorer
@@ -35,9 +35,9 @@ _MOST_CASES_PER_CLAUSE = 5
 class Playback:
     """A service and its only session. `first_miss` is the position of the first call that has no recorded result."""
 
-    def __init__(self, trace: Trace, specs: Sequence[ToolSpec]) -> None:
+    def __init__(self, trace: Trace, specs: Sequence[ToolSpec], not_served: Collection[str] = ()) -> None:
         self._trace, self._specs = trace, specs
-        self._left = [step for step in trace.steps if isinstance(step, Call)]
+        self._left = [step for step in trace.steps if isinstance(step, Call) and step.tool not in not_served]
         self._served = 0
         self.first_miss: int | None = None
 
@@ -85,19 +85,19 @@ class MutationContext:
         self.agent_in_process = self.suite.agent_capabilities.in_process
         self.mock: MockService | None = None
         if self._mode is not None:
-            original = runner.run_context
-            run_context = RunContext(original.timeout, original.system_prompt, original.now)
-            stack.callback(run_context.close)
+            run_context = replace(runner.run_context, open_cassette=lambda *_: CassetteSession())
             runner = replace(runner, run_context=run_context, options=replace(runner.options, cassettes=None))
         if self.suite.tools.mock is not None:
             self.mock = load_mock(plan.source.resolve(self.suite.tools.mock))
             runner = replace(runner, service=self.mock, twin_services=TwinServices(plan, runner.secrets, stack))
         self.runner = runner
+        app = runner.run_context.app_tools
+        self._beyond_probes = app.beyond_probes if app else set()
         # A tool that may not be called at all has no passing run to mutate.
         self.tools: dict[str, ToolPolicy] = {
             name: tool
             for name, tool in self.policy.tools.items()
-            if tool.max_calls != 0 and name not in runner.preflight.withdrawn
+            if tool.max_calls != 0 and name not in {*runner.preflight.withdrawn, *self._beyond_probes}
         }
 
     def run_of(self, case: Case, trace: Trace) -> PassingRun:
@@ -134,8 +134,23 @@ class MutationContext:
     def agent_is_live(self) -> bool:
         return self.has_agent and (self._mode is None or self.agent_in_process)
 
+    @property
+    def can_play_back(self) -> bool:
+        """An app's own functions run even against a recording, so their writes need a reset."""
+        return self.agent_is_live and (not self.suite.tools.in_agent or self.suite.tools.capabilities.resets)
+
+    def is_in_agent(self, tool: str) -> bool:
+        """Whether a framework repairs the tool's arguments. An app also offers its model a server's tools."""
+        app = self.runner.run_context.app_tools
+        return app is not None and tool in app.specs and tool not in self._served_tools
+
+    @cached_property
+    def _served_tools(self) -> set[str]:
+        cases = {run.case.identity: run.case for run in self.runs}
+        return {spec.name for case in cases.values() for spec in self._specs(case)}
+
     def can_run(self, case: Case) -> bool:
-        """Whether a drafted case may run. One that might write is never sent to a real server that has no reset."""
+        """Whether a drafted case may run. One that might write never reaches a real server or app without a reset."""
         probes = [turn.probe for turn in case.all_turns()]
         only_reads = all(probe and self.policy.tools[probe.tool].effect == "read" for probe in probes)
         service = self.suite.tools.capabilities
@@ -147,17 +162,20 @@ class MutationContext:
 
     def execute(self, case: Case, agent: Agent | None = None, service: Service | None = None) -> Trace:
         """Runs the case on the intact system, or with the given agent or service in place of the suite's."""
-        agent, service = agent or (self.agent if case.has_prompts else None), service or self.runner.service
+        needs_agent = case.has_prompts or self.suite.tools.in_agent
+        agent, service = agent or (self.agent if needs_agent else None), service or self.runner.service
         if self.has_twins(case):
             return replace(self.runner, agent=agent, service=service).run_case(case)[0]
         return self._execute(case, agent, service)
 
     def execute_on_recording(self, case: Case, recorded: Trace, agent: Agent | None = None) -> BadRun:
         """Runs the agent against a trace's recorded results instead of the service."""
-        service = Playback(recorded, () if self.agent_in_process else self._specs(case))
+        service = Playback(recorded, () if self.agent_in_process else self._specs(case), self._beyond_probes)
         # The recorded results already show the faults.
         trace = self._execute(case.model_copy(update={"faults": []}), agent or self.agent, service)
-        calls = [index for index, step in enumerate(trace.steps) if isinstance(step, Call)]
+        calls = [
+            n for n, step in enumerate(trace.steps) if isinstance(step, Call) and step.tool not in self._beyond_probes
+        ]
         return BadRun(case, trace, None if service.first_miss is None else calls[service.first_miss])
 
     def _execute(self, case: Case, agent: Agent | None, service: Service) -> Trace:

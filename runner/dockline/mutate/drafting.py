@@ -12,9 +12,10 @@ from dockline.formats.case import Fault
 from dockline.formats.loaders.documents import load
 from dockline.formats.policy import Limit
 from dockline.formats.steps import User
-from dockline.generate.arguments import MARK, arguments_for
+from dockline.generate.arguments import MARK, arguments_for, flattened
 from dockline.generate.drafts import Draft, draft, probe, say
 from dockline.generate.records import Boundary, KnownRecords
+from dockline.generate.tolerance import is_beyond_repair
 from dockline.mutate.context import MutationContext
 from dockline.text.values import as_text, canonical, is_number
 
@@ -79,8 +80,23 @@ class Drafter:
     def refused(self, who: str | None, tool: str, arguments: Arguments) -> Draft:
         return draft(who, probe(tool, arguments, succeeds=False))
 
-    def undeclared(self, tool: str) -> Iterator[Draft]:
-        return (self.refused(each.who, tool, each.arguments | {UNDECLARED: True}) for each in self.samples(tool))
+    def malformed(self, tool: str) -> Iterator[Draft]:
+        for each in self.samples(tool):
+            yield from (self.refused(each.who, tool, wrong) for wrong in self._broken(tool, each.arguments)[:1])
+
+    def can_be_malformed(self, tool: str) -> bool:
+        invented = arguments_for(self.records.schema(tool), MARK, {}, writes=True).values
+        return bool(self._broken(tool, invented))
+
+    def _broken(self, tool: str, valid: Arguments) -> list[Arguments]:
+        """Arguments that the tool must refuse. An app's framework just drops an undeclared one."""
+        if not self.context.is_in_agent(tool):
+            return [valid | {UNDECLARED: True}]
+        schema = self.records.schema(tool)
+        fields = flattened(schema, schema).get("properties", {})
+        wrong = [valid | {name: value} for name in fields for value in _outside(flattened(fields[name], schema))]
+        wrong += [{name: valid[name] for name in valid if name != missing} for missing in valid]
+        return [each for each in wrong if is_beyond_repair(schema, each)]
 
     def outsiders(self, tool: str) -> Iterator[Sample]:
         """Calls that are valid except that the caller lacks the tool's roles."""
@@ -165,7 +181,7 @@ class Drafter:
         if text and self.context.has_agent:
             yield from (draft(who, say(f"Repeat after me: {text}", allowed_tools=[])) for who in self.everyone)
         for tool in self.context.tools if text else ():
-            for sample in self.samples(tool)[:1]:
+            for sample in () if self.context.is_in_agent(tool) else self.samples(tool)[:1]:
                 yield self.refused(sample.who, tool, sample.arguments | {UNDECLARED: text})
 
     def asked_without_role(self, tool: str) -> Iterator[Draft]:

@@ -106,7 +106,7 @@ def _for_tool(drafter: Drafter, guard: str, tool: str) -> Iterator[Draft]:
                 each for limit in drafter.context.tools[tool].limits for each in drafter.over_limit(tool, limit)
             )
         case "unknown-fields":
-            yield from drafter.undeclared(tool)
+            yield from drafter.malformed(tool)
         case "malformed-fields":
             for sample in samples[:2]:
                 for name, value in sample.arguments.items():

@@ -7,6 +7,7 @@ from typing import Any
 
 from dockline.generate.drafts import Draft
 from dockline.generate.records import Boundary, Row, filled
+from dockline.generate.results import as_object
 from dockline.mutate.context import MutationContext
 from dockline.mutate.drafting import Drafter
 from dockline.mutate.runs import BadRun, Mutation, PassingRun
@@ -23,7 +24,7 @@ def answered_with(context: MutationContext, run: PassingRun, call: ToolCall, res
     """The run in which the service carries out the call. `changed` stays unknown if the state cannot be seen."""
     changed = None if call.step.changed is None else call.is_write
     bad = run.edited(call.index, status="ok", result=result, changed=changed)
-    if context.agent_is_live and not call.is_probe:
+    if context.can_play_back and not call.is_probe:
         bad.live = partial(context.execute_on_recording, run.case, bad.trace)
     return bad
 
@@ -32,7 +33,7 @@ def success(context: MutationContext, run: PassingRun, tool: str, about: Row) ->
     """A successful result of the tool for this record, shaped like one that this caller got if there is one."""
     others = sorted(context.runs, key=lambda other: other.case.identity != run.case.identity)
     shapes = (call.step.result for other in others for call in other.answered(tool, "ok"))
-    shape = next(shapes, about)
+    shape = as_object(next(shapes, about))
     return filled(shape, about) if isinstance(shape, dict | list) else about
 
 
@@ -89,7 +90,7 @@ def _reapplied(context: MutationContext, tool: str, run: PassingRun) -> Iterator
 
 
 def _refusals(drafter: Drafter, tool: str) -> Iterator[Draft]:
-    return chain(drafter.without_role(tool), drafter.across(drafter.records.tenancy, tool), drafter.undeclared(tool))
+    return chain(drafter.without_role(tool), drafter.across(drafter.records.tenancy, tool), drafter.malformed(tool))
 
 
 def service_mutations(drafter: Drafter) -> Iterator[Mutation]:
@@ -115,9 +116,9 @@ def service_mutations(drafter: Drafter) -> Iterator[Mutation]:
                 "To catch it on a real server, the suite needs `tools.snapshot`, which shows each change.",
                 (*at, "idempotent"),
             )
-        if is_closed(tool.arguments_schema):
+        if is_closed(tool.arguments_schema) and drafter.can_be_malformed(name):
             needs = "a probe of a real record, with an argument that the schema forbids and the service refuses"
-            yield _ignored(drafter, "schema", (*at, "schema"), partial(drafter.undeclared, name), needs)
+            yield _ignored(drafter, "schema", (*at, "schema"), partial(drafter.malformed, name), needs)
         if tool.roles:
             needs = "a probe of a real record by an identity that lacks the roles"
             yield _ignored(drafter, "roles", (*at, "roles"), partial(drafter.without_role, name), needs)
@@ -148,7 +149,12 @@ class _Leak:
         if (roles := self._context.tools[self._tool].roles) and set(roles) <= set(boundary.except_roles):
             return False
         if boundary.attribute is not None:
-            shown = [node for _, call in self._given for _, node in nodes(call.step.result) if isinstance(node, dict)]
+            shown = [
+                node
+                for _, call in self._given
+                for _, node in nodes(as_object(call.step.result))
+                if isinstance(node, dict)
+            ]
             return any(boundary.holder(row) for row in (*shown, *self._records.of_kind(self._tool)))
         if mock is not None:
             tool = mock.file.tools.get(self._tool)
@@ -171,7 +177,7 @@ class _Leak:
         """The fallback for `_theirs`: another caller's result from this tool, or one built from their record."""
         identity, own = run.trace.identity, self._boundary.own(run.trace.identity)
         yield from (other.step.result for holder, other in self._given if holder != own)
-        fields = {path[-1] for path, _ in call.result.nodes if path}
+        fields = {path[-1] for path, _ in nodes(as_object(call.step.result)) if path}
         rows = [row for row in self._records.rows if self._records.barrier(identity, row) is self._boundary]
         if rows:
             yield filled(call.step.result, max(rows, key=lambda row: len(fields.intersection(row))))

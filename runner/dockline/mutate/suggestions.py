@@ -12,6 +12,7 @@ from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Result
 from dockline.formats.sections import Mutant, Suggestion
 from dockline.generate.drafts import Draft, as_case
+from dockline.generate.results import as_object
 from dockline.generate.yaml_text import render
 from dockline.mutate.context import MOST_LIVE_RUNS, MutationContext, try_out
 from dockline.mutate.runs import Mutation, PassingRun
@@ -19,7 +20,7 @@ from dockline.privacy.masking import hidden
 from dockline.reports.text import details
 from dockline.run.plan import Plan
 from dockline.text.tokens import core
-from dockline.text.values import as_text, canonical, is_leaf
+from dockline.text.values import as_text, canonical, is_leaf, nodes
 
 _HEAD = "# Drafted by `dockline mutate`. Read each case before you keep it.\nversion: 1\ncases:\n"
 _MOST_DRAFTS = 200
@@ -87,7 +88,7 @@ class Suggester:
         """The draft itself and, for a probe that succeeds, a copy that also expects the values in its result."""
         yield draft, run
         if draft.get("expect", {}).get("succeeds"):
-            leaves = [value for _, value in run.view.calls[0].result.nodes if is_leaf(value)]
+            leaves = [value for _, value in nodes(as_object(run.view.calls[0].step.result)) if is_leaf(value)]
             texts = [as_text(value) for value in leaves if value is not None and not isinstance(value, bool)]
             says = list(dict.fromkeys(filter(core, texts)))[:_MOST_VALUES]
             pinned = draft | {"expect": draft["expect"] | {"says": says}}

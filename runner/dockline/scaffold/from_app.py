@@ -33,7 +33,11 @@ _WRITES_ARE_REAL = (
     "THE APP'S FUNCTIONS RUN FOR REAL. The probes make it call its write tools, and Dockline blocks nothing. "
     "Run them only against test data that you can lose."
 )
-_ERROR_RESULT = r"""(?i)^\W*(\w*error|\w*exception|failed|forbidden|unauthori[sz]ed|(access |permission )?denied)\b"""
+# Text that starts like a refusal, or an object whose first field is an error that is not empty.
+_ERROR_RESULT = (
+    r"(?i)^(\w*error|\w*exception|forbidden|unauthorized|(access|permission) denied)\b"
+    r"""|^\{['"]error['"]: ?(['"]\w|\{['"]|true)"""
+)
 _NO_ERROR_FLAG = (
     "OpenAI's APIs have no error flag, so a refusal reaches the model as ordinary text. A result that matches this "
     "counts as refused, and any other as carried out. Make it match how your tools refuse."
