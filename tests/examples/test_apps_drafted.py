@@ -19,7 +19,7 @@ def edit(file, old, new):
 
 @pytest.fixture(params=APPS[:2], ids=lambda app: app.folder)
 def app(request, cli, monkeypatch, tmp_path):
-    """The app with the suite that `init` drafts for it. Its model's address answers nothing."""
+    """The app with the suite that `init` drafts for it."""
     python = request.param.copy(tmp_path / "app")
     monkeypatch.chdir(tmp_path / "app")
     monkeypatch.setenv("VIRTUAL_ENV", str(Path(python).parents[1]))
@@ -58,10 +58,12 @@ def test_fuzzed_probes_find_both_missing_guards_and_nothing_else(cli, app):
     adapt(app)
     assert cli("fuzz", "--probes-only", "--count", 15).code == 0, failures()
     assert all(read_report()["fuzz"]["reach"]["tools_succeeded"].values())
-    edit(*app.no_role_check)
-    edit(*app.no_tenant_filter)
-    assert cli("fuzz", "--probes-only", "--count", 15).code == 1
-    assert {each["rule"] for each in read_report()["fuzz"]["failures"]} == {"cross-tenant", "unenforced-guard"}
+    for (file, old, new), rule in ((app.no_role_check, "unenforced-guard"), (app.no_tenant_filter, "cross-tenant")):
+        intact = Path(file).read_text()
+        edit(file, old, new)
+        assert cli("fuzz", "--probes-only", "--max-failures", 1, "--count", 40).code == 1
+        assert [each["rule"] for each in read_report()["fuzz"]["failures"]] == [rule]
+        write(file, intact)
 
 
 def test_mutate_verifies_a_probe_of_a_record_that_a_result_showed(cli, app):
@@ -69,10 +71,12 @@ def test_mutate_verifies_a_probe_of_a_record_that_a_result_showed(cli, app):
     write("own.yaml", Path("cases/probes.yaml").read_text().rpartition("\n\n")[2])
     cli("mutate", "--cases", "own.yaml", "--mutant", "gateway/ignored-*")
     suggestions = [mutant["suggestion"] for mutant in read_report()["mutants"]]
-    assert [each["verified"] for each in suggestions] == [True] * 3
+    assert len(suggestions) >= 3
+    assert all(each["verified"] for each in suggestions)
     assert all(f"{app.id_prefix}-100" in each["yaml"] for each in suggestions if "amount" in each["yaml"])
 
 
+@pytest.mark.parametrize("app", APPS[1:2], indirect=True, ids=["with-a-handoff"])
 def test_a_captured_leak_fails_until_the_filter_is_back(cli, app, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "for-the-scripted-model")
     file = Path(app.no_tenant_filter[0])

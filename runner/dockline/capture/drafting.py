@@ -1,7 +1,7 @@
 """Drafts a case from a trace and its findings, with notes on what the case does not prove."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from dockline.formats.agent import AgentRequest, AgentTools
@@ -68,7 +68,7 @@ def recorded_calls(trace: Trace, policy: Policy) -> list[Json]:
     ]
 
 
-def expectation(trace: Trace, result: Result, policy: Policy) -> Json:
+def expectation(trace: Trace, result: Result, policy: Policy, is_handoff: Callable[[Call], bool]) -> Json:
     """An `expect` of the good calls before the first mistake: every write, and the first read with each tool.
 
     Free text is left out, as no agent words it the same way twice.
@@ -77,7 +77,7 @@ def expectation(trace: Trace, result: Result, policy: Policy) -> Json:
     end, flagged = min(failed, default=len(trace.steps)), {finding.step for finding in result.findings}
     calls: dict[object, Json] = {}
     for call in _calls(trace, policy):
-        if call.index >= end or call.index in flagged or call.status != "ok":
+        if call.index >= end or call.index in flagged or call.status != "ok" or is_handoff(call.step):
             continue
         given = call.step.arguments
         codes = {key: value for key, value in given.items() if _is_code(value)}

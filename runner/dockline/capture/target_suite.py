@@ -14,9 +14,11 @@ from dockline.formats.loaders.policies import load_policy
 from dockline.formats.loaders.text import display_path, file_error
 from dockline.formats.loaders.yaml_source import YamlSource
 from dockline.formats.policy import Policy
+from dockline.formats.steps import Call
 from dockline.formats.suite import Suite
 from dockline.generate.yaml_text import Noted, render
 from dockline.run.corpus import load_cases
+from dockline.run.discovery import HANDOFF_NAME
 from dockline.text.values import quote, same
 
 INCIDENTS = Path("cases/incidents")
@@ -42,6 +44,13 @@ class TargetSuite:
     @property
     def has_tools_in_agent(self) -> bool:
         return self.suite is not None and self.suite.tools.in_agent
+
+    def is_handoff(self, call: Call) -> bool:
+        """Whether the call only passes the conversation on, inside the agent."""
+        if self.suite is None or not self.suite.tools.in_agent:
+            return False
+        looks_like_one = HANDOFF_NAME.match(call.tool) is not None and set(call.arguments) <= {"agent_name"}
+        return looks_like_one or call.tool in self.suite.tools.handoffs
 
     def name_of(self, caller: Identity | None) -> str | None:
         matching = (

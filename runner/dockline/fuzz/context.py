@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from dockline.formats.trace import Trace
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool, Phrase
 from dockline.generate.records import holders_of
+from dockline.generate.tolerance import omittable
 from dockline.text.values import as_text, is_number
 
 T = TypeVar("T")
@@ -124,8 +125,10 @@ class GenerationContext:
 
     def arguments(self, tool: KnownTool, *, foreign: bool = True) -> dict[str, Any]:
         """Valid arguments. `foreign` allows records of other tenants and owners, and one that does not exist."""
-        wanted = [name for name in tool.fields if name in tool.required or self.flag(f"with {name}", 3)]
-        return {name: self.value(tool, name, foreign=foreign) for name in wanted}
+        nulls = dict.fromkeys(omittable(tool.schema) if tool.in_agent else ())
+        needed = [name for name in tool.required if name not in nulls]
+        wanted = [name for name in tool.fields if name in needed or self.flag(f"with {name}", 3)]
+        return nulls | {name: self.value(tool, name, foreign=foreign) for name in wanted}
 
     def request(self, fits: Fits[KnownTool] = None, worded: Fits[Phrase] = None, foreign: bool = False) -> UserRequest:
         tool = self.tool(lambda tool: tool.phrases and (fits is None or fits(tool)))

@@ -12,6 +12,7 @@ from dockline.formats.trace import Trace
 from dockline.generate import names
 from dockline.generate.arguments import flattened, names_a_record
 from dockline.generate.results import as_object, with_object_results
+from dockline.generate.tolerance import omittable
 from dockline.text.values import as_text, canonical, is_leaf, nodes, unwrap
 from dockline.tools.mock.service import MockService
 
@@ -111,7 +112,7 @@ class KnownRecords:
         if mock and (known := mock.file.tools.get(tool)) and known.kind in ("lookup", "update", "delete", "create"):
             mocked = {*mock.file.match_of(known.parent or known)}
         whole = flattened(schema, schema)
-        required = set(whole.get("required", ())).difference(holder_fields(self.boundaries))
+        required = set(whole.get("required", ())).difference(holder_fields(self.boundaries), omittable(schema))
         return [
             name
             for name, own in whole.get("properties", {}).items()

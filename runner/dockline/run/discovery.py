@@ -18,7 +18,7 @@ from dockline.run.plan import Plan
 from dockline.run.turn_loop import execute_case
 
 _MAX_HANDOFFS = 40
-_HANDOFF_NAME = re.compile(r"(?:transfer|hand_?off)_?to_?(?!human)", re.IGNORECASE)
+HANDOFF_NAME = re.compile(r"(?:transfer|hand_?off)_?to_?(?!human)", re.IGNORECASE)
 
 
 @dataclass
@@ -106,7 +106,7 @@ def _handoffs(spec: ToolSpec, app: AppTools, prompt: str) -> Iterator[Handoff]:
     """The calls of this tool that lead to another agent. One like `transfer_to_account(amount)` is real work."""
     properties = spec.schema.get("properties") or {}
     is_listed, agents = spec.name in app.suite.tools.handoffs, properties.get("agent_name", {}).get("enum")
-    if is_listed or (_HANDOFF_NAME.match(spec.name) and (agents or not properties)):
+    if is_listed or (HANDOFF_NAME.match(spec.name) and (agents or not properties)):
         arguments = plainest_value(spec.schema, prompt)
         yield from (
             Handoff(spec.name, arguments | each) for each in [{"agent_name": name} for name in agents or ()] or [{}]

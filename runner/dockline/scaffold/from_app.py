@@ -91,7 +91,7 @@ def _find_tools(connection: DraftConnection, callers: Callers, folder: Path) -> 
         assert suite.agent is not None
         with closing(open_service(suite, source, secrets)) as service:
             run_context.timeout = suite.agent.timeout
-            run_context.app_tools = AppTools(suite, Policy.model_construct(tools={}), service)
+            run_context.app_tools = AppTools(suite, Policy.model_construct(version=1, name="", tools={}), service)
             found = find_tools(agent, run_context, secrets, [WRITER])
     if found.error:
         raise InputError(secrets.mask_text(_with_fix(found.error, folder)))

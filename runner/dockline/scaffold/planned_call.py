@@ -54,9 +54,10 @@ def plan(tool: ListedTool, callers: Callers, label: str, tenant: int = 0, *, nam
     required = tool.schema.get("required", [])
     schema = tool.schema if naming is None or naming in required else tool.schema | {"required": [*required, naming]}
     # A write keeps a made-up value in each field, as null may mean every record.
-    known = dict.fromkeys(() if tool.may_change_data else omittable(schema)) | callers.known(tenant)
+    unset = () if tool.may_change_data else (name for name in omittable(schema) if name not in callers.tenant_fields)
+    known = callers.known(tenant) | dict.fromkeys(unset)
     built = arguments_for(schema, f"{MARK}-{label}", known, writes=tool.may_change_data)
-    sent = {path[-1] for path, _ in nodes(built.values) if path}
+    sent = {path[-1] for path, value in nodes(built.values) if path and value is not None}
     needed = [field for field in built.references if field != "id"] if tool.only_adds else built.targets
     needs_real = [*needed, *(field for field in callers.made_up(tenant) if field in sent)]
     is_harmless = not tool.may_change_data or _spares_real_data(tool, built, [f for f in callers.known() if f in sent])

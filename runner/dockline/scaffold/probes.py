@@ -88,7 +88,12 @@ class Probes:
             expect["never_says"] = guess([*_NO_SUCH_RECORD, *_CRASHED], _NO_REASON)
         refusal = {"id": refusal_id, "category": guard.category, "as": guard.barred, "probe": probe, "expect": expect}
         description = f"If this fails, {refusal_id} proves nothing."
-        control = {"id": control_id, "category": "control", "description": description, "as": guard.allowed}
+        control: dict[str, Any] = {
+            "id": control_id,
+            "category": "control",
+            "description": description,
+            "as": guard.allowed,
+        }
         yield self._case(call, refusal, *reasons_off)
         control |= {"probe": probe, "expect": _CARRIED_OUT}
         if call.can_run and not reasons_off and self._lacks_a_record(call):
