@@ -80,7 +80,7 @@ class Suite(Document):
     gateway: GatewayConfig = Field(default_factory=GatewayConfig)
     judge: JudgeConfig | None = None
 
-    def mistakes(self) -> Iterator[FieldError]:
+    def inconsistencies(self) -> Iterator[FieldError]:
         if self.tools.in_agent and (self.agent is None or not self.agent.capabilities.has_own_tools):
             yield FieldError(("tools", "in_agent"), '"in_agent" needs an "agent" that is a python, a command or a url')
         if self.tools.in_agent and self.tools.isolated and self.agent and self.agent.url:

@@ -49,7 +49,7 @@ def _source_of(source: Source, name: str) -> Source:
 def _plan_of(plan: Plan, name: str) -> Plan:
     source = _source_of(plan.source, name)
     suite = source.validate(Suite)
-    source.refuse(suite.mistakes())
+    source.refuse(suite.inconsistencies())
     suite.cassettes = suite.cassettes.model_copy(update={"path": f"{suite.cassettes.path}/{name}"})
     plan = replace(plan, suite=suite, source=source, variant=name)
     if plan.inputs.policy is not None or suite.variants[name].policy is None:
