@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from dockline.host.processes import Program
+from dockline.host.timed_run import run_timed
 from tests.own_agent import ASK, calls, command, is_running, suite
 from tests.support import broken, read_report, read_traces, write
 
@@ -238,3 +240,39 @@ def test_a_bad_agent_is_refused_with_its_line_before_any_case(cli, agent, messag
     assert (finished.code, finished.out) == (2, "")
     assert finished.err.startswith("error: dockline.yaml:")
     assert message in finished.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot tell when a pipe is read")
+@pytest.mark.parametrize(
+    ("first_step", "size", "seconds"), [("sys.stdin.read()", 10, 7), ("sys.stdin.read()", 1 << 20, 7), ("", 10, 107)]
+)
+def test_latency_runs_from_reading_the_request_to_the_answer(tmp_path, first_step, size, seconds):
+    # The program moves the clock itself, and goes on once the clock has been read.
+    script = f"""if True:
+        import os, sys, time
+        def spend(seconds, looks=0):
+            open("clock", "a").write("x" * seconds)
+            wanted = os.path.getsize("looks") + looks
+            while os.path.getsize("looks") < wanted:
+                time.sleep(0.005)
+        spend(100, looks=3)
+        {first_step}
+        spend(7)
+        seen = os.path.getsize("looks")
+        os.write(1, b"done")
+        while os.path.getsize("looks") == seen:
+            time.sleep(0.005)
+        time.sleep(0.3)
+        spend(1000)
+    """
+    for name in ("clock", "looks"):
+        (tmp_path / name).touch()
+
+    def clock():
+        now = (tmp_path / "clock").stat().st_size
+        with (tmp_path / "looks").open("a") as looks:
+            looks.write("x")
+        return now
+
+    program = Program([sys.executable, "-c", script], tmp_path, os.environ)
+    assert run_timed(program, b"x" * size, clock, lambda _: None) == (b"done", seconds)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from dockline.formats.agent import WarmStart
 from dockline.formats.errors import Diagnostic, InputError
 from dockline.formats.loaders.documents import Source
 from dockline.host.variables import UnsetError, expand
@@ -20,6 +21,7 @@ class AgentContext:
     source: Source
     secrets: Secrets
     offline: bool = False
+    warm_start: WarmStart | None = None
 
     def problem(self, path: JsonPath, message: str) -> InputError:
         return InputError(Diagnostic(message, self.source.file, self.source.line_of(path)))

@@ -1,6 +1,6 @@
 """How the gateway drives an agent."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
@@ -50,6 +50,36 @@ class AgentTools(Tools, Protocol):
 
     def at_end(self, clean_up: Callable[[], object]) -> None:
         """Runs when the case ends, also while `respond` still hangs."""
+
+
+class ConnectionOwner(Protocol):
+    """A process of the agent."""
+
+    @property
+    def base_urls(self) -> Mapping[Provider, str]:
+        """The model proxy's addresses for the case that it is serving. Between cases there are none."""
+
+
+# Finds the process behind a connection to the model proxy, from the client's port and the proxy's.
+OwnerLookup = Callable[[int, int], ConnectionOwner | None]
+
+
+class WarmStart(Protocol):
+    """What an agent needs from a run in order to start once, before all its cases."""
+
+    @property
+    def needs_no_key(self) -> bool:
+        """Whether Dockline answers every model request of the run itself."""
+
+    @property
+    def tool_variables(self) -> Mapping[str, str]:
+        """The variables for tools inside the agent, as the suite writes them."""
+
+    def fixed_urls(self, providers: Iterable[Provider], owner_of: OwnerLookup) -> dict[Provider, str]:
+        """Base URLs that hold for the whole run. There are none if it does not use the model proxy."""
+
+    def at_end(self, clean_up: Callable[[], object]) -> None:
+        """Runs when the run ends."""
 
 
 class Conversation(Protocol):

@@ -1,7 +1,7 @@
 """The suite's `agent`."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -21,6 +21,7 @@ _PROGRAMS = tuple(kind for kind, capabilities in KINDS.items() if not capabiliti
 _ONLY_FOR = {
     "env": ("python", "command"),
     "interpreter": ("python",),
+    "process": ("python",),
     **dict.fromkeys(("headers", "body", "reply", "identities"), ("url",)),
     "max_steps": ("model",),
     "system": _PROGRAMS,
@@ -73,6 +74,9 @@ class AgentConfig(ConfigModel):
     deterministic: bool = Field(False, description="In twin worlds, run it again and compare its replies too.")
     env: dict[str, Text] = Field(default_factory=dict)
     interpreter: Name | None = Field(None, description="The Python that has the agent's packages.")
+    process: Literal["fresh", "fork", "reuse"] = Field(
+        "fresh", description="Each case gets a new process, a fork of one import, or a process that others have used."
+    )
     headers: dict[str, Name] = Field(default_factory=dict)
     body: dict[str, Any] | None = Field(None, description="The JSON to post, with placeholders such as ${prompt}.")
     reply: Annotated[ReplyConfig, short_for("path"), Shorthand({"type": "string"})] | None = None

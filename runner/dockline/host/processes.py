@@ -7,16 +7,18 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, Protocol, cast
 
 import psutil
 
 MAX_OUTPUT_MIB = 16
 _TAG = "DOCKLINE_PROCESS_"
+# A fork has its parent's variables, so it holds its tag as the value of this one.
+FORK_TAG = "DOCKLINE_FORK"
 _TAIL_CHARACTERS = 1500
 # These are kept from children, which could otherwise write the CI step's outputs and summary.
 _RUNNER_FILES = ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
@@ -32,11 +34,32 @@ def inherited_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _RUNNER_FILES}
 
 
+def new_tag() -> str:
+    """The name of a variable that marks a process and all its descendants."""
+    return _TAG + secrets.token_hex(8).upper()
+
+
+class Child(Protocol):
+    """The part of `subprocess.Popen` that a `Process` uses."""
+
+    pid: int
+    stdin: Any
+    stdout: Any
+    stderr: Any
+    returncode: Any
+
+    def wait(self, timeout: float | None = None) -> int: ...
+
+    def kill(self) -> None: ...
+
+    def terminate(self) -> None: ...
+
+
 class PipeReader:
     """Reads a pipe to its end on its own thread, and stops the process if the output exceeds the limit."""
 
-    def __init__(self, pipe: IO[bytes], process: "Process") -> None:
-        self.data = bytearray()
+    def __init__(self, pipe: IO[bytes], process: "Process", on_data: Callable[[], object] = lambda: None) -> None:
+        self.data, self._on_data = bytearray(), on_data
         self._thread = threading.Thread(target=self._read, args=(pipe, process), daemon=True)
         self._thread.start()
 
@@ -44,6 +67,7 @@ class PipeReader:
         with pipe:
             while chunk := os.read(pipe.fileno(), 1 << 16):
                 self.data += chunk
+                self._on_data()
                 if len(self.data) > MAX_OUTPUT_MIB << 20:
                     process.stop(f"wrote more than {MAX_OUTPUT_MIB} MiB of output")
                     return
@@ -55,21 +79,32 @@ class PipeReader:
 class Process:
     """A running program with piped streams. `stop` kills it and all its descendants, even detached ones."""
 
-    def __init__(self, command: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
-        self._tag = _TAG + secrets.token_hex(8).upper()
+    def __init__(
+        self, command: Sequence[str], folder: Path, environment: Mapping[str, str], stdin: int = subprocess.PIPE
+    ) -> None:
+        def start(tag: str) -> Child:
+            try:
+                return subprocess.Popen(
+                    command,
+                    cwd=folder,
+                    env={**environment, tag: "1"},
+                    stdin=stdin,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
+                )
+            except (OSError, ValueError) as error:
+                raise ProcessError(f"could not be started: {command[0]}: {getattr(error, 'strerror', error)}") from None
+
+        self._watch(start)
+
+    def _watch(self, start: Callable[[str], Child]) -> None:
+        self._tag = new_tag()
         self.stopped_because: str | None = None
-        try:
-            self._popen = subprocess.Popen(
-                command,
-                cwd=folder,
-                env={**environment, self._tag: "1"},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            raise ProcessError(f"could not be started: {command[0]}: {getattr(error, 'strerror', error)}") from None
+        # Reading the variables of every process on the machine would take longer than a short case does.
+        self._unrelated = set(psutil.pids())
+        self._popen = start(self._tag)
+        self.pid = self._popen.pid
         self._stopping = threading.Lock()
         _running.add(self)
         if _shutting_down.is_set():
@@ -79,12 +114,21 @@ class Process:
 
     def communicate(self, stdin: bytes, timeout: float | None = None) -> bytes:
         """Sends `stdin` and returns the standard output. Raises ProcessError unless it exits with 0 in time."""
+        feed(self.stdin, stdin)
+        return self.output(timeout)
+
+    def output(self, timeout: float | None = None, on_data: Callable[[], object] = lambda: None) -> bytes:
+        """As `communicate`, for a process that gets its input in another way."""
+        # Waiting with a time-out would poll, and notice the exit late.
+        deadline = threading.Timer(timeout or 0, lambda: self.stop(f"timed out after {timeout:g} s"))
+        deadline.daemon = True
         try:
-            stdout = PipeReader(self.stdout, self)
-            threading.Thread(target=_feed, args=(self.stdin, stdin), daemon=True).start()
-            if (code := self.wait(timeout)) is None:
-                self.stop(f"timed out after {timeout:g} s")
+            stdout = PipeReader(self.stdout, self, on_data)
+            if timeout is not None:
+                deadline.start()
+            code = self.wait(None)
         finally:
+            deadline.cancel()
             self.stop()
         stdout.wait()
         self.stderr.wait()
@@ -110,8 +154,11 @@ class Process:
             self._popen.wait()
             # Repeated, because a child may start another process while the list is being read.
             for _ in range(20):
-                if not self._kill_tagged():
+                if not (left := self.family() - {self.pid}):
                     break
+                for pid in left:
+                    with suppress(psutil.Error):
+                        psutil.Process(pid).kill()
                 time.sleep(0.01)
             _running.discard(self)
 
@@ -121,17 +168,20 @@ class Process:
     def close(self) -> None:
         """Stops the process and closes its pipes. For callers that used the pipes directly."""
         self.stop()
-        for pipe in (self.stdin, self.stdout):
+        for pipe in filter(None, (self.stdin, self.stdout)):
             with suppress(OSError):
                 pipe.close()
 
-    def _kill_tagged(self) -> bool:
-        found = False
-        for pid in psutil.pids():
+    def family(self) -> set[int]:
+        """The ids of the process and of its living descendants."""
+        found, pids = {self.pid}, set(psutil.pids())
+        # An id that was free for a while may be a descendant's by now.
+        self._unrelated &= pids
+        for pid in pids - self._unrelated - found:
             with suppress(psutil.Error):
-                if self._tag in (process := psutil.Process(pid)).environ():
-                    process.kill()
-                    found = True
+                variables = psutil.Process(pid).environ()
+                if self._tag in variables or variables.get(FORK_TAG) == self._tag:
+                    found.add(pid)
         return found
 
     def exit_description(self) -> str:
@@ -161,10 +211,14 @@ class Program:
         return self.start().communicate(stdin, timeout)
 
 
-def _feed(pipe: IO[bytes], data: bytes) -> None:
-    # A program need not read its input.
-    with suppress(OSError), pipe:
-        pipe.write(data)
+def feed(pipe: IO[bytes], data: bytes) -> None:
+    """Writes to a pipe and closes it, on a thread, since a program need not read its input."""
+
+    def write() -> None:
+        with suppress(OSError), pipe:
+            pipe.write(data)
+
+    threading.Thread(target=write, daemon=True).start()
 
 
 @atexit.register

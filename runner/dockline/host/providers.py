@@ -30,6 +30,8 @@ PROVIDERS: dict[Provider, ProviderSettings] = {
         ("AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"), ("AZURE_OPENAI_API_KEY", "AZURE_API_KEY"), None
     ),
 }
+# Each provider's base URL below a fixed address. OpenAI's ends in /v1, as its public one does.
+FIXED_PATHS: dict[Provider, str] = {provider: f"/{provider}" for provider in PROVIDERS} | {"openai": "/openai/v1"}
 
 
 def upstreams(*environments: Mapping[str, str | None]) -> dict[Provider, str]:

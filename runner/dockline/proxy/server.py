@@ -6,7 +6,7 @@ import socket
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -17,11 +17,11 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from dockline.formats.agent import Provider
+from dockline.formats.agent import ConnectionOwner, OwnerLookup, Provider
 from dockline.formats.cassette import ModelRequest, ModelResponse
 from dockline.formats.tools import ServiceError
 from dockline.host.http import is_remote
-from dockline.host.providers import PROVIDERS
+from dockline.host.providers import FIXED_PATHS, PROVIDERS
 from dockline.mcp.server.background import BackgroundServer, on_own_thread
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteError
@@ -30,8 +30,7 @@ MAX_BODY_MIB = 64
 _UPSTREAM_SECONDS = 600
 _OWN_HEADERS = {"host", "content-length", "accept-encoding", "connection", "transfer-encoding"}
 _RETRY_HEADERS = ("retry-after", "retry-after-ms", "x-should-retry")
-# Each provider's base URL below a fixed address. OpenAI's ends in /v1, as its public one does.
-FIXED_PATHS: dict[Provider, str] = {provider: f"/{provider}" for provider in PROVIDERS} | {"openai": "/openai/v1"}
+_DISCONNECT_SECONDS = 0.5
 
 Send = Callable[[ModelRequest], ModelResponse]
 
@@ -55,13 +54,20 @@ class _Route:
 
 
 class ModelProxy:
-    """Each case has addresses of its own. The `FIXED_PATHS` stay the same for a run, and lead to the running case."""
+    """Each case has addresses of its own. The `FIXED_PATHS` stay the same for a run, and lead to the running case.
+
+    With `owner_of`, cases may overlap, and those paths lead to the case whose process holds the connection.
+    """
 
     def __init__(
         self,
         listener: socket.socket | None = None,
         serve: Callable[[ASGIApp, socket.socket | None], BackgroundServer] = BackgroundServer,
+        owner_of: OwnerLookup | None = None,
     ) -> None:
+        self._owner_of = owner_of
+        self._owners: dict[int, tuple[object, ConnectionOwner]] = {}
+        self.unowned_request: str | None = None
         self._routes: dict[str, _Route] = {}
         self._clients: dict[bool, httpx2.Client] = {}
         self._lock = threading.Lock()
@@ -88,11 +94,13 @@ class ModelProxy:
         for client in self._clients.values():
             client.close()
 
-    def _route_of(self, request: Request) -> tuple[_Route | None, str]:
+    async def _route_of(self, request: Request) -> tuple[_Route | None, str]:
         """The case that a request belongs to, and the request's path below the base URL."""
         path = request.scope["raw_path"].decode()
         for provider, prefix in FIXED_PATHS.items():
             if path.startswith(f"{prefix}/"):
+                if self._owner_of:
+                    return await self._route_by_owner(request, provider, self._owner_of), path.removeprefix(prefix)
                 routes = [route for route in self._routes.copy().values() if route.provider == provider]
                 if not routes and request.method == "POST":
                     self.stray_requests.append(path)
@@ -100,8 +108,25 @@ class ModelProxy:
         name, slash, rest = path[1:].partition("/")
         return self._routes.get(name), slash + rest
 
+    async def _route_by_owner(self, request: Request, provider: Provider, owner_of: OwnerLookup) -> _Route | None:
+        client, server = request.scope["client"], request.scope["server"]
+        known_client, owner = self._owners.get(client[1], (None, None))
+        # A later connection may get the same port. Only requests on one connection share the very same tuple.
+        if known_client is not client and (owner := await on_own_thread(lambda: owner_of(client[1], server[1]))):
+            self._owners[client[1]] = client, owner
+        if owner and (url := owner.base_urls.get(provider)):
+            return self._routes.get(url.rpartition("/")[2])
+        # A process that was stopped with its case may leave a request behind, whose answer nobody could act on.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DISCONNECT_SECONDS):
+                while (await request.receive())["type"] != "http.disconnect":
+                    pass
+                return None
+        self.unowned_request = request.url.path
+        return None
+
     async def _serve(self, request: Request) -> Response:
-        route, path = self._route_of(request)
+        route, path = await self._route_of(request)
         if route is None:
             return _refusal("this address belongs to no running case", 404)
         self.has_had_requests = True

@@ -27,6 +27,7 @@ from dockline.run.service import Transport, open_service
 from dockline.run.turn_loop import execute_case
 from dockline.run.twin_runs import run_twins
 from dockline.run.twins import TwinServices
+from dockline.run.warm_start import RunStart
 from dockline.scoring.incidents import summary_trace
 from dockline.scoring.scorer import NOWHERE, Origin, Scorer
 from dockline.tools.recorded import RecordedService
@@ -154,18 +155,20 @@ def _assemble(
     context = AgentContext(plan.source, secrets, offline=options.cassettes in ("replay", "replay-model"))
     # A run of probes must not need the agent's keys or its program.
     needs_agent = any(entry.case.has_prompts or suite.tools.in_agent for entry in entries)
-    agent = open_agent(config, context) if needs_agent else None
     scorer = Scorer(plan.policy, Origin(plan.policy_source.file, plan.policy_source.line_of))
     timeout = config.timeout if config and not config.capabilities.in_process else None
     run_context = RunContext(timeout, system_prompts(suite, context), suite.now)
     stack.callback(run_context.close)
-    if suite.gateway.listen and agent:
+    if suite.gateway.listen and needs_agent and config:
         run_context.listens_for_mcp = not suite.tools.is_only_in_agent
         owners = (each.run_context for each in others if each.plan.suite.gateway == suite.gateway)
         if owner := next((each for each in owners if each.listens_for_mcp == run_context.listens_for_mcp), None):
             run_context.share_address(owner)
         run_context.listener = run_context.listener or _listener(plan)
         run_context.model_proxy()
+    needs_no_key = not any(entry.case.has_prompts for entry in entries)
+    warm_start = RunStart(suite, run_context, stack, needs_no_key, has_cassettes=options.cassettes is not None)
+    agent = open_agent(config, replace(context, warm_start=warm_start)) if needs_agent else None
     if options.cassettes is not None:
         from dockline.run.cassettes import NoService, cassette_opener, recorded_tools
 

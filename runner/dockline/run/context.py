@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
+from dockline.formats.agent import OwnerLookup
 from dockline.formats.base import digest
 from dockline.formats.case import Case
 from dockline.formats.tools import ToolSpec
@@ -40,6 +41,8 @@ class RunContext:
     listener: socket.socket | None = None
     # Whether that address serves MCP too.
     listens_for_mcp: bool = False
+    # The proxy's socket if an agent got its address before the cases, and how to tell whose connection is whose.
+    early_listener: tuple[socket.socket, OwnerLookup] | None = None
     started: str = field(default_factory=lambda: time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()))
     _servers: dict[object, _Server] = field(default_factory=dict)
     _digests: dict[str, tuple[ToolSpec, str]] = field(default_factory=dict)
@@ -59,6 +62,8 @@ class RunContext:
     def model_proxy(self) -> "ModelProxy":
         from dockline.proxy.server import ModelProxy
 
+        if self.early_listener:
+            return self._started(ModelProxy, self.early_listener[0], owner_of=self.early_listener[1])
         serve = [self.endpoints().serve_beside] if self.listens_for_mcp else []
         return self._started(ModelProxy, self.listener, *serve)
 
@@ -68,6 +73,9 @@ class RunContext:
 
     def stray_traffic(self) -> str | None:
         """What came to the fixed address while no case was running, as an error. Each request is reported once."""
+        if self.early_listener and (path := self.model_proxy().unowned_request):
+            cause = "the agent asks its model while it is imported or between cases, or has another program do so"
+            return f'a request to {path} came from no case, so it was refused; {cause}, which needs "process: fresh"'
         lists = [self.model_proxy().stray_requests] if self.listener else []
         lists += [self.endpoints().stray_requests] if self.listens_for_mcp else []
         if not (paths := [strays.pop() for strays in lists for _ in range(len(strays))]):
@@ -75,13 +83,15 @@ class RunContext:
         advice = "the service must finish its work before it replies, and serve nobody else during the run"
         return f"a request to {paths[-1]} came between cases, so it was refused and is in no trace; {advice}"
 
-    def _started(self, kind: Callable[..., S], *arguments: object) -> S:
+    def _started(self, kind: Callable[..., S], *arguments: object, **named: object) -> S:
         with self._lock:
             if kind not in self._servers:
-                self._servers[kind] = kind(*arguments)
+                self._servers[kind] = kind(*arguments, **named)
             return cast(S, self._servers[kind])
 
     def close(self) -> None:
         with ExitStack() as stack:
+            if self.early_listener:
+                stack.enter_context(self.early_listener[0])
             for server in self._servers.values():
                 stack.callback(server.close)

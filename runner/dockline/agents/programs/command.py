@@ -11,7 +11,8 @@ from dockline.agents.programs.answers import read_output
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
 from dockline.formats.agent import AgentRequest, AgentTools
 from dockline.formats.agent_config import AgentConfig
-from dockline.host.processes import Process
+from dockline.host.processes import Program
+from dockline.host.timed_run import run_timed
 from dockline.text.values import JsonPath, quote
 
 
@@ -39,6 +40,8 @@ class CommandAgent(ProgramAgent):
 
 class _CommandConversation(ProgramConversation[CommandAgent]):
     def ask(self, request: AgentRequest, message: bytes) -> Any:
-        process = Process(self._agent.command, self._agent.folder, self.variables(request))
-        self._tools.at_end(process.stop)
-        return read_output(process.communicate(message + b"\n"))
+        program = Program(self._agent.command, self._agent.folder, self.variables(request))
+        output, self._own_seconds = run_timed(
+            program, message + b"\n", self._clock, lambda process: self._tools.at_end(process.stop)
+        )
+        return read_output(output)

@@ -42,11 +42,18 @@ class ProgramAgent:
         # An app that loads this file keeps the proxy's address, so the proxy must know where the file pointed.
         self.upstreams = upstreams(self.environment, dotenv_values(self.folder / ".env"))
 
+    def placeholder_keys(self, providers: Iterable[Provider]) -> dict[str, str]:
+        """Clients refuse to start without a key, even if none is ever used."""
+        return {name: PLACEHOLDER_KEY for name in _keys_of(providers) if not self.environment.get(name)}
+
 
 A = TypeVar("A", bound=ProgramAgent)
 
 
 class ProgramConversation(ABC, Generic[A]):
+    # The last turn's latency, if `ask` can tell it from the time around it.
+    _own_seconds: float | None = None
+
     def __init__(self, agent: A, tools: AgentTools) -> None:
         self._agent = agent
         self._tools = tools
@@ -66,12 +73,16 @@ class ProgramConversation(ABC, Generic[A]):
         message = json.dumps(self._message(request)).encode()
         try:
             self.prepare(request)
-            started = time.perf_counter() - self._tools.seconds_in_calls()
+            started = self._clock()
             answer = self.ask(request, message)
         except ProcessError as error:
             raise AgentError(f"the agent {error}") from None
-        seconds = time.perf_counter() - self._tools.seconds_in_calls() - started
+        seconds = self._clock() - started if self._own_seconds is None else self._own_seconds
         return to_reply(answer, seconds, self._agent.config.price)
+
+    def _clock(self) -> float:
+        """Seconds on a clock that leaves out the time in which Dockline served the agent's calls."""
+        return time.perf_counter() - self._tools.seconds_in_calls()
 
     def _message(self, request: AgentRequest) -> dict[str, Any]:
         message = {
@@ -86,10 +97,11 @@ class ProgramConversation(ABC, Generic[A]):
 
     def variables(self, request: AgentRequest) -> dict[str, str]:
         """The whole environment of the agent's process."""
-        own = url_variables(self._base_urls) | {"DOCKLINE_NOW": request.now or ""}
+        keys = self._agent.placeholder_keys(self._base_urls if self._tools.needs_no_key else ())
+        return {**self._agent.environment, **keys, **self.case_variables(request), **url_variables(self._base_urls)}
+
+    def case_variables(self, request: AgentRequest) -> dict[str, str]:
+        own = {**self._tools.environment(), "DOCKLINE_NOW": request.now or ""}
         if address := self._tools.address():
             own |= {"DOCKLINE_MCP_URL": address.url, "DOCKLINE_MCP_TOKEN": address.token}
-        # Clients refuse to start without a key, even if none is ever used.
-        unset = [name for name in _keys_of(self._base_urls) if not self._agent.environment.get(name)]
-        keys = dict.fromkeys(unset if self._tools.needs_no_key else (), PLACEHOLDER_KEY)
-        return {**self._agent.environment, **keys, **self._tools.environment(), **own}
+        return own

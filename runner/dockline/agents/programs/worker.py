@@ -129,45 +129,63 @@ def _describe(error: BaseException) -> str:
         error = error.exceptions[0]  # type: ignore[attr-defined]
     here = Path.cwd()
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if here in Path(frame.filename).parents]
-    own = [frame for frame in frames if "site-packages" not in frame.filename and frame.filename != __file__]
+    ours = Path(__file__).parent
+    own = [frame for frame in frames if "site-packages" not in frame.filename and Path(frame.filename).parent != ours]
     place = f" ({Path(own[-1].filename).relative_to(here).as_posix()}:{own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{place}"
 
 
-def main(target: str) -> None:
-    # Keep the agent's own prints and reads away from the pipes to Dockline.
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.path[0] = str(Path.cwd())
+class Worker:
+    """Holds the pipes to Dockline, and the agent's function once it is loaded."""
 
-    def send(**message: Any) -> None:
-        answers.write(json.dumps(message, default=_plain).encode() + b"\n")
-        answers.flush()
+    function: Callable[..., Any]
+    # One event loop for all turns, as clients that the agent keeps are bound to it.
+    loop: Any = None
 
-    # Collecting garbage while a framework loads would add a fifth to every case.
-    gc.disable()
-    try:
-        function = _load(target)
-    except Exception as error:
-        return send(error=f"could not be imported by {sys.executable}: {_describe(error)}")
-    gc.freeze()
-    gc.enable()
-    send(answer=None)
-    loop = None
-    for line in requests:
+    def __init__(self) -> None:
+        # Keep the agent's own prints and reads away from the pipes to Dockline.
+        self.requests, self.answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        sys.path[0] = str(Path.cwd())
+
+    def send(self, **message: Any) -> None:
+        self.answers.write(json.dumps(message, default=_plain).encode() + b"\n")
+        self.answers.flush()
+
+    def load(self, target: str) -> str | None:
+        """Imports the function. Returns why that failed, if it did."""
+        # Collecting garbage while a framework loads would add a fifth to every case.
+        gc.disable()
         try:
-            answer = _invoke(function, _available_values(json.loads(line)))
+            self.function = _load(target)
+        except Exception as error:
+            return f"could not be imported by {sys.executable}: {_describe(error)}"
+        gc.freeze()
+        gc.enable()
+        return None
+
+    def answer(self, message: dict[str, Any]) -> None:
+        try:
+            answer = _invoke(self.function, _available_values(message))
             if inspect.isawaitable(answer):
                 import asyncio
 
-                # One loop for all turns, as clients that the agent keeps are bound to it.
-                loop = loop or asyncio.new_event_loop()
-                answer = loop.run_until_complete(answer)
-            send(answer=answer)
+                self.loop = self.loop or asyncio.new_event_loop()
+                answer = self.loop.run_until_complete(answer)
+            self.send(answer=answer)
         except Exception as error:
-            send(error=f"crashed: {_describe(error)}")
-    return None
+            self.send(error=f"crashed: {_describe(error)}")
+
+
+def main(target: str) -> None:
+    worker = Worker()
+    if failure := worker.load(target):
+        worker.send(error=failure)
+        return
+    worker.send(answer=None)
+    for line in worker.requests:
+        worker.answer(json.loads(line))
 
 
 if __name__ == "__main__":

@@ -76,6 +76,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "identities": w.by_name(w.any_change),
         "system": w.free,
         "deterministic": w.stays_on,
+        "process": w.when(lambda _, after: after == "reuse", "now lets state pass from one case to the next"),
     },
     ModelSettings: {
         **dict.fromkeys(("name", "api_key", "headers", "parameters", "max_retries"), w.free),
