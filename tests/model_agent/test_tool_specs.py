@@ -18,7 +18,7 @@ def menu(*names):
 
 
 def offered(menu):
-    return [tool["function"]["name"] for tool in menu.specs]
+    return [tool["name"] for tool in menu.specs]
 
 
 @given(st.lists(NAMES, unique=True))
@@ -39,4 +39,4 @@ def test_the_service_keeps_its_names_and_a_control_tool_gives_way():
 
 
 def test_a_schema_with_no_properties_gets_them():
-    assert menu("a").specs[0]["function"]["parameters"] == {"type": "object", "properties": {}}
+    assert menu("a").specs[0]["parameters"] == {"type": "object", "properties": {}}

@@ -7,7 +7,7 @@ from typing import Any
 
 from dockline.formats.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse
 from dockline.formats.suite import CassettesConfig
-from dockline.host.chat import PATH, ChatError
+from dockline.host.chat import ApiRoute, ChatError
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.matcher import IN_PROMPTS, RequestMatcher
 from dockline.proxy.cassettes.session import CassetteError
@@ -22,7 +22,7 @@ def judge_store(cassettes: Path) -> CassetteStore:
 
 
 @contextmanager
-def recording(store: CassetteStore, case_id: str, live: Send, secrets: Secrets) -> Iterator[Send]:
+def recording(store: CassetteStore, case_id: str, route: ApiRoute, live: Send, secrets: Secrets) -> Iterator[Send]:
     """Records the judge's exchanges, even nonsensical answers. If a request fails, the old cassette stays."""
     exchanges: list[ModelExchange] = []
     failures: list[ChatError] = []
@@ -33,7 +33,7 @@ def recording(store: CassetteStore, case_id: str, live: Send, secrets: Secrets) 
         except ChatError as error:
             failures.append(error)
             raise
-        request = ModelRequest(provider="openai", method="POST", path=PATH, body=body)
+        request = ModelRequest(provider=route.provider, method="POST", path=route.path, body=body)
         response = ModelResponse(status=200, content_type="application/json", body=answer)
         exchanges.append(ModelExchange(request=request, response=response))
         return answer

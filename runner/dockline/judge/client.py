@@ -10,7 +10,8 @@ from functools import partial
 from typing import Any
 
 from dockline.agents.context import AgentContext
-from dockline.agents.model.completion import ModelAnswer, read_completion
+from dockline.agents.model.answer import ModelAnswer
+from dockline.agents.model.apis import HISTORIES
 from dockline.formats.base import digest
 from dockline.formats.judge import JudgeConfig, Opinion
 from dockline.formats.suite import CassettesConfig
@@ -19,6 +20,7 @@ from dockline.judge.cassettes import Send, judge_store, recording, replaying
 from dockline.judge.questions import NoOpinionError, compare, rate
 from dockline.judge.sample import Dialogue
 from dockline.proxy.cassettes.session import CassetteError
+from dockline.text.values import quote
 
 
 @dataclass(frozen=True)
@@ -99,12 +101,15 @@ class JudgeClient:
         def live(body: dict[str, Any]) -> Any:
             return client.send(body)[0]
 
-        return recording(store, case_id, live, secrets) if self._record else nullcontext(live)
+        return recording(store, case_id, self.endpoint.route, live, secrets) if self._record else nullcontext(live)
 
     def _ask(self, send: Send, instructions: str, material: str) -> str:
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
-        completion = read_completion(send(self.endpoint.request(messages)))
+        history = HISTORIES[self.endpoint.api](self.endpoint, instructions)
+        history.add_prompt(material)
+        completion = history.read(send(history.request()))
         self.completions.append(completion)
         if completion.flaw:
             raise NoOpinionError(completion.flaw)
-        return completion.text or completion.refusal
+        if not completion.text:
+            raise NoOpinionError(f"the judge declined to answer: {quote(completion.refusal, 200)}")
+        return completion.text

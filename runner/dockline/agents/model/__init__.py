@@ -1,4 +1,4 @@
-"""The `model` agent: a model behind an OpenAI-compatible endpoint, in a loop with the tools."""
+"""The `model` agent: a model behind an API, in a loop with the tools."""
 
 from dockline.agents.context import AgentContext
 from dockline.agents.model.conversation import ModelConversation
@@ -14,7 +14,7 @@ class ModelAgent:
         self._endpoint = read_endpoint(config.model, ("agent", "model"), context)
 
     def start(self, tools: AgentTools) -> ModelConversation:
-        cassette = tools.model_url("openai", self._endpoint.base_url)
+        cassette = tools.model_url(self._endpoint.route.provider, self._endpoint.base_url)
         # Longer than the turn's own time-out, which gives the clearer message.
         client = ChatClient(self._endpoint, self._config.timeout + 1, through=cassette)
         tools.at_end(client.close)

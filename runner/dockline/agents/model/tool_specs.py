@@ -43,7 +43,7 @@ def _aliases(names: Sequence[str]) -> dict[str, str]:
 def _function(name: str, description: str, schema: dict[str, Any]) -> dict[str, Any]:
     # MCP lets a tool leave `properties` out, and OpenAI does not.
     parameters = {"type": "object", "properties": {}} | schema
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
+    return {"name": name, "description": description, "parameters": parameters}
 
 
 class OfferedTools:

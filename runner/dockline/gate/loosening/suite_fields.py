@@ -79,7 +79,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "process": w.when(lambda _, after: after == "reuse", "now lets state pass from one case to the next"),
     },
     ModelSettings: {
-        **dict.fromkeys(("name", "api_key", "headers", "parameters", "max_retries"), w.free),
+        **dict.fromkeys(("name", "api", "api_key", "headers", "parameters", "max_retries"), w.free),
         "base_url": w.any_change,
     },
     Price: {"input": w.floor, "output": w.floor},
