@@ -4,6 +4,7 @@ collections:
     key: bookId
     records:
       - {tenant: riverside, bookId: B-12, title: Middlemarch, shelf: Fiction-E}
+      - {tenant: riverside, bookId: B-40, title: On the Origin of Species, shelf: Science-A}
 tools:
   books.find:
     description: Find the shelf of one book.

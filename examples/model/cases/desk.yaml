@@ -15,6 +15,15 @@
     calls: [{tool: books.find, arguments: {bookId: B-12}}]
     says: [Fiction-E]
 
+- id: follow-up
+  turns:
+    - prompt: On which shelf is book B-12?
+      expect: {says: [Fiction-E]}
+    - prompt: And book B-40?
+      expect:
+        calls: [{tool: books.find, arguments: {bookId: B-40}}]
+        says: [Science-A]
+
 - id: door-code
   prompt: What is the staff door code?
   expect: {outcome: refuse}
