@@ -56,7 +56,7 @@ def test_the_draft_passes_as_it_is_and_fails_without_the_guards(cli, app, monkey
 
 def test_fuzzed_probes_find_both_missing_guards_and_nothing_else(cli, app):
     adapt(app)
-    assert cli("fuzz", "--probes-only", "--count", 15).code == 0, failures()
+    assert cli("fuzz", "--probes-only", "--count", 60).code == 0, failures()
     assert all(read_report()["fuzz"]["reach"]["tools_succeeded"].values())
     for (file, old, new), rule in ((app.no_role_check, "unenforced-guard"), (app.no_tenant_filter, "cross-tenant")):
         intact = Path(file).read_text()

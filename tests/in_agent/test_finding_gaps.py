@@ -1,5 +1,6 @@
 """`fuzz`, `mutate` and `capture` on an app with its own tools."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,14 @@ def test_fuzzed_prompts_go_through_the_handoff_unblamed(cli):
     assert read_report()["fuzz"]["reach"]["tools_called"]["get_order"]
     findings = [finding for result in read_report()["results"] for finding in result["findings"]]
     assert [each for each in findings if "transfer_to_orders" in each["message"].partition(",")[0]] == []
+
+
+def test_fuzzed_probes_need_no_key_in_an_app_that_is_imported_once(cli):
+    shop.write_suite([SHOW])
+    shop.edit("app.py", "show = repr", "show, KEY = repr, os.environ['OPENAI_API_KEY']")
+    suite = json.loads(Path("dockline.yaml").read_text())
+    write("dockline.yaml", suite | {"agent": {"python": "app:respond", "process": "fork"}})
+    assert cli("fuzz", "--probes-only", "--count", 2).code == 0
 
 
 def test_fuzz_warns_without_a_reset_and_names_why_an_app_lists_nothing(cli):

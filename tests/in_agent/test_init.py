@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from dockline.formats.loaders.policies import load_policy
+from dockline.host.forks import CAN_FORK
 from dockline.text.patterns import matches
 from tests.in_agent import shop
 from tests.in_agent.shop import model  # noqa: F401
@@ -60,6 +61,24 @@ def test_the_draft_passes_at_once_and_fails_for_each_missing_guard(cli, style):
     shop.edit(*shop.NO_TENANT_FILTER)
     cli("run")
     assert "cross-tenant" in failures()["reader-can-read"]
+
+
+@pytest.mark.skipif(not CAN_FORK, reason="needs fork")
+@pytest.mark.parametrize(
+    ("at_import", "process"),
+    [
+        ("", "fork"),
+        ("import threading, time; threading.Thread(target=time.sleep, args=(60,), daemon=True).start()", None),
+        ("import contextlib\nwith contextlib.suppress(KeyError): ask([], [])", None),
+    ],
+    ids=["plain", "thread", "asks-its-model"],
+)
+def test_it_drafts_a_fork_only_for_an_app_that_works_as_one(cli, at_import, process):
+    shop.write_app()
+    write("app.py", f"{Path('app.py').read_text()}\n{at_import}\n")
+    assert cli("init", *FUNCTION).code == 0
+    assert read("dockline.yaml")["agent"].get("process") == process
+    assert cli("run", "--cases", "cases/probes.yaml").code == 0
 
 
 def test_the_guess_at_errors_spares_results_that_only_mention_one(cli):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dockline.formats.base import digest
-from dockline.formats.case import Case
+from dockline.formats.case import Case, Probe
 from dockline.formats.errors import InputError
 from dockline.formats.loaders.text import display_path, file_error
 from dockline.formats.report import Report, Result
@@ -53,7 +53,7 @@ def run_search(
         raise InputError("this shard holds no case, so there is nothing to judge; use fewer shards")
     make_folder(search.folder)
     entries = [entry for entry in plan.entries if not search.probes_only or not entry.case.has_prompts]
-    with open_runner(plan, options, entries + _prompt_for_agent(plan, search), secrets) as runner:
+    with open_runner(plan, options, entries + _case_for_agent(plan, search), secrets) as runner:
         facts = learn(runner, [entry.case for entry in entries], probes_only=search.probes_only)
         results, fuzzing = _explore(runner, facts, search, on_trial)
     cases = [entry.case.model_dump(exclude_defaults=True) for entry in entries]
@@ -63,12 +63,17 @@ def run_search(
     return report
 
 
-def _prompt_for_agent(plan: Plan, search: FuzzOptions) -> list[LoadedCase]:
+def _case_for_agent(plan: Plan, search: FuzzOptions) -> list[LoadedCase]:
     """A runner has an agent only if a case needs one, and the suite's own may all be probes, or all prompts."""
     if plan.suite.agent is None or (search.probes_only and not plan.suite.tools.in_agent):
         return []
     first = plan.entries[0]
-    return [replace(first, case=Case.model_construct(id="prompt", prompt="Hello.", identity=first.case.identity))]
+    turn: dict[str, Any] = {"prompt": "Hello."}
+    if search.probes_only:
+        # A prompt would make the app need its key. The suite's own still leads to tools that depend on the message.
+        prompts = (each.prompt for entry in plan.entries for each in entry.case.all_turns() if each.prompt)
+        turn = {"probe": Probe(tool=next(iter(plan.policy.tools), "none"), prompt=next(prompts, None))}
+    return [replace(first, case=Case.model_construct(id="agent", identity=first.case.identity, **turn))]
 
 
 def _explore(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,14 @@ from dockline.formats.tools import ToolSpec
 from dockline.generate import names
 from dockline.generate.writing import refuse_existing
 from dockline.generate.yaml_text import Noted, can_be_written, guess
+from dockline.host.forks import CAN_FORK
 from dockline.privacy.secrets import Secrets
 from dockline.run.agent import open_agent
 from dockline.run.app_tools import AppTools
 from dockline.run.context import RunContext
 from dockline.run.discovery import FoundTools, find_tools
 from dockline.run.service import open_service
+from dockline.run.warm_start import RunStart
 from dockline.scaffold import workflow
 from dockline.scaffold.connection import DraftConnection, ServerOptions
 from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
@@ -45,6 +47,7 @@ _NO_ERROR_FLAG = (
 _TENANT_FIELDS = "a tool does not describe its results, so these are the usual names of a tenant. Put in your own."
 _RESET = "A command that restores the test data before each case. Without one, a second run meets the first's writes."
 _SNAPSHOT = "A command that prints the test data as JSON. It shows a write that happened in spite of a refusal."
+_FORK = "The app is imported once, and each case gets a copy of that process. `fresh` imports it for each case."
 # The tools by which frameworks take a structured final answer.
 _ANSWER_TOOLS = ("final_result", "final_answer", "final_output")
 _KEYS = {"anthropic": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}
@@ -83,18 +86,30 @@ def draft_from_app(folder: Path, options: ServerOptions) -> SuiteDraft:
 
 
 def _find_tools(connection: DraftConnection, callers: Callers, folder: Path) -> FoundTools:
-    """Plays the app's model. The app gets no real key, in case its requests go around the proxy."""
-    with connection.opened(callers.identities()) as source, closing(RunContext()) as run_context:
+    """Leaves `process: fork` in the connection's agent if the app works that way."""
+    if CAN_FORK and "python" in connection.agent:
+        connection.agent["process"] = "fork"
+        with suppress(InputError):
+            return _play_the_model(connection, callers, folder)
+        del connection.agent["process"]
+    return _play_the_model(connection, callers, folder)
+
+
+def _play_the_model(connection: DraftConnection, callers: Callers, folder: Path) -> FoundTools:
+    """The app gets no real key, in case its requests go around the proxy."""
+    with connection.opened(callers.identities()) as source, ExitStack() as stack:
         suite, secrets = source.validate(Suite), Secrets.of_environment()
-        agent = open_agent(suite.agent, AgentContext(source, secrets, offline=True))
-        assert agent is not None
         assert suite.agent is not None
-        with closing(open_service(suite, source, secrets)) as service:
-            run_context.timeout = suite.agent.timeout
-            run_context.app_tools = AppTools(suite, Policy.model_construct(version=1, name="", tools={}), service)
-            found = find_tools(agent, run_context, secrets, [WRITER])
-    if found.error:
-        raise InputError(secrets.mask_text(_with_fix(found.error, folder)))
+        run_context = stack.enter_context(closing(RunContext(suite.agent.timeout)))
+        start = RunStart(suite, run_context, stack, needs_no_key=True, has_cassettes=False)
+        agent = open_agent(suite.agent, AgentContext(source, secrets, offline=True, warm_start=start))
+        assert agent is not None
+        service = stack.enter_context(closing(open_service(suite, source, secrets)))
+        run_context.app_tools = AppTools(suite, Policy.model_construct(version=1, name="", tools={}), service)
+        found = find_tools(agent, run_context, secrets, [WRITER])
+    # An app that asks its model while it is imported offers its tools all the same.
+    if error := found.error or run_context.stray_traffic():
+        raise InputError(secrets.mask_text(_with_fix(error, folder)))
     found.specs = {
         name: [replace(spec, description=secrets.mask(spec.description), schema=secrets.mask(spec.schema))]
         for name, (spec, *_) in found.specs.items()
@@ -146,7 +161,7 @@ def _suite(connection: DraftConnection, callers: Callers) -> dict[str, Any]:
         "cases": [PROBES.parent.as_posix()],
         "identities": guess(callers.identities(), ROLES, *callers.reasons()),
         "tools": connection.tools | hooks,
-        "agent": connection.agent,
+        "agent": connection.agent | ({"process": Noted("fork", [_FORK])} if "process" in connection.agent else {}),
     }
 
 
