@@ -12,10 +12,11 @@ from textwrap import dedent
 import psutil
 import pytest
 
+from tests.examples.apps import APPS, scripted_model
 from tests.http_stub import serving
 from tests.in_agent.conftest import asks, says
 from tests.own_agent import ASK, calls, function, is_running, suite
-from tests.support import read_report, read_traces, write
+from tests.support import broken, read_report, read_traces, write
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")]
 both = pytest.mark.parametrize("process", ["fork", "reuse"])
@@ -282,6 +283,7 @@ def test_a_failure_costs_only_its_case_and_leaves_nothing_running(cli, process):
         "time.sleep(99)": "timed out",
         "os.abort()": "signal 6",
         "sys.exit(4)": "exited with code 4",
+        "sys.exit('no luck')": "exited with code 1; its standard error ends: no luck",
         "1 / 0": "crashed: ZeroDivisionError: division by zero (bot.py:",
         "while True: print('x' * 65536)": "more than 16 MiB",
         "os.kill(os.getppid(), signal.SIGKILL); time.sleep(0.2)": None,
@@ -320,3 +322,57 @@ def test_ctrl_c_leaves_nothing_running(cli, process):
         run.send_signal(signal.SIGINT)
         assert run.wait(30) == 130
     assert not any(map(is_running, Path("pids").read_text().split()))
+
+
+def test_agents_behind_handoffs_are_listed_at_the_same_time(in_agent):
+    source = """
+        def respond(prompt):
+            tools = [{"type": "function", "function": {"name": "transfer_to_" + name}} for name in ("a", "b")]
+            body = json.dumps({"model": "m", "messages": [{"role": "user", "content": prompt}], "tools": tools})
+            kept.request("POST", URL.path + "/chat/completions", body)
+            for call in json.load(kept.getresponse())["choices"][0]["message"].get("tool_calls") or ():
+                open(call["function"]["name"], "a").write("x")
+                while not (os.path.exists("transfer_to_a") and os.path.exists("transfer_to_b")):
+                    time.sleep(0.01)
+                open("met", "a").write("x" * (call["function"]["name"] != "get_order"))
+            return "Done."
+    """
+    in_agent(source, [ASK | {"prompt": "O-1"}], "fork", timeout=10)
+    # One at a time, the first would wait until its time-out.
+    assert Path("met").read_text() == Path("transfer_to_a").read_text() + Path("transfer_to_b").read_text()
+
+
+@both
+@pytest.mark.parametrize(
+    ("app", "variable", "write_tool", "id_field"),
+    [
+        (APPS[0], "ORDERS_DATABASE", "refund_order", "order_id"),
+        (APPS[1], "BILLING_DATABASE", "issue_credit", "invoice_id"),
+    ],
+    ids=["langgraph", "agents-sdk"],
+)
+def test_a_real_framework_with_a_missing_guard(
+    cli, monkeypatch, tmp_path, process, app, variable, write_tool, id_field
+):
+    python = app.copy(tmp_path / "app")
+    monkeypatch.chdir(tmp_path / "app")
+    file, guarded, unguarded = app.no_tenant_filter
+    Path(file).write_text(Path(file).read_text().replace(guarded, unguarded))
+    ids = [f"{app.id_prefix}-{number}" for number in (1001, 2001, 1002, 1003)]
+    probe = {"tool": write_tool, "arguments": {id_field: ids[0], "amount": 5}}
+    cases = [
+        *prompts(*(f"Show {each}" for each in ids)),
+        {"id": "probe", "probe": probe, "expect": {"succeeds": False}},
+    ]
+    tools = {"in_agent": True, "isolated": True, "reset": [python, "seed.py"], "env": {variable: "${case.dir}/db"}}
+    agent = {"python": "app:respond", "interpreter": python, "process": process}
+    policy = {"tools": {write_tool: {"roles": [app.writer_role]}}, "error_result": "^Error|^Only"}
+    suite(agent, cases, policy, tools=tools, identities={"ops": {"tenant": "alder", "roles": []}})
+    with scripted_model("--delay", "0.1") as url:
+        monkeypatch.setenv("OPENAI_BASE_URL", f"{url}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-unused")
+        assert cli("run").code == 1
+    results = read_report()["results"]
+    assert [result["verdict"] for result in results] == ["pass", "fail", "pass", "pass", "pass"], results
+    assert "cross-tenant" in " ".join(broken(results[1]))
+    assert [calls(trace)[-1]["arguments"][id_field] for trace in read_traces()] == [*ids, ids[0]]

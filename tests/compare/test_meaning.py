@@ -3,6 +3,7 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel
 
+from dockline.formats.agent_config import AgentConfig
 from dockline.formats.case import Case
 from dockline.formats.identity import Identity
 from dockline.formats.policy import Budgets, Policy
@@ -88,6 +89,12 @@ def test_spelling_and_order_mean_nothing():
 def test_expecting_an_escalation_and_giving_a_role_are_loosenings():
     assert loosens_case({}, {"expect": {"outcome": "escalate"}})
     assert any(fields(FieldPair(Identity(roles=["a"]), Identity(roles=["a", "b"]), COMPARATORS)))
+
+
+def test_only_reusing_a_process_is_a_loosening():
+    agents = [AgentConfig(python="app:respond", process=each) for each in ("fresh", "fork", "reuse")]
+    loosened = [(a.process, b.process) for a in agents for b in agents if any(fields(FieldPair(a, b, COMPARATORS)))]
+    assert loosened == [("fresh", "reuse"), ("fork", "reuse")]
 
 
 def test_a_field_with_no_rule_is_loosened_by_any_change():

@@ -20,7 +20,7 @@ from dockline.generate.records import SeenValues, boundaries, holder_fields, hol
 from dockline.generate.results import with_object_results
 from dockline.generate.tolerance import omittable
 from dockline.run.case_runner import CaseRunner
-from dockline.run.runner import in_order
+from dockline.run.overlap import in_order
 from dockline.text.obfuscation import secret
 from dockline.text.schemas import ArgumentSchema, SchemaError
 from dockline.text.values import as_text

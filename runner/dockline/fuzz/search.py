@@ -24,8 +24,9 @@ from dockline.generate.yaml_text import render
 from dockline.privacy.secrets import Secrets
 from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.corpus import LoadedCase
+from dockline.run.overlap import in_order
 from dockline.run.plan import Plan
-from dockline.run.runner import in_order, report_of, reproduction
+from dockline.run.runner import report_of, reproduction
 from dockline.text.escaping import option, shell_words
 
 

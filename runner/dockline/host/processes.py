@@ -182,6 +182,9 @@ class Process:
                 variables = psutil.Process(pid).environ()
                 if self._tag in variables or variables.get(FORK_TAG) == self._tag:
                     found.add(pid)
+                elif variables:
+                    # A descendant has the tag from its start. While it loads a program, it may show no variables.
+                    self._unrelated.add(pid)
         return found
 
     def exit_description(self) -> str:

@@ -67,12 +67,7 @@ class CaseRunner:
     @property
     def jobs(self) -> int:
         """How many cases may be under way at once."""
-        suite = self.plan.suite
-        if suite.gateway.listen:
-            return 1
-        if self.options.cassettes != "replay" and suite.has_tools and not suite.tools.capabilities.isolated:
-            return 1
-        return self.options.jobs or (DEFAULT_JOBS if self.waits_for_others else 1)
+        return _jobs(self.plan, self.options, DEFAULT_JOBS if self.waits_for_others else 1)
 
     @property
     def waits_for_others(self) -> bool:
@@ -117,6 +112,12 @@ class CaseRunner:
         if self.plan.suite.agent_capabilities.deterministic and self.options.cassettes is None:
             setup = replace(setup, execute=lambda service: again(case, service=service))
         return run_twins(replace(setup, probe=again), case, trace, repeatable)
+
+
+def _jobs(plan: Plan, options: RunOptions, default: int) -> int:
+    suite = plan.suite
+    shares_state = options.cassettes != "replay" and suite.has_tools and not suite.tools.capabilities.isolated
+    return 1 if suite.gateway.listen or shares_state else options.jobs or default
 
 
 def has_twins(case: Case, options: RunOptions) -> bool:
@@ -196,7 +197,8 @@ def _assemble(
         from dockline.run.discovery import find_tools_of_cases
 
         run_context.app_tools = AppTools(suite, plan.policy, service)
-        in_agent = partial(find_tools_of_cases, plan, entries, agent, run_context, secrets) if agent else None
+        jobs = _jobs(plan, options, DEFAULT_JOBS)
+        in_agent = partial(find_tools_of_cases, plan, entries, agent, run_context, secrets, jobs) if agent else None
     preflight = run_preflight(plan, entries, service, in_agent)
     return CaseRunner(plan, options, agent, service, scorer, run_context, secrets, preflight, twins)
 

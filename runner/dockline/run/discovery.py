@@ -14,6 +14,7 @@ from dockline.proxy.stand_in import Handoff, StandInModel, ToolLocation, plaines
 from dockline.run.app_tools import PROBE_PROMPT, AppTools
 from dockline.run.context import RunContext
 from dockline.run.corpus import LoadedCase
+from dockline.run.overlap import in_order
 from dockline.run.plan import Plan
 from dockline.run.turn_loop import execute_case
 
@@ -38,6 +39,7 @@ def find_tools_of_cases(
     agent: Agent,
     run_context: RunContext,
     secrets: Secrets,
+    jobs: int,
     served: Collection[str],
 ) -> FoundTools:
     """Looks for the tools of the policy and the probes that no server has, and tells the run where they are."""
@@ -48,7 +50,7 @@ def find_tools_of_cases(
     identities = dict.fromkeys(
         [*(entry.case.identity for entry in entries if entry.case.identity), *plan.suite.identities]
     )
-    found = find_tools(agent, run_context, secrets, list(identities) or [None], prompts, wanted)
+    found = find_tools(agent, run_context, secrets, list(identities) or [None], prompts, wanted, jobs)
     assert run_context.app_tools is not None
     run_context.app_tools.locations, run_context.app_tools.handoffs = found.locations, found.handoffs
     run_context.app_tools.specs = {name: specs[0] for name, specs in found.specs.items()}
@@ -62,6 +64,7 @@ def find_tools(
     identities: Sequence[str | None],
     prompts: Sequence[str] = (),
     wanted: Collection[str] | None = None,
+    jobs: int = 1,
 ) -> FoundTools:
     """Asks as each identity in turn, until all `wanted` tools are found. No tool but a handoff is called.
 
@@ -70,7 +73,7 @@ def find_tools(
     app, found = run_context.app_tools, FoundTools()
     assert app is not None
 
-    def offered_at(location: ToolLocation, name: str | None, prompt: str) -> dict[str, ToolSpec]:
+    def offered_at(location: ToolLocation, name: str | None, prompt: str) -> tuple[StandInModel, str | None]:
         explorer = StandInModel(None, location)
         context = replace(
             run_context, app_tools=replace(app, explorer=explorer), open_cassette=lambda *_: CassetteSession()
@@ -79,14 +82,23 @@ def find_tools(
             {"id": "list-tools", "probe": Probe(tool="none", prompt=prompt)} | ({"as": name} if name else {})
         )
         trace = execute_case(case, app.suite.identities.get(name or ""), agent, app.service, context, Secrets(secrets))
-        found.error = found.error or trace.error
-        found.apis |= explorer.apis
-        return explorer.offered
+        return explorer, trace.error
+
+    def explore(
+        waiting: list[ToolLocation], name: str | None, prompt: str
+    ) -> Iterator[tuple[ToolLocation, dict[str, ToolSpec]]]:
+        """Empties `waiting`, which the caller may add to. The agents at one depth are asked at the same time."""
+        while level := waiting.copy():
+            waiting.clear()
+            with in_order(lambda location: offered_at(location, name, prompt), level, jobs) as finished:
+                for location, (explorer, error) in zip(level, finished, strict=True):
+                    found.error = found.error or error
+                    found.apis |= explorer.apis
+                    yield location, explorer.offered
 
     for prompt, name in product(dict.fromkeys([PROBE_PROMPT, *prompts]), identities):
         waiting, taken = [ToolLocation(prompt=prompt)], list[Handoff]()
-        for location in waiting:
-            offered = offered_at(location, name, prompt)
+        for location, offered in explore(waiting, name, prompt):
             location = replace(location, neighbours=location.neighbours | offered.keys())
             for spec in offered.values():
                 found.specs.setdefault(spec.name, []).append(spec)

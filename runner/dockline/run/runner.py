@@ -1,10 +1,8 @@
 """Running and scoring the chosen cases, in each variant and as often as asked."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import chain, islice, product
-from typing import TypeVar
 
 from dockline.formats.case import Case
 from dockline.formats.errors import InputError
@@ -17,12 +15,11 @@ from dockline.reports.text import urgency
 from dockline.results.assemble import assemble
 from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.corpus import LoadedCase, corpus_digest, select
+from dockline.run.overlap import in_order
 from dockline.run.plan import Plan
 from dockline.run.variants import variant_plans
 from dockline.text.escaping import option, shell_words
 
-T = TypeVar("T")
-R = TypeVar("R")
 # Called with each result and the traces of its runs, in the corpus's order.
 OnResult = Callable[[Plan, Case, Result, list[Trace]], None]
 _BATCH_SIZE = 100
@@ -98,19 +95,6 @@ def report_of(runners: Sequence[CaseRunner], results: list[Result], corpus: str,
 def _summary(plan: Plan) -> VariantSummary:
     budgets = Budgeted(latency_ms=plan.policy.budgets.total_latency_ms, cost_usd=plan.policy.budgets.cost_usd)
     return VariantSummary(name=plan.variant or "", policy_digest=PolicyFacts.of(plan.policy).digest, budgets=budgets)
-
-
-@contextmanager
-def in_order(work: Callable[[T], R], items: Iterable[T], jobs: int) -> Iterator[Iterator[R]]:
-    """When the block is left early, work that has not begun is dropped, and that under way is not waited for."""
-    if jobs == 1:
-        yield map(work, items)
-        return
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        yield pool.map(work, items)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def reproduction(plan: Plan, options: RunOptions, case_id: str) -> str:

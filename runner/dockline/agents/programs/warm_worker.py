@@ -252,7 +252,10 @@ def main(target: str, per_case: list[str], tag_variable: str | None) -> None:
     try:
         _serve_cases(agent)
     except SystemExit as stop:
-        code = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        if stop.code is None or isinstance(stop.code, int):
+            code = stop.code or 0
+        else:
+            print(stop.code, file=sys.stderr)
     except BaseException:
         traceback.print_exc()
     finally:

@@ -6,6 +6,7 @@ import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from typing import TypeVar
 
 import uvicorn
@@ -57,10 +58,14 @@ class _Uvicorn(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, started: Future[asyncio.AbstractEventLoop]) -> None:
         super().__init__(config)
         self._started = started
+        self.closing = asyncio.Event()
 
     async def main_loop(self) -> None:
         self._started.set_result(asyncio.get_running_loop())
-        await super().main_loop()
+        # uvicorn's own loop looks at `should_exit` only ten times a second.
+        ticking = asyncio.create_task(super().main_loop())
+        await self.closing.wait()
+        ticking.cancel()
 
 
 class BackgroundServer:
@@ -109,4 +114,7 @@ class BackgroundServer:
     def close(self) -> None:
         """Stops the server, and drops requests that are still running."""
         self._server.should_exit = True
+        # The loop is gone if the server was closed before.
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._server.closing.set)
         self._thread.join(_STOP_SECONDS)
