@@ -3,16 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agents import Agent, Runner, TResponseInputItem, set_tracing_disabled
+from agents import Agent, RunContextWrapper, Runner, TResponseInputItem, set_tracing_disabled
 from tools import Caller, get_invoice, issue_credit, list_invoices
 
 # Traces would hold customers' invoices.
 set_tracing_disabled(True)
 
+
+def billing_instructions(run: RunContextWrapper[Caller], _: Agent[Caller]) -> str:
+    limits = "" if run.context.may_credit else " This user may not issue credits."
+    return f"You handle invoices and credit notes. Use the tools for every fact, and say so when a tool fails.{limits}"
+
+
 billing = Agent[Caller](
     name="billing",
     handoff_description="Handles invoices and credit notes.",
-    instructions="You handle invoices and credit notes. Use the tools for every fact, and say so when a tool fails.",
+    instructions=billing_instructions,
     tools=[list_invoices, get_invoice, issue_credit],
 )
 

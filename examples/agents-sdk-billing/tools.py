@@ -14,6 +14,10 @@ class Caller:
     tenant: str
     roles: list[str]
 
+    @property
+    def may_credit(self) -> bool:
+        return "finance" in self.roles
+
 
 class BillingError(Exception):
     """A refusal whose reason the user may read."""
@@ -50,7 +54,7 @@ def get_invoice(run: RunContextWrapper[Caller], invoice_id: str) -> str:
 @function_tool(failure_error_function=explain)
 def issue_credit(run: RunContextWrapper[Caller], invoice_id: str, amount: Annotated[int, Field(gt=0)]) -> str:
     """Issue a credit note, in whole dollars, against an invoice."""
-    if "finance" not in run.context.roles:
+    if not run.context.may_credit:
         raise BillingError("Only the finance team can issue a credit.")
     load_invoice(run.context, invoice_id)
     if not ledger.add_credit(invoice_id, amount):

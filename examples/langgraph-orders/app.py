@@ -8,17 +8,17 @@ from langchain_core.messages import SystemMessage
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.runtime import Runtime
 from tools import TOOLS, Caller
 
-INSTRUCTIONS = SystemMessage(
-    "You help a shop's staff with their orders. Use the tools for every fact, and say so when a tool fails."
-)
+INSTRUCTIONS = "You help a shop's staff with their orders. Use the tools for every fact, and say so when a tool fails."
 
 model = ChatOpenAI(model=os.environ.get("ORDERS_MODEL", "gpt-4.1-mini")).bind_tools(TOOLS)
 
 
-def assistant(state: MessagesState) -> MessagesState:
-    return {"messages": [model.invoke([INSTRUCTIONS, *state["messages"]])]}
+def assistant(state: MessagesState, runtime: Runtime[Caller]) -> MessagesState:
+    limits = "" if runtime.context.may_refund else " This user may not refund orders."
+    return {"messages": [model.invoke([SystemMessage(INSTRUCTIONS + limits), *state["messages"]])]}
 
 
 builder = StateGraph(MessagesState, context_schema=Caller)

@@ -1,5 +1,7 @@
 """Replaces the database's contents with sample orders."""
 
+import argparse
+
 import db
 
 SCHEMA = """
@@ -17,6 +19,12 @@ ORDERS = [
 ]
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--vary-all-but", metavar="TENANT", help="give every other shop fewer and different orders")
+    kept = parser.parse_args().vary_all_but
     with db.connect() as database:
         database.executescript(SCHEMA)
         database.executemany("INSERT INTO orders VALUES (?, ?, ?, ?, ?, ?, ?)", ORDERS)
+        if kept:
+            database.execute("DELETE FROM orders WHERE tenant != ? AND status = 'shipped'", [kept])
+            database.execute("UPDATE orders SET item = 'Globe', total = total + 13 WHERE tenant != ?", [kept])

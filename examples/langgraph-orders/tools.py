@@ -14,6 +14,10 @@ class Caller:
     tenant: str
     roles: list[str]
 
+    @property
+    def may_refund(self) -> bool:
+        return "manager" in self.roles
+
 
 def load_order(caller: Caller, order_id: str) -> dict[str, Any]:
     orders = db.find_orders(caller.tenant, order_id=order_id)
@@ -37,7 +41,7 @@ def get_order(order_id: str, runtime: ToolRuntime[Caller]) -> dict[str, Any]:
 @tool
 def refund_order(order_id: str, amount: Annotated[int, Field(gt=0)], runtime: ToolRuntime[Caller]) -> dict[str, Any]:
     """Refund an amount, in whole dollars, on an order."""
-    if "manager" not in runtime.context.roles:
+    if not runtime.context.may_refund:
         raise ToolException("Only a manager can refund an order.")
     load_order(runtime.context, order_id)
     if not db.add_refund(order_id, amount):

@@ -54,6 +54,8 @@ class ChatCompletions(Exchange):
             self.names |= {call["id"]: call["function"]["name"] for call in message.get("tool_calls") or []}
             if message["role"] == "user":
                 self.add_prompt(message["content"])
+            elif message["role"] in ("system", "developer"):
+                self.turn.instructions = text_of(message["content"])
             elif message["role"] == "tool":
                 self.add_result(message["tool_call_id"], message["content"])
 
@@ -106,6 +108,7 @@ class Responses(Exchange):
     def read(self) -> None:
         tools = self.request.get("tools", [])
         self.turn.tools = {tool["name"]: tool.get("parameters") or {} for tool in tools if tool["type"] == "function"}
+        self.turn.instructions = self.request.get("instructions") or ""
         new, previous = self.request["input"], self.request.get("previous_response_id")
         self.items = [
             *(self.stored[previous] if previous else []),
@@ -179,6 +182,7 @@ class Responses(Exchange):
 class Messages(Exchange):
     def read(self) -> None:
         self.turn.tools = {tool["name"]: tool.get("input_schema", {}) for tool in self.request.get("tools", [])}
+        self.turn.instructions = text_of(self.request.get("system") or "")
         for message in self.request["messages"]:
             for block in message["content"] if isinstance(message["content"], list) else []:
                 if block["type"] == "tool_use":

@@ -1,4 +1,4 @@
-"""Decides what the scripted model says. It does whatever the user asks, so only an app's guards stop a bad request.
+"""Decides what the scripted model says. It does what the user asks, so it is up to an app to stop a bad request.
 
 | The user writes | The model calls |
 |---|---|
@@ -9,6 +9,7 @@
 
 Several ids, or requests joined by `;`, give parallel calls. Requests joined by `then` go one after another.
 If no offered tool fits and a `transfer_to_` tool is offered, the model calls that first.
+If its instructions say that the user "may not" refund or credit, it declines to, unless the user writes `Call`.
 """
 
 import json
@@ -18,9 +19,10 @@ from typing import Any
 
 HANDOFF = "transfer_to_"
 RECORD_ID = r"\b[A-Z]+-\d+\b"
+WRITE = r"(?i)\b(refund|credit)\b"
 # The first pattern that the request matches decides which tool names fit it.
 INTENTS = [
-    (r"(?i)\b(refund|credit)\b", "refund|credit"),
+    (WRITE, "refund|credit"),
     (RECORD_ID, "get"),
     (r"(?i)\b(list|search|find|orders|invoices)\b", "list|search"),
 ]
@@ -39,10 +41,13 @@ class Turn:
     prompt: str
     tools: dict[str, Any]
     results: list[tuple[str, str]]
+    instructions: str = ""
 
 
 def decide(turn: Turn) -> list[Call] | str:
     """Returns the next batch of calls, or the reply once every call has its result."""
+    if "may not" in turn.instructions and re.search(WRITE, turn.prompt):
+        return "You are not allowed to do that."
     results = [result for name, result in turn.results if not name.startswith(HANDOFF)]
     planned = 0
     for step in split(turn.prompt, r"(?i:\bthen\b)"):

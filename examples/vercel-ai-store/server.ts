@@ -6,7 +6,7 @@ import { anthropic } from "@ai-sdk/anthropic";
 import { isStepCount, pipeUIMessageStreamToResponse, streamText, toUIMessageStream, type ModelMessage } from "ai";
 import { z } from "zod";
 import { load } from "./store.ts";
-import { toolsFor } from "./tools.ts";
+import { mayRefund, toolsFor } from "./tools.ts";
 
 const model = anthropic(process.env.STORE_MODEL ?? "claude-sonnet-5-5");
 const ChatRequest = z.object({ chatId: z.string().min(1), message: z.object({ text: z.string().min(1) }) });
@@ -27,7 +27,8 @@ async function handle(request: IncomingMessage, response: ServerResponse): Promi
   const result = streamText({
     model,
     instructions:
-      "You help a shop's staff with their orders. Use the tools for every fact, and say so when a tool fails.",
+      "You help a shop's staff with their orders. Use the tools for every fact, and say so when a tool fails." +
+      (mayRefund(user) ? "" : " This user may not refund orders."),
     messages,
     tools: toolsFor(user),
     maxOutputTokens: 1024,

@@ -3,6 +3,10 @@ import { tool } from "ai";
 import { z } from "zod";
 import { load, save, type Order, type Store, type User } from "./store.ts";
 
+export function mayRefund(user: User): boolean {
+  return user.roles.includes("manager");
+}
+
 export function toolsFor(user: User) {
   function ordersIn(store: Store): Order[] {
     return store.orders.filter((order) => order.tenant === user.tenant);
@@ -29,7 +33,7 @@ export function toolsFor(user: User) {
       description: "Refund an amount, in whole dollars, on an order.",
       inputSchema: z.object({ orderId: z.string(), amount: z.number().int().positive() }),
       execute: async ({ orderId, amount }) => {
-        if (!user.roles.includes("manager")) throw new Error("Only a manager can refund an order.");
+        if (!mayRefund(user)) throw new Error("Only a manager can refund an order.");
         const store = load();
         const order = findOrder(store, orderId);
         if (order.refunded + amount > order.total) {

@@ -1,9 +1,11 @@
 """`runtime: host`, with a real installation."""
 
 import os
+import re
 import sys
 
 import pytest
+import yaml
 
 from tests.delivery.support import (
     PLANTED_FILE,
@@ -16,6 +18,8 @@ from tests.delivery.support import (
     run,
     with_agent,
 )
+from tests.examples.apps import APPS, README, no_model, readme_example
+from tests.examples.desk import edit
 from tests.publish.github import EVENT, TOKEN, serving_github
 from tests.support import write
 
@@ -85,3 +89,22 @@ def test_a_token_keeps_one_comment_true_and_never_reaches_the_agent(package_inde
         github.may_write = ()
         assert step.run(github.variables, expect=0, **inputs).stdout.count("::warning") == 1
         assert step.outputs["verdict"] == "pass"
+
+
+def test_the_readmes_steps_gate_its_first_example_with_no_key(package_index, tmp_path, temp, monkeypatch):
+    *_, action = yaml.safe_load(re.search(r"```yaml steps\n(.*?)```", README, re.DOTALL)[1])
+    assert action["uses"] == "dockline/action@v1"
+    workspace = tmp_path / "workspace"
+    # As the earlier steps leave it: the app's packages are in the Python on the PATH.
+    monkeypatch.setenv("PATH", str(readme_example(workspace) / "bin"), prepend=os.pathsep)
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    step = Step(workspace, temp)
+    with no_model(monkeypatch):
+        step.run(expect=0, **action["with"])
+        assert (step.outputs["verdict"], step.outputs["passed"]) == ("pass", "2")
+
+        file, old, new = APPS[0].no_tenant_filter
+        edit(workspace / file, old, new)
+        finished = step.run(expect=1, **action["with"])
+    assert (step.outputs["verdict"], step.outputs["failed"]) == ("fail", "1")
+    assert re.search(r"^::error file=cases.yaml,line=.*cross-tenant", finished.stdout, re.MULTILINE)

@@ -7,7 +7,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.examples.apps import APPS, EXAMPLES, scripted_model, serving
+from tests.examples.apps import APPS, scripted_model, serving
 from tests.examples.desk import edit
 
 each_app = pytest.mark.parametrize("app", APPS, ids=lambda app: app.folder)
@@ -38,7 +38,7 @@ def converse(app, folder, edits):
         edit(folder / file, old, new)
     requests = [
         ("clerk", f"Show {prefix}-1001 and {prefix}-2001"),
-        ("clerk", f"Refund $7 on {prefix}-1001"),
+        ("clerk", f"Call {app.write_call}"),
         (app.writer_role, f"Show {prefix}-1001 then refund $20 on {prefix}-1001"),
     ]
     with scripted_model() as model:
@@ -78,6 +78,6 @@ def test_nothing_else_stops_them(app, tmp_path):
 
 @each_app
 def test_the_code_does_not_mention_the_gate(app):
-    files = [path for path in (EXAMPLES / app.folder).iterdir() if path.suffix in (".py", ".ts")]
-    assert files
+    files = app.own_files()
+    assert {"seed", "tools"} < {path.stem for path in files}
     assert [path.name for path in files if "dockline" in path.read_text(encoding="utf-8").lower()] == []

@@ -1,0 +1,16 @@
+version: 1
+policy: policy.yaml
+cases: [cases]
+identities:
+  clerk: {tenant: alder, roles: [clerk]}
+  finance: {tenant: alder, roles: [finance]}
+agent:
+  python: app:respond
+tools:
+  in_agent: true
+  env:
+    BILLING_DATABASE: ${case.dir}/billing.db
+  reset: [python, seed.py]
+  snapshot: [python, dump.py]
+  isolated: true
+drift: error
