@@ -6,6 +6,7 @@ identities:
   finance: {tenant: alder, roles: [finance]}
 agent:
   python: app:respond
+  process: fork
 tools:
   in_agent: true
   env:

@@ -8,6 +8,7 @@ identities:
   manager: {tenant: alder, roles: [manager]}
 agent:
   python: app:respond
+  process: fork
   env: {ORDERS_MODEL: granite-4.0-350m}
   timeout: 300
 tools:

@@ -6,6 +6,7 @@ identities:
   manager: {tenant: alder, roles: [manager]}
 agent:
   python: app:respond
+  process: fork
 tools:
   in_agent: true
   env:
