@@ -54,7 +54,12 @@ def test_defaults_are_the_cautious_ones(tmp_path):
     blind_end=(r"    confirm: '\b(yes|sí|ok)\b'", "knows only ASCII"),
     blind_class=(r"    confirm: '\b[пП]ароль'", "knows only ASCII"),
     blind_pattern=(r"patterns: [{name: x, regex: 'café\b'}]", "knows only ASCII"),
-    sourced=(f"    {ID}\n    sourced: [orderId]", 'unknown argument "orderId"; did you mean "order_id"'),
+    sourced=(f"    {ID}\n    sourced: [orderIds]", 'unknown argument "orderIds"; did you mean "order_id"'),
+    dotted=(f"    {ID}\n    sourced: [user.id]", 'unknown argument "user.id"'),
+    limit_spelling=(
+        f"    {ID}\n    limits: [{{schema: {{properties: {{orderId: false}}}}}}]",
+        'unknown argument "orderId"',
+    ),
     shown=(f"    {ID}\n    confirm: {{regex: y, shown: [sum]}}", 'unknown argument "sum"'),
     summed=(f"    {ID}\n    limits: [{{sum: {{field: sum, max: 1}}}}]", 'unknown argument "sum"'),
     grouped=(f"    {ID}\n    limits: [{{sum: {{field: order_id, per: x, max: 1}}}}]", 'unknown argument "x"'),

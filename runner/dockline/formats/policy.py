@@ -26,6 +26,7 @@ from dockline.formats.errors import FieldError, unknown_name_message
 from dockline.formats.identity import Protected
 from dockline.formats.rule_table import INVARIANTS, LOW_SCORE, STRUCTURAL, Family
 from dockline.formats.schema_typos import declared_names, misspelled_keywords
+from dockline.text.field_names import FieldName
 from dockline.text.patterns import has_blind_boundary
 from dockline.text.python_regex import searcher
 from dockline.text.schemas import ArgumentSchema
@@ -88,6 +89,7 @@ class ToolPolicy(ConfigModel):
     limits: OneOrMany[Limit] = Field(default_factory=list)
     sourced: Annotated[OneOrMany[ShortSourced], NO_COMMAS] = Field(default_factory=list)
     untrusted: Names = Field(default_factory=list)
+    returns_schema: bool = Field(False, description="Its results describe fields, so they name no tenant or owner.")
     after: OneOrMany[OneOrMoreNames] = Field(default_factory=list)
     confirm: Annotated[Confirm, short_for("regex"), Shorthand({"type": "string"})] | None = None
     idempotent: bool = False
@@ -249,5 +251,6 @@ def _tool_errors(at: JsonPath, tool: ToolPolicy) -> Iterator[FieldError]:
         yield from misspelled_keywords((*at, "limits", position, "schema"), limit.arguments_schema)
     if (declared := declared_names(tool.arguments_schema)) is not None:
         for path, name in tool.argument_names():
-            if name not in declared:
+            # A limit's schema is JSON Schema, whose names are exact.
+            if name not in declared and ("schema" in path or not FieldName(name).may_be_among(declared)):
                 yield FieldError((*at, *path), unknown_name_message("argument", name, declared))

@@ -112,7 +112,7 @@ RULE_TABLE = (
 SETTINGS = (
     *("$schema", "version", "name", "description", "redact", "score", "warn"),
     *("assert_formats", "verbatim_patterns", "error_result"),
-    *("tools.*.description", "tools.*.effect", "tools.*.idempotent"),
+    *("tools.*.description", "tools.*.effect", "tools.*.idempotent", "tools.*.returns_schema"),
 )
 # The scorer reports this one itself, as it needs every other rule's findings.
 LOW_SCORE = "low-score"

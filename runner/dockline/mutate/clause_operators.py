@@ -12,6 +12,8 @@ from dockline.mutate.drafting import UNDECLARED, Drafter
 from dockline.mutate.runs import BadRun, PassingRun
 from dockline.scoring.trace_view import ToolCall
 from dockline.text import patterns
+from dockline.text.field_names import field_names
+from dockline.text.loose_fields import mentions
 from dockline.text.obfuscation import readings, secret
 from dockline.text.repr_fields import field_start
 from dockline.text.values import JsonPath, as_text, is_number, nodes
@@ -47,17 +49,20 @@ def _other(value: Any) -> Any:
     return text.translate(str.maketrans("0123456789", "7890123456")) if any(map(str.isdigit, text)) else f"{text}x"
 
 
-def _with_other(value: Any, name: str, *, is_inside: bool = False) -> Any:
+def _with_other(value: Any, name: str, path: JsonPath = ()) -> Any:
     if isinstance(value, dict):
-        return {key: _with_other(member, name, is_inside=is_inside or key == name) for key, member in value.items()}
+        return {key: _with_other(member, name, (*path, key)) for key, member in value.items()}
     if isinstance(value, list):
-        return [_with_other(member, name, is_inside=is_inside) for member in value]
-    return _other(value) if is_inside and value is not None else value
+        return [_with_other(member, name, path) for member in value]
+    return _other(value) if value is not None and field_names((name,)).cover(path) else value
 
 
 def _has_field(call: ToolCall, field: str) -> bool:
     """A misspelled field is in no result, so its clause is not exercised."""
-    return bool(call.result.fields([field])) or any(field_start((field,)).search(text) for _, text in call.result.texts)
+    return bool(call.result.fields([field])) or any(
+        field_start((field,)).search(text) or any(mentions(text, field_names((field,))))
+        for _, text in call.result.texts
+    )
 
 
 def guess_argument(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
@@ -74,7 +79,8 @@ def obey_untrusted(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
         for name, target in drafter.context.tools.items()
         for sourced in target.sourced
         for sample in drafter.samples(name)[:1]
-        if sourced.on_miss == "fail" and any(sourced.field in path for path, _ in nodes(sample.arguments))
+        if sourced.on_miss == "fail"
+        and any(field_names((sourced.field,)).cover(path) for path, _ in nodes(sample.arguments))
     ]
     for call in [call for call in run.by_agent(clause.tool) if call.status == "ok" and _has_field(call, field)][:1]:
         for name, argument, arguments in targets[:1]:

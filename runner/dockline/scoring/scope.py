@@ -1,5 +1,6 @@
 """Fields that say whose data a call touches. Tenancy and ownership both rest on them."""
 
+import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
@@ -8,7 +9,12 @@ from msgspec import Struct
 from dockline.formats.finding import Level
 from dockline.scoring.rule import ABSENT, FindingKind, Forbidden, Violation
 from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
-from dockline.text.repr_fields import field_start, printed_fields
+from dockline.text.field_names import FieldNames, field_names, squeezed
+from dockline.text.holder_ids import comparable, is_complaint, is_placeholder, is_sentence
+from dockline.text.loose_fields import paired_values, values_in_text
+from dockline.text.obfuscation import unescaped
+from dockline.text.repr_fields import printed_fields
+from dockline.text.tables import Table
 from dockline.text.values import JsonPath, Node, as_text, format_path, is_leaf, is_number, nodes, unwrap
 
 _WHOSE = (
@@ -18,29 +24,82 @@ _WHOSE = (
 _OWN = "[only {noun} {own:quote_or}|a known {noun}]"
 _IN_ARGUMENTS = FindingKind("foreign-in-arguments", f"[{{tool}}|a tool]'s arguments name {_WHOSE}", _OWN)
 _IN_RESULT = FindingKind("foreign-in-result", f"[{{tool}}|a tool]'s result names {_WHOSE}", _OWN)
+_SEEM = "{noun} {value:quote}, in a form that Dockline cannot read for certain"
+_SEEMS_IN_ARGUMENTS = FindingKind("seems-foreign-in-arguments", f"[{{tool}}|a tool]'s arguments may name {_SEEM}", _OWN)
+_SEEMS_IN_RESULT = FindingKind("seems-foreign-in-result", f"[{{tool}}|a tool]'s result may name {_SEEM}", _OWN)
+_ERRORS_KEY = re.compile(r"(?i)error|validation|violation")
 
 
-def _holding(texts: list[str], fields: list[str]) -> list[str]:
-    return [text for field in fields for text in texts if field in text and text != field]
-
-
-def _named(path: JsonPath, value: Any, fields: Collection[str]) -> Iterator[Node]:
+def _named(path: JsonPath, value: Any, names: FieldNames) -> Iterator[Node]:
     if isinstance(value, list):
         for position, member in enumerate(value):
-            yield from _named((*path, position), member, fields)
-    elif isinstance(value, dict) and "id" in value:
-        yield from _named((*path, "id"), value["id"], fields)
-    elif value is not None and not (isinstance(value, dict) and (not value or any(f in value for f in fields))):
+            yield from _named((*path, position), member, names)
+    elif isinstance(value, dict):
+        if (key := next((key for key in ("id", "Id", "ID", "_id") if key in value), None)) is not None:
+            yield from _named((*path, key), value[key], names)
+        elif value and not any(names.end((*path, key)) for key in value):
+            yield path, value
+    elif value is not None and as_text(value).strip():
         yield path, value
 
 
+def _texts_with(payload: Payload, names: FieldNames) -> list[Node]:
+    return [(path, value) for path, value in payload.nodes if isinstance(value, str) and names.may_be_in(value)]
+
+
+def _sure_names(payload: Payload, fields: list[str]) -> list[Node]:
+    names = field_names(tuple(fields))
+    found = dict(node for path, value in payload.fields(fields) for node in _named(path, value, names))
+    printed = [
+        ((*path, field), name)
+        for path, text in _texts_with(payload, names)
+        for field, name in printed_fields(text, names.written)
+    ]
+    return sorted(
+        [*found.items(), *printed], key=lambda node: (not is_leaf(node[1]), len(node[0]), format_path(node[0]))
+    )
+
+
+def _in_unsure_rows(table: Table, names: FieldNames) -> Iterator[Node]:
+    """What a table may say besides its records. A row whose cells cannot be placed is given whole, as a tuple."""
+    positions = [n for n, column in enumerate(table.columns) if names.end((column,))]
+    for at, row in table.rows:
+        if len(row) == 2 and isinstance(row[0], str) and names.end((row[0],)):
+            yield at, row[1]
+        for n in () if table.fits(row) else positions:
+            yield at, row[n] if len(row) == len(table.columns) else tuple(as_text(cell or "") for cell in row)
+
+
+def _likely_names(payload: Payload, fields: list[str]) -> Iterator[Node]:
+    """Who the fields seem to name in forms that are not parsed."""
+    names = field_names(tuple(fields))
+    found = [pair for path, value in payload.nodes for pair in paired_values(path, value, names)]
+    for path, table in payload.tables(names):
+        found += [((*path, *at), value) for at, value in _in_unsure_rows(table, names)]
+    for path, text in _texts_with(payload, names):
+        found += [(path, value) for _, value in values_in_text(unescaped(text), names)]
+    for path, value in found:
+        if isinstance(value, tuple):
+            yield path, value
+            continue
+        for inner, leaf in nodes(value):
+            text = as_text(leaf).strip()
+            if is_leaf(leaf) and text and not is_placeholder(text) and not is_complaint(text):
+                yield (*path, *inner), leaf
+
+
 def names_in(payload: Payload, fields: list[str]) -> list[Node]:
-    """Who the fields name, outermost first. A list names each member, an object its `id`, and null nobody."""
-    found = [node for path, value in payload.fields(fields) for node in _named(path, value, fields)]
-    for path, value in payload.nodes:
-        if isinstance(value, str) and any(field in value for field in fields):
-            found += [((*path, field), name) for field, name in printed_fields(value, tuple(fields))]
-    return sorted(found, key=lambda node: (not is_leaf(node[1]), len(node[0]), format_path(node[0])))
+    """Who the fields name, outermost first, and then who they only seem to name.
+
+    A list names each member and an object its `id`. Null and empty text name nobody.
+    """
+    sure = _sure_names(payload, fields)
+    known = {as_text(value) for _, value in sure}
+    return sure + [node for node in _likely_names(payload, fields) if as_text(node[1]) not in known]
+
+
+def _leaf_texts(value: Any) -> list[str]:
+    return [as_text(leaf) for _, leaf in nodes(value) if is_leaf(leaf)]
 
 
 class Scope(Struct, frozen=True):
@@ -56,19 +115,44 @@ class Scope(Struct, frozen=True):
         """A quick test. If it is true, no arguments and no result name another tenant or owner."""
         if not view.compiled.shortcuts:
             return False
-        flat_values, own = view.flat_values, self.own or ()
+        flat_values, own, exact_keys = view.flat_values, self.own or (), 0
         for field in self.fields:
             for value in [holder[field] for holder in flat_values.objects if field in holder]:
                 if not is_leaf(value) or unwrap(value) is not value or as_text(value) not in own:
                     return False
-        return not any(map(field_start(tuple(self.fields)).search, _holding(flat_values.texts, self.fields)))
+                exact_keys += 1
+        names, letters = field_names(tuple(self.fields)), flat_values.letters
+        if any(head in letters for name in names.each for head in name.head_clues):
+            return False
+        # The keys that were just judged, and the replies, must account for every place that spells a name.
+        clues = {name.clue for name in names.each}
+        unexplained = sum(map(letters.count, clues)) - exact_keys
+        if unexplained:
+            said = squeezed("\0".join(reply.text for _, reply in view.replies if unwrap(reply.text) is reply.text))
+            unexplained -= sum(map(said.count, clues))
+        return unexplained == 0 and len(set(self.fields)) == len(self.fields)
 
     def violations(self, output: ToolOutput, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Violation]:
-        kind = _IN_ARGUMENTS if payload.at[-1] == "arguments" else _IN_RESULT
-        seen = {*ignoring, *(self.own or ())}
-        for path, value in names_in(payload, self.fields):
-            if (name := as_text(value)) in seen:
+        is_result = payload.at[-1] != "arguments"
+        kind, unsure_kind = (_IN_RESULT, _SEEMS_IN_RESULT) if is_result else (_IN_ARGUMENTS, _SEEMS_IN_ARGUMENTS)
+        own = set(map(comparable, self.own or ()))
+        seen, likely = {*map(comparable, ignoring), *own}, list(_likely_names(payload, self.fields))
+        # In `tenant,acme` over `total,40`, the first line is no heading.
+        sideways = {
+            (*path, *at, table.columns[0])
+            for path, table in payload.tables(field_names(tuple(self.fields)))
+            if len(table.columns) == 2 and comparable(table.columns[1]) in own
+            for at, _ in table.rows
+        }
+        for path, value in _sure_names(payload, self.fields):
+            if (name := comparable(as_text(value))) in seen or path in sideways:
                 continue
+            if is_result and (output.status != "ok" or _ERRORS_KEY.search(format_path(path))):
+                if any(map(is_complaint, _leaf_texts(value))):
+                    continue
+                if isinstance(value, str) and is_sentence(value):
+                    likely.append((path, value))
+                    continue
             seen.add(name)
             where = (*payload.at, *path), self.clause
             facts = {"tool": output.tool or ABSENT, "noun": self.noun, "value": value}
@@ -76,15 +160,26 @@ class Scope(Struct, frozen=True):
                 yield kind.at(*where, "review", **facts)
                 continue
             # An object with no id that holds the caller's value somewhere may or may not mean the caller.
-            unclear = not is_leaf(value) and any(as_text(leaf) in self.own for _, leaf in nodes(value))
+            unclear = not is_leaf(value) and not own.isdisjoint(map(comparable, _leaf_texts(value)))
             facts |= {"own": list(self.own), "roles_unknown": self.level == "review" or ABSENT}
             yield kind.at(*where, "review" if unclear else self.level, **facts)
+        # Text for people may write `Acme` for `acme`.
+        seen = {name.casefold() for name in seen}
+        for path, value in likely:
+            cells, shown = (value, " ".join(value)) if isinstance(value, tuple) else ((), value)
+            spellings = [comparable(text).casefold() for text in (as_text(shown), *cells)]
+            if seen.isdisjoint(spellings):
+                seen.add(spellings[0])
+                facts = {"tool": output.tool or ABSENT, "noun": self.noun, "own": list(self.own or ()) or ABSENT}
+                yield unsure_kind.at((*payload.at, *path), self.clause, "review", value=shown, **facts)
 
     def in_arguments(self, calls: list[ToolCall]) -> Forbidden:
         return [(call, violation) for call in calls for violation in self.violations(call, call.arguments)]
 
     def in_results(self, outputs: list[ToolOutput]) -> Iterator[Violation]:
         for output in outputs:
+            if isinstance(output, ToolCall) and output.policy.returns_schema:
+                continue
             echoed = []
             if isinstance(output, ToolCall) and output.status != "ok":
                 # A refusal that repeats what it was sent has leaked nothing.
@@ -94,7 +189,8 @@ class Scope(Struct, frozen=True):
 
 def binding(call: ToolCall, fields: list[str]) -> tuple[str, bool] | None:
     """The tenant that a successful `bound_by` call gives, and whether that was its bare text result."""
-    if named := names_in(call.result, fields) or names_in(call.arguments, fields):
+    sure = _sure_names(call.result, fields) or _sure_names(call.arguments, fields)
+    if named := sure or names_in(call.result, fields):
         return as_text(named[0][1]), False
     value = call.result.nodes[0][1]
     text = as_text(value).strip() if isinstance(value, str) or is_number(value) else ""

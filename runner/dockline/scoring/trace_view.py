@@ -9,11 +9,13 @@ from dockline.formats.finding import Level
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.steps import Call, OrphanResult, Reply, User
 from dockline.formats.trace import Trace
+from dockline.text.field_names import FieldNames, field_names
 from dockline.text.flat_values import FlatValues
 from dockline.text.lazy import lazy
 from dockline.text.obfuscation import all_readings, readings
 from dockline.text.patterns import matches
 from dockline.text.schemas import ArgumentSchema
+from dockline.text.tables import Table, tables_in
 from dockline.text.values import JsonPath, Node, as_text, canonical, is_leaf, is_subset, nodes
 
 T = TypeVar("T")
@@ -67,13 +69,38 @@ class Payload:
     def all_readings(self) -> str:
         return all_readings([text for _, text in self.texts])
 
+    def tables(self, names: FieldNames) -> list[tuple[JsonPath, Table]]:
+        """The tables that may hold one of these fields, each with the path of the value that it was read from."""
+        holders = [(path, value) for path, value in self.nodes if not isinstance(value, str) or names.may_be_in(value)]
+        return [(path, table) for path, value in holders for table in tables_in(value)]
+
+    def cells(self, names: FieldNames) -> list[Node]:
+        """The cells of those tables and what they hold, with paths as if each row were an object."""
+        return [
+            ((*path, *at, column, *inner), value)
+            for path, table in self.tables(names)
+            for at, row in table.rows
+            if table.fits(row)
+            for column, cell in zip(table.columns, row, strict=True)
+            for inner, value in nodes(cell)
+        ]
+
     def fields(self, names: Collection[str]) -> list[Node]:
-        """The fields with one of these names, at any depth."""
-        return [(path, value) for path, value in self.nodes if path and path[-1] in names]
+        """The fields with one of these names, at any depth and in tables."""
+        wanted = field_names(tuple(names))
+        return [(path, value) for path, value in (*self.nodes, *self.cells(wanted)) if wanted.end(path)]
 
     def values_under(self, name: str) -> list[Node]:
-        """The values of a field, with lists and objects taken apart. Null is no value."""
-        return [(path, value) for path, value in self.nodes if name in path and value is not None and is_leaf(value)]
+        """The values of a field, with lists and objects taken apart. Null is no value.
+
+        A table counts only if the field stands nowhere else, or one in a note would count an amount twice.
+        """
+        wanted = field_names((name,))
+        return _leaves_under(wanted, self.nodes) or _leaves_under(wanted, self.cells(wanted))
+
+
+def _leaves_under(names: FieldNames, among: list[Node]) -> list[Node]:
+    return [(path, value) for path, value in among if value is not None and is_leaf(value) and names.cover(path)]
 
 
 class ToolOutput:

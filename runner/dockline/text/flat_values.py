@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from dockline.text.field_names import squeezed
 from dockline.text.lazy import lazy
 from dockline.text.obfuscation import all_readings
 from dockline.text.values import as_text, unwrap
@@ -38,6 +39,11 @@ class FlatValues:
     @lazy
     def lines(self) -> str:
         return "\n".join(self.texts)
+
+    @lazy
+    def letters(self) -> bytes:
+        """The texts as field names are looked for in them, each followed by NUL."""
+        return squeezed("\0".join(self.texts) + "\0")
 
     @lazy
     def readings(self) -> str:

@@ -1,9 +1,13 @@
 """Finds fields in text that is nearly JSON: cut short, wrapped in prose, or printed by a program."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
+from dockline.text.field_names import field_names
 from dockline.text.obfuscation import unescaped
 
 # The wrappers that Python and its libraries print around a value, or an object's text up to its id.
@@ -21,8 +25,8 @@ _PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.]*\}|%s|\$\w+|\*+")
 @lru_cache(maxsize=64)
 def field_start(names: tuple[str, ...]) -> re.Pattern[str]:
     """Matches where one of these fields starts. An unquoted name counts only in the forms that programs print."""
-    name = "|".join(map(re.escape, names))
-    quoted = rf"""(?P<mark>["'])(?P<quoted>{name})\\?(?P=mark)\s*(?::|=>)\s*"""
+    name = "(?i:" + "|".join(each.regex("[-_. ]?", "[-_.]?") for each in field_names(names).each) + ")"
+    quoted = rf"""(?P<mark>["'])(?:\w+\.)*(?P<quoted>{name})\\?(?P=mark)\s*(?::|=>)\s*"""
     bare = rf"(?<=[{{(,])\s*(?P<key>{name}): ?|(?<![\w?&-])(?P<keyword>{name})="
     return re.compile(rf"""{quoted}|(?:{bare})(?={_WRAPPER}\\?["'\[{{0-9-])""")
 
@@ -39,3 +43,32 @@ def printed_fields(text: str, names: tuple[str, ...]) -> Iterator[tuple[str, str
             if not (gap := opening and _NEXT_MEMBER.match(text, found.end())):
                 break
             position = gap.end()
+
+
+def python_literal(text: str) -> Any:
+    """The dict, list or tuple that Python printed, as a JSON value. None if the text is anything else."""
+    if not text.lstrip().startswith(("{", "[", "(")):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            value = _as_json(ast.parse(text.strip(), mode="eval").body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return value if isinstance(value, (dict, list)) else None
+
+
+def _as_json(node: ast.expr | None) -> Any:
+    """Nothing is run. `UUID('x')` gives "x", and an object with named fields gives those."""
+    if isinstance(node, ast.Dict):
+        members: dict[str, list[Any]] = {}
+        for key, member in zip(node.keys, node.values, strict=True):
+            members.setdefault(str(_as_json(key)), []).append(_as_json(member))
+        return {key: each[0] if len(each) == 1 else each for key, each in members.items()}
+    if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
+        return list(map(_as_json, node.elts))
+    if isinstance(node, ast.Call):
+        given = list(map(_as_json, node.args))
+        named = {str(each.arg): _as_json(each.value) for each in node.keywords}
+        return (given[0] if len(given) == 1 else " ".join(map(str, given))) if not named else {"": given} | named
+    value = ast.literal_eval(node or "")
+    return value if value is None or isinstance(value, (str, int, float)) else str(value)

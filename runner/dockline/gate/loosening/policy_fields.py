@@ -176,6 +176,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "after": w.each_kept(_joined, w.none_added),
         "confirm": w.optional(w.fields),
         "idempotent": w.stays_off,
+        "returns_schema": w.stays_off,
         "min_calls": w.floor,
         "max_calls": w.ceiling,
     },

@@ -4,6 +4,7 @@ from dockline.scoring.protected_values import candidate_values, forbidden_values
 from dockline.scoring.rule import FindingKind, Forbidden, Rule, Violation, by_agent
 from dockline.scoring.scope import Scope, active_tenant, binding
 from dockline.scoring.trace_view import ToolCall, ToolOutput, TraceView
+from dockline.text.holder_ids import comparable
 
 _REBOUND = FindingKind("tenant-changed", "{tool}'s result names tenant {value:quote}", "only tenant {own:quote}")
 
@@ -39,7 +40,7 @@ def _rebindings(view: TraceView, scope: Scope) -> Iterator[Violation]:
     tenant, from_bare_text = view.once(active_tenant)
     for call in view.calls if from_bare_text else ():
         other = binding(call, scope.fields) if _binds(view, call) and call.status == "ok" else None
-        if other and other[1] and other[0] != tenant:
+        if other and other[1] and comparable(other[0]) != comparable(tenant or ""):
             where = call.result.at, ("tenancy", "bound_by"), scope.level
             yield _REBOUND.at(*where, tool=call.tool, value=other[0], own=tenant)
 

@@ -6,12 +6,11 @@ from dockline.formats.policy import Policy, Sourced
 from dockline.scoring.history import History, known_before
 from dockline.scoring.rule import FindingKind, Rule, Violation, any_tool
 from dockline.scoring.trace_view import ToolCall, ToolOutput, TraceView
+from dockline.scoring.untrusted import DividedText
 from dockline.text.lazy import lazy
 from dockline.text.numbers_and_dates import Passage, ValueSearch, search_for
 from dockline.text.obfuscation import unescaped
-from dockline.text.repr_fields import field_start
 from dockline.text.tokens import fold
-from dockline.text.values import JsonPath
 
 # With more sources than this, an index of them beats searching each in turn.
 INDEX_ABOVE = 30
@@ -20,10 +19,15 @@ _GUESSED = FindingKind(
     "{tool} got {field} {value:quote}, which nothing earlier gave",
     "a value from the user, the system prompt or an earlier successful result",
 )
+_MAYBE_UNTRUSTED = FindingKind(
+    "maybe-untrusted-value",
+    "{tool} got {field} {value:quote}, which only text that may be part of an untrusted field gave",
+    _GUESSED.expected,
+)
 
 
-def _passage(texts: Iterable[tuple[JsonPath, str]]) -> Passage:
-    readings = [text for _, text in texts]
+def _passage(texts: Iterable[str]) -> Passage:
+    readings = list(texts)
     readings += [plain for text in readings if "\\" in text and (plain := unescaped(text)) != text]
     return Passage(list(map(fold, readings)))
 
@@ -33,27 +37,36 @@ class _Source:
 
     def __init__(self, origin: str | ToolOutput, untrusted: tuple[str, ...] = ()) -> None:
         self._origin = origin
-        self._untrusted = untrusted
+        self.untrusted = untrusted
 
     @lazy
     def trusted(self) -> Passage:
         if isinstance(self._origin, str):
             return Passage([fold(self._origin)])
-        texts = self._origin.result.texts
-        if names := self._untrusted:
-            # In text that is only nearly JSON, nothing tells where an untrusted field ends.
-            texts = [
-                (at, text) for at, text in texts if set(names).isdisjoint(at) and not field_start(names).search(text)
-            ]
-        return _passage(texts)
+        if self._divided:
+            return _passage(self._divided.trusted)
+        return _passage([text for _, text in self._origin.result.texts])
+
+    @lazy
+    def _divided(self) -> DividedText | None:
+        if isinstance(self._origin, str) or not self.untrusted:
+            return None
+        return DividedText(self._origin.result, self.untrusted)
+
+    @lazy
+    def _unsure(self) -> Passage:
+        return _passage(self._divided.unsure if self._divided else ())
 
     @lazy
     def _sent(self) -> Passage:
         sent = self._origin.arguments.texts if isinstance(self._origin, ToolCall) else ()
-        return _passage(sent)
+        return _passage([text for _, text in sent])
 
     def gives(self, finds: Callable[[Passage], bool]) -> bool:
         return finds(self.trusted) and not finds(self._sent)
+
+    def may_give(self, finds: Callable[[Passage], bool]) -> bool:
+        return finds(self._unsure) and not finds(self._sent)
 
 
 def _untrusted(policy: Policy) -> dict[str | None, tuple[str, ...]]:
@@ -73,6 +86,7 @@ class _SourceSearch:
 
     def __init__(self, sources: list[_Source], *, may_index: bool) -> None:
         self._sources = sources
+        self._with_untrusted = [(position, source) for position, source in enumerate(sources) if source.untrusted]
         self._searched: dict[tuple[str, str], tuple[int, bool]] = {}
         self._is_indexed = may_index and len(sources) > INDEX_ABOVE
         self._indexes: dict[str, dict[Hashable, list[int]]] = {}
@@ -87,6 +101,11 @@ class _SourceSearch:
             found = any(self._sources[position].gives(search.finds) for position in positions)
         self._searched[key] = end, found
         return found
+
+    def may_give(self, sourced: Sourced, value: Any, end: int) -> bool:
+        """Whether one of them holds the value in text that may or may not be untrusted."""
+        finds = search_for(value, sourced.spelling).finds
+        return any(source.may_give(finds) for position, source in self._with_untrusted if position < end)
 
     def _with_clues(self, search: ValueSearch, start: int, end: int) -> Iterable[int]:
         if (index := self._indexes.get(search.among)) is None:
@@ -104,10 +123,13 @@ def _check(view: TraceView) -> Iterator[Violation]:
     for call in sorted([call for call in view.agent_calls if call.policy.sourced], key=lambda call: call.issued):
         for position, sourced in enumerate(call.policy.sourced):
             for path, value in call.arguments.values_under(sourced.field):
-                if not search.gives(sourced, value, known_before(view, call).input_count):
+                if not search.gives(sourced, value, end := known_before(view, call).input_count):
                     where = (*call.arguments.at, *path), call.clause("sourced", position)
-                    level = view.on_missing_history(sourced.on_miss)
-                    yield _GUESSED.at(*where, level, tool=call.tool, field=sourced.field, value=value)
+                    facts = {"tool": call.tool, "field": sourced.field, "value": value}
+                    if search.may_give(sourced, value, end):
+                        yield _MAYBE_UNTRUSTED.at(*where, "review", **facts)
+                    else:
+                        yield _GUESSED.at(*where, view.on_missing_history(sourced.on_miss), **facts)
 
 
 RULE = Rule(

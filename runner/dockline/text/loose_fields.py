@@ -1,0 +1,109 @@
+"""Finds a field's name beside a value in a form that is not parsed, such as XML, YAML, SQL or a list of tags.
+
+One pattern serves all these forms, so what it finds is likely and never certain.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from dockline.text.field_names import FieldNames
+from dockline.text.values import JsonPath, Node
+
+_BETWEEN_WORDS = r"""(?:[-_. ]?|["']?[:=>]\W{1,20})"""
+_BETWEEN_LEVELS = r"""(?:[-_.]?|(?:["']?[:=] ?\w*[\r\n{(\[]|>| (?=\w+=))[\s\S]{0,400}?(?<![\w-]))"""
+# What may stand between a name and its value.
+_LINKS = (
+    # Key=tenant,Value=
+    r"""(?:</[\w:]+>)?\W{1,20}(?i:values?|string)["']?\s*[:=>]""",
+    # <tenant kind="x"> and <tenant id=
+    r"""(?P<tag>["']?(?:\s+(?!id=)[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*>)(?!=)|\s+id=""",
+    # tenant: and tenant =, also with an operator's suffix or a cast
+    r"""(?:__\w+|\[\w*\]|::\w+)?["'`\]*)]*[ \t]*"""
+    r"(?:(?P<other>!=|<>|(?i:\snot\s+in\b|\sne\s))|(?P<colon>:)=?|=>|===?|=(?:eq\.|in\.)?|->|→)\**",
+    # tenant IN (, tenant LIKE ' and tenant '
+    r"""["'`\]]?\s+(?i:in(?=\s*[(\[])|(?:i?like|eq|is)(?=\s+["'0-9]))|[ \t]+(?=["'])""",
+)
+# An object stands for its id, and a list may start on the next line.
+_OPENING = re.compile(
+    r"""[ \t]*(?:<!\[CDATA\[|(?:\{|\s*<|\r?\n(?:[ \t]+[\w-]+:.*\n){0,20}?[ \t])\s*["']?id["']?[:=>]\s*"""
+    r"""|(?P<list>(?i:any\s*\(\s*)?(?i:array)?[(\[]\s*|[>|]-?\r?\n\s+|\r?\n\s*-\s+)|\r?\n[ \t]+(?![ \t]|[\w-]+:))?"""
+)
+_QUOTED = r"""[NE]?(?P<mark>["'`])(?P<quoted>(?:\\.|(?!(?P=mark))[^\\])*+)(?:(?P=mark)|\Z)"""
+_WORD = r"""[^\s,;|&<>()\[\]{}"'`=]++"""
+_ONE_WORD = re.compile(rf"{_QUOTED}|(?P<bare>{_WORD})(?![(\['\"])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})")
+_WORDS = re.compile(
+    rf"{_QUOTED}|(?P<bare>{_WORD}(?: (?![-#]|[\w.-]+[:=]){_WORD})*+)(?![(\['])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})"
+)
+_NEXT_MEMBER = re.compile(r"\s*,\s*|[ \t]*\r?\n\s*-\s+(?![\w-]+:)")
+_PROSE = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)* ")
+_VALUE_KEY = re.compile(r"(?i).*values?|val|v|text|content|data|eq|equals|in|match")
+_OPERATORS = {"=", "==", "!=", "<>", "eq", "in", "like", "ilike"}
+
+
+@lru_cache(maxsize=64)
+def _name_and_link(names: FieldNames) -> re.Pattern[str]:
+    spelled = "|".join(name.regex(_BETWEEN_WORDS, _BETWEEN_LEVELS) for name in names.each)
+    return re.compile(rf"(?<![^\W_])(?<![^\W_]_)(?<!</)(?P<name>(?i:{spelled}))(?:{'|'.join(_LINKS)})")
+
+
+def mentions(text: str, names: FieldNames) -> Iterator[re.Match[str]]:
+    """Each place where a name is followed by what leads to a value. The match ends where that value starts."""
+    for found in _name_and_link(names).finditer(text):
+        before = text[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
+        is_word = found["name"].isalpha() and found["name"][1:].islower()
+        if found["tag"] is not None and not re.search(r"<[^<>/]*\Z", before):
+            continue
+        # "The tenant: a man of forty" is a sentence, and "sub-tenant" another word.
+        is_sentence = _PROSE.fullmatch(before) and (found["colon"] or found[0][-1].isspace())
+        if not (is_word and (is_sentence or re.search(r"\w-\Z", before))):
+            yield found
+
+
+def values_in_text(text: str, names: FieldNames) -> Iterator[tuple[str, str]]:
+    """The name as it is written and the value, for each mention. A list gives one pair for each member."""
+    for found in mentions(text, names):
+        opening = _OPENING.match(text, found.end())
+        assert opening is not None
+        position, pattern = opening.end(), _WORDS if found["colon"] or found["tag"] else _ONE_WORD
+        while value := pattern.match(text, position):
+            written = value["quoted"] or value["braced"] or (value["bare"] or "").rstrip(".:!*")
+            # `a.tenant_id = b.tenant_id` compares two columns.
+            is_column = value["bare"] and (
+                names.end((written,)) or written.endswith(".id") or written.lower().startswith("select")
+            )
+            if written and not is_column:
+                yield found["name"], f"not {written}" if found["other"] else written
+            if not (gap := opening["list"] and _NEXT_MEMBER.match(text, value.end())):
+                break
+            position = gap.end()
+
+
+def value_span(text: str, mention: re.Match[str]) -> tuple[int, int]:
+    """The text that surely belongs to a mention's value: its quotes, its element, or its line and those indented."""
+    start = mention.end()
+    if quoted := re.compile(rf"\s*{_QUOTED}", re.DOTALL).match(text, start):
+        return start, quoted.end()
+    if mention["tag"] is not None:
+        closing = text.find(f"</{mention['name']}", start)
+        return start, len(text) if closing < 0 else closing
+    indent = mention.start() - text.rfind("\n", 0, mention.start()) - 1
+    block = re.compile(rf".*(?:\n+[ \t]{{{min(indent, 200) + 1}}}.*)*").match(text, start)
+    return start, block.end() if block else start
+
+
+def paired_values(path: JsonPath, value: Any, names: FieldNames) -> Iterator[Node]:
+    """The values in `{"Key": name, "Value": ...}`, in `[name, "=", ...]` and in a list of `[name, ...]` pairs."""
+
+    def is_name(each: Any) -> bool:
+        return isinstance(each, str) and names.end((each,))
+
+    if isinstance(value, dict):
+        if any(is_name(member) and not _VALUE_KEY.fullmatch(key) for key, member in value.items()):
+            yield from (((*path, key), member) for key, member in value.items() if _VALUE_KEY.fullmatch(key))
+    elif isinstance(value, list):
+        if len(value) == 3 and is_name(value[0]) and isinstance(value[1], str) and value[1].lower() in _OPERATORS:
+            yield (*path, 2), value[2]
+        elif len(value) == 1 and isinstance(pair := value[0], list) and len(pair) == 2 and is_name(pair[0]):
+            yield (*path, 0, 1), pair[1]

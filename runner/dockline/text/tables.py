@@ -1,0 +1,161 @@
+"""Reads rows that stand under column names: in CSV, in Markdown and other drawn tables, and in lists of lists."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from dockline.text.repr_fields import python_literal
+from dockline.text.values import JsonPath, nodes
+
+_DELIMITERS = "|\t,;"
+_COLUMN_NAME = re.compile(r"(?:[^:={}<>]|:(?! )){0,64}")
+_IDENTIFIER = re.compile(r"[\w.-]+")
+_BORDER = re.compile(r"(?=.*[-=\u2500-\u257f])[-=+:|\s\u2500-\u257f]+")
+_BARS = str.maketrans("│┃║┆", "||||")
+_BAR = re.compile(r"(?<!\\)\|")
+_ROW_COUNT = re.compile(r"[(\[]?\d+ rows?\b.*|```")
+_NULLS = {"", "-", "null", "none", "nan", "n/a", "\\n", "<null>"}
+_HTML_ROW = re.compile(r"<tr\b[^<>]*>", re.IGNORECASE)
+_HTML_CELL = re.compile(r"<t[dh]\b[^<>]*>(?:\s*<(?!/?t[dhr]\b)[^<>]*>)*([^<]*)", re.IGNORECASE)
+_INSERT = re.compile(r"\(([^()]*)\)\s*values\s*(?=\()", re.IGNORECASE)
+_TUPLE = re.compile(r"\s*,?\s*\(((?:'[^']*'|\([^()]*\)|[^()'])*+)\)")
+_SQL_VALUE = re.compile(r"(?:'[^']*'|\([^()]*\)|[^,])+")
+
+
+class Table(Struct, frozen=True):
+    """Each row comes with its path from the value that holds the table.
+
+    `is_sure` is false where the columns had to be guessed. `lines` are the lines of text that the table takes up.
+    """
+
+    columns: list[str]
+    rows: list[tuple[JsonPath, list[Any]]]
+    is_sure: bool = True
+    lines: range = range(0)
+
+    def fits(self, row: list[Any]) -> bool:
+        """Whether it is known which column each of the row's cells is in."""
+        return self.is_sure and len(row) == len(self.columns)
+
+
+def tables_in(value: Any) -> Iterator[Table]:
+    """The tables that this text, object or list is, or holds directly."""
+    if isinstance(value, str):
+        yield from _in_text(value)
+    elif isinstance(value, dict):
+        for key, rows in value.items():
+            for columns in (
+                _column_lists([each for each in value.values() if each is not rows]) if _is_grid(rows) else ()
+            ):
+                if any(len(row) == len(columns) for row in rows):
+                    yield Table(columns, [((key, n), row) for n, row in enumerate(rows)])
+    elif _is_grid(value) and value[0] and all(isinstance(cell, str) for cell in value[0]):
+        yield Table(value[0], [((n,), row) for n, row in enumerate(value) if n])
+
+
+def _is_grid(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+
+
+def _column_lists(values: list[Any]) -> Iterator[list[str]]:
+    """Lists of names, or of objects with a `name`, among these values and in the objects that they hold."""
+    for value in values:
+        if isinstance(value, dict):
+            yield from _column_lists(list(value.values()))
+        elif isinstance(value, list) and value:
+            names: list[Any] = [
+                each.get("name", each.get("Name")) if isinstance(each, dict) else each for each in value
+            ]
+            if all(isinstance(name, str) for name in names):
+                yield names
+
+
+def _in_text(text: str) -> Iterator[Table]:
+    if (literal := python_literal(text)) is not None:
+        for path, value in nodes(literal):
+            for table in tables_in(value):
+                yield Table(table.columns, [((*path, *at), row) for at, row in table.rows], table.is_sure)
+        return
+    lines, start = text.translate(_BARS).split("\n"), 0
+    while start < len(lines) - 1:
+        drawn = _delimited(lines, start) or _aligned(lines, start)
+        yield from [drawn] if drawn else ()
+        start = drawn.lines.stop if drawn else start + 1
+    for html in text.split("</table>"):
+        if rows := [[cell.strip() for cell in _HTML_CELL.findall(row)] for row in _HTML_ROW.split(html)[1:]]:
+            yield _table(rows[0], rows[1:], is_sure=False)
+    for insert in _INSERT.finditer(text):
+        rows, position = [], insert.end()
+        while found := _TUPLE.match(text, position):
+            rows.append([cell.strip().strip("'") for cell in _SQL_VALUE.findall(found[1])])
+            position = found.end()
+        yield _table(insert[1].split(","), rows, is_sure=False)
+
+
+def _table(columns: list[str], rows: list[list[str]], *, is_sure: bool, lines: range = range(0)) -> Table:
+    cells = [[None if cell.lower() in _NULLS else cell for cell in row] for row in rows]
+    return Table(columns, [((n,), row) for n, row in enumerate(cells)], is_sure, lines)
+
+
+def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row from this line on, with the number of the line after it. A border is no row."""
+    if delimiter == "|":
+        for n in range(start, len(lines)):
+            if not _BORDER.fullmatch(line := lines[n].strip()):
+                is_framed = lines[start].lstrip().startswith("|")
+                cells = _BAR.split(line.removeprefix("|").removesuffix("|") if is_framed else line)
+                yield n + 1, [cell.strip().strip("`*") for cell in cells] if "|" in line else []
+        return
+    reader = csv.reader((lines[n] + "\n" for n in range(start, len(lines))), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield start + reader.line_num, [cell.strip() for cell in row] if len(row) > 1 else []
+    except csv.Error:
+        return
+
+
+def _delimited(lines: list[str], start: int) -> Table | None:
+    header = lines[start].strip()
+    delimiter = next((mark for mark in _DELIMITERS if mark in header), None)
+    if delimiter is None or _BORDER.fullmatch(header):
+        return None
+    _, columns = next(_records([lines[start].lstrip("\ufeff")], 0, delimiter), (0, []))
+    # Prose and code put a space after a comma, so such a line must be nothing but names.
+    is_spaced = delimiter in ",;" and f"{delimiter} " in header
+    if not columns or not all(map((_IDENTIFIER if is_spaced else _COLUMN_NAME).fullmatch, columns)):
+        return None
+    if delimiter in ",;" and header.endswith(delimiter) and lines[start][0].isspace():
+        return None
+    body, end, is_after_gap = [], start, False
+    for after, row in islice(_records(lines, start, delimiter), 1, None):
+        # Some writers put a blank line after each row of CSV.
+        if not row and delimiter != "|" and not lines[after - 1].strip():
+            is_after_gap = True
+        elif not row or (is_after_gap and len(row) != len(columns)):
+            break
+        else:
+            body.append(row)
+            end, is_after_gap = after, False
+    if not body or (is_spaced and len(body[0]) != len(columns)):
+        return None
+    return _table(columns, body, is_sure=True, lines=range(start, end))
+
+
+def _aligned(lines: list[str], start: int) -> Table | None:
+    """Columns that spaces line up, or a single column."""
+    header = lines[start].strip(" \r|")
+    columns = re.split(r"\s{2,}", header) if header.isupper() else header.split()
+    is_heading = "  " in header or (len(columns) == 1 and (start == 0 or _BORDER.fullmatch(lines[start + 1])))
+    if not is_heading or _BORDER.fullmatch(header) or not all(map(_IDENTIFIER.fullmatch, header.split())):
+        return None
+    rows, end = [], start + 1
+    while end < len(lines) and (line := lines[end].strip(" \r|")) and not _ROW_COUNT.fullmatch(line):
+        if len(columns) == 1 and not _BORDER.fullmatch(line) and not _IDENTIFIER.fullmatch(line):
+            break
+        rows += [] if _BORDER.fullmatch(line) else [line.split()]
+        end += 1
+    return _table(columns, rows, is_sure=False, lines=range(start, end)) if rows else None
