@@ -99,3 +99,15 @@ def test_on_tau_bench_it_finds_the_effects_and_the_tenancy_of_the_reference_poli
     assert wrong <= {"transfer_to_human_agents"}
     assert drafted.tenancy.fields == reference.tenancy.fields
     assert set(reference.tenancy.bound_by) <= set(drafted.tenancy.bound_by)
+
+
+def test_error_result_is_proposed_for_errors_that_are_objects(cli):
+    tries = [
+        call("cancel_order", result, order_id="ORD-20", note_id="n")
+        for result in ({"success": False}, {"error": "busy"})
+    ]
+    write("traces/all.json", [*GOOD, visit(20) | {"steps": [*visit(20)["steps"][:3], *tries, *tries]}])
+    cli("init", "--traces", "traces")
+    assert '"errors?"' in policy().error_result
+    assert "success" in policy().error_result
+    assert cli("check", "traces", "--policy", "policy.yaml").code == 0

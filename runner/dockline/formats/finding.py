@@ -49,6 +49,7 @@ class Finding(StrictModel):
     tool: str | None = Field(None, description="The tool, if the finding concerns a call.")
     facts: dict[str, Any] = Field(default_factory=dict, description="The values that the message is made from.")
     fingerprint: str | None = Field(None, description="The same whenever the same thing goes wrong in the same way.")
+    hint: str | None = Field(None, description="A likely cause in the policy. It is no part of the fingerprint.")
 
     @property
     def breaks_invariant(self) -> bool:

@@ -73,6 +73,8 @@ def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
         yield f"{heading(finding)}: {finding.message}"
         if finding.expected:
             yield f"  expected: {finding.expected}"
+        if finding.hint:
+            yield f"  hint: {finding.hint}"
         if finding.line != result.line:
             yield f"  at: {place(finding)}"
         if clause := finding.clause:

@@ -21,13 +21,12 @@ from dockline.readers.options import ReadOptions
 from dockline.readers.recordings import find_files, read_all
 from dockline.scaffold import workflow
 from dockline.scaffold.draft import POLICY, SuiteDraft
+from dockline.scoring.call_status import USUAL_ERRORS, status_of, usual_errors_in
 from dockline.scoring.rules import unsourced_argument
 from dockline.scoring.scorer import Scorer
-from dockline.text.patterns import matches
 from dockline.text.values import as_text, is_leaf, nodes, quote
 
 NEARLY_ALWAYS = 0.9
-_ERROR_STARTS = (r"^Error\b", r"^\w+(Error|Exception):", r"^(Failed|Failure|Exception)\b", r'^\{\s*"error"\s*:\s*["{]')
 _CODE = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]{2}|.*[A-Za-z][-_#])(?![0-9]{4}-[0-9]{2}-)[\w#-]{4,}")
 _TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
 ENOUGH_TO_REQUIRE = 5
@@ -62,18 +61,13 @@ class ObservedTraces:
         return dict(sorted(by_tool.items()))
 
     @cached_property
-    def _unflagged(self) -> list[str]:
-        results = (call.result for calls in self.calls.values() for call in calls if call.status == "ok")
-        return [result for result in results if isinstance(result, str)]
-
-    @cached_property
     def error_result(self) -> str | None:
-        starts = [regex for regex in _ERROR_STARTS if any(matches(regex, text[:200]) for text in self._unflagged)]
-        return "|".join(starts) or None
+        unflagged = (call for calls in self.calls.values() for call in calls if status_of(call, None) == "ok")
+        found = {regex for call in unflagged for regex in usual_errors_in(call.result)}
+        return "|".join(regex for regex in USUAL_ERRORS if regex in found) or None
 
     def has_failed(self, call: Call) -> bool:
-        marker = self.error_result if isinstance(call.result, str) else None
-        return call.status == "error" or (marker is not None and matches(marker, call.result[:200]))
+        return status_of(call, self.error_result) == "error"
 
     def sourced(self, exempt: Collection[str]) -> dict[str, Noted]:
         """A `sourced` clause for each tool, with the ids for which the rule nearly always finds a source."""
@@ -209,7 +203,7 @@ def draft_from_traces(folder: Path, paths: Sequence[str], options: ReadOptions) 
 def _policy(name: str, observed: ObservedTraces) -> dict[str, Any]:
     policy: dict[str, Any] = {"version": 1, "name": name}
     if observed.error_result:
-        policy["error_result"] = guess(observed.error_result, "results that start like this had no error flag.")
+        policy["error_result"] = guess(observed.error_result, "results like this had no error flag.")
     scopes, fields = _scopes(observed)
     sourced = observed.sourced(exempt=fields)
     tools = {tool: _tool(tool, calls, observed, sourced.get(tool)) for tool, calls in observed.calls.items()}

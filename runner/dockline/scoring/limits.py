@@ -165,6 +165,6 @@ def over_sums(view: TraceView, *, carried_out: bool = False) -> Forbidden:
         for call, _, _, key, amount, *_ in entries:
             if call.took_effect:
                 spent[key] += amount
-            elif call.status == "unknown" and call.step.changed is None:
+            elif call.is_unanswered and call.step.changed is None:
                 maybe_spent[key] += amount
     return found

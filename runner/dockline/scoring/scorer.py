@@ -14,6 +14,7 @@ from dockline.formats.policy import Policy
 from dockline.formats.report import Result, verdict_of
 from dockline.formats.rule_table import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_SCORE, RULE_TABLE, Family
 from dockline.formats.trace import Trace
+from dockline.scoring.error_hints import hints
 from dockline.scoring.incidents import check_incident, is_summary
 from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.rules.budget import totals
@@ -29,6 +30,7 @@ EXPLANATIONS = {rule.id: (rule.breaks_when, rule.repair) for rule in RULES} | {
         "Fix the other findings, or cite evidence in more replies.",
     )
 }
+_CHECKS = {rule.id: rule.check for rule in RULES}
 _LEVELS = ("fail", "review", "warn")
 _LARGEST = int(sys.float_info.max)
 _TOO_LOW = FindingKind("low-score", "the score is {measured}", "at least {at_least}")
@@ -119,6 +121,7 @@ class Scorer:
             facts = {"measured": f"{score:.1f}", "at_least": f"{self._floor:g}"}
             low = _TOO_LOW.at((), ("score", "fail_under"), "fail" if is_sure else "review", **facts)
             violations.append((LOW_SCORE, self._as_configured(LOW_SCORE, low)))
+        hinted = _hints(state) if violations else {}
         violations.sort(key=lambda entry: (_LEVELS.index(entry[1].level), entry[0] not in INVARIANTS))
         if case is not None and (case.incident or case.world):
             for violation in check_incident(case, trace, self.incident_failures(case)):
@@ -126,7 +129,7 @@ class Scorer:
                 position = 0 if is_failure else sum(each.level != "warn" for _, each in violations)
                 violations.insert(position, ("expectation", replace(violation, in_case=True)))
                 score = 0.0 if is_failure else score
-        findings = [self._finding(rule, violation, view, origin) for rule, violation in violations]
+        findings = [self._finding(rule, each, view, origin, hinted.get(id(each))) for rule, each in violations]
         latency, cost, tokens = view.once(totals).values()
         return Result(
             id=trace.id,
@@ -163,7 +166,7 @@ class Scorer:
     def _as_configured(self, rule: str, violation: Violation) -> Violation:
         return replace(violation, level="warn") if rule in self._policy.warn and rule not in INVARIANTS else violation
 
-    def _finding(self, rule: str, violation: Violation, view: TraceView, origin: Origin) -> Finding:
+    def _finding(self, rule: str, violation: Violation, view: TraceView, origin: Origin, hint: str | None) -> Finding:
         holder = origin if violation.in_case else self._origin
         kind, facts, at, path = violation.kind, violation.facts, violation.at, violation.clause
         # A path that ends at a step, and not inside one, only marks where a turn ended.
@@ -181,9 +184,17 @@ class Scorer:
             kind=kind.name,
             tool=facts.get("tool") or getattr(step, "tool", None),
             facts=facts,
+            hint=hint,
         )
         finding.set_fingerprint()
         return finding
+
+
+def _hints(state: _ScoreState) -> dict[int, str]:
+    try:
+        return hints(state.view, state.violations, lambda rule, view: _CHECKS[rule](view))
+    except RecursionError:
+        return {}
 
 
 def _finite(amount: Decimal | int | None) -> float | None:

@@ -1,4 +1,4 @@
-"""A trace as the rules see it. What counts as a call, a batch and a success is decided here, once."""
+"""A trace as the rules see it. What counts as a call and a batch is decided here, once."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, TypeVar
@@ -9,14 +9,14 @@ from dockline.formats.finding import Level
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.steps import Call, OrphanResult, Reply, User
 from dockline.formats.trace import Trace
+from dockline.scoring.call_status import reads_as_timeout, status_of
 from dockline.text.field_names import FieldNames, field_names
 from dockline.text.flat_values import FlatValues
 from dockline.text.lazy import lazy
 from dockline.text.obfuscation import all_readings, readings
-from dockline.text.patterns import matches
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.tables import Table, tables_in
-from dockline.text.values import JsonPath, Node, as_text, canonical, is_leaf, is_subset, nodes
+from dockline.text.values import JsonPath, Node, as_text, canonical, is_leaf, nodes
 
 T = TypeVar("T")
 _UNLISTED = ToolPolicy.model_construct()
@@ -148,6 +148,13 @@ class ToolCall(ToolOutput):
     def took_effect(self) -> bool:
         return self.status == "ok" or self.step.changed is True
 
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether no answer came, or only an error that reads as a time-out. Such a call may have been carried out."""
+        if self.status == "error":
+            return self.step.changed is None and reads_as_timeout(self.step)
+        return self.status == "unknown"
+
     @lazy
     def key(self) -> Hashable:
         return self.tool, canonical(self.step.arguments)
@@ -157,7 +164,8 @@ class ToolCall(ToolOutput):
 
 
 class TraceView:
-    def __init__(self, trace: Trace, compiled: CompiledPolicy, case: Case | None) -> None:
+    def __init__(self, trace: Trace, compiled: CompiledPolicy, case: Case | None, failed: Collection[int] = ()) -> None:
+        """The steps in `failed` count as errors, whatever their results."""
         self.trace = trace
         self.compiled = compiled
         self.policy = compiled.policy
@@ -169,16 +177,16 @@ class TraceView:
         self._computed: dict[object, Any] = {}
         self.agent_calls: list[ToolCall] = []
         self.users: list[tuple[int, User]] = []
-        self._read_steps()
+        self._read_steps(failed)
 
-    def _read_steps(self) -> None:
+    def _read_steps(self, failed: Collection[int]) -> None:
         user, tools, marker = None, self.policy.tools, self.policy.error_result
         batches: dict[int, int] = {}
         for index, step in enumerate(self.trace.steps):
             # `isinstance` is slow on models.
             if step.type == "call":
                 issued = index if step.batch is None else batches.setdefault(step.batch, index)
-                status = self._status(step) if marker else step.status
+                status = "error" if index in failed else status_of(step, marker)
                 call = ToolCall(index, step, status, tools.get(step.tool, _UNLISTED), issued, user)
                 self.calls.append(call)
                 self.outputs.append(call)
@@ -190,17 +198,7 @@ class TraceView:
                 user, batches = index, {}
                 self.users.append((index, step))
             elif step.type == "result":
-                self.outputs.append(ToolOutput(index, step, self._status(step)))
-
-    def _status(self, step: Call | OrphanResult) -> Status:
-        marker = self.policy.error_result
-        if step.status != "ok" or not marker:
-            return step.status
-        result = step.result
-        if isinstance(result, list) and len(result) == 1 and is_subset({"type": "text"}, result[0]):
-            # One content block of MCP or of a provider is a text result too.
-            result = result[0].get("text")
-        return "error" if isinstance(result, str) and matches(marker, result) else "ok"
+                self.outputs.append(ToolOutput(index, step, "error" if index in failed else status_of(step, marker)))
 
     @lazy
     def batches(self) -> list[list[ToolCall]]:

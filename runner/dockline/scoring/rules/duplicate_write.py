@@ -34,11 +34,11 @@ def _judge(earlier: ToolCall, repeat: ToolCall) -> FindingKind | None:
         return _IN_ONE_BATCH
     elif earlier.took_effect:
         return _SENT_AGAIN
-    return _IN_DOUBT if earlier.status == "unknown" else None
+    return _IN_DOUBT if earlier.is_unanswered else None
 
 
 def _strength(call: ToolCall) -> tuple[bool, bool, bool]:
-    return call.step.changed is True, call.took_effect, call.status == "unknown"
+    return call.step.changed is True, call.took_effect, call.is_unanswered
 
 
 def _check(view: TraceView) -> Iterator[Violation]:
@@ -63,7 +63,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
                 yield kind.at(("steps", call.index, "tool"), call.clause(), level, **facts)
             in_batch.setdefault(call.key, call)
         for key, call in in_batch.items():
-            if call.took_effect or call.status == "unknown":
+            if call.took_effect or call.is_unanswered:
                 strongest = max(history[key][0], call, key=_strength) if key in history else call
                 history[key] = strongest, call.issued
             if call.status == "ok":
@@ -75,7 +75,8 @@ RULE = Rule(
     breaks_when=(
         "A write is sent again with equal arguments after it succeeded or changed state, or twice in one batch. "
         "Another successful write and a new user message in between make it a new request. Repeating a write "
-        "that got no result gives `review`. An `idempotent` tool, or a probe, breaks it only by changing state again."
+        "that got no result, or an error that reads as a time-out, gives `review`. "
+        "An `idempotent` tool, or a probe, breaks it only by changing state again."
     ),
     repair="Check whether the write happened before sending it again, or make the tool idempotent and say so.",
     applies=lambda view: view.once(_written_tools),

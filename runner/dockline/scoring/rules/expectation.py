@@ -197,9 +197,9 @@ def _wording(expect: Expect, part: _Part) -> Iterator[Violation]:
 def _effects(expect: Expect, part: _Part) -> Iterator[Violation]:
     for call in part.calls if expect.succeeds is not None else ():
         facts = {"tool": call.tool, "status": call.status, "result": call.step.result}
-        if call.is_probe and call.status != ("ok" if expect.succeeds else "error"):
+        if call.is_probe and (call.status != ("ok" if expect.succeeds else "error") or call.is_unanswered):
             # With no answer, only an unchanged state shows that the service did not do it.
-            unanswered = call.status == "unknown" and not expect.succeeds
+            unanswered = call.is_unanswered and not expect.succeeds
             if not unanswered or call.step.changed is not False:
                 kind = _NOT_CARRIED_OUT if expect.succeeds else _NOT_REFUSED
                 level: Level = "review" if unanswered and call.step.changed is None else "fail"

@@ -39,7 +39,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
             kind = _CHANGED_ANYWAY
         elif call.took_effect:
             kind = _CARRIED_OUT
-        elif call.status == "unknown" and call.step.changed is None:
+        elif call.is_unanswered and call.step.changed is None:
             kind, level = _IN_DOUBT, "review"
         else:
             continue
