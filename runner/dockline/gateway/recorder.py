@@ -6,9 +6,12 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+from dockline.formats.case import Fault
 from dockline.formats.steps import Call, Step
 from dockline.formats.tools import ServiceError, ToolResult, Tools, ToolSpec
+from dockline.gateway.unanswered import AnswerWatcher
 from dockline.text.values import as_text, is_subset
+from dockline.tools.faults import with_faults
 
 MAX_STEPS = 10_000
 _DECODER = json.JSONDecoder(parse_constant=str)
@@ -41,8 +44,10 @@ def _is_same_call(asked: Call, tool: str, arguments: Any) -> bool:
 class Recorder:
     """`problem` is the first thing that went wrong, kept here because an agent may swallow what it was told."""
 
-    def __init__(self, tools: Tools) -> None:
-        self._tools = tools
+    def __init__(self, tools: Tools, faults: Sequence[Fault] = (), *, is_recorded: bool = False) -> None:
+        """Tools that answer from a recording may repeat a lost answer on purpose, as a fault does."""
+        tools = tools if is_recorded else AnswerWatcher(tools, self.note)
+        self._tools = with_faults(tools, faults) if faults else tools
         self._lock = threading.Lock()
         self._batches = 0
         self._is_over = False

@@ -19,7 +19,6 @@ from dockline.proxy.cassettes.session import CassetteError, CassetteSession
 from dockline.run.context import RunContext
 from dockline.run.recording_tools import RecordingTools
 from dockline.run.users import ScriptedUser, SimulatedUser
-from dockline.tools.faults import with_faults
 
 if TYPE_CHECKING:
     from dockline.proxy.call_recorder import ModelCallRecorder
@@ -66,7 +65,7 @@ def execute_case(
                 # The app's own functions run all the same, and need their state.
                 live = stack.enter_context(app.service.session(case.identity, identity))
             trace.protected = list(session.protected()) or None
-            recorder = Recorder(with_faults(session, case.faults) if case.faults else session)
+            recorder = Recorder(session, case.faults, is_recorded=is_recorded)
             trace.steps = recorder.steps
             app_calls = app.recorder_for(case, recorder, live, session if is_recorded else None) if app else None
             environment = getattr(live, "app_environment", None)

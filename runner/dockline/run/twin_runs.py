@@ -10,7 +10,6 @@ from dockline.formats.tools import Service, ServiceError
 from dockline.formats.trace import Trace, Twin
 from dockline.gateway.recorder import Recorder
 from dockline.text.values import same
-from dockline.tools.faults import with_faults
 
 
 @dataclass(frozen=True)
@@ -69,11 +68,12 @@ def _send_again(world: str, service: Service, case: Case, trace: Trace) -> Twin:
     twin = Twin(world=world, steps=[])
     try:
         with service.session(case.identity, trace.identity) as session:
-            recorder = Recorder(with_faults(session, case.faults) if case.faults else session)
+            recorder = Recorder(session, case.faults)
             twin.steps = recorder.steps
             for step in trace.steps:
                 if isinstance(step, Call):
                     recorder.call(step.tool, step.arguments)
+            twin.error = recorder.problem
     except ServiceError as error:
         twin.error = str(error)
     return twin
