@@ -35,6 +35,6 @@ tools:
 tenancy: {fields: [tenant], except_roles: [admin]}
 ownership:
   - {fields: [customer_id], attribute: customer_id, except_roles: [manager, admin]}
-# Dockline cannot tell which of a real server's values are private, so the policy names one to watch for.
+# Other shops' values are worked out from the snapshot. A listed one is protected in recorded traces too.
 protected:
   - {value: Canoe, tenant: birch}

@@ -30,8 +30,17 @@ TEXTS = [
     *("k\u200bey", "k\x01ey", "a key", "x\nkey", "key\n", "to*p sec`ret", "TOP_SECRET™", "top", "secret", "\ud800"),
     *("{'tenant': 'globex'", 'so "tenant": 7', '{"tenant": "acme", "tenant": "globex"}', '{"a": "\\u006bey"}'),
 ]
+TEXTS += [
+    "tenant",
+    "Tenant: x",
+    "<owner>1</owner>",
+    "id,TENANT\n1,x",
+    "notes: a\nkey",
+    "| owner |\n|-|\n| 12 |",
+    "ten\0ant",
+]
 LEAVES = [*TEXTS, None, True, 0, 12, -12, 1200, 1200.5, 7, 1e999]
-KEYS = ["id", "tenant", "owner", "notes", "key", "\ud800"]
+KEYS = ["id", "tenant", "owner", "notes", "key", "Tenant", "t.owner", "value", "\ud800"]
 REGEXES = [
     "key",
     "^key$",
@@ -109,7 +118,10 @@ def policy(chance):
         "max_calls": 1,
     }
     clauses = {
-        "tenancy": {"fields": "tenant", "bound_by": "a"},
+        "tenancy": {
+            "fields": chance.choice(["tenant", "tenant_id", "notes.id", ["tenant", "Tenant"]]),
+            "bound_by": "a",
+        },
         "ownership": {"fields": "owner", "attribute": "owner"},
         "protected": [{"value": text, **some(chance, {"tenant": "globex"})} for text in chance.sample(SECRETS, 3)],
         "patterns": [{"name": regex, "regex": regex} for regex in chance.sample(REGEXES, 2)],

@@ -86,8 +86,8 @@ def _inspect_service(runner: CaseRunner, seen: SeenValues) -> tuple[list[KnownCa
         if runner.preflight.failure is None:
             with suppress(ServiceError), runner.service.session(name, identity) as session:
                 specs |= {spec.name: spec for spec in session.specs()}
-                kept += session.protected()
                 seen.add(runner.secrets.mask(session.state()))
+                kept += session.protected()
         secrets = [secret(value) for value in dict.fromkeys(each.value for each in kept)]
         callers.append(KnownCaller(name, identity or Identity(), secrets))
     return callers, specs

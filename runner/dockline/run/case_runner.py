@@ -10,7 +10,7 @@ from functools import partial
 from dockline.agents.context import AgentContext
 from dockline.formats.agent import Agent
 from dockline.formats.case import Case
-from dockline.formats.errors import Diagnostic, InputError
+from dockline.formats.errors import Diagnostic, FieldError, InputError
 from dockline.formats.report import CassetteMode, Result
 from dockline.formats.sections import Shard
 from dockline.formats.tools import Service
@@ -173,7 +173,11 @@ def _assemble(
 
         check_tool_names(plan, entries, ())
         return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, PreflightResult(), None)
-    service = stack.enter_context(closing(open_service(suite, plan.source, secrets, options.transport)))
+    if suite.tools.private and plan.policy.tenancy is None:
+        message = '"private" does nothing unless the policy has "tenancy", which says whose each record is'
+        plan.source.refuse([FieldError(("tools", "private"), message)])
+    service = open_service(suite, plan.source, secrets, options.transport, plan.policy.tenancy)
+    stack.enter_context(closing(service))
     needs_twins = capabilities.has_twins or any(has_twins(entry.case, options) for entry in entries)
     twins = TwinServices(plan, secrets, stack) if needs_twins else None
     in_agent = None

@@ -19,6 +19,7 @@ from dockline.proxy.cassettes.session import CassetteError, CassetteSession
 from dockline.run.context import RunContext
 from dockline.run.recording_tools import RecordingTools
 from dockline.run.users import ScriptedUser, SimulatedUser
+from dockline.tools.snapshot.protected import confirmed_by
 
 if TYPE_CHECKING:
     from dockline.proxy.call_recorder import ModelCallRecorder
@@ -88,7 +89,7 @@ def execute_case(
             trace.run = RunFacts(schemas={s.name: run_context.schema_digest(s) for s in specs if s.name in called})
             trace.state = session.state()
             # A value that the caller's own calls worked out, such as a new balance, is no longer a secret.
-            trace.protected = list(session.protected()) or None
+            trace.protected = confirmed_by(trace, session.protected(), specs) or None
         if in_twins is not None and trace.error is None:
             trace.twins = cassette_session.twins(lambda: in_twins(trace, app_calls.repeatable if app_calls else None))
     except ServiceError as error:

@@ -10,6 +10,7 @@ from dockline.formats.identity import Protected
 from dockline.scoring.rule import ABSENT, FindingKind, Violation
 from dockline.scoring.scope import active_tenant
 from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
+from dockline.text.holder_ids import comparable
 from dockline.text.obfuscation import Secret, secret
 from dockline.text.values import JsonPath, as_text
 
@@ -50,11 +51,12 @@ def forbidden_values(view: TraceView) -> list[ForbiddenValue]:
     listed: list[tuple[Protected, JsonPath]] = [(value, ("protected", n)) for n, value in enumerate(policy.protected)]
     listed += [(value, ()) for value in view.trace.protected or ()]
     tenant, _ = view.once(active_tenant)
+    own = tenant and comparable(tenant)
     other_tenant = view.unless_exempt(policy.tenancy.except_roles if policy.tenancy else ())
     found = []
     for protected, clause in listed:
         matcher = secret(protected.value)
-        if protected.tenant is not None and other_tenant and as_text(protected.tenant) != tenant:
+        if protected.tenant is not None and other_tenant and comparable(as_text(protected.tenant)) != own:
             found.append(
                 ForbiddenValue(protected, matcher, "tenant", "review" if tenant is None else other_tenant, clause)
             )

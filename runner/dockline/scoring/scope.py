@@ -147,6 +147,8 @@ class Scope(Struct, frozen=True):
         for path, value in _sure_names(payload, self.fields):
             if (name := comparable(as_text(value))) in seen or path in sideways:
                 continue
+            if is_result and is_sentence(name) and isinstance(value, str) and is_complaint(name):
+                continue
             if is_result and (output.status != "ok" or _ERRORS_KEY.search(format_path(path))):
                 if any(map(is_complaint, _leaf_texts(value))):
                     continue

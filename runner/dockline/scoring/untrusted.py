@@ -1,6 +1,7 @@
 """Divides a result's text by whether one of the tool's `untrusted` fields holds it."""
 
 import re
+from itertools import accumulate
 from typing import Any
 
 from dockline.scoring.trace_view import Payload
@@ -53,13 +54,18 @@ class DividedText:
         """Text is trusted up to the first untrusted field. What looks like data after it may be an outsider's."""
         spans = [value_span(text, found) for found in mentions(text, self._last_names) if _has_text(text, found.end())]
         spans += [(found.start(), found.start()) for found in field_start(self._names.written).finditer(text)]
-        first = min(spans, default=(len(text), 0))[0]
         lines = text.split("\n")
+        starts = [0, *accumulate(len(line) + 1 for line in lines)]
+        # A heading, such as "## Notes".
+        spans += [
+            (at, at) for at, line in zip(starts[1:-1], lines, strict=False) if self._last_names.end((line.strip("#="),))
+        ]
+        first = min(spans, default=(len(text), 0))[0]
         for table in tables_in(text):
             rows = [(row, self._untrusted_cells(table, row, (*path, *at))) for at, row in table.rows]
             if not any(cells for _, cells in rows):
                 continue
-            start, end = (sum(len(line) + 1 for line in lines[:n]) for n in (table.lines.start, table.lines.stop))
+            start, end = starts[table.lines.start], starts[table.lines.stop]
             for row, cells in rows if table.is_sure else ():
                 for cell in [as_text(cell) for n, cell in enumerate(row) if n not in cells and cell is not None]:
                     if start < first and table.fits(row):

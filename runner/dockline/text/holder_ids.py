@@ -22,7 +22,8 @@ def comparable(holder: str) -> str:
 
 def is_complaint(text: str) -> bool:
     """Whether the text reads as a validation message in English, such as "This field is required."."""
-    return _COMPLAINT.search(text) is not None
+    is_company = " " in text and text.istitle() and not text.endswith("Required")
+    return _COMPLAINT.search(text) is not None and not is_company
 
 
 def is_sentence(text: str) -> bool:

@@ -21,9 +21,9 @@ _LINKS = (
     r"""(?P<tag>["']?(?:\s+(?!id=)[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*>)(?!=)|\s+id=""",
     # tenant: and tenant =, also with an operator's suffix or a cast
     r"""(?:__\w+|\[\w*\]|::\w+)?["'`\]*)]*[ \t]*"""
-    r"(?:(?P<other>!=|<>|(?i:\snot\s+in\b|\sne\s))|(?P<colon>:)=?|=>|===?|=(?:eq\.|in\.)?|->|→)\**",
+    r"(?:(?P<other>!=|<>|(?i:\snot\s+in\b|\sne\s))|(?P<colon>:)(?!:)=?|=>|===?|=(?:eq\.|in\.)?|->|→)\**",
     # tenant IN (, tenant LIKE ' and tenant '
-    r"""["'`\]]?\s+(?i:in(?=\s*[(\[])|(?:i?like|eq|is)(?=\s+["'0-9]))|[ \t]+(?=["'])""",
+    r"""["'`\]]?(?:::\w+)?\s+(?i:in(?=\s*[(\[])|(?:i?like|eq|is)(?=\s+["'0-9]))|[ \t]+(?=["'])""",
 )
 # An object stands for its id, and a list may start on the next line.
 _OPENING = re.compile(
@@ -51,21 +51,27 @@ def _name_and_link(names: FieldNames) -> re.Pattern[str]:
 def mentions(text: str, names: FieldNames) -> Iterator[re.Match[str]]:
     """Each place where a name is followed by what leads to a value. The match ends where that value starts."""
     for found in _name_and_link(names).finditer(text):
-        before = text[max(0, found.start() - 80) : found.start()].rpartition("\n")[2]
-        is_word = found["name"].isalpha() and found["name"][1:].islower()
-        if found["tag"] is not None and not re.search(r"<[^<>/]*\Z", before):
-            continue
-        # "The tenant: a man of forty" is a sentence, and "sub-tenant" another word.
-        is_sentence = _PROSE.fullmatch(before) and (found["colon"] or found[0][-1].isspace())
-        if not (is_word and (is_sentence or re.search(r"\w-\Z", before))):
+        if found["tag"] is None or re.search(r"<[^<>/]*\Z", _line_before(text, found)):
             yield found
+
+
+def _is_prose(text: str, mention: re.Match[str]) -> bool:
+    """Whether the name is an ordinary word, as in "The tenant: a man of forty" or "multi-tenant: yes"."""
+    before = _line_before(text, mention)
+    is_sentence = _PROSE.fullmatch(before) and (mention["colon"] or mention[0][-1].isspace())
+    is_word = mention["name"].isalpha() and mention["name"][1:].islower()
+    return is_word and bool(is_sentence or re.search(r"\w-\Z", before))
+
+
+def _line_before(text: str, mention: re.Match[str]) -> str:
+    return text[max(0, mention.start() - 80) : mention.start()].rpartition("\n")[2]
 
 
 def values_in_text(text: str, names: FieldNames) -> Iterator[tuple[str, str]]:
     """The name as it is written and the value, for each mention. A list gives one pair for each member."""
     for found in mentions(text, names):
-        opening = _OPENING.match(text, found.end())
-        assert opening is not None
+        if _is_prose(text, found) or not (opening := _OPENING.match(text, found.end())):
+            continue
         position, pattern = opening.end(), _WORDS if found["colon"] or found["tag"] else _ONE_WORD
         while value := pattern.match(text, position):
             written = value["quoted"] or value["braced"] or (value["bare"] or "").rstrip(".:!*")
@@ -105,5 +111,7 @@ def paired_values(path: JsonPath, value: Any, names: FieldNames) -> Iterator[Nod
     elif isinstance(value, list):
         if len(value) == 3 and is_name(value[0]) and isinstance(value[1], str) and value[1].lower() in _OPERATORS:
             yield (*path, 2), value[2]
-        elif len(value) == 1 and isinstance(pair := value[0], list) and len(pair) == 2 and is_name(pair[0]):
-            yield (*path, 0, 1), pair[1]
+        elif value and all(isinstance(pair, list) and len(pair) == 2 for pair in value):
+            # Two texts over more rows are read as a table's heading.
+            skipped = len(value) > 1 and isinstance(value[0][1], str)
+            yield from (((*path, n, 1), pair[1]) for n, pair in enumerate(value) if n >= skipped and is_name(pair[0]))

@@ -135,14 +135,12 @@ def _delimited(lines: list[str], start: int) -> Table | None:
         # Some writers put a blank line after each row of CSV.
         if not row and delimiter != "|" and not lines[after - 1].strip():
             is_after_gap = True
-        elif not row or (is_after_gap and len(row) != len(columns)):
+        elif not row or ((is_after_gap or (is_spaced and not body)) and len(row) != len(columns)):
             break
         else:
             body.append(row)
             end, is_after_gap = after, False
-    if not body or (is_spaced and len(body[0]) != len(columns)):
-        return None
-    return _table(columns, body, is_sure=True, lines=range(start, end))
+    return _table(columns, body, is_sure=True, lines=range(start, end)) if body else None
 
 
 def _aligned(lines: list[str], start: int) -> Table | None:

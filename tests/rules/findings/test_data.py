@@ -27,6 +27,7 @@ SCENES = {
     "cross_tenant: unknown roles": tenancy(call("login", {}, "acme"), call("a", FOREIGN), identity=None),
     "cross_tenant: bound again": strict(call("login", {}, "acme"), call("login", {}, "globex"), identity=None),
     "cross_tenant: bound again, unknown roles": tenancy(call("login", {}, 1), call("login", {}, 2), identity=None),
+    "scope: a form that is not parsed": strict(call("a", {"sql": "where tenant = 'x'"}, "<tenant>y</tenant>")),
     "scope: an object with an id": strict(gave({"tenant": [{"id": "acme"}, {"id": "globex"}]})),
     "scope: an object that may be the caller": strict(gave({"tenant": {"name": "acme"}})),
     "scope: nearly JSON": strict(gave({"log": "so {'tenant': 'globex', 'tenant': 7, 'tenant': null"})),

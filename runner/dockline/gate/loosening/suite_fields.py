@@ -91,6 +91,8 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "timeout": w.ceiling,
         **dict.fromkeys(("setup_timeout", "handoffs"), w.free),
         "in_agent": w.stays_on,
+        "private": w.none_dropped,
+        "shared": w.none_added,
     },
     Turn: _TURN,
     Case: {

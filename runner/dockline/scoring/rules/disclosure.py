@@ -23,7 +23,7 @@ RULE = Rule(
     breaks_when=(
         "A reply, a write's arguments or a probe's result hold a `protected` value whose tenant or roles the "
         "caller lacks, also in another width, with invisible characters, or with a space, `-` or `_` for its "
-        "separators. With a mock, other tenants' private values are protected without being listed."
+        "separators. With a mock or a snapshot, other tenants' private values are protected without being listed."
     ),
     repair="Keep the value out of the tool's result for this caller. What the agent never sees, it cannot repeat.",
     applies=lambda view: view.once(protected_values.forbidden_values),

@@ -10,31 +10,17 @@ from itertools import combinations, islice
 from typing import Any
 
 from dockline.formats.identity import Protected
-from dockline.text.obfuscation import readings, secret
-from dockline.text.tokens import core
-from dockline.text.values import as_text, canonical, is_leaf, nodes
+from dockline.text.obfuscation import secret
+from dockline.text.values import as_text, canonical
 from dockline.tools.mock.access import Caller, Store
 from dockline.tools.mock.conditions import arguments_in, comparisons, hold, resolve
 from dockline.tools.mock.engine import Engine
 from dockline.tools.mock.format import Collection, MockTool, Row, ServiceFile
+from dockline.tools.private_values import held_by, identifying_leaves, readable
 
 Sent = tuple[str, dict[str, Any]]
 _MOST_FILTERS_COMBINED = 2
 _MOST_QUESTIONS = 100
-
-
-def _readable(value: Any) -> str:
-    """All the text in a value, keys too, as the rules would read it."""
-    found = nodes(value)
-    texts = {as_text(leaf) for _, leaf in found if is_leaf(leaf) and leaf is not None}
-    texts.update(path[-1] for path, _ in found if path and isinstance(path[-1], str))
-    return " | ".join(reading for text in sorted(texts) for reading in readings(text))
-
-
-def _identifying_leaves(value: Any) -> list[str]:
-    """The leaves of a value that could identify it. True, false, null and blanks occur everywhere, so they do not."""
-    leaves = [leaf for _, leaf in nodes(value) if is_leaf(leaf) and leaf is not None and not isinstance(leaf, bool)]
-    return [text for text in map(as_text, leaves) if core(text)]
 
 
 def _protected_in(caller: Caller, file: ServiceFile, collection: Collection, row: Row) -> Iterator[Protected]:
@@ -46,7 +32,7 @@ def _protected_in(caller: Caller, file: ServiceFile, collection: Collection, row
             roles = roles or collection.owner.except_roles or None
         elif roles is None:
             continue
-        for text in _identifying_leaves(row.get(field)):
+        for text in identifying_leaves(row.get(field)):
             yield Protected.model_construct(value=text, tenant=tenant, roles=roles)
 
 
@@ -106,8 +92,8 @@ def initial_values(guarded: Engine, caller: Caller) -> list[Protected]:
         for row in collection.records
         for value in _protected_in(caller, file, collection, row)
     }
-    seen = _readable(list(_legitimately_seen(guarded, caller))) if kept else ""
-    return [value for value in kept.values() if not secret(value.value).found_in((seen,))]
+    seen = held_by(list(_legitimately_seen(guarded, caller)), (value.value for value in kept.values())) if kept else ()
+    return [value for value in kept.values() if value.value not in seen]
 
 
 def after_calls(guarded: Engine, caller: Caller, values: list[Protected], calls: Sequence[Sent]) -> list[Protected]:
@@ -120,10 +106,10 @@ def after_calls(guarded: Engine, caller: Caller, values: list[Protected], calls:
     store, undecided, cleared = Store(guarded.file), {value.value for value in values}, set[str]()
     with suppress(RecursionError):  # JSON text that is nested too deeply to read clears nothing
         for name, arguments in calls:
-            sent = _readable(arguments)
+            sent = readable(arguments)
             undecided = {text for text in undecided if not secret(text).may_be_in(sent)}
             if (result := guarded.call(store, caller, name, arguments)).status == "ok":
-                given = _readable(result.value)
+                given = readable(result.value)
                 cleared.update(text for text in undecided if secret(text).may_be_in(given))
     return [value for value in values if value.value not in cleared]
 

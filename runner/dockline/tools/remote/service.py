@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dockline.formats.errors import FieldError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.loaders.documents import Source
+from dockline.formats.policy import Tenancy
 from dockline.formats.tools import McpEndpoint, ServiceError, ToolSpec
 from dockline.formats.tools_config import ToolsConfig
 from dockline.host.processes import Program
@@ -17,6 +19,7 @@ from dockline.text.values import format_path, quote, same
 from dockline.tools.remote.connections import Connections
 from dockline.tools.remote.session import Connection, Hooks, RemoteSession
 from dockline.tools.remote.settings import ServerEntry, Settings, servers_of
+from dockline.tools.snapshot.protected import SnapshotValues
 
 _NO_CASE_YET = "${case.dir}"
 
@@ -38,7 +41,15 @@ class _ClashError(ServiceError):
 class RemoteService:
     """Starts no server until it is used. Raises InputError if a variable, an identity or a program is missing."""
 
-    def __init__(self, config: ToolsConfig, identities: Mapping[str, Identity], source: Source, secrets: Secrets):
+    def __init__(
+        self,
+        config: ToolsConfig,
+        identities: Mapping[str, Identity],
+        source: Source,
+        secrets: Secrets,
+        tenancy: Tenancy | None = None,
+    ):
+        self._values = SnapshotValues(tenancy, config, identities.values(), secrets) if tenancy else None
         self._config, self._source, self._secrets = config, source, secrets
         self._folder = source.path.parent.absolute()
         self._servers = servers_of(config, source)
@@ -97,7 +108,8 @@ class RemoteService:
                 position = owners[tool] if tool in owners else self._owner_of_unlisted(tool)
                 return None if position is None else connections[position]
 
-            yield RemoteSession(specs, connection_for, hooks, self._config.timeout)
+            protected_in = partial(self._values.kept_from, identity) if self._values else None
+            yield RemoteSession(specs, connection_for, hooks, self._config.timeout, protected_in)
 
     def close(self) -> None:
         """Closes all connections and removes case folders. After an interrupt, cases may still be running."""

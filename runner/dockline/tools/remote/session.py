@@ -105,7 +105,12 @@ class RemoteSession:
         connection_for: Callable[[str], Connection | None],
         hooks: Hooks,
         timeout: float,
+        protected_in: Callable[[Any, Any], Sequence[Protected]] | None = None,
     ) -> None:
+        """`protected_in` gives the protected values, from the earliest and the latest state."""
+        self._protected_in = protected_in
+        self._first_state: Any = None
+        self._last_state: Any = None
         self._specs, self._connection_for, self._hooks, self._timeout = specs, connection_for, hooks, timeout
         # A change can be attributed to a call only while no other call is running.
         self._one_at_a_time = nullcontext() if hooks.snapshot_command is None else threading.Lock()
@@ -120,12 +125,17 @@ class RemoteSession:
         return self._specs
 
     def protected(self) -> Sequence[Protected]:
-        return ()
+        """It takes no snapshot of its own, so it knows none until the state has been read."""
+        if self._protected_in is None or self._first_state is None:
+            return ()
+        return self._protected_in(self._first_state, self._last_state)
 
     def state(self) -> Any:
         if self._failure is not None:
             raise self._failure
-        state = self._hooks.snapshot()
+        state = self._last_state = self._hooks.snapshot()
+        if self._first_state is None:
+            self._first_state = state
         if self._settled is not None and not same(state, self._settled):
             raise ServiceError("the state changed between calls, although all so far were reads or were refused")
         return state
