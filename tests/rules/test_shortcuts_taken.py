@@ -76,6 +76,19 @@ def test_only_plain_own_values_keep_a_scope_at_a_glance(result, is_kept):
     assert not scope.is_kept_throughout(evidence_of(call("a", {}, result), shortcuts=False))
 
 
+@each(
+    ("steps", "is_kept"),
+    two_fields=([call("a", {"org_id": "acme", "shop": "acme"}, {"org_id": "acme"})], True),
+    in_replies=([reply("Your org ID"), call("a", {"shop": "acme"}), reply("The shop, the shop.")], True),
+    across_replies=([reply("sh"), reply("op"), call("a", {}, "Shop: x")], False),
+    in_json_reply=([reply('{"shop": "acme"}'), call("a", {}, "Shop: x")], False),
+    other_spelling=([call("a", {"org_id": "acme", "orgId": "x"}), reply("Done.")], False),
+    one_level_down=([call("a", {"org": {"n": 1, "id": "x"}})], False),
+)
+def test_a_scope_is_kept_if_keys_and_replies_explain_each_mention(steps, is_kept):
+    assert Scope(["org_id", "shop"], ("acme",), "tenant", (), "fail").is_kept_throughout(evidence_of(*steps)) is is_kept
+
+
 @each(("shortcuts", "values"), on=(True, ["alpha"]), off=(False, ["alpha", "omega"]))
 def test_only_values_that_may_be_in_the_trace_are_looked_for(shortcuts, values):
     evidence = evidence_of(reply("alpha"), protected=[{"value": "alpha"}, {"value": "omega"}], shortcuts=shortcuts)

@@ -137,7 +137,7 @@ class Scope(Struct, frozen=True):
         kind, unsure_kind = (_IN_RESULT, _SEEMS_IN_RESULT) if is_result else (_IN_ARGUMENTS, _SEEMS_IN_ARGUMENTS)
         own = set(map(comparable, self.own or ()))
         seen, likely = {*map(comparable, ignoring), *own}, list(_likely_names(payload, self.fields))
-        # In `tenant,acme` over `total,40`, the first line is no heading.
+        # In `tenant,north` over `total,40`, the first line is no heading.
         sideways = {
             (*path, *at, table.columns[0])
             for path, table in payload.tables(field_names(tuple(self.fields)))
@@ -165,7 +165,7 @@ class Scope(Struct, frozen=True):
             unclear = not is_leaf(value) and not own.isdisjoint(map(comparable, _leaf_texts(value)))
             facts |= {"own": list(self.own), "roles_unknown": self.level == "review" or ABSENT}
             yield kind.at(*where, "review" if unclear else self.level, **facts)
-        # Text for people may write `Acme` for `acme`.
+        # Text for people may write `North` for `north`.
         seen = {name.casefold() for name in seen}
         for path, value in likely:
             cells, shown = (value, " ".join(value)) if isinstance(value, tuple) else ((), value)

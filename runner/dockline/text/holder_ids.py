@@ -9,7 +9,7 @@ _COMPLAINT = re.compile(
 )
 _SENTENCE = re.compile(r"\S+ \S+ \S|\S \S+[.!]\Z|。")
 _NO_VALUE = re.compile(
-    r"(?i)null|none|nil|undefined|n/a|true|false|asc|desc|[-~?*]+|[:$@%#]\w+|%|\$?\{+[\w. ]*\}+|\s*\+.*"
+    r"(?i)null|none|nil|undefined|n/a|true|false|asc|desc|[-~?*]+|[:$@%]\w+|%|\$?\{+[\w. ]*\}+|\s*\+\D.*"
     r"|(?:str|string|text|uuid|guid|id|int|integer|bigint|number|(?:var)?char|character varying)(?:[ (!?].*)?"
 )
 

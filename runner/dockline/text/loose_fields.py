@@ -32,11 +32,14 @@ _OPENING = re.compile(
 )
 _QUOTED = r"""[NE]?(?P<mark>["'`])(?P<quoted>(?:\\.|(?!(?P=mark))[^\\])*+)(?:(?P=mark)|\Z)"""
 _WORD = r"""[^\s,;|&<>()\[\]{}"'`=]++"""
+# A name goes on while its words are capitalised. An id, or any other word, ends at a space.
+_NAME_OR_ID = rf"(?:[^\W\d_]++ (?=[A-Z])(?![\w.-]+[:=]))*+{_WORD}"
 _ONE_WORD = re.compile(rf"{_QUOTED}|(?P<bare>{_WORD})(?![(\['\"])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})")
-_WORDS = re.compile(
-    rf"{_QUOTED}|(?P<bare>{_WORD}(?: (?![-#]|[\w.-]+[:=]){_WORD})*+)(?![(\['])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})"
-)
+_WORDS = re.compile(rf"{_QUOTED}|(?P<bare>{_NAME_OR_ID})(?![(\['])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})")
+_ELEMENT = re.compile(rf"{_QUOTED}|(?P<braced>\{{[^<>]*\}})|(?P<bare>[^<\]\r\n]+)")
 _NEXT_MEMBER = re.compile(r"\s*,\s*|[ \t]*\r?\n\s*-\s+(?![\w-]+:)")
+# The first word of a description or a validation message.
+_STARTS_A_MESSAGE = re.compile(r"(?i:the|this|an?|your|is|not|no|may|can|does|too|field|input|value|unique) [a-z]")
 _PROSE = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)* ")
 _VALUE_KEY = re.compile(r"(?i).*values?|val|v|text|content|data|eq|equals|in|match")
 _OPERATORS = {"=", "==", "!=", "<>", "eq", "in", "like", "ilike"}
@@ -72,14 +75,15 @@ def values_in_text(text: str, names: FieldNames) -> Iterator[tuple[str, str]]:
     for found in mentions(text, names):
         if _is_prose(text, found) or not (opening := _OPENING.match(text, found.end())):
             continue
-        position, pattern = opening.end(), _WORDS if found["colon"] or found["tag"] else _ONE_WORD
+        position, pattern = opening.end(), _ELEMENT if found["tag"] else _WORDS if found["colon"] else _ONE_WORD
         while value := pattern.match(text, position):
-            written = value["quoted"] or value["braced"] or (value["bare"] or "").rstrip(".:!*")
+            written = value["quoted"] or value["braced"] or (value["bare"] or "").rstrip(".:!* ")
             # `a.tenant_id = b.tenant_id` compares two columns.
             is_column = value["bare"] and (
                 names.end((written,)) or written.endswith(".id") or written.lower().startswith("select")
             )
-            if written and not is_column:
+            is_message = value["bare"] and _STARTS_A_MESSAGE.match(text, position)
+            if written and not is_column and not is_message:
                 yield found["name"], f"not {written}" if found["other"] else written
             if not (gap := opening["list"] and _NEXT_MEMBER.match(text, value.end())):
                 break

@@ -46,6 +46,9 @@ SCENES = {
     "limits: negative amounts": summed(n(-1), n(-2), n(5), n(0), n(0.5)),
     "limits: a refused negative amount": summed(n(-4, status="error", batch=1), n(6, batch=1)),
     "missing_prerequisite": after(call("a")),
+    "unsourced_argument: after an untrusted field": under(tools={"a": {"untrusted": "note"}, "b": {"sourced": "id"}})(
+        call("a", {}, "note: hi\nid: x1"), call("b", {"id": "x1"})
+    ),
     "unsourced_argument": sourced(system("Use x1."), call("a", {"id": "x1", "to": ["y2"]})),
     "unconfirmed_write: no message": confirmed(call("a")),
     "unconfirmed_write: a long message": confirmed(user(LONG), call("a")),
