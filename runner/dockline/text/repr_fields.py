@@ -17,6 +17,7 @@ _VALUE = re.compile(
     r"|(?P<number>-?[0-9]+)(?![\w-]|\.\w))"
 )
 _NEXT_MEMBER = re.compile(r"\)?>?\}?\s*,\s*")
+_STARTS_AS_PYTHON = re.compile(r"\s*(?:[{\[]|[\w.]*\()")
 _LIST = re.compile(r"\[\s*")
 # Source code and masked output hold these where a value would be.
 _PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.]*\}|%s|\$\w+|\*+")
@@ -46,8 +47,8 @@ def printed_fields(text: str, names: tuple[str, ...]) -> Iterator[tuple[str, str
 
 
 def python_literal(text: str) -> Any:
-    """The dict, list or tuple that Python printed, as a JSON value. None if the text is anything else."""
-    if not text.lstrip().startswith(("{", "[", "(")):
+    """The dict, list, tuple or object that Python printed, as a JSON value. None if the text is anything else."""
+    if not _STARTS_AS_PYTHON.match(text):
         return None
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -14,6 +14,7 @@ from dockline.text.values import JsonPath, nodes
 _DELIMITERS = "|\t,;"
 _COLUMN_NAME = re.compile(r"(?:[^:={}<>]|:(?! )){0,64}")
 _IDENTIFIER = re.compile(r"[\w.-]+")
+_HEADING = re.compile(r"[\w.-]+|[A-Z][a-z]+(?: \w+){1,2}")
 _BORDER = re.compile(r"(?=.*[-=\u2500-\u257f])[-=+:|\s\u2500-\u257f]+")
 _BARS = str.maketrans("│┃║┆", "||||")
 _BAR = re.compile(r"(?<!\\)\|")
@@ -80,11 +81,14 @@ def _in_text(text: str) -> Iterator[Table]:
             for table in tables_in(value):
                 yield Table(table.columns, [((*path, *at), row) for at, row in table.rows], table.is_sure)
         return
-    lines, start = text.translate(_BARS).split("\n"), 0
-    while start < len(lines) - 1:
-        drawn = _delimited(lines, start) or _aligned(lines, start)
-        yield from [drawn] if drawn else ()
-        start = drawn.lines.stop if drawn else start + 1
+    lines = text.translate(_BARS).split("\n")
+    for read in (_delimited, _aligned):
+        start, is_retry = 0, False
+        while start < len(lines) - 1:
+            table = read(lines, start)
+            yield from [table] if table else ()
+            is_retry = table is not None and not is_retry and _may_be_a_title(table, lines)
+            start = table.lines.stop if table and not is_retry else start + 1
     for html in text.split("</table>"):
         if rows := [[cell.strip() for cell in _HTML_CELL.findall(row)] for row in _HTML_ROW.split(html)[1:]]:
             yield _table(rows[0], rows[1:], is_sure=False)
@@ -94,6 +98,12 @@ def _in_text(text: str) -> Iterator[Table]:
             rows.append([cell.strip().strip("'") for cell in _SQL_VALUE.findall(found[1])])
             position = found.end()
         yield _table(insert[1].split(","), rows, is_sure=False)
+
+
+def _may_be_a_title(table: Table, lines: list[str]) -> bool:
+    """Whether the real column names may be on the line under the supposed ones."""
+    is_underlined = any(map(_BORDER.fullmatch, lines[table.lines.start + 2 : table.lines.start + 3]))
+    return len(table.rows[0][1]) != len(table.columns) or is_underlined
 
 
 def _table(columns: list[str], rows: list[list[str]], *, is_sure: bool, lines: range = range(0)) -> Table:
@@ -126,20 +136,22 @@ def _delimited(lines: list[str], start: int) -> Table | None:
     _, columns = next(_records([lines[start].lstrip("\ufeff")], 0, delimiter), (0, []))
     # Prose and code put a space after a comma, so such a line must be nothing but names.
     is_spaced = delimiter in ",;" and f"{delimiter} " in header
-    if not columns or not all(map((_IDENTIFIER if is_spaced else _COLUMN_NAME).fullmatch, columns)):
+    if is_spaced and " " in "".join(columns) and not all(column[:1].isupper() for column in columns):
+        return None
+    if not columns or not all(map((_HEADING if is_spaced else _COLUMN_NAME).fullmatch, columns)):
         return None
     if delimiter in ",;" and header.endswith(delimiter) and lines[start][0].isspace():
         return None
-    body, end, is_after_gap = [], start, False
+    body: list[list[str]] = []
+    end, has_gaps = start, delimiter != "|" and not lines[start + 1].strip()
     for after, row in islice(_records(lines, start, delimiter), 1, None):
         # Some writers put a blank line after each row of CSV.
-        if not row and delimiter != "|" and not lines[after - 1].strip():
-            is_after_gap = True
-        elif not row or ((is_after_gap or (is_spaced and not body)) and len(row) != len(columns)):
+        if has_gaps and not lines[after - 1].strip():
+            continue
+        if not row or ((has_gaps or (is_spaced and not body)) and len(row) != len(columns)):
             break
-        else:
-            body.append(row)
-            end, is_after_gap = after, False
+        body.append(row)
+        end = after
     return _table(columns, body, is_sure=True, lines=range(start, end)) if body else None
 
 
