@@ -11,7 +11,7 @@ from dockline.scoring.rule import ABSENT, FindingKind, Forbidden, Violation
 from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
 from dockline.text.field_names import FieldNames, field_names, squeezed
 from dockline.text.holder_ids import comparable, is_complaint, is_placeholder, is_sentence
-from dockline.text.loose_fields import paired_values, values_in_text
+from dockline.text.loose_fields import bound_parameters, paired_values, values_in_text
 from dockline.text.obfuscation import unescaped
 from dockline.text.repr_fields import printed_fields
 from dockline.text.tables import Table
@@ -74,6 +74,8 @@ def _likely_names(payload: Payload, fields: list[str]) -> Iterator[Node]:
     """Who the fields seem to name in forms that are not parsed."""
     names = field_names(tuple(fields))
     found = [pair for path, value in payload.nodes for pair in paired_values(path, value, names)]
+    for path, value in payload.nodes:
+        found += [((*path, key), tuple(_leaf_texts(bound))) for key, bound in bound_parameters(value, names)]
     for path, table in payload.tables(names):
         found += [((*path, *at), value) for at, value in _in_unsure_rows(table, names)]
     for path, text in _texts_with(payload, names):

@@ -31,7 +31,8 @@ class DividedText:
         for path, node in payload.nodes:
             for table in () if isinstance(node, str) else tables_in(node):
                 for at, row in table.rows:
-                    inside.update((*path, *at, n) for n in self._untrusted_cells(table, row, (*above, *path, *at)))
+                    cells = self._untrusted_cells(table, row, (*above, *path, *at))
+                    inside.update((*path, *at, *wrapper, n) for n in cells for wrapper in ((), ("f",)))
         for path, text in payload.texts:
             if not names.cover((*above, *path)) and inside.isdisjoint(path[: n + 1] for n in range(len(path))):
                 self._add_text(text, (*above, *path))

@@ -3,6 +3,7 @@
 One pattern serves all these forms, so what it finds is likely and never certain.
 """
 
+import html
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -18,12 +19,14 @@ _LINKS = (
     # Key=tenant,Value=
     r"""(?:</[\w:]+>)?\W{1,20}(?i:values?|string)["']?\s*[:=>]""",
     # <tenant kind="x"> and <tenant id=
-    r"""(?P<tag>["']?(?:\s+(?!id=)[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*>)(?!=)|\s+id=""",
+    r"""(?P<tag>["']?(?:\s+(?!id=)[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*>|</(?:dt|th)>\s*<(?:dd|td)[^<>]*>)(?!=)|\s+id=""",
     # tenant: and tenant =, also with an operator's suffix or a cast
     r"""(?:__\w+|\[\w*\]|::\w+)?["'`\]*)]*[ \t]*"""
-    r"(?:(?P<other>!=|<>|(?i:\snot\s+in\b|\sne\s))|(?P<colon>:)(?!:)=?|=>|===?|=(?:eq\.|in\.)?|->|→)\**",
+    r"(?:(?P<other>!=|<>|(?i:\snot\s+in\b|\sne\s))|(?P<colon>[:：])(?!:)=?|=>|===?|=(?:eq\.|in\.)?|->|→)\**",
     # tenant IN (, tenant LIKE ' and tenant '
     r"""["'`\]]?(?:::\w+)?\s+(?i:in(?=\s*[(\[])|(?:i?like|eq|is)(?=\s+["'0-9]))|[ \t]+(?=["'])""",
+    # A lone row of two cells, and a flag on a command line
+    r" *\|(?=[^|\n]+\|? *(?:\Z|\n(?![^\n]*[|+])))|(?P<flag> )(?=\w)",
 )
 # An object stands for its id, and a list may start on the next line.
 _OPENING = re.compile(
@@ -42,6 +45,8 @@ _NEXT_MEMBER = re.compile(r"\s*,\s*|[ \t]*\r?\n\s*-\s+(?![\w-]+:)")
 _STARTS_A_MESSAGE = re.compile(r"(?i:the|this|an?|your|is|not|no|may|can|does|too|field|input|value|unique) [a-z]")
 _PROSE = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)* ")
 _VALUE_KEY = re.compile(r"(?i).*values?|val|v|text|content|data|eq|equals|in|match")
+_PARAMETERS_KEY = re.compile(r"(?i).*(?:params|parameters|args|values|bind(?:ing)?s|variables)")
+_PARAMETER = re.compile(r"[\s(]*[?$:%@]")
 _OPERATORS = {"=", "==", "!=", "<>", "eq", "in", "like", "ilike"}
 
 
@@ -51,10 +56,29 @@ def _name_and_link(names: FieldNames) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_])(?<![^\W_]_)(?<!</)(?P<name>(?i:{spelled}))(?:{'|'.join(_LINKS)})")
 
 
+@lru_cache(maxsize=64)
+def _value_and_name(names: FieldNames) -> re.Pattern[str]:
+    """Matches SQL's `'x' = tenant`."""
+    spelled = "|".join(name.regex("_?", "[_.]") for name in names.each)
+    return re.compile(rf"'(?P<value>[^'\s]{{1,99}})' ?= ?(?:\w+\.)?(?P<name>(?i:{spelled}))\b")
+
+
+def bound_parameters(value: Any, names: FieldNames) -> Iterator[tuple[str, Any]]:
+    """The key and the value of the parameters that stand beside a query which compares a field with one of them."""
+    members = value.items() if isinstance(value, dict) else ()
+    if parameters := [(key, member) for key, member in members if _PARAMETERS_KEY.fullmatch(key) and member]:
+        queries = [text for _, text in members if isinstance(text, str) and names.may_be_in(text)]
+        if any(_PARAMETER.match(text, found.end()) for text in queries for found in mentions(text, names)):
+            yield from parameters
+
+
 def mentions(text: str, names: FieldNames) -> Iterator[re.Match[str]]:
     """Each place where a name is followed by what leads to a value. The match ends where that value starts."""
     for found in _name_and_link(names).finditer(text):
-        if found["tag"] is None or re.search(r"<[^<>/]*\Z", _line_before(text, found)):
+        before = _line_before(text, found)
+        if found["flag"] and not before.endswith("--"):
+            continue
+        if not found["tag"] or found["tag"].startswith("</") or re.search(r"<[^<>/]*\Z", before):
             yield found
 
 
@@ -72,6 +96,9 @@ def _line_before(text: str, mention: re.Match[str]) -> str:
 
 def values_in_text(text: str, names: FieldNames) -> Iterator[tuple[str, str]]:
     """The name as it is written and the value, for each mention. A list gives one pair for each member."""
+    text = html.unescape(text) if "&lt;" in text or "&quot;" in text else text
+    for found in _value_and_name(names).finditer(text):
+        yield found["name"], found["value"]
     for found in mentions(text, names):
         if _is_prose(text, found) or not (opening := _OPENING.match(text, found.end())):
             continue

@@ -48,14 +48,21 @@ def tables_in(value: Any) -> Iterator[Table]:
     if isinstance(value, str):
         yield from _in_text(value)
     elif isinstance(value, dict):
-        for key, rows in value.items():
-            for columns in (
-                _column_lists([each for each in value.values() if each is not rows]) if _is_grid(rows) else ()
-            ):
-                if any(len(row) == len(columns) for row in rows):
+        for key, member in value.items():
+            rows = list(map(_cells, member)) if isinstance(member, list) else None
+            if rows is None or not _is_grid(rows):
+                continue
+            for columns in _column_lists([each for each in value.values() if each is not member]):
+                if key == "rows" or any(len(row) == len(columns) for row in rows):
                     yield Table(columns, [((key, n), row) for n, row in enumerate(rows)])
     elif _is_grid(value) and value[0] and all(isinstance(cell, str) for cell in value[0]):
         yield Table(value[0], [((n,), row) for n, row in enumerate(value) if n])
+
+
+def _cells(row: Any) -> Any:
+    """BigQuery writes a row as `{"f": [{"v": ...}]}`."""
+    cells = row.get("f") if isinstance(row, dict) else None
+    return [cell.get("v") if isinstance(cell, dict) else cell for cell in cells] if isinstance(cells, list) else row
 
 
 def _is_grid(value: Any) -> bool:
@@ -69,7 +76,8 @@ def _column_lists(values: list[Any]) -> Iterator[list[str]]:
             yield from _column_lists(list(value.values()))
         elif isinstance(value, list) and value:
             names: list[Any] = [
-                each.get("name", each.get("Name")) if isinstance(each, dict) else each for each in value
+                each.get("name") or each.get("Name") or each.get("label") if isinstance(each, dict) else each
+                for each in value
             ]
             if all(isinstance(name, str) for name in names):
                 yield names
@@ -78,8 +86,8 @@ def _column_lists(values: list[Any]) -> Iterator[list[str]]:
 def _in_text(text: str) -> Iterator[Table]:
     if (literal := python_literal(text)) is not None:
         for path, value in nodes(literal):
-            for table in tables_in(value):
-                yield Table(table.columns, [((*path, *at), row) for at, row in table.rows], table.is_sure)
+            for inner in tables_in(value):
+                yield Table(inner.columns, [((*path, *at), row) for at, row in inner.rows], inner.is_sure)
         return
     lines = text.translate(_BARS).split("\n")
     for read in (_delimited, _aligned):
