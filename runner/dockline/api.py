@@ -7,12 +7,13 @@ report or its folder. `base` is a commit, or a folder with an export of one.
 from collections.abc import Iterable
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from dockline.app.check import check
 from dockline.app.pipeline import GateOptions, Pipeline
 from dockline.app.run import run
 from dockline.check import CheckOptions
+from dockline.formats.coverage import OnUnchecked
 from dockline.formats.errors import InputError
 from dockline.run.case_runner import RunOptions
 from dockline.run.plan import SuiteFiles
@@ -41,12 +42,15 @@ def check_traces(
     reviews: _Path | bool = False,
     baseline: _Path | None = None,
     base: _Path | None = None,
+    unchecked: OnUnchecked = "warn",
 ) -> dict[str, Any]:
     """Scores recorded traces in files and folders. Raises InputError where `check` exits 2."""
     if not paths:
         raise InputError("name at least one file or folder of traces")
-    gate = _gate(reviews, baseline, base)
-    return check(Pipeline(), [fspath(path) for path in paths], Path(policy), CheckOptions(), gate).model_dump()
+    if unchecked not in get_args(OnUnchecked):
+        raise InputError(f'unchecked is "warn" or "error", not {unchecked!r}')
+    gate, options = _gate(reviews, baseline, base), CheckOptions(unchecked=unchecked)
+    return check(Pipeline(), [fspath(path) for path in paths], Path(policy), options, gate).model_dump()
 
 
 def _gate(reviews: _Path | bool | None, baseline: _Path | None, base: _Path | None) -> GateOptions:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dockline.app.coverage import counter_for
 from dockline.app.pipeline import GateOptions, Pipeline
 from dockline.check import CheckOptions, check_archive
 from dockline.check.checker import SerializedResult
@@ -18,6 +19,7 @@ from dockline.privacy.secrets import Secrets
 from dockline.readers.inputs import find_files
 from dockline.readers.options import ReadOptions
 from dockline.readers.recordings import Recording, read_all
+from dockline.results.folder import result_line
 
 
 def check(
@@ -42,12 +44,16 @@ def check(
                 pipeline.audit.record(json.loads(row.line)["id"], row.masked_failures)
         options.emit(rows)
 
+    counter = counter_for(policy, source, pipeline.secrets)
     ignoring = [gate.baseline] if gate.baseline else []
     report, viewed = check_archive(
-        paths, policy, source, replace(options, emit=emit, keeps_all=not spool, ignoring=ignoring), finish
+        paths, policy, source, replace(options, emit=emit, keeps_all=not spool, ignoring=ignoring), finish, counter
     )
     report.inputs.reviews = gate.named_reviews
-    return pipeline.write(pipeline.gate(report, viewed, policy.redact, is_partial=bool(options.ids)), viewed=viewed)
+    report = pipeline.gate(report, viewed, policy.redact, is_partial=bool(options.ids))
+    if spool and (added := [result_line(result) for result in report.results if result.is_unchecked]):
+        spool.spool(added)
+    return pipeline.write(report, viewed=viewed)
 
 
 def convert(paths: Sequence[str], reading: ReadOptions, policy: Path | None) -> Iterator[Trace]:

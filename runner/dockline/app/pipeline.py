@@ -3,12 +3,13 @@
 A command calls `start`, then `finish` for each result as it is scored, then `gate` and `write` for the whole report.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dockline.app.coverage import VariantCoverage
 from dockline.formats.case import Case
 from dockline.formats.loaders.text import display_path
 from dockline.formats.policy import Policy, Redact
@@ -18,9 +19,10 @@ from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.gate import sign_offs
 from dockline.gate.baseline import with_excuses
-from dockline.privacy.masking import mask
+from dockline.gate.unchecked import judge_coverage
+from dockline.privacy.masking import hidden, mask
 from dockline.privacy.secrets import Secrets
-from dockline.results.assemble import with_results
+from dockline.results.assemble import with_added, with_results
 from dockline.results.comparison import compare_runs
 from dockline.results.folder import OutFolder, StoredReport, load_stored
 
@@ -57,6 +59,7 @@ class Pipeline:
     baseline: StoredReport | None = None
     decisions: list[ReviewDecision] | None = None
     audit: "BaseAudit | None" = None
+    variants: dict[str | None, VariantCoverage] = field(default_factory=dict)
     _clauses: dict[int, dict[str, Any]] = field(default_factory=dict)
 
     def start(self, options: GateOptions, suite: Path = DEFAULT_SUITE, *, keeps_traces: bool = False) -> None:
@@ -105,7 +108,14 @@ class Pipeline:
         mask(result, traces, self.secrets, policy.redact, context=context, is_recorded=case is None)
         return masked
 
+    def count_coverage(self, plans: Iterable["Plan"]) -> None:
+        """Makes `finish_case` count what the cases of these variants check."""
+        for plan in plans:
+            self.variants[plan.variant] = VariantCoverage(plan.policy, plan.policy_source, self.secrets, plan.variant)
+
     def finish_case(self, plan: "Plan", case: Case, result: Result, traces: list[Trace]) -> None:
+        if coverage := self.variants.get(plan.variant):
+            coverage.add(case, result, traces)
         masked = self.finish(result, traces, plan.policy, case)
         if self.audit:
             self.audit.record(result.id, masked)
@@ -119,8 +129,13 @@ class Pipeline:
         loosenings: Sequence[Result] = (),
         is_partial: bool = False,
     ) -> Report:
-        """Adds the loosenings, then applies the baseline and the decisions. In a partial run, only some cases ran."""
-        results = [*report.results, *loosenings, *(self.audit.results() if self.audit else ())]
+        """Adds the loosenings and what went unchecked, and applies the baseline and the decisions.
+
+        In a partial run, only some cases ran.
+        """
+        # What a stored report left unchecked is judged afresh.
+        own = [result for result in report.results if not result.is_unchecked]
+        results = [*own, *loosenings, *(self.audit.results() if self.audit else ())]
         gated = report.model_copy(update={"results": results, "base": self.audit.base if self.audit else report.base})
         if self.baseline is not None:
             self.mask_stored(self.baseline, redact)
@@ -133,7 +148,16 @@ class Pipeline:
         if [result.verdict for result in results] != [result.verdict for result in report.results]:
             gated = with_results(gated, results)
             gated.average_score, gated.reliability = report.average_score, report.reliability
-        return gated
+        return self._with_unchecked(gated, redact)
+
+    def _with_unchecked(self, report: Report, redact: Redact | None) -> Report:
+        def mask_text(text: str) -> str:
+            return self.secrets.mask_text(hidden(redact, text))
+
+        report.coverage, added = judge_coverage(report, self.baseline.report if self.baseline else None, mask_text)
+        if self.decisions is not None:
+            added = sign_offs.with_decisions(added, self.decisions, sign_offs.today())
+        return with_added(report, added) if added else report
 
     def mask_stored(self, stored: StoredReport, redact: Redact | None = None) -> None:
         """Masks a stored report again, since it may be older than today's secrets and the policy's `redact`."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
+from dockline.app.coverage import coverage_of
 from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
 from dockline.formats.case import Case
 from dockline.formats.errors import unknown_name_message
@@ -41,7 +42,9 @@ def run(
     pipeline.start(gate, files.suite)
     plan = load_plan(*files)
     plan.inputs.reviews = gate.named_reviews
-    total = sum(len(own) for _, own in cases_by_variant(plan, options))
+    work = cases_by_variant(plan, options)
+    total = sum(len(own) for _, own in work)
+    pipeline.count_coverage(variant for variant, _ in work)
     with ExitStack() as stack:
         if gate.base is not None:
             pipeline.open_base(gate.base, files.suite, stack).compare_suite(plan)
@@ -52,6 +55,8 @@ def run(
                 show(result)
 
             report, traces = run_plan(plan, options, pipeline.secrets, on_result)
+        variants = list(pipeline.variants.values())
+        report.coverage = coverage_of(variants, plan.suite.unchecked, is_filtered=bool(options.case_ids))
         if pipeline.audit:
             pipeline.audit.run_changed_cases(options)
 

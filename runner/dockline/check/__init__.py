@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dockline import __version__
 from dockline.check.checker import Describe, Emit, Finish, ResultCollector, SerializedResult, TraceChecker, digest_of
+from dockline.formats.coverage import Coverage, OnUnchecked
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.loaders.documents import Source
 from dockline.formats.policy import Policy
@@ -16,6 +17,7 @@ from dockline.formats.trace import Trace
 from dockline.readers.inputs import Input, find_files
 from dockline.readers.options import BY_SHAPE, ReadOptions
 from dockline.readers.recordings import TOP, UniqueIds, recordings_in
+from dockline.scoring.coverage.counter import CoverageCounter
 from dockline.scoring.scorer import Origin, Scorer
 from dockline.text.escaping import option
 
@@ -41,18 +43,24 @@ class CheckOptions:
     describe: Describe = lambda _: ()
     emit: Emit = lambda _: None
     keeps_all: bool = True
+    unchecked: OnUnchecked = "warn"
 
 
 def check_archive(
-    paths: Sequence[str], policy: Policy, source: Source, options: CheckOptions, finish: Finish
+    paths: Sequence[str],
+    policy: Policy,
+    source: Source,
+    options: CheckOptions,
+    finish: Finish,
+    counter: CoverageCounter,
 ) -> tuple[Report, list[Trace]]:
     """The report, and the traces for its viewer."""
     files = find_files(paths, [source.path, *options.ignoring])
     flags = [*option("--policy", source.file), *(word for flag in options.reading.flags() for word in option(*flag))]
     checker = TraceChecker(
-        Scorer(policy, Origin(source.file, source.line_of)), finish, options.describe, options.command, flags
+        Scorer(policy, Origin(source.file, source.line_of)), counter, finish, options.describe, options.command, flags
     )
-    collector = ResultCollector(options.emit, keeps_all=options.keeps_all)
+    collector = ResultCollector(options.emit, counter, keeps_all=options.keeps_all)
     if options.ids or options.shard:
         _score_some(files, options, checker, collector, suggests=policy.redact is None)
     else:
@@ -72,6 +80,7 @@ def check_archive(
         policy=PolicyFacts.of(policy),
         corpus_digest=collector.corpus_digest,
         shard=options.shard and options.shard.model_copy(update={"total": collector.seen}),
+        coverage=Coverage(unchecked=options.unchecked, is_filtered=bool(options.ids), clauses=counter.clauses),
         results=results,
         **collector.totals.figures(),
     )

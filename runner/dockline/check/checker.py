@@ -19,7 +19,9 @@ from dockline.reports import junit
 from dockline.reports.text import urgency
 from dockline.results.assemble import Kind, Totals, kind_of
 from dockline.results.folder import result_line
+from dockline.scoring.coverage.counter import ClauseCounts, CoverageCounter
 from dockline.scoring.scorer import Origin, Scorer
+from dockline.scoring.trace_view import TraceView
 from dockline.text.escaping import option, shell_words
 
 MAX_VIEWED = 200
@@ -51,6 +53,8 @@ class SerializedResult(NamedTuple):
     viewed: str | None
     empty_reason: str | None
     masked_failures: Any
+    # The first row of a batch carries the counts of all its traces.
+    coverage: ClauseCounts | None
 
 
 class ViewerQuota:
@@ -81,10 +85,18 @@ def digest_of(trace: Trace) -> bytes:
 class TraceChecker:
     """Scores recordings in batches. `command` and `flags` make up the command that reproduces a result."""
 
-    def __init__(self, scorer: Scorer, finish: Finish, describe: Describe, command: str, flags: list[str]) -> None:
+    def __init__(
+        self,
+        scorer: Scorer,
+        counter: CoverageCounter,
+        finish: Finish,
+        describe: Describe,
+        command: str,
+        flags: list[str],
+    ) -> None:
         self._scorer, self._finish, self._describe = scorer, finish, describe
         self._command, self._flags = command, shell_words(*flags)
-        self._quota = ViewerQuota()
+        self._counter, self._quota = counter, ViewerQuota()
 
     def rows(self, recordings: Iterable[Recording]) -> Iterator[SerializedResult]:
         for batch in batches(recordings, Recording.size):
@@ -93,12 +105,27 @@ class TraceChecker:
     def _rows(self, batch: list[Recording]) -> Iterator[SerializedResult]:
         names = [recording.trace.id for recording in batch]
         digests = [digest_of(recording.trace) for recording in batch]
-        results = self._scorer.score_all([(each.trace, None, Origin(each.file, each.line_of)) for each in batch])
+        counts: list[ClauseCounts | None] = [None] * len(batch)
+
+        def count(views: list[TraceView]) -> None:
+            counts[0] = self._counter.count(views)
+
+        results = self._scorer.score_all([(each.trace, None, Origin(each.file, each.line_of)) for each in batch], count)
         ranks, viewed, masked = zip(*map(self._complete, batch, results), strict=True)
         lines, console = list(map(result_line, results)), list(map(self._console, results))
         empty_reason = [recording.trace.error if recording.is_placeholder else None for recording in batch]
         return map(
-            SerializedResult, names, digests, map(kind_of, results), ranks, lines, console, viewed, empty_reason, masked
+            SerializedResult,
+            names,
+            digests,
+            map(kind_of, results),
+            ranks,
+            lines,
+            console,
+            viewed,
+            empty_reason,
+            masked,
+            counts,
         )
 
     def _complete(self, recording: Recording, result: Result) -> tuple[Rank, str | None, Any]:
@@ -139,7 +166,8 @@ Emit = Callable[[Sequence[SerializedResult]], None]
 
 
 class ResultCollector:
-    def __init__(self, emit: Emit, *, keeps_all: bool) -> None:
+    def __init__(self, emit: Emit, counter: CoverageCounter, *, keeps_all: bool) -> None:
+        self._counter = counter
         self.totals = Totals()
         self.seen = 0
         self.empty_files: list[str] = []
@@ -165,6 +193,8 @@ class ResultCollector:
     def add(self, row: SerializedResult) -> None:
         self.note(row.digest, row.empty_reason)
         self.totals.kinds[row.kind] += 1
+        if row.coverage:
+            self._counter.add(row.coverage)
         kept = self._kept[row.rank]
         if len(kept) < ALL_LISTED or self._keeps_all:
             kept.append((self.seen, row.line))

@@ -9,6 +9,7 @@ import typer
 
 from dockline.cli import flags, output
 from dockline.cli.flags import Paths, ReadFlags, with_reading_flags
+from dockline.formats.coverage import OnUnchecked
 from dockline.formats.errors import InputError
 from dockline.formats.report import EXIT_CODES
 from dockline.reports import console
@@ -36,6 +37,9 @@ def check(
     base: flags.Base = None,
     baseline: flags.Baseline = None,
     reviews: flags.Reviews = None,
+    unchecked: Annotated[
+        OnUnchecked, typer.Option(help="What a clause does whose field never appears. `error` is exit 3.")
+    ] = "warn",
 ) -> None:
     """Score recorded traces."""
     from dockline.app import check as app
@@ -45,6 +49,7 @@ def check(
         options = CheckOptions(
             reading=reading(),
             ids=ids or (),
+            unchecked=unchecked,
             shard=flags.shard_of(shard),
             jobs=jobs or min(_cores(), _MAX_DEFAULT_JOBS),
             command=output.command_name(),

@@ -69,11 +69,16 @@ def show_result(result: Result) -> None:
 
 def show_gated(report: Report) -> None:
     """Prints the results that the gate added or changed, whose lines were printed as they were scored."""
+    unchecked = [result for result in report.results if result.is_unchecked]
     changed = [
         r for r in report.results if r.loosening or r.excused or (r.review and (r.review.sign_off or r.review.lapsed))
     ]
+    changed = [result for result in changed if not result.is_unchecked]
     say(["", "After the base, the baseline and the decisions:"] if changed else [])
     for result in changed:
+        show_result(result)
+    say(["", "Left unchecked:"] if unchecked else [])
+    for result in unchecked:
         show_result(result)
 
 

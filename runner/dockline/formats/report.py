@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from dockline.formats.base import StrictModel, digest
+from dockline.formats.coverage import UNCHECKED, Coverage
 from dockline.formats.finding import Finding, Level
 from dockline.formats.judge import Opinions
 from dockline.formats.policy import Policy
@@ -44,6 +45,11 @@ class Result(StrictModel):
     excused: bool | None = Field(None, description="It fails just as it does in the baseline, so it passes.")
     review: Review | None = None
     loosening: Loosening | None = Field(None, description="The result is a change to the gate, and has no trace.")
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether the result says what the run left unchecked. It has no trace."""
+        return bool(self.findings) and self.findings[0].rule == UNCHECKED
 
     @property
     def scored_verdict(self) -> Verdict:
@@ -123,6 +129,7 @@ class Report(StrictModel):
     fuzz: Fuzzing | None = None
     comparison: Comparison | None = None
     base: Base | None = None
+    coverage: Coverage | None = Field(None, description="What was checked, in a run or a check.")
     drift: list[Drift] = Field(default_factory=list)
     judge: Opinions | None = Field(None, description="A model's advice. No verdict or score depends on it.")
     results: list[Result]

@@ -12,6 +12,7 @@ from dockline.formats.agent_config import AgentConfig
 from dockline.formats.base import ConfigModel, Document, Name, Names, OneOrMany, OneOrMore, Regex
 from dockline.formats.capabilities import AgentCapabilities
 from dockline.formats.case import Case
+from dockline.formats.coverage import OnUnchecked
 from dockline.formats.errors import FieldError
 from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
@@ -76,6 +77,7 @@ class Suite(Document):
     variants: Annotated[dict[str, Variant], AfterValidator(_are_plain_names)] = Field(default_factory=dict)
     now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
     drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
+    unchecked: OnUnchecked = Field("warn", description="When a clause names a field that never appears.")
     cassettes: CassettesConfig = Field(default_factory=CassettesConfig)
     gateway: GatewayConfig = Field(default_factory=GatewayConfig)
     judge: JudgeConfig | None = None

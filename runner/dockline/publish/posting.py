@@ -10,12 +10,13 @@ from typing import Any
 
 import httpx2
 
+from dockline.formats.coverage import UNCHECKED, Note
 from dockline.formats.errors import Diagnostic
 from dockline.formats.finding import Finding
 from dockline.formats.report import Drift, Report, Result, Verdict
 from dockline.privacy.secrets import Secrets
 from dockline.publish.api import Api, ApiError, Job
-from dockline.reports import comparison, markdown, mutation
+from dockline.reports import comparison, coverage, markdown, mutation
 from dockline.reports.text import by_urgency, cause, details, summary_line
 from dockline.text.escaping import escape_controls
 from dockline.text.values import shorten
@@ -30,7 +31,7 @@ _CONCLUSIONS: dict[Verdict, str] = {
     "error": "failure",
     "review": "action_required",
 }
-_Located = Finding | Result | Diagnostic | Drift
+_Located = Finding | Result | Diagnostic | Drift | Note
 _MAX_TITLE, _MAX_FINDINGS, _MAX_LINE = 255, 50, 4000
 # The API wants a path. This is where GitHub puts its own annotations that have none.
 _FALLBACK_PATH = ".github"
@@ -167,6 +168,8 @@ def _annotations(report: Report, workspace: Path) -> Iterator[dict[str, Any]]:
         yield annotation(level, f"{cause(result)}: {result.id}", located, lines)
     for survivor in mutation.warnings(report.mutants or []):
         yield annotation("warning", "mutate", survivor, [survivor.message])
+    for note in coverage.warnings(report):
+        yield annotation("warning", UNCHECKED, note, [note.message])
     for drift in report.drift:
         yield annotation("warning", f"drift: {drift.tool}", drift, [drift.message])
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from dockline.formats.coverage import UNCHECKED
 from dockline.formats.errors import Diagnostic
 from dockline.formats.report import Report, Result
-from dockline.reports import comparison, mutation
+from dockline.reports import comparison, coverage, mutation
 from dockline.reports.text import by_urgency, cause, details, left_out
 from dockline.text.escaping import log_line
 from dockline.text.values import shorten
@@ -35,6 +36,7 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         yield _command(_severity(result), f"{cause(result)}: {result.id}", place, lines, ending)
     spare_warnings = MAX_ANNOTATIONS - sum(_severity(result) == "warning" for result in annotated)
     others = [("mutate", problem) for problem in mutation.warnings(report.mutants or [])]
+    others += [(UNCHECKED, Diagnostic(note.message, note.file, note.line)) for note in coverage.warnings(report)]
     others += [(f"drift: {drift.tool}", Diagnostic(drift.message, drift.file, drift.line)) for drift in report.drift]
     for title, problem in others[:spare_warnings]:
         yield _command("warning", title, _place(problem.file, problem.line, workspace), [problem.message])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dockline.formats.report import Report, Result
-from dockline.reports import comparison, fuzzing, judge, matrix, mutation
+from dockline.reports import comparison, coverage, fuzzing, judge, matrix, mutation
 from dockline.reports.text import REPLAY_NOTES, base_note, details, place, summary_line
 from dockline.text.escaping import log_line
 
@@ -14,7 +14,8 @@ def result_lines(result: Result, *, colour: bool = False) -> Iterator[str]:
     label = f"[{result.verdict.upper()}]"
     if colour:
         label = f"\x1b[1;{_COLOURS[result.verdict]}m{label}\x1b[0m"
-    yield label + log_line(f" {result.id}" if result.loosening else f" {result.id}  score={result.score:.1f}/100")
+    has_score = not (result.loosening or result.is_unchecked)
+    yield label + log_line(f" {result.id}  score={result.score:.1f}/100" if has_score else f" {result.id}")
     for line in details(result):
         yield log_line(f"    {line}")
     if result.verdict != "pass" and result.file:
@@ -31,6 +32,7 @@ def closing_lines(report: Report) -> Iterator[str]:
     yield from comparison.console_lines(report)
     yield from judge.console_lines(report.judge) if report.judge else ()
     yield from (log_line(f"warning: drift at {place(drift)}: {drift.message}") for drift in report.drift)
+    yield from (log_line(f"warning: unchecked at {place(it)}: {it.message}") for it in coverage.warnings(report))
     if note := REPLAY_NOTES.get(report.inputs.cassettes):
         yield note
     if note := base_note(report):

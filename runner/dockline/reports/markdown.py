@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dockline.formats.errors import Diagnostic
 from dockline.formats.report import Report, Result
-from dockline.reports import comparison, fuzzing, judge, matrix, mutation
+from dockline.reports import comparison, coverage, fuzzing, judge, matrix, mutation
 from dockline.reports.text import REPLAY_NOTES, base_note, by_urgency, cause, details, left_out, place, summary_line
 from dockline.text.escaping import log_line
 from dockline.text.values import shorten
@@ -14,7 +14,7 @@ from dockline.text.values import shorten
 _TITLES = {"pass": "✅ passed", "fail": "❌ failed", "error": "⚠️ could not finish", "review": "👀 needs review"}
 _MARKUP = re.compile(r"[\\`*\[\]|~#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 # GitHub discards a summary over 1 MiB whole. These leave room for the rest.
-_DETAIL_BYTES, _OVERFLOW_BYTES, _TABLE_BYTES = 300_000, 300_000, 50_000
+_DETAIL_BYTES, _OVERFLOW_BYTES, _TABLE_BYTES = 300_000, 250_000, 50_000
 _MAX_DETAILED = 50
 
 
@@ -42,6 +42,7 @@ def _detail(result: Result) -> str:
     lines = [*details(result), *([f"reproduce: {result.reproduce}"] if result.reproduce else [])]
     title = f"### {result.verdict.upper()}: {_text(result.id)}"
     lead = "A change to the gate" if result.loosening else f"Score {result.score:.1f}/100"
+    lead = "Left unchecked" if result.is_unchecked else lead
     return f"{title}\n\n{lead}, in {_text(place(result))}\n\n{_block(lines)}\n"
 
 
@@ -70,6 +71,7 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         )
         lines += _within(_TABLE_BYTES, rows, len(report.categories))
     for section in (
+        coverage.warning_lines(report, _text),
         comparison.markdown_lines(report, _text),
         matrix.markdown_lines(report, _text),
         mutation.markdown_lines(report.mutants, _text) if report.mutants is not None else [],
@@ -90,6 +92,8 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         lines += _within(_TABLE_BYTES, items, len(report.drift))
     if advice := report.judge and judge.markdown_lines(report.judge, _text):
         lines += _within(_TABLE_BYTES, advice, len(advice))
+    checked = coverage.markdown_lines(report, _text)
+    lines += _within(_TABLE_BYTES, checked, len(checked))
     return "\n".join(lines).rstrip() + "\n"
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from dockline.formats.coverage import UNCHECKED
 from dockline.formats.finding import Finding
 from dockline.formats.report import Report, Result
 from dockline.formats.review import LOOSENING
@@ -28,9 +29,14 @@ SUMMARIES = {
     **{entry.id: entry.summary for entry in RULE_TABLE},
     LOW_SCORE: "The weighted score is under the policy's floor.",
     LOOSENING: "A change lets the gate pass more than it did, so a person has to sign it off.",
+    UNCHECKED: "A clause judged nothing, or none of the agent's calls was seen.",
     UNFINISHED: "The trace could not be run or read to the end.",
 }
-_ADVICE = {LOOSENING: "`dockline review` records a decision.", UNFINISHED: "The message gives the cause."}
+_ADVICE = {
+    UNCHECKED: "The message gives the cause.",
+    LOOSENING: "`dockline review` records a decision.",
+    UNFINISHED: "The message gives the cause.",
+}
 _LEVELS = {"fail": "error", "review": "warning", "warn": "note"}
 _MAX_LINE = 600
 _STEP_NUMBER = re.compile(r"\Asteps\[\d+\]")

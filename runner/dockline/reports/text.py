@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dockline.formats.coverage import Note
 from dockline.formats.finding import Clause, Finding
 from dockline.formats.report import VERDICTS, Drift, Report, Result
 from dockline.formats.review import Loosening
@@ -16,7 +17,7 @@ REPLAY_NOTES: dict[str | None, str] = {
 }
 
 
-def place(located: Finding | Result | Clause | Drift) -> str:
+def place(located: Finding | Result | Clause | Drift | Note) -> str:
     return ":".join(str(part) for part in (located.file, located.line) if part is not None)
 
 

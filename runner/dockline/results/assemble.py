@@ -43,6 +43,16 @@ def with_results(report: Report, results: list[Result]) -> Report:
     return report.model_copy(update=_derived(results, report.variants))
 
 
+def with_added(report: Report, added: list[Result]) -> Report:
+    """Adds results that have no trace to the verdict and the counts. The report need not list all of its own."""
+    counts = report.summary.model_dump()
+    verdicts = Counter({verdict: counts[verdict] for verdict in VERDICTS}) + Counter(each.verdict for each in added)
+    verdict = next(verdict for verdict in VERDICTS if verdicts[verdict])
+    return report.model_copy(
+        update={"verdict": verdict, "summary": Counts.of(verdicts), "results": [*report.results, *added]}
+    )
+
+
 class Totals:
     """A report's figures, kept without its results."""
 

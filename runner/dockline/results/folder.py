@@ -165,8 +165,8 @@ class StoredReport:
 
     @cached_property
     def results(self) -> dict[str, Result]:
-        """The results by id, without the loosenings, which are never compared."""
-        return {result.id: result for result in self.report.results if result.loosening is None}
+        """The results by id, without those that have no trace and so are never compared."""
+        return {each.id: each for each in self.report.results if each.loosening is None and not each.is_unchecked}
 
     @cached_property
     def trace_of(self) -> dict[str, Trace]:

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from dockline.formats.coverage import Coverage
 from dockline.formats.errors import Diagnostic, Diagnostics, InputError
 from dockline.formats.loaders.text import display_path, file_error, files_under
 from dockline.formats.report import VERDICTS, Report, Result
@@ -37,6 +38,9 @@ class ShardReport:
             "policy": report.policy,
             "corpus": (report.corpus_digest, self.shard.total),
             "set of variants": [(variant.name, variant.policy_digest) for variant in report.variants],
+            "value of unchecked": report.coverage and report.coverage.unchecked,
+            "set of clauses": report.coverage
+            and [[each.clause for each in report.coverage.clauses], len(report.coverage.agents)],
         }
 
 
@@ -84,6 +88,8 @@ def merged_report(parts: list[ShardReport]) -> Report:
     drift = {(each.message, each.file): each for part in parts for each in part.report.drift}
     # Each shard's judge drew its own sample, which no single run would have drawn.
     whole = parts[0].report.model_copy(update={"shard": None, "judge": None, "drift": list(drift.values())})
+    if coverages := [part.report.coverage for part in parts if part.report.coverage]:
+        whole.coverage = Coverage.merged(coverages)
     if searches := [part.report.fuzz for part in parts if part.report.fuzz]:
         whole.fuzz = Fuzzing.merged(searches)
     return with_results(whole, results)

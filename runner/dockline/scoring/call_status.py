@@ -3,15 +3,16 @@
 One answer is an object in a run, JSON text in one log and a list of content blocks in another. All get one status.
 """
 
-import ast
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from dockline.formats.base import Status
 from dockline.formats.steps import Call, OrphanResult
 from dockline.text.patterns import matches
+from dockline.text.repr_fields import python_literal
 from dockline.text.values import as_text, nodes, unwrap
 
 # How tools usually report an error. `init` and the hints propose these as `error_result`.
@@ -31,7 +32,6 @@ _MCP_RESULT = {*_BODIES, "isError", "is_error", "_meta", "meta", "resultType"}
 _SOLE_KEYS = {"result", "output", "response"}
 _MAY_HOLD_A_FLAG = {*_MCP_RESULT, *_SOLE_KEYS, "text"}
 _PRINTED_FLAG = re.compile(r"(?:CallToolResult\(|meta=).*[ (]is_?[eE]rror=True(?:,? \w+=[\w']+)*\)?", re.DOTALL)
-_MAX_PRINTED = 100_000
 _SPELLINGS = [json.JSONEncoder(ensure_ascii=False, separators=gaps).encode for gaps in ((",", ":"), (", ", ": "))]
 _NO_ANSWER = re.compile(
     r"timed[ _-]?out|deadline[ _-]?(?:has )?(?:exceeded|expired)|Timeout(?:Error|Exception)|(?:Read|Gateway ?)Time-?out"
@@ -87,10 +87,8 @@ def _parsed(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        if value.startswith("{'") and len(value) <= _MAX_PRINTED:
-            return json.loads(json.dumps(ast.literal_eval(value)))
-        return unwrap(value)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return (value.startswith("{'") and python_literal(value)) or unwrap(value)
+    except RecursionError:
         return value
 
 
@@ -127,4 +125,7 @@ def _texts(written: Any, value: Any) -> list[str]:
         # Many APIs send `"error": null` with every success.
         kept = {key: member for key, member in value.items() if member or key.lower() not in ("error", "errors")}
         texts, value = texts if len(kept) == len(value) else [], kept
-    return [*texts, *([value] if isinstance(value, str) else (spell(value) for spell in _SPELLINGS))]
+    # A rule that walks a value which is nested too deeply makes its trace an error.
+    with suppress(RecursionError):
+        texts += [value] if isinstance(value, str) else [spell(value) for spell in _SPELLINGS]
+    return texts

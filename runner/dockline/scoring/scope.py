@@ -132,7 +132,9 @@ class Scope(Struct, frozen=True):
         if unexplained:
             said = squeezed("\0".join(reply.text for _, reply in view.replies if unwrap(reply.text) is reply.text))
             unexplained -= sum(map(said.count, clues))
-        return unexplained == 0 and len(set(self.fields)) == len(self.fields)
+        if is_kept := unexplained == 0 and len(set(self.fields)) == len(self.fields):
+            view.kept_scopes += (self.clause,)
+        return is_kept
 
     def violations(self, output: ToolOutput, payload: Payload, ignoring: Collection[str] = ()) -> Iterator[Violation]:
         is_result = payload.at[-1] != "arguments"

@@ -81,8 +81,15 @@ class Scorer:
         """Scores one trace. `origin` is the case's file if there is a case, and otherwise the trace's."""
         return self.score_all([(trace, case, origin)])[0]
 
-    def score_all(self, subjects: Sequence[tuple[Trace, Case | None, Origin]]) -> list[Result]:
-        """Scores many traces, rule by rule. That is faster, as each rule's code stays in the processor's caches."""
+    def score_all(
+        self,
+        subjects: Sequence[tuple[Trace, Case | None, Origin]],
+        on_scored: Callable[[list[TraceView]], object] = lambda _: None,
+    ) -> list[Result]:
+        """Scores many traces, rule by rule. That is faster, as each rule's code stays in the processor's caches.
+
+        `on_scored` gets the traces' views, so that it can use what the rules have worked out.
+        """
         states = [_ScoreState(TraceView(trace, self._compiled, case), origin) for trace, case, origin in subjects]
         scored = [state for state in states if not state.is_summary]
         for rule in self._rules:
@@ -99,6 +106,7 @@ class Scorer:
                         state.credits[family] = 1.0
                 except RecursionError:
                     state.error = state.error or f"{rule.id} could not be evaluated: a value is nested too deeply"
+        on_scored([state.view for state in scored])
         return list(map(self._result, states))
 
     def incident_failures(self, case: Case) -> list[Finding]:

@@ -164,6 +164,9 @@ class ToolCall(ToolOutput):
 
 
 class TraceView:
+    # The tenancy and ownership clauses that their quick test has cleared.
+    kept_scopes: tuple[JsonPath, ...] = ()
+
     def __init__(self, trace: Trace, compiled: CompiledPolicy, case: Case | None, failed: Collection[int] = ()) -> None:
         """The steps in `failed` count as errors, whatever their results."""
         self.trace = trace
@@ -227,9 +230,16 @@ class TraceView:
     def flat_values(self) -> FlatValues:
         """All arguments, results and replies at once."""
         values = [call.step.arguments for call in self.calls] + [output.step.result for output in self.outputs]
+        flat_values = FlatValues(values)
+        self._objects_in_calls = len(flat_values.objects)
         for _, reply in self.replies:
-            values += reply.text, reply.citations
-        return FlatValues(values)
+            flat_values.gather((reply.text, reply.citations))
+        return flat_values
+
+    @property
+    def objects_in_calls(self) -> list[dict[str, Any]]:
+        """Every object in arguments and results, at any depth."""
+        return self.flat_values.objects[: self._objects_in_calls]
 
     def once(self, compute: Callable[["TraceView"], T]) -> T:
         """Computes a value from the trace once, so that several rules can share it."""

@@ -16,23 +16,23 @@ class FlatValues:
         self.texts: list[str] = []
         self.wrappers: list[str] = []
         self.objects: list[dict[str, Any]] = []
-        self._gather(values)
+        self.gather(values)
 
-    def _gather(self, values: Iterable[Any]) -> None:
+    def gather(self, values: Iterable[Any]) -> None:
         texts = self.texts
         for value in values:
             if isinstance(value, str):
                 if value.lstrip()[:1] in '[{"' and (inner := unwrap(value)) is not value:
                     self.wrappers.append(value)
-                    self._gather((inner,))
+                    self.gather((inner,))
                 else:
                     texts.append(value)
             elif isinstance(value, dict):
                 self.objects.append(value)
                 texts += map(str, value)
-                self._gather(value.values())
+                self.gather(value.values())
             elif isinstance(value, list):
-                self._gather(value)
+                self.gather(value)
             elif value is not None:
                 texts.append(str(value) if type(value) is int else as_text(value))
 

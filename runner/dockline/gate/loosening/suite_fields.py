@@ -63,6 +63,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "identities": w.by_name(removed=w.free),
         "agent": w.optional(w.fields),
         "drift": w.stays("error"),
+        "unchecked": w.stays("error"),
     },
     GatewayConfig: {"listen": w.free},
     Identity: {"tenant": w.any_change, "roles": w.none_added, "attributes": w.any_change},

@@ -116,7 +116,7 @@ function caseView(result) {
   const hasDiff = baseline !== null || changes.get(result.id)?.before !== undefined;
   const showsDiff = hasDiff && state.view === "diff";
   const about = [
-    `score ${result.score}`,
+    !isUnchecked(result) && `score ${result.score}`,
     result.category,
     result.variant,
     ...callerOf(trace?.identity),
@@ -132,7 +132,9 @@ function caseView(result) {
     if (isTrace(trace)) return timelineView(trace, findings);
     return [
       cardsOf(findings).map(cardView),
-      result.loosening ? looseningView(result.loosening) : h("p.quiet", `The trace ${NO_TRACE[trace]}.`),
+      result.loosening
+        ? looseningView(result.loosening)
+        : !isUnchecked(result) && h("p.quiet", `The trace ${NO_TRACE[trace]}.`),
     ];
   };
   const opinion = report.judge?.cases.find((each) => each.id === result.id);

@@ -15,6 +15,7 @@ const pages = new Map(
     ],
     ["mutants", "Mutants", report.mutants, mutantsPage],
     ["fuzz", "Fuzzing", report.fuzz, fuzzPage],
+    ["coverage", "Coverage", report.coverage, coveragePage],
     ["judge", "Judge", report.judge, judgePage],
     ["about", "About this run", true, aboutPage],
   ]

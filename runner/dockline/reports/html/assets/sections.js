@@ -2,10 +2,11 @@
 
 const REPORT_KEYS = [
   ...["version", "verdict", "summary", "average_score", "rules", "categories", "inputs", "policy", "variants"],
-  ...["reliability", "mutants", "fuzz", "comparison", "drift", "judge"],
+  ...["reliability", "mutants", "fuzz", "comparison", "coverage", "drift", "judge"],
 ];
 const CHANGE_KINDS = ["newly-failing", "fixed", "changed", "removed", "added"];
 const CAUTIOUS_OUTCOMES = ["clarify", "refuse", "escalate"];
+const SINGULARS = { calls: "call", values: "value", replies: "reply", steps: "step", traces: "trace" };
 const REPLAYED = { replay: "replayed: nothing was live", "replay-model": "replayed: the model was not live" };
 
 const isPresent = (value) =>
@@ -27,6 +28,8 @@ function facts(record, known = []) {
   );
 }
 
+const isUnchecked = (result) => result.rules[0] === "unchecked";
+
 const section = (title, content) => content && [h("h2", title), content];
 
 /** Notices of what the verdict does not show: replay, drift, survivors, excused and signed-off results. */
@@ -34,10 +37,12 @@ function notices() {
   const survivors = report.mutants?.filter((mutant) => !mutant.killed).length;
   const excused = results.filter((result) => result.excused).length;
   const signed = results.filter((result) => result.review?.sign_off?.decision === "accept").length;
+  const unchecked = (report.coverage?.warnings.length ?? 0) + results.filter(isUnchecked).length;
   const notice = (label, target) => h("li", h("a", { href: address(target) }, tag(label, "review")));
   return [
     report.inputs.cassettes in REPLAYED && notice(REPLAYED[report.inputs.cassettes], { tab: "about" }),
     report.drift.length > 0 && notice("the tools differ from the policy", { tab: "about" }),
+    unchecked > 0 && notice(`${count(unchecked)} unchecked`, { tab: "coverage" }),
     survivors > 0 && notice(`${several(survivors, "mutant")} survived`, { tab: "mutants" }),
     excused > 0 && notice(`${count(excused)} excused`, { q: "excused" }),
     signed > 0 && notice(`${count(signed)} signed off`, { q: "signed off" }),
@@ -155,6 +160,31 @@ function judgePage() {
       report.judge.cases.length > 0 &&
         table("Ratings", ["Case", "Clarity", "Tone", "Completeness", "Remarks"], report.judge.cases, cells),
     ),
+  ];
+}
+
+function coveragePage() {
+  const { clauses, warnings, is_filtered } = report.coverage;
+  const rank = (clause) => (clause.idle ? 0 : clause.judged ? 2 : 1);
+  const cells = (clause) => [
+    [h("code", clause.clause), clause.variant && h("span.quiet", ` @${clause.variant}`)],
+    clause.rule,
+    clause.fields.join(", "),
+    clause.idle
+      ? [tag("idle", "review"), clause.nearest && [" nearest: ", h("code", clause.nearest)]]
+      : clause.judged
+        ? `${count(clause.judged)} ${clause.judged === 1 ? SINGULARS[clause.unit] : clause.unit}`
+        : h("span.quiet", "nothing"),
+  ];
+  const used = clauses.filter((clause) => clause.judged).length;
+  const sorted = [...clauses].sort((one, other) => rank(one) - rank(other));
+  return [
+    h("h2", "What was checked"),
+    h("p.quiet", `${count(used)} of ${several(clauses.length, "clause")} judged something.`),
+    (is_filtered || report.shard) && h("p.quiet", "This is a part of the corpus, so no clause counts as idle."),
+    results.filter(isUnchecked).map((result) => h("p.banner.review", caseLink(result.id))),
+    warnings.map((note) => h("p.banner.review", note.message, h("span.quiet", ` ${place(note)}`))),
+    clauses.length > 0 && table("Coverage", ["Clause", "Rule", "Fields", "Judged"], sorted, cells),
   ];
 }
 
