@@ -120,7 +120,8 @@ def test_workers_count_as_one_process_does_in_an_archive_too_large_to_list(cli, 
     logs(*({f"key{n}": "x" * 200, "orgId" if n == 5000 else "id": 1} for n in range(5100)))
     for jobs in (1, 2):
         assert cli(*CHECK, "--unchecked", "error", "--jobs", jobs, "--out", jobs).code == 3
-    assert (report := read_report("1")) == read_report("2")
+    report = read_report("1")
+    assert report == read_report("2")
     tenancy = report["coverage"]["clauses"][1]
     assert (tenancy["missed"], tenancy["nearest"]) == (5100, "orgId")
     assert (report["summary"]["total"], len(report["results"])) == (5101, 5101)
