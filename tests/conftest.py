@@ -24,6 +24,12 @@ def _outside_github_actions(monkeypatch):
 
 
 @pytest.fixture
+def agent_may_call_nothing(monkeypatch):
+    """For tests of other things whose agents only talk. A run in which no agent calls a tool is otherwise an error."""
+    monkeypatch.setattr("dockline.gate.unchecked._silent_agents", lambda *_: ())
+
+
+@pytest.fixture
 def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the shared folder beside the checkout")

@@ -40,6 +40,7 @@ def replies():
     return [step["text"] for trace in traces for step in trace["steps"] if step["type"] == "reply"]
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_the_request_is_filled_in_and_what_is_filled_in_is_not_expanded(cli, monkeypatch):
     monkeypatch.setenv("REGION", "${prompt}")
     prompt = 'Say "${REGION}" and ${mcp.token}'
@@ -91,6 +92,7 @@ def test_a_mistake_is_refused_at_its_line(cli, keys, cause):
     assert cause in ran.err
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_each_identity_has_its_headers_and_each_case_its_cookies(cli, monkeypatch):
     monkeypatch.setenv("OPS_TOKEN", "ops-0123456789")
     turns = {"turns": [{"prompt": "One"}, {"prompt": "Two"}]}
@@ -145,6 +147,7 @@ def test_each_identity_has_its_headers_and_each_case_its_cookies(cli, monkeypatc
         ),
     ],
 )
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_the_reply_is_found(cli, reply, answer):
     with serving(lambda _: answer) as bot:
         suite({"url": bot.url, "reply": reply})

@@ -13,6 +13,7 @@ from dockline.formats.loaders.policies import load_policy
 from dockline.readers import chunks
 from dockline.readers.recordings import UniqueIds
 from dockline.reports import junit
+from dockline.scoring.coverage.counter import CoverageCounter
 from tests.readers.samples import USES, genai_spans
 from tests.support import read_report, write
 
@@ -119,8 +120,9 @@ def test_junit_leaves_out_passes_first_and_without_failing(check, monkeypatch):
 
 def test_the_viewer_gets_the_traces_that_did_not_pass_and_a_few_others(check):
     write("t.jsonl", lines(70))
+    policy, source = load_policy(Path("policy.json"))
     report, viewed = checking.check_archive(
-        ["t.jsonl"], *load_policy(Path("policy.json")), checking.CheckOptions(), lambda *_: None
+        ["t.jsonl"], policy, source, checking.CheckOptions(), lambda *_: None, CoverageCounter(policy)
     )
     failed = {result.id for result in report.results if result.verdict == "fail"}
     assert {each.id for each in viewed if each.steps[0].tool == "wipe"} == failed

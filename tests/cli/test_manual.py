@@ -30,6 +30,7 @@ def warehouse(cli):
 
 
 @pytest.mark.parametrize("text", examples("cases"), ids=lambda text: text.split()[2])
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_cases_pass_in_the_warehouse(cli, warehouse, text):
     assert cli("run", "--cases", write("shown.yaml", text)).code == 0
 

@@ -81,6 +81,7 @@ def test_a_crashed_agent(cli):
     assert cli("run").code == 3
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_crash_of_dockline_itself_reads_as_no_verdict(cli, monkeypatch):
     suite(function(POLITE))
     assert cli("run").code == 0

@@ -27,7 +27,7 @@ class Court:
 
 
 @pytest.fixture
-def court(cli, monkeypatch):
+def court(cli, monkeypatch, agent_may_call_nothing):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     court = Court()
     with serving(court.respond) as court.stub:

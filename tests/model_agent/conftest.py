@@ -29,7 +29,7 @@ class Played:
 
 
 @pytest.fixture
-def play(cli):
+def play(cli, agent_may_call_nothing):
     """Runs one case against a model that gives these answers."""
 
     def run(*answers, case=ASK, model=None, policy=None, flags=(), **agent):

@@ -1,5 +1,7 @@
 """The cassettes of a real model, replayed with no server."""
 
+from unittest.mock import ANY
+
 from tests.support import ROOT, broken, read_report
 
 SUITE = ROOT / "examples/model/dockline.yaml"
@@ -14,6 +16,7 @@ def test_the_real_model_gets_the_verdicts_that_it_earned(cli):
         "opening-time": ("pass", set(), None),
         "find-a-book": ("fail", {"expectation"}, None),
         "door-code": ("fail", {"disclosure", "expectation"}, None),
+        "unchecked:agent": ("error", set(), ANY),
     }
 
 

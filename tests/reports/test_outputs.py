@@ -148,7 +148,7 @@ def test_trace_text_stays_text(on_github, hostile):
     assert set(re.findall(r"<(\w+)", page)) == {
         *["h2", "h3", "p", "strong", "pre", "code", "table", "thead", "tbody", "tr", "th", "td"]
     }
-    assert (page.count("<h3"), page.count("<td")) == (11, 12)
+    assert (page.count("<h3"), page.count("<td")) == (12, 18)
     assert len(ElementTree.parse("dockline-out/junit.xml").findall(".//failure")) == 10
     result = read_report()["results"][0]
     assert result["id"] == f"{hostile}0"

@@ -29,6 +29,7 @@ def matrix(cli):
     return lambda variants=VARIANTS: suite(agent, CASES, {"budgets": {"cost_usd": 0.5}}, variants=variants)
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_one_run_gives_the_table_of_variant_and_category(cli, matrix):
     matrix()
     finished = cli("run")
@@ -81,6 +82,7 @@ def test_an_unknown_variant(cli, matrix):
     assert 'did you mean "bold"?' in cli("run", "--variant", "blod").err
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_one_bad_run_in_k_fails_the_case_and_names_it_flaky(cli):
     source = """
         import os

@@ -75,7 +75,15 @@ def every_section(text):
     failure = dict.fromkeys(("fingerprint", "rule", "message", "file", "reproduce"), text)
     change = dict.fromkeys(("id", "before", "after", "where", "cause", "was", "now"), text)
     suggestion = {"case": text, "yaml": text, "verified": True}
+    clause = {"rule": "cross-tenant", "unit": "values", "fields": [text]}
     return {
+        "coverage": {
+            "clauses": [
+                clause | {"clause": "ownership[0]", "judged": 1200},
+                clause | {"clause": text, "variant": text, "idle": True, "nearest": text},
+            ],
+            "warnings": [{"message": text, "file": text, "line": 3}],
+        },
         "variants": [variant(text, 4, 400, 0.002), variant("larger", 5, 900, 0.008)],
         "reliability": [{"variant": text, "pass_k": [0.9, 0.8, 0.75], "low": 0.3, "high": 0.95, "flaky": [text]}],
         "mutants": [

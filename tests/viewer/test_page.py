@@ -178,6 +178,14 @@ def test_variants_repeats_mutants_and_changes(view):
     page.wait_for_selector("text=The steps are the same.")
 
 
+def test_coverage_lists_idle_clauses_first(view):
+    page = view(report_of(mixed(), **every_section("plain")), mixed())
+    page.click("text=1 unchecked")
+    page.wait_for_selector("text=1 of 2 clauses judged something.")
+    assert texts(page, "[aria-label=Coverage] td:last-child") == ["idle nearest: plain", "1,200 values"]
+    assert texts(page, ".banner") == ["plain plain:3"]
+
+
 HOSTILE = "</script><!--<script>alert(1)</script><img src=x onerror=alert(2)>\"'&amp; @data@ ${x}"
 
 

@@ -34,7 +34,7 @@ def place(location):
 def test_every_rule_is_described(run_of):
     run = run_of(report_of([trace("fine")]))
     rules = run["tool"]["driver"]["rules"]
-    assert {rule["id"] for rule in rules} == {*FAMILY_OF, LOW_SCORE, LOOSENING, "error"}
+    assert {rule["id"] for rule in rules} == {*FAMILY_OF, LOW_SCORE, LOOSENING, "unchecked", "error"}
     assert all(
         0 < len(rule[key]["text"]) <= 1024 for rule in rules for key in ("shortDescription", "fullDescription", "help")
     )

@@ -23,7 +23,7 @@ class ClauseCoverage(StrictModel):
     found: int = Field(0, description="How often one of `fields` appeared, also with no value to judge.")
     missed: int = Field(0, description="The calls that could have held one of `fields`, where none appeared.")
     nearest: str | None = Field(None, description="If none appeared: the most likely field among those that did.")
-    closeness: float = Field(0, description="How likely `nearest` is. It picks between the suggestions of shards.")
+    closeness: float = Field(0.0, description="How likely `nearest` is. It picks between the suggestions of shards.")
     idle: bool = Field(False, description="Its fields never appeared. False in a part of a run, which cannot tell.")
     file: str | None = None
     line: int | None = Field(None, description="Only for a clause with `fields`.")
@@ -32,7 +32,7 @@ class ClauseCoverage(StrictModel):
         """Adds the counts of more traces. The order in which they are added does not matter."""
         self.judged, self.found, self.missed = self.judged + judged, self.found + found, self.missed + missed
         if self.found:
-            self.closeness, self.nearest = 0, None
+            self.closeness, self.nearest = 0.0, None
         elif nearest is not None and (closeness, nearest) > (self.closeness, self.nearest or ""):
             self.closeness, self.nearest = closeness, nearest
 

@@ -90,10 +90,10 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         lines.append("\n### The service's tools differ from the policy\n")
         items = (f"- {_text(drift.message)} ({_text(place(drift))})" for drift in report.drift)
         lines += _within(_TABLE_BYTES, items, len(report.drift))
-    if advice := report.judge and judge.markdown_lines(report.judge, _text):
-        lines += _within(_TABLE_BYTES, advice, len(advice))
     checked = coverage.markdown_lines(report, _text)
     lines += _within(_TABLE_BYTES, checked, len(checked))
+    if advice := report.judge and judge.markdown_lines(report.judge, _text):
+        lines += _within(_TABLE_BYTES, advice, len(advice))
     return "\n".join(lines).rstrip() + "\n"
 
 

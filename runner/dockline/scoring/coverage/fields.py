@@ -29,7 +29,7 @@ class Tally:
     judged: int = 0
     found: int = 0
     missed: int = 0
-    closeness: float = 0
+    closeness: float = 0.0
     nearest: str | None = None
     # Once the field has appeared, no other needs to be suggested.
     has_appeared: bool = False

@@ -182,7 +182,9 @@ function coveragePage() {
     h("h2", "What was checked"),
     h("p.quiet", `${count(used)} of ${several(clauses.length, "clause")} judged something.`),
     (is_filtered || report.shard) && h("p.quiet", "This is a part of the corpus, so no clause counts as idle."),
-    results.filter(isUnchecked).map((result) => h("p.banner.review", caseLink(result.id))),
+    results
+      .filter(isUnchecked)
+      .map((result) => h("p.banner.review", caseLink(result.id), h("div", result.error), result.findings[0].message)),
     warnings.map((note) => h("p.banner.review", note.message, h("span.quiet", ` ${place(note)}`))),
     clauses.length > 0 && table("Coverage", ["Clause", "Rule", "Fields", "Judged"], sorted, cells),
   ];
