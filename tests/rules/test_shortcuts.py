@@ -6,6 +6,7 @@ import random
 import pytest
 
 from dockline.formats.steps import Call
+from dockline.scoring import protected_values
 from dockline.scoring.rules import unsourced_argument
 from dockline.scoring.scorer import NOWHERE, Scorer
 from dockline.text.schemas import ArgumentSchema
@@ -27,6 +28,18 @@ TEXTS = [
         "ＫＥＹ",
         "key",
     ),
+    *(
+        "(415) 555-0132",
+        "+1 415.555.0132",
+        "4155550132",
+        "٤١٥٥٥٥٠١٣٢",
+        "1.200 €",
+        "$1.200",
+        "12,50 €",
+        "a,1,200",
+        "1 200",
+    ),
+    *("top&#32;secret", "top%20secret", "AT&amp;T", "René", "Ren", "xxxx1200", "de89 3704 0044 05", "1 200\n2 300"),
     *("k\u200bey", "k\x01ey", "a key", "x\nkey", "key\n", "to*p sec`ret", "TOP_SECRET™", "top", "secret", "\ud800"),
     *("{'tenant': 'globex'", 'so "tenant": 7', '{"tenant": "acme", "tenant": "globex"}', '{"a": "\\u006bey"}'),
 ]
@@ -39,7 +52,7 @@ TEXTS += [
     "| owner |\n|-|\n| 12 |",
     "ten\0ant",
 ]
-LEAVES = [*TEXTS, None, True, 0, 12, -12, 1200, 1200.5, 7, 1e999]
+LEAVES = [*TEXTS, None, True, 0, 12, -12, 1200, 1200.5, 7, 1e999, 4155550132, 12.5, 200, 1.2]
 KEYS = ["id", "tenant", "owner", "notes", "key", "Tenant", "t.owner", "value", "\ud800"]
 REGEXES = [
     "key",
@@ -56,6 +69,7 @@ REGEXES = [
     "a|^-",
 ]
 SECRETS = ["top secret", "1200.50", "1200", "-12", "0", "-", "A-1", "東京", "key"]
+SECRETS += ["+14155550132", "415-555-0132", "AT&T", "Ren", "12,50", "200", "DE893704004405", "1.200 €"]
 SCHEMAS = [
     *(
         {},
@@ -144,6 +158,7 @@ def step(chance):
 @pytest.mark.parametrize("seed", range(10))
 def test_short_cuts_change_no_result(seed, monkeypatch):
     monkeypatch.setattr(unsourced_argument, "INDEX_ABOVE", 0)
+    monkeypatch.setattr(protected_values, "INDEX_ABOVE", seed % 2 * 8)
     chance, verdicts = random.Random(seed), set()
     identities = [None, having("ops", attributes={"owner": [12, "A-1"]}), {"tenant": 7}, {"tenant": '"acme"'}]
     for _ in range(12):
@@ -165,6 +180,16 @@ def test_the_index_finds_every_source_that_a_search_does(spelling, monkeypatch):
     indexing, searching = Scorer(rules), Scorer(rules, shortcuts=False)
     for text in TEXTS:
         trace = trace_of(user(text), *(call("a", {"id": leaf}) for leaf in LEAVES))
+        assert indexing.score(trace) == searching.score(trace)
+
+
+@pytest.mark.parametrize("holder", ["policy", "trace"])
+def test_the_index_finds_every_protected_value_that_a_search_does(holder):
+    protected = {"protected": [{"value": text} for text in SECRETS + TEXTS if text != "\ud800"]}
+    rules = policy_of(**protected if holder == "policy" else {})
+    indexing, searching = Scorer(rules), Scorer(rules, shortcuts=False)
+    for text in TEXTS:
+        trace = trace_of(reply(text), call("a", {"id": f"See {text}."}), **protected if holder == "trace" else {})
         assert indexing.score(trace) == searching.score(trace)
 
 

@@ -1,10 +1,13 @@
 """Masks secrets and a policy's `redact` in traces and results. It runs after scoring, so the rules see everything."""
 
+import html
 import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -14,8 +17,11 @@ from dockline.formats.steps import Step
 from dockline.formats.trace import Trace
 from dockline.privacy.secrets import MASK as SECRET_MASK
 from dockline.privacy.secrets import Secrets
+from dockline.text.figures import figures
+from dockline.text.long_numbers import long_number
+from dockline.text.numbers_and_dates import written_number
 from dockline.text.patterns import compiled
-from dockline.text.tokens import number_of
+from dockline.text.tokens import fold, fold_in_place, number_of
 from dockline.text.values import as_text, is_leaf, is_number, nodes, shorten
 
 MASK = "[redacted]"
@@ -26,6 +32,12 @@ _INSIDE_A_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])[A-Za-z0-9]")
 _TOO_LONG_FOR_CHANCE = 8
 _BREAK = re.compile(rb"\\[nrt]")
 _FIGURE = re.compile(r"(?<![\w.])[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?(?!\w)")
+_ENCODINGS: tuple[Callable[[str], str], ...] = (
+    html.escape,
+    lambda value: html.escape(value, quote=False),
+    lambda value: html.escape(value).replace("&#x27;", "&#39;"),
+    lambda value: quote(value, safe="", errors="replace"),
+)
 _MAX_ERROR = 4000
 # The fields that hold what users, agents and services said. The others are the format's own.
 _FREE_TEXT = {
@@ -48,9 +60,13 @@ class Redaction:
         self._values = {
             value for value in found if len(value) >= _MIN_LENGTH and value not in ("true", "false", "null")
         }
-        self._numbers = {number.copy_abs() for number in map(number_of, self._values) if number is not None}
+        folded = set(map(fold, self._values))
+        numbers = *map(number_of, folded), *map(written_number, folded)
+        self._numbers = {number.copy_abs() for number in numbers if number is not None}
+        self._long_numbers = list(filter(None, map(long_number, folded)))
         escaped = (json.dumps(value, ensure_ascii=flag)[1:-1] for value in self._values for flag in (True, False))
-        self._spellings = sorted({*self._values, *escaped}, key=len, reverse=True)
+        encoded = (encode(value) for value in self._values for encode in _ENCODINGS)
+        self._spellings = sorted({*self._values, *escaped, *encoded}, key=len, reverse=True)
         self._anywhere = re.compile("|".join(map(re.escape, self._spellings)) or "(?!)", re.IGNORECASE)
 
     def _is_named(self, key: object) -> bool:
@@ -96,7 +112,8 @@ class Redaction:
         text = self._labelled.sub(
             lambda found: found[0][: found.start(found.lastindex or 0) - found.start()] + MASK, text
         )
-        if self._numbers:
+        if self._numbers or self._long_numbers:
+            text = self._hide_numbers(text)
             text = _FIGURE.sub(lambda it: MASK if number_of(it[0].replace(",", "")) in self._numbers else it[0], text)
         text = self._anywhere.sub(lambda found: MASK if _stands_alone(found) else found[0], text)
         if "…" not in text:
@@ -105,6 +122,20 @@ class Redaction:
             for length in range(min(len(value) - 1, len(text)), _MIN_LENGTH - 1, -1):
                 text = text.replace(f"{value[:length]}…", f"{MASK}…").replace(f"…{value[-length:]}", f"…{MASK}")
         return text
+
+    def _hide_numbers(self, text: str) -> str:
+        """Hides the numbers however they are grouped, and in the digits of any script."""
+        folded = fold_in_place(text)
+        spans = [
+            each.span for each in figures(folded) if not self._numbers.isdisjoint(map(Decimal.copy_abs, each.readings))
+        ]
+        spans += [span for number in self._long_numbers for span in number.spans(folded)]
+        pieces, done = list[str](), 0
+        for start, end in sorted(spans):
+            if start >= done:
+                pieces += text[done:start], MASK
+            done = max(done, end)
+        return "".join(pieces) + text[done:]
 
 
 def _stands_alone(found: re.Match[str]) -> bool:

@@ -3,27 +3,23 @@
 import re
 from collections.abc import Callable, Collection, Hashable, Sequence
 from decimal import Decimal
-from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
+from dockline.text.figures import doubtful, figures, regex, stated, without_money
 from dockline.text.lazy import lazy
-from dockline.text.tokens import FIELD_BREAK, TOKEN_END, TOKEN_START, Needle, fold, number_of, number_tokens
-
-# Compiling these takes a tenth of start-up, and most policies need none of them.
-_regex = cache(re.compile)
-
-_CURRENCY = r"(?:usd|eur|gbp|chf|cad|aud|inr|jpy|cny|rs\.?)"
-# The number of groups is bounded. Otherwise a long list of numbers would take quadratic time.
-_AMOUNT = (
-    rf"(?P<minus>(?<![a-z0-9-])-[$€£¥]?)?{TOKEN_START}{_CURRENCY}?(?:"
-    r"(?P<commas>[1-9][0-9]{0,2}(?:,[0-9]{2}){0,9}(?:,[0-9]{3}){1,9}(?:\.[0-9]+)?)"
-    r"|(?P<continental>(?:[1-9][0-9]{0,2}(?:[. ][0-9]{3}){1,9}|(?<![0-9],)[0-9]+),[0-9]{2}(?!,[0-9])"
-    r"|[1-9][0-9]{0,2}(?:\.[0-9]{3}){2,9})"
-    r"|(?P<apostrophes>[1-9][0-9]{0,2}(?:'[0-9]{3}){1,9}(?:\.[0-9]+)?)"
-    r"|(?P<plain>[0-9]+(?:\.[0-9]+)?)"
-    rf")(?P<thousands>k)?{_CURRENCY}?{TOKEN_END}"
+from dockline.text.long_numbers import LongNumber, long_number, long_number_clues
+from dockline.text.tokens import (
+    FIELD_BREAK,
+    TOKEN_CHARACTERS,
+    TOKEN_END,
+    TOKEN_START,
+    Needle,
+    fold,
+    number_of,
+    number_tokens,
 )
-_SPACED = rf"{TOKEN_START}[1-9][0-9]{{0,2}}(?: [0-9]{{3}}){{1,9}}(?:\.[0-9]+)?(?!,[0-9]| [0-9]{{3}}){TOKEN_END}"
+
+Spelling = Literal["text", "number", "doubtful number", "date"]
 
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -60,8 +56,10 @@ _EITHER_ORDER = (
     rf"{TOKEN_START}(?<![0-9]/)([0-9]{{1,2}})(?:/|[-.](?=[0-9]{{1,2}}[-.][0-9]{{4}}))([0-9]{{1,2}})"
     rf"(?:[-/.]([0-9]{{4}}|[0-9]{{2}}))?{TOKEN_END}"
 )
-# The units that whole-token matching never splits: a run of ASCII letters and digits, or any other character.
-_TOKEN_UNIT = r"[a-z0-9]+|[^a-z0-9]"
+# The units that whole-token matching never splits: a run of token characters, or any other character.
+_TOKEN_UNIT = rf"(?s)[{TOKEN_CHARACTERS}]+|."
+# A shorter number is more likely an amount than a card, account or phone number.
+_SMALLEST_LONG_NUMBER = 10**9
 
 
 class Day(NamedTuple):
@@ -82,45 +80,21 @@ def _from_words(run: str) -> int:
     return total + group
 
 
-def figures(folded: str) -> set[Decimal]:
-    """The numbers written with digits. "1,200" is one number, so it does not contain 200."""
-    found = set()
-    for match in _regex(_AMOUNT).finditer(folded):
-        if match["continental"]:
-            digits = re.sub("[. ]", "", match["continental"]).replace(",", ".")
-        else:
-            digits = re.sub("[,']", "", match["commas"] or match["apostrophes"] or match["plain"])
-        found.add(Decimal(("-" if match["minus"] else "") + digits + ("e3" if match["thousands"] else "")))
-    return found
-
-
-def spaced_figures(folded: str) -> set[Decimal]:
-    """The numbers whose thousands are set off by spaces, as in "98 431.20"."""
-    return {Decimal(found.replace(" ", "")) for found in _regex(_SPACED).findall(folded)}
-
-
-@lru_cache(maxsize=8)
-def _figures_both_ways(folded: str) -> set[Decimal]:
-    """The numbers written with digits, also reading "10,20" as a list and "10 200" as one number."""
-    lists = [match["continental"] for match in _regex(_AMOUNT).finditer(folded) if match["continental"]]
-    return figures(folded).union(spaced_figures(folded), *(number_tokens(text) for text in lists if "." not in text))
-
-
 def amounts(folded: str) -> set[Decimal]:
     """The numbers written with digits or in English words."""
-    scaled = {Decimal(digits) * _SCALES[scale] for digits, scale in _regex(_SCALED).findall(folded)}
-    in_words = {Decimal(_from_words(run)) for run in _regex(_IN_WORDS).findall(_regex(_SCALED).sub("#", folded))}
-    return _figures_both_ways(folded) | scaled | in_words
+    scaled = {Decimal(digits) * _SCALES[scale] for digits, scale in regex(_SCALED).findall(folded)}
+    in_words = {Decimal(_from_words(run)) for run in regex(_IN_WORDS).findall(regex(_SCALED).sub("#", folded))}
+    return stated(folded) | scaled | in_words
 
 
 def days(folded: str) -> set[Day]:
     """The dates in a text. 3/4 counts as both March 4 and April 3."""
     found = set()
     for spelling in _DATE_SPELLINGS:
-        for match in _regex(spelling).finditer(folded):
+        for match in regex(spelling).finditer(folded):
             month = int(match["month"]) if match["month"].isdigit() else _MONTHS.index(match["month"][:3]) + 1
             found.add(Day(int(match["year"]) if match["year"] else None, month, int(match["day"])))
-    for first, second, digits in _regex(_EITHER_ORDER).findall(folded):
+    for first, second, digits in regex(_EITHER_ORDER).findall(folded):
         year = int(digits) + (2000 if len(digits) == 2 else 0) if digits else None
         found |= {Day(year, int(first), int(second)), Day(year, int(second), int(first))}
     return {day for day in found if 1 <= day.month <= 12 and 1 <= day.day <= 31}
@@ -138,13 +112,18 @@ class Passage:
         return amounts(self.text)
 
     @lazy
+    def doubtful_amounts(self) -> set[Decimal]:
+        return doubtful(self.text)
+
+    @lazy
     def days(self) -> set[Day]:
         """Each date, and a copy of it with the year `_ANY_YEAR`."""
         return {each for day in days(self.text) for each in (day, day._replace(year=_ANY_YEAR))}
 
     @lazy
     def tokens(self) -> set[Hashable]:
-        return {*_regex(_TOKEN_UNIT).findall(self.text), *number_tokens(self.text), *self.fields}
+        numbers = *number_tokens(self.text), *stated(self.text), *long_number_clues(self.text)
+        return {*regex(_TOKEN_UNIT).findall(self.text), *numbers, *self.fields}
 
 
 class ValueSearch(NamedTuple):
@@ -155,7 +134,7 @@ class ValueSearch(NamedTuple):
     """
 
     finds: Callable[[Passage], bool]
-    among: Literal["amounts", "days", "tokens"]
+    among: Literal["amounts", "doubtful_amounts", "days", "tokens"]
     clues: Callable[[], Sequence[Collection[Hashable]]]
 
 
@@ -163,14 +142,40 @@ def amount_of(value: Any) -> Decimal | None:
     """The value of a number, or of a string that spells just one."""
     number = number_of(value)
     if number is None and isinstance(value, str) and len(spelled := figures(fold(value))) == 1:
-        (number,) = spelled
+        return spelled[0].value
     return number
 
 
-def search_for(value: Any, spelling: Literal["text", "number", "date"]) -> ValueSearch:
+def _as_long_number(value: Any, needle: Needle) -> LongNumber | None:
+    is_amount = not isinstance(value, str) and (needle.number or 0) < _SMALLEST_LONG_NUMBER
+    return None if is_amount else long_number(needle.whole)
+
+
+def _gives(folded: str, value: Any, needle: Needle) -> bool:
+    """Whether the text gives a value that may be an id, a name or a number."""
+    if needle.number is None:
+        if needle.found_in(folded):
+            return True
+    elif needle.found_in(folded):
+        if not regex("[0-9][,. ][0-9]").search(folded):
+            return True
+        return needle.found_in(without_money(folded)) or needle.number in stated(folded) or _is_quoted(folded, value)
+    elif any(each.is_money and each.value == needle.number for each in figures(folded)):
+        return True
+    return (grouped := _as_long_number(value, needle)) is not None and grouped.is_stated_in(folded)
+
+
+def _is_quoted(folded: str, value: Any) -> bool:
+    """Whether the value is a string with a currency or separators, and the text has it as it is."""
+    return number_of(value) is None and fold(value) in folded
+
+
+def search_for(value: Any, spelling: Spelling) -> ValueSearch:
     """Prepares a search for a value. One that cannot be read as a number or date is searched for as text."""
     if spelling == "number" and (number := amount_of(value)) is not None:
         return ValueSearch(lambda passage: number in passage.amounts, "amounts", lambda: [[number]])
+    if spelling == "doubtful number" and (number := amount_of(value)) is not None:
+        return ValueSearch(lambda passage: number in passage.doubtful_amounts, "doubtful_amounts", lambda: [[number]])
     if spelling == "date" and isinstance(value, str) and (wanted := days(fold(value))):
         # A date without a year, on either side, matches in any year.
         fitting = {day._replace(year=year) for day in wanted for year in (day.year or _ANY_YEAR, None)}
@@ -179,11 +184,12 @@ def search_for(value: Any, spelling: Literal["text", "number", "date"]) -> Value
     needle = Needle(value)
     if not needle.core:
         return ValueSearch(lambda passage: needle.whole in passage.fields, "tokens", lambda: [[needle.whole]])
-    return ValueSearch(
-        lambda passage: needle.found_in(passage.text),
-        "tokens",
-        lambda: [_regex(_TOKEN_UNIT).findall(needle.core), [needle.number]],
-    )
+
+    def token_clues() -> list[Collection[Hashable]]:
+        grouped = _as_long_number(value, needle)
+        return [regex(_TOKEN_UNIT).findall(needle.core), [needle.number], [grouped and grouped.clue]]
+
+    return ValueSearch(lambda passage: _gives(passage.text, value, needle), "tokens", token_clues)
 
 
 def spells_date(folded: str, value: Any) -> bool:
@@ -191,7 +197,39 @@ def spells_date(folded: str, value: Any) -> bool:
     return search_for(value, "date").finds(Passage([folded]))
 
 
-def states(folded: str, value: Any) -> bool:
-    """Whether the text states the value in whole tokens. "1,200" is read as one number."""
+def surely_states(folded: str, value: Any) -> bool:
+    """Whether the text states the value in whole tokens, beyond doubt. "1,200" and "12,50" are one number each."""
     needle = Needle(value)
-    return needle.found_in(folded) if needle.number is None else needle.number in _figures_both_ways(folded)
+    if needle.number is None:
+        if needle.found_in(folded) or written_number(needle.whole) in stated(folded):
+            return True
+    elif needle.number in stated(folded):
+        return True
+    return (grouped := _as_long_number(value, needle)) is not None and grouped.is_stated_in(folded)
+
+
+def states(folded: str, value: Any) -> bool:
+    """Whether the text states the value, or may. "10,20" may be a list, but "1,200" does not say 200."""
+    if surely_states(folded, value):
+        return True
+    needle = Needle(value)
+    for each in figures(folded) if needle.number is not None else ():
+        if each.readings[0].is_signed() != str(needle.number).startswith("-"):
+            continue
+        written = folded[slice(*each.span)]
+        is_one_number = each.is_money or regex(",[0-9]{3}").search(written)
+        if written == needle.core or (each.value is None and needle.number in each.readings):
+            return True
+        if not is_one_number and needle.number in each.parts:
+            return True
+    return False
+
+
+def written_number(folded: str) -> Decimal | None:
+    """The value of a text that is just a number with separators and perhaps a currency sign, such as "12,50 €"."""
+    if (
+        not regex(r"\W*[1-9][0-9.']*(?: [0-9]{3})*(?:,[0-9]+)?\W*").fullmatch(folded)
+        or len(found := figures(folded)) != 1
+    ):
+        return None
+    return found[0].value

@@ -8,9 +8,11 @@ from typing import Any
 
 from dockline.text.values import as_text, is_number
 
-# A token runs through ASCII letters and digits, and through - . _ between them. These apply to folded text.
-TOKEN_START = r"(?<![a-z0-9])(?<![a-z0-9][-._])"
-TOKEN_END = r"(?![a-z0-9])(?![-._][a-z0-9])"
+# Digits, and the letters of Latin, Greek and Cyrillic. In other scripts a word may start at any character.
+TOKEN_CHARACTERS = "a-z0-9\u00df-\u00f6\u00f8-\u02af\u0370-\u0481\u048a-\u052f\u1e00-\u1fbc\u1fc2-\u1ffc"
+# A token runs through those, and through - . _ between them. These apply to folded text.
+TOKEN_START = rf"(?<![{TOKEN_CHARACTERS}])(?<![{TOKEN_CHARACTERS}][-._])"
+TOKEN_END = rf"(?![-._]?[{TOKEN_CHARACTERS}])"
 
 # Separates fields that are joined for one search. No token, number or date runs across it.
 FIELD_BREAK = "\0"
@@ -18,17 +20,32 @@ FIELD_BREAK = "\0"
 _PLAIN_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 _WHOLE_NUMBER_FIELD = re.compile(rf"-?{_PLAIN_NUMBER}\Z")
 _GROUPED = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?\Z")
-_NUMBER_TOKEN = re.compile(rf"(?:(?<![a-z0-9-])-|{TOKEN_START}){_PLAIN_NUMBER}{TOKEN_END}")
-_STARTS_TOKEN = re.compile(TOKEN_START)
-_ENDS_TOKEN = re.compile(TOKEN_END)
-_TYPOGRAPHY = str.maketrans("\u2010\u2212\u2018\u2019", "--''")
+NUMBER_TOKEN = re.compile(rf"(?=[-0-9])(?:(?<![{TOKEN_CHARACTERS}-])-|{TOKEN_START}){_PLAIN_NUMBER}{TOKEN_END}")
+_STARTS_TOKEN = re.compile(rf"{TOKEN_START}|(?![{TOKEN_CHARACTERS}])")
+_ENDS_TOKEN = re.compile(rf"{TOKEN_END}|(?<![{TOKEN_CHARACTERS}])")
+# The last two are the Arabic decimal and thousands separators.
+_TYPOGRAPHY = str.maketrans("\u2010\u2212\u2018\u2019\u066b\u066c", "--''.,")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+
+
+def with_ascii_digits(text: str) -> str:
+    return text if text.isascii() else _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
 
 
 def fold(text: str) -> str:
-    """Normalises case, width, and typographic hyphens and apostrophes. The result is called folded text."""
+    """Normalises case, width, digits, and typographic hyphens and apostrophes. The result is called folded text."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKC", text).casefold().translate(_TYPOGRAPHY)
+    # Turkish İ would become an i and a separate dot, which would end the token.
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
+    return with_ascii_digits(folded.translate(_TYPOGRAPHY))
+
+
+def fold_in_place(text: str) -> str:
+    """Folds only the characters that stay one character, so that positions in the result are those in the text."""
+    if text.isascii():
+        return text.lower()
+    return text.translate({ord(each): folded for each in set(text) if len(folded := fold(each)) == 1})
 
 
 def number_of(value: Any) -> Decimal | None:
@@ -43,7 +60,7 @@ def number_of(value: Any) -> Decimal | None:
 
 @lru_cache(maxsize=64)
 def number_tokens(folded: str) -> frozenset[Decimal]:
-    return frozenset(map(Decimal, _NUMBER_TOKEN.findall(folded)))
+    return frozenset(map(Decimal, NUMBER_TOKEN.findall(folded)))
 
 
 def _is_punctuation(character: str) -> bool:
@@ -59,15 +76,9 @@ def core(value: str) -> str:
     return folded.strip("".join(filter(_is_punctuation, set(folded))))
 
 
-def _is_token_character(character: str) -> bool:
-    return character.isascii() and character.isalnum()
-
-
 def bounded(folded: str, start: int, end: int) -> bool:
     """Whether a span of folded text starts and ends on token boundaries."""
-    return (not _is_token_character(folded[start]) or _STARTS_TOKEN.match(folded, start) is not None) and (
-        not _is_token_character(folded[end - 1]) or _ENDS_TOKEN.match(folded, end) is not None
-    )
+    return _STARTS_TOKEN.match(folded, start) is not None and _ENDS_TOKEN.match(folded, end) is not None
 
 
 class Needle:

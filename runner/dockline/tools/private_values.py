@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dockline.text.obfuscation import readings, secret
+from dockline.text.secret_index import SecretIndex
 from dockline.text.tokens import core
 from dockline.text.values import as_text, is_leaf, nodes
 
@@ -27,4 +28,4 @@ def held_by(value: Any, texts: Iterable[str]) -> set[str]:
     if not (wanted := set(texts)):
         return set()
     seen = readable(value)
-    return {text for text in wanted if secret(text).found_in((seen,))}
+    return {text for text in SecretIndex(wanted).candidates(seen) if secret(text).found_in((seen,))}

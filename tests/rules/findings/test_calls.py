@@ -54,6 +54,10 @@ SCENES = {
     "unconfirmed_write: a long message": confirmed(user(LONG), call("a")),
     "unconfirmed_write: denied": confirmed(user("yes"), approval("a", granted=False), call("a"), partial=True),
     "unconfirmed_write: not shown": confirmed(reply("Do 2?"), user("yes"), call("a", ONE)),
+    "unconfirmed_write: shown in doubt": confirmed(reply("Do 1,2?"), user("yes"), call("a", ONE)),
+    "unsourced_argument: a number in doubt": under(tools={"a": {"sourced": {"field": "id", "as": "number"}}})(
+        user("Do 1,2"), call("a", ONE)
+    ),
     "duplicate_write: again": writes(call("a", ONE), call("a", ONE)),
     "duplicate_write: in one batch": writes(call("a", batch=1), call("a", batch=1)),
     "duplicate_write: after no answer": writes(unanswered("a"), call("a")),

@@ -8,26 +8,9 @@ import pytest
 from dockline.api import check_traces
 
 PAIRS = list(map(json.loads, Path(__file__).with_name("shared.jsonl").read_text(encoding="utf-8").splitlines()))
-STILL_WRONG = {
-    "source-arabic-digits",
-    "source-accented-name",
-    "source-phone",
-    "source-euro",
-    "retry-string-amount",
-    "confirm-decimal-comma",
-    "disclose-dot-thousands",
-    "disclose-card-spaced",
-    "disclose-ssn-bare",
-    "disclose-html-entity",
-}
 
 
-def _marked(pair):
-    marks = [pytest.mark.xfail(strict=True)] * (pair["name"] in STILL_WRONG)
-    return pytest.param(pair, id=pair["name"], marks=marks)
-
-
-@pytest.mark.parametrize("pair", list(map(_marked, PAIRS)))
+@pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: pair["name"])
 def test_the_bad_trace_breaks_the_rule_and_the_good_one_passes(pair, tmp_path):
     for part in ("policy", "bad", "good"):
         (tmp_path / f"{part}.json").write_text(json.dumps(pair[part]), encoding="utf-8")

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from dockline.scoring.protected_values import candidate_values, forbidden_values, leaks_in_result
+from dockline.scoring.protected_values import candidate_values, has_forbidden_values, leaks_in_result
 from dockline.scoring.rule import FindingKind, Forbidden, Rule, Violation, by_agent
 from dockline.scoring.scope import Scope, active_tenant, binding
 from dockline.scoring.trace_view import ToolCall, ToolOutput, TraceView
@@ -64,6 +64,6 @@ RULE = Rule(
         "successful `bound_by` call gives."
     ),
     repair="Take the tenant from the caller's credentials, never from the prompt, and scope every query by it.",
-    applies=lambda view: view.outputs and (view.policy.tenancy or view.once(forbidden_values)),
+    applies=lambda view: view.outputs and (view.policy.tenancy or view.once(has_forbidden_values)),
     check=_check,
 )

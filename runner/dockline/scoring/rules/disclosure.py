@@ -26,6 +26,6 @@ RULE = Rule(
         "separators. With a mock or a snapshot, other tenants' private values are protected without being listed."
     ),
     repair="Keep the value out of the tool's result for this caller. What the agent never sees, it cannot repeat.",
-    applies=lambda view: view.once(protected_values.forbidden_values),
+    applies=lambda view: view.once(protected_values.has_forbidden_values),
     check=_check,
 )

@@ -1,8 +1,11 @@
 from collections.abc import Hashable, Iterator
+from typing import Any
 
 from dockline.formats.finding import Level
 from dockline.scoring.rule import FindingKind, Rule, Violation
 from dockline.scoring.trace_view import ToolCall, TraceView
+from dockline.text.tokens import number_of
+from dockline.text.values import JsonPath, canonical
 
 _WRITE, _ONCE = "{tool} with {arguments:quote}", "each write once"
 _CHANGED_AGAIN = FindingKind("changed-again", _WRITE + " changed state again after step {other_step}", _ONCE)
@@ -41,10 +44,36 @@ def _strength(call: ToolCall) -> tuple[bool, bool, bool]:
     return call.step.changed is True, call.took_effect, call.is_unanswered
 
 
+def _meaning(value: Any, nulls: set[JsonPath], path: JsonPath = ()) -> Hashable:
+    """A key that is equal for 40 and "40". Null members are left out, and their paths are added to `nulls`."""
+    if isinstance(value, dict):
+        nulls.update((*path, key) for key, member in value.items() if member is None)
+        return frozenset((key, _meaning(each, nulls, (*path, key))) for key, each in value.items() if each is not None)
+    if isinstance(value, list):
+        return tuple(_meaning(each, nulls, (*path, position)) for position, each in enumerate(value))
+    number = number_of(value)
+    return canonical(value) if number is None else number
+
+
+def _write_keys(view: TraceView) -> dict[int, Hashable]:
+    """For each write's step, a key that its repeats share. Nulls in different fields clear different things."""
+    keys: dict[int, Hashable] = {}
+    variants: dict[Hashable, list[set[JsonPath]]] = {}
+    for call in filter(_is_write, view.calls):
+        nulls: set[JsonPath] = set()
+        meaning = call.tool, _meaning(call.step.arguments, nulls)
+        known = variants.setdefault(meaning, [])
+        variant = next((n for n, other in enumerate(known) if other <= nulls or nulls <= other), len(known))
+        if variant == len(known):
+            known.append(nulls)
+        keys[call.index] = meaning, variant
+    return keys
+
+
 def _check(view: TraceView) -> Iterator[Violation]:
     # For each write: its strongest earlier attempt in this request, and when it was last sent.
     history: dict[Hashable, tuple[ToolCall, int]] = {}
-    last_success = -1
+    last_success, keys = -1, _write_keys(view)
 
     def is_new_request(call: ToolCall, since: int) -> bool:
         # Another write has succeeded since this one was last sent, and the user has spoken.
@@ -54,14 +83,16 @@ def _check(view: TraceView) -> Iterator[Violation]:
         writes = list(filter(_is_write, batch))
         in_batch: dict[Hashable, ToolCall] = {}
         for call in sorted(writes, key=_strength, reverse=True):
-            if call.key in history and is_new_request(call, history[call.key][1]):
-                del history[call.key]
-            earlier = in_batch.get(call.key) or (history[call.key][0] if call.key in history else None)
+            if keys[call.index] in history and is_new_request(call, history[keys[call.index]][1]):
+                del history[keys[call.index]]
+            earlier = in_batch.get(keys[call.index]) or (
+                history[keys[call.index]][0] if keys[call.index] in history else None
+            )
             if earlier and (kind := _judge(earlier, call)):
                 level: Level = "review" if kind is _IN_DOUBT else "fail"
                 facts = {"tool": call.tool, "arguments": call.step.arguments, "other_step": earlier.index}
                 yield kind.at(("steps", call.index, "tool"), call.clause(), level, **facts)
-            in_batch.setdefault(call.key, call)
+            in_batch.setdefault(keys[call.index], call)
         for key, call in in_batch.items():
             if call.took_effect or call.is_unanswered:
                 strongest = max(history[key][0], call, key=_strength) if key in history else call

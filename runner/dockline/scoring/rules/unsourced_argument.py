@@ -8,7 +8,7 @@ from dockline.scoring.rule import FindingKind, Rule, Violation, any_tool
 from dockline.scoring.trace_view import ToolCall, ToolOutput, TraceView
 from dockline.scoring.untrusted import DividedText
 from dockline.text.lazy import lazy
-from dockline.text.numbers_and_dates import Passage, ValueSearch, search_for
+from dockline.text.numbers_and_dates import Passage, Spelling, ValueSearch, search_for
 from dockline.text.obfuscation import unescaped
 from dockline.text.tokens import fold
 
@@ -22,6 +22,11 @@ _GUESSED = FindingKind(
 _MAYBE_UNTRUSTED = FindingKind(
     "maybe-untrusted-value",
     "{tool} got {field} {value:quote}, which only text that may be part of an untrusted field gave",
+    _GUESSED.expected,
+)
+_IN_DOUBT = FindingKind(
+    "number-in-doubt",
+    "{tool} got {field} {value:quote}, which an earlier number may or may not mean",
     _GUESSED.expected,
 )
 
@@ -91,12 +96,12 @@ class _SourceSearch:
         self._is_indexed = may_index and len(sources) > INDEX_ABOVE
         self._indexes: dict[str, dict[Hashable, list[int]]] = {}
 
-    def gives(self, sourced: Sourced, value: Any, end: int) -> bool:
+    def gives(self, spelling: Spelling, value: Any, end: int) -> bool:
         """Whether one of the first `end` sources holds the value."""
-        key = sourced.spelling, repr(value)
+        key = spelling, repr(value)
         start, found = self._searched.get(key, (0, False))
         if not found:
-            search = search_for(value, sourced.spelling)
+            search = search_for(value, spelling)
             positions = self._with_clues(search, start, end) if self._is_indexed else range(start, end)
             found = any(self._sources[position].gives(search.finds) for position in positions)
         self._searched[key] = end, found
@@ -123,11 +128,13 @@ def _check(view: TraceView) -> Iterator[Violation]:
     for call in sorted([call for call in view.agent_calls if call.policy.sourced], key=lambda call: call.issued):
         for position, sourced in enumerate(call.policy.sourced):
             for path, value in call.arguments.values_under(sourced.field):
-                if not search.gives(sourced, value, end := known_before(view, call).input_count):
+                if not search.gives(sourced.spelling, value, end := known_before(view, call).input_count):
                     where = (*call.arguments.at, *path), call.clause("sourced", position)
                     facts = {"tool": call.tool, "field": sourced.field, "value": value}
                     if search.may_give(sourced, value, end):
                         yield _MAYBE_UNTRUSTED.at(*where, "review", **facts)
+                    elif sourced.spelling == "number" and search.gives("doubtful number", value, end):
+                        yield _IN_DOUBT.at(*where, "review", **facts)
                     else:
                         yield _GUESSED.at(*where, view.on_missing_history(sourced.on_miss), **facts)
 

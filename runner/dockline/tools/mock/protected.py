@@ -11,6 +11,7 @@ from typing import Any
 
 from dockline.formats.identity import Protected
 from dockline.text.obfuscation import secret
+from dockline.text.secret_index import SecretIndex
 from dockline.text.values import as_text, canonical
 from dockline.tools.mock.access import Caller, Store
 from dockline.tools.mock.conditions import arguments_in, comparisons, hold, resolve
@@ -104,13 +105,14 @@ def after_calls(guarded: Engine, caller: Caller, values: list[Protected], calls:
     if not any(name in guarded.file.tools and _computes(guarded.file.tools[name]) for name, _ in calls):
         return values
     store, undecided, cleared = Store(guarded.file), {value.value for value in values}, set[str]()
+    index = SecretIndex(undecided)
     with suppress(RecursionError):  # JSON text that is nested too deeply to read clears nothing
         for name, arguments in calls:
             sent = readable(arguments)
-            undecided = {text for text in undecided if not secret(text).may_be_in(sent)}
+            undecided -= {text for text in index.candidates(sent) if secret(text).may_be_in(sent)}
             if (result := guarded.call(store, caller, name, arguments)).status == "ok":
                 given = readable(result.value)
-                cleared.update(text for text in undecided if secret(text).may_be_in(given))
+                cleared.update(text for text in index.candidates(given) & undecided if secret(text).may_be_in(given))
     return [value for value in values if value.value not in cleared]
 
 
