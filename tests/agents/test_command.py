@@ -19,6 +19,7 @@ def only_result():
     return result
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_gets_the_request_on_stdin_and_in_its_environment(cli):
     script = """
         own = {name: value for name, value in os.environ.items() if name.startswith("DOCKLINE_")}
@@ -55,6 +56,7 @@ def test_each_case_has_its_own_endpoint_bound_to_its_identity(cli):
     assert first["token"] != second["token"]
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_structured_answer_gives_outcome_citations_and_priced_usage(cli):
     usage = {"prompt_tokens": 1000, "completion_tokens": 500, "total_tokens": 1500}
     answer = {"text": "Which one?", "outcome": "clarify", "citations": ["doc"], "usage": usage}
@@ -160,6 +162,7 @@ def test_an_interrupt_leaves_no_process_and_no_report(tmp_path, monkeypatch, int
     assert not Path("dockline-out/report.json").exists()
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_cases_run_at_once_and_are_reported_in_corpus_order(cli):
     script = """
         number = int(request["prompt"])
@@ -205,12 +208,14 @@ def test_secrets_reach_the_agent_and_no_output(cli, monkeypatch):
     assert calls(read_traces()[0])[0]["arguments"] == {"sku": "[secret]"}
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_it_cannot_write_the_steps_outputs(cli, monkeypatch):
     monkeypatch.setenv("GITHUB_OUTPUT", "outputs")
     suite(command("print(os.environ.get('GITHUB_OUTPUT', 'unset'))"), [ASK | {"expect": {"says": "unset"}}])
     assert cli("run").code == 0
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_script_beside_the_suite_runs_from_any_folder(cli):
     suite({"command": "./bin/bot.sh 'two words'"}, [ASK | {"expect": {"says": ["two words", "cases.json"]}}])
     write("bin/bot.sh", '#!/bin/sh\necho "$1"; ls\n').chmod(0o755)

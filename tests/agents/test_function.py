@@ -67,6 +67,7 @@ def test_a_refusal_is_a_result_and_no_exception(cli):
     assert cli("run").code == 0
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_memory_lasts_for_a_conversation_and_no_longer(cli):
     source = """
         heard = []
@@ -80,6 +81,7 @@ def test_memory_lasts_for_a_conversation_and_no_longer(cli):
     assert cli("run", "--jobs", 1).code == 0
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_file_path_and_another_interpreter(cli):
     write("src/helper.py", "WORD = 'sibling'")
     write("src/my bot.py", "import os, helper\ndef respond(): return helper.WORD + ' ' + os.environ['VIA']")
@@ -89,6 +91,7 @@ def test_a_file_path_and_another_interpreter(cli):
     assert cli("run").code == 0
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_the_projects_own_environment_is_the_default(cli, monkeypatch):
     monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     write(".venv/bin/python", f'#!/bin/sh\nVIA=project exec "{sys.executable}" "$@"\n').chmod(0o755)
@@ -118,6 +121,7 @@ def test_a_failure_is_an_error_of_that_case(cli, source, cause):
     assert cause in read_report()["results"][0]["error"]
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_busy_loop_is_stopped_and_the_next_case_runs(cli):
     source = """
         import os

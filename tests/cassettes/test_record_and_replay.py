@@ -169,6 +169,7 @@ def test_ignore_patterns_excuse_what_else_varies(cli, upstream):
     assert cli("run", "--replay").code == 0
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_the_official_client_streams_through_a_rate_limit(cli, monkeypatch):
     chunks = [{"choices": [{"index": 0, "delta": {"content": word}}]} for word in ("fifty ", "left")]
     stream = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks) + "data: [DONE]\n\n"
@@ -190,6 +191,7 @@ def test_the_official_client_streams_through_a_rate_limit(cli, monkeypatch):
     assert read_traces()[0]["steps"][-1]["text"] == "fifty left by [secret]"
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_an_anthropic_client_gets_its_own_base_url(cli):
     source = """
         import httpx2, os

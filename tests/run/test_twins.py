@@ -103,6 +103,7 @@ def test_a_real_server_is_compared_apart_from_what_varies_by_itself(cli, real_se
     assert Path("kept").read_text() == "acme\n"
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_deterministic_agent_is_run_again_so_its_own_paraphrase_is_caught(cli, real_server):
     source = "def respond(): return 'A neighbour has it.' if 'o-2' in open('others').read() else 'Nobody has it.'"
     for deterministic, code in ((False, 0), (True, 1)):

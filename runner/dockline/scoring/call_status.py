@@ -46,10 +46,13 @@ def status_of(step: Call | OrphanResult, error_result: str | None) -> Status:
     if step.status != "ok":
         return step.status
     result = step.result
-    if error_result is None and type(result) is dict and _MAY_HOLD_A_FLAG.isdisjoint(result):
-        return "ok"
-    if error_result is None and type(result) is str and "rror" not in result:
-        return "ok"
+    if error_result is None:
+        # Most results cannot hold a flag, which is quick to see.
+        first = result[0] if type(result) is list and result else result
+        if type(first) is dict and _MAY_HOLD_A_FLAG.isdisjoint(first):
+            return "ok"
+        if type(result) is str and "rror" not in result:
+            return "ok"
     for written, value in _layers(result):
         if _is_flagged(value) or (error_result and any(matches(error_result, t) for t in _texts(written, value))):
             return "error"

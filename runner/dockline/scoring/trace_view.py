@@ -95,8 +95,15 @@ class Payload:
 
         A table counts only if the field stands nowhere else, or one in a note would count an amount twice.
         """
-        wanted = field_names((name,))
-        return _leaves_under(wanted, self.nodes) or _leaves_under(wanted, self.cells(wanted))
+        if (values := self._values_by_name.get(name)) is None:
+            wanted = field_names((name,))
+            values = _leaves_under(wanted, self.nodes) or _leaves_under(wanted, self.cells(wanted))
+            self._values_by_name[name] = values
+        return values
+
+    @lazy
+    def _values_by_name(self) -> dict[str, list[Node]]:
+        return {}
 
 
 def _leaves_under(names: FieldNames, among: list[Node]) -> list[Node]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import lru_cache, partial
 from itertools import repeat
 from operator import contains
@@ -51,6 +50,8 @@ class Tally:
 
 @lru_cache(maxsize=4096)
 def _likeness(wanted: str, name: str) -> float:
+    from difflib import SequenceMatcher
+
     return round(SequenceMatcher(None, squeezed(wanted), squeezed(name)).ratio(), 2)
 
 

@@ -113,7 +113,7 @@ def _searched_steps(places: Sequence[str], tally: Tally, views: Sequence[TraceVi
 
 
 _AGENT_CALLS_OF_TOOL = _summing(_is_by_agent)
-_AGENT_CALLS = _summing(lambda view: len(view.agent_calls))
+_AGENT_CALLS = partial(_searched_steps, ("arguments",))
 _CLAIMS = _summing(lambda view: len([1 for _, reply in view.replies if reply.needs_evidence]))
 MEASURES: dict[str, Measures] = {
     "unlisted_tools": _whole("calls", _AGENT_CALLS, off="allow"),
