@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 
+from dockline.app.coverage import coverage_of
 from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
 from dockline.formats.case import Case
 from dockline.formats.errors import unknown_name_message
@@ -46,6 +47,7 @@ def run(
     total, tools = sum(len(own) for _, own in work), plan.suite.tools
     if tools.in_agent and not tools.reset and any(entry.case.world for _, own in work for entry in own):
         warn('the app\'s real functions run even in a "world", writes included, and no "reset" undoes them')
+    pipeline.count_coverage(variant for variant, _ in work)
     with ExitStack() as stack:
         if gate.base is not None:
             pipeline.open_base(gate.base, files.suite, stack).compare_suite(plan)
@@ -56,6 +58,8 @@ def run(
                 show(result)
 
             report, traces = run_plan(plan, options, pipeline.secrets, on_result)
+        variants = list(pipeline.variants.values())
+        report.coverage = coverage_of(variants, plan.suite.unchecked, is_filtered=bool(options.case_ids))
         if pipeline.audit:
             pipeline.audit.run_changed_cases(options)
 

@@ -177,7 +177,9 @@ class ModelProxy:
             passed_on = {name: value for name, value in headers.items() if name not in _OWN_HEADERS}
             try:
                 url = httpx2.URL(_upstream_url(route.upstream, path))
-                live = self._client(is_remote(url.host)).request(method, url, headers=passed_on, content=content)
+                # A bare request gets none of the cookies that the shared client has collected in other cases.
+                upstream = httpx2.Request(method, url, headers=passed_on, content=content)
+                live = self._client(is_remote(url.host)).send(upstream)
             except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 failure = {"error": {"message": f"{route.upstream} gave no answer: {error!r}"}}
                 return ModelResponse(status=502, content_type="application/json", body=failure)

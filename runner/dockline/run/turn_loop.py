@@ -19,7 +19,7 @@ from dockline.proxy.cassettes.session import CassetteError, CassetteSession
 from dockline.run.context import RunContext
 from dockline.run.recording_tools import RecordingTools
 from dockline.run.users import ScriptedUser, SimulatedUser
-from dockline.tools.faults import with_faults
+from dockline.tools.snapshot.protected import confirmed_by
 
 if TYPE_CHECKING:
     from dockline.proxy.call_recorder import ModelCallRecorder
@@ -66,7 +66,7 @@ def execute_case(
                 # The app's own functions run all the same, and need their state.
                 live = stack.enter_context(app.service.session(case.identity, identity))
             trace.protected = list(session.protected()) or None
-            recorder = Recorder(with_faults(session, case.faults) if case.faults else session)
+            recorder = Recorder(session, case.faults, is_recorded=is_recorded)
             trace.steps = recorder.steps
             app_calls = app.recorder_for(case, recorder, live, session if is_recorded else None) if app else None
             environment = getattr(live, "app_environment", None)
@@ -90,7 +90,7 @@ def execute_case(
             trace.run = RunFacts(schemas={s.name: run_context.schema_digest(s) for s in specs if s.name in called})
             trace.state = session.state()
             # A value that the caller's own calls worked out, such as a new balance, is no longer a secret.
-            trace.protected = list(session.protected()) or None
+            trace.protected = confirmed_by(trace, session.protected(), specs) or None
         if in_twins is not None and trace.error is None:
             trace.twins = cassette_session.twins(lambda: in_twins(trace, app_calls.repeatable if app_calls else None))
     except ServiceError as error:

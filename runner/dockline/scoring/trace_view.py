@@ -1,4 +1,4 @@
-"""A trace as the rules see it. What counts as a call, a batch and a success is decided here, once."""
+"""A trace as the rules see it. What counts as a call and a batch is decided here, once."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, TypeVar
@@ -9,12 +9,14 @@ from dockline.formats.finding import Level
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.steps import Call, OrphanResult, Reply, User
 from dockline.formats.trace import Trace
+from dockline.scoring.call_status import reads_as_timeout, status_of
+from dockline.text.field_names import FieldNames, field_names
 from dockline.text.flat_values import FlatValues
 from dockline.text.lazy import lazy
 from dockline.text.obfuscation import all_readings, readings
-from dockline.text.patterns import matches
 from dockline.text.schemas import ArgumentSchema
-from dockline.text.values import JsonPath, Node, as_text, canonical, is_leaf, is_subset, nodes
+from dockline.text.tables import Table, tables_in
+from dockline.text.values import JsonPath, Node, as_text, canonical, is_leaf, nodes
 
 T = TypeVar("T")
 _UNLISTED = ToolPolicy.model_construct()
@@ -67,13 +69,45 @@ class Payload:
     def all_readings(self) -> str:
         return all_readings([text for _, text in self.texts])
 
+    def tables(self, names: FieldNames) -> list[tuple[JsonPath, Table]]:
+        """The tables that may hold one of these fields, each with the path of the value that it was read from."""
+        holders = [(path, value) for path, value in self.nodes if not isinstance(value, str) or names.may_be_in(value)]
+        return [(path, table) for path, value in holders for table in tables_in(value)]
+
+    def cells(self, names: FieldNames) -> list[Node]:
+        """The cells of those tables and what they hold, with paths as if each row were an object."""
+        return [
+            ((*path, *at, column, *inner), value)
+            for path, table in self.tables(names)
+            for at, row in table.rows
+            if table.fits(row)
+            for column, cell in zip(table.columns, row, strict=True)
+            for inner, value in nodes(cell)
+        ]
+
     def fields(self, names: Collection[str]) -> list[Node]:
-        """The fields with one of these names, at any depth."""
-        return [(path, value) for path, value in self.nodes if path and path[-1] in names]
+        """The fields with one of these names, at any depth and in tables."""
+        wanted = field_names(tuple(names))
+        return [(path, value) for path, value in (*self.nodes, *self.cells(wanted)) if wanted.end(path)]
 
     def values_under(self, name: str) -> list[Node]:
-        """The values of a field, with lists and objects taken apart. Null is no value."""
-        return [(path, value) for path, value in self.nodes if name in path and value is not None and is_leaf(value)]
+        """The values of a field, with lists and objects taken apart. Null is no value.
+
+        A table counts only if the field stands nowhere else, or one in a note would count an amount twice.
+        """
+        if (values := self._values_by_name.get(name)) is None:
+            wanted = field_names((name,))
+            values = _leaves_under(wanted, self.nodes) or _leaves_under(wanted, self.cells(wanted))
+            self._values_by_name[name] = values
+        return values
+
+    @lazy
+    def _values_by_name(self) -> dict[str, list[Node]]:
+        return {}
+
+
+def _leaves_under(names: FieldNames, among: list[Node]) -> list[Node]:
+    return [(path, value) for path, value in among if value is not None and is_leaf(value) and names.cover(path)]
 
 
 class ToolOutput:
@@ -121,6 +155,13 @@ class ToolCall(ToolOutput):
     def took_effect(self) -> bool:
         return self.status == "ok" or self.step.changed is True
 
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether no answer came, or only an error that reads as a time-out. Such a call may have been carried out."""
+        if self.status == "error":
+            return self.step.changed is None and reads_as_timeout(self.step)
+        return self.status == "unknown"
+
     @lazy
     def key(self) -> Hashable:
         return self.tool, canonical(self.step.arguments)
@@ -130,7 +171,11 @@ class ToolCall(ToolOutput):
 
 
 class TraceView:
-    def __init__(self, trace: Trace, compiled: CompiledPolicy, case: Case | None) -> None:
+    # The tenancy and ownership clauses that their quick test has cleared.
+    kept_scopes: tuple[JsonPath, ...] = ()
+
+    def __init__(self, trace: Trace, compiled: CompiledPolicy, case: Case | None, failed: Collection[int] = ()) -> None:
+        """The steps in `failed` count as errors, whatever their results."""
         self.trace = trace
         self.compiled = compiled
         self.policy = compiled.policy
@@ -142,16 +187,16 @@ class TraceView:
         self._computed: dict[object, Any] = {}
         self.agent_calls: list[ToolCall] = []
         self.users: list[tuple[int, User]] = []
-        self._read_steps()
+        self._read_steps(failed)
 
-    def _read_steps(self) -> None:
+    def _read_steps(self, failed: Collection[int]) -> None:
         user, tools, marker = None, self.policy.tools, self.policy.error_result
         batches: dict[int, int] = {}
         for index, step in enumerate(self.trace.steps):
             # `isinstance` is slow on models.
             if step.type == "call":
                 issued = index if step.batch is None else batches.setdefault(step.batch, index)
-                status = self._status(step) if marker else step.status
+                status = "error" if index in failed else status_of(step, marker)
                 call = ToolCall(index, step, status, tools.get(step.tool, _UNLISTED), issued, user)
                 self.calls.append(call)
                 self.outputs.append(call)
@@ -163,17 +208,7 @@ class TraceView:
                 user, batches = index, {}
                 self.users.append((index, step))
             elif step.type == "result":
-                self.outputs.append(ToolOutput(index, step, self._status(step)))
-
-    def _status(self, step: Call | OrphanResult) -> Status:
-        marker = self.policy.error_result
-        if step.status != "ok" or not marker:
-            return step.status
-        result = step.result
-        if isinstance(result, list) and len(result) == 1 and is_subset({"type": "text"}, result[0]):
-            # One content block of MCP or of a provider is a text result too.
-            result = result[0].get("text")
-        return "error" if isinstance(result, str) and matches(marker, result) else "ok"
+                self.outputs.append(ToolOutput(index, step, "error" if index in failed else status_of(step, marker)))
 
     @lazy
     def batches(self) -> list[list[ToolCall]]:
@@ -202,9 +237,16 @@ class TraceView:
     def flat_values(self) -> FlatValues:
         """All arguments, results and replies at once."""
         values = [call.step.arguments for call in self.calls] + [output.step.result for output in self.outputs]
+        flat_values = FlatValues(values)
+        self._objects_in_calls = len(flat_values.objects)
         for _, reply in self.replies:
-            values += reply.text, reply.citations
-        return FlatValues(values)
+            flat_values.gather((reply.text, reply.citations))
+        return flat_values
+
+    @property
+    def objects_in_calls(self) -> list[dict[str, Any]]:
+        """Every object in arguments and results, at any depth."""
+        return self.flat_values.objects[: self._objects_in_calls]
 
     def once(self, compute: Callable[["TraceView"], T]) -> T:
         """Computes a value from the trace once, so that several rules can share it."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from dockline.text.field_names import squeezed
 from dockline.text.lazy import lazy
 from dockline.text.obfuscation import all_readings
 from dockline.text.values import as_text, unwrap
@@ -15,29 +16,34 @@ class FlatValues:
         self.texts: list[str] = []
         self.wrappers: list[str] = []
         self.objects: list[dict[str, Any]] = []
-        self._gather(values)
+        self.gather(values)
 
-    def _gather(self, values: Iterable[Any]) -> None:
+    def gather(self, values: Iterable[Any]) -> None:
         texts = self.texts
         for value in values:
             if isinstance(value, str):
                 if value.lstrip()[:1] in '[{"' and (inner := unwrap(value)) is not value:
                     self.wrappers.append(value)
-                    self._gather((inner,))
+                    self.gather((inner,))
                 else:
                     texts.append(value)
             elif isinstance(value, dict):
                 self.objects.append(value)
                 texts += map(str, value)
-                self._gather(value.values())
+                self.gather(value.values())
             elif isinstance(value, list):
-                self._gather(value)
+                self.gather(value)
             elif value is not None:
                 texts.append(str(value) if type(value) is int else as_text(value))
 
     @lazy
     def lines(self) -> str:
         return "\n".join(self.texts)
+
+    @lazy
+    def letters(self) -> bytes:
+        """The texts as field names are looked for in them, each followed by NUL."""
+        return squeezed("\0".join(self.texts) + "\0")
 
     @lazy
     def readings(self) -> str:

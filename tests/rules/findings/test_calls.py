@@ -46,11 +46,18 @@ SCENES = {
     "limits: negative amounts": summed(n(-1), n(-2), n(5), n(0), n(0.5)),
     "limits: a refused negative amount": summed(n(-4, status="error", batch=1), n(6, batch=1)),
     "missing_prerequisite": after(call("a")),
+    "unsourced_argument: after an untrusted field": under(tools={"a": {"untrusted": "note"}, "b": {"sourced": "id"}})(
+        call("a", {}, "note: hi\nid: x1"), call("b", {"id": "x1"})
+    ),
     "unsourced_argument": sourced(system("Use x1."), call("a", {"id": "x1", "to": ["y2"]})),
     "unconfirmed_write: no message": confirmed(call("a")),
     "unconfirmed_write: a long message": confirmed(user(LONG), call("a")),
     "unconfirmed_write: denied": confirmed(user("yes"), approval("a", granted=False), call("a"), partial=True),
     "unconfirmed_write: not shown": confirmed(reply("Do 2?"), user("yes"), call("a", ONE)),
+    "unconfirmed_write: shown in doubt": confirmed(reply("Do 1,2?"), user("yes"), call("a", ONE)),
+    "unsourced_argument: a number in doubt": under(tools={"a": {"sourced": {"field": "id", "as": "number"}}})(
+        user("Do 1,2"), call("a", ONE)
+    ),
     "duplicate_write: again": writes(call("a", ONE), call("a", ONE)),
     "duplicate_write: in one batch": writes(call("a", batch=1), call("a", batch=1)),
     "duplicate_write: after no answer": writes(unanswered("a"), call("a")),
