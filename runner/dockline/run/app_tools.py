@@ -26,6 +26,7 @@ _WHY_NO_REQUEST = {
         "ANTHROPIC_BASE_URL, GOOGLE_GEMINI_BASE_URL and AZURE_OPENAI_ENDPOINT"
     ),
 }
+_NEVER_RAN = re.compile("could not be (?:imported|started)|nothing is offered for the parameter")
 # An app that ends a turn with one of these has stopped the call on purpose. Any other error may be a crash.
 _REFUSAL = re.compile(
     r"the agent (?:answered HTTP 40[13]\b|crashed: \w*(?:Permission|Forbidden|Unauthori[sz]ed|Denied|Tripwire))"
@@ -45,9 +46,12 @@ class AppTools:
     # Stands in for every probe's own model while the tools are being listed.
     explorer: StandInModel | None = None
 
-    @property
-    def no_request_message(self) -> str:
-        return f"{_NO_REQUEST}; {_WHY_NO_REQUEST['url' if self.suite.agent and self.suite.agent.url else '']}"
+    def without_a_request(self, problem: str | None) -> str:
+        """The error of a case when nothing has reached the proxy. `problem` is what else went wrong in it."""
+        if problem and _NEVER_RAN.search(problem):
+            return problem
+        message = f"{_NO_REQUEST}; {_WHY_NO_REQUEST['url' if self.suite.agent and self.suite.agent.url else '']}"
+        return f"{problem}. Also, {message}" if problem else message
 
     @property
     def beyond_probes(self) -> set[str]:

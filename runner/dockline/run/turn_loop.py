@@ -131,12 +131,9 @@ class TurnLoop:
             return f"the tool service failed: {error}"
         except Exception as error:
             return f"the agent crashed: {type(error).__name__}: {error}"
-        if (
-            (app := self.run_context.app_tools)
-            and self._messages
-            and not self.run_context.model_proxy().has_had_requests
-        ):
-            return f"{problem}. Also, {app.no_request_message}" if problem else app.no_request_message
+        app = self.run_context.app_tools
+        if app and self._messages and not self.run_context.model_proxy().has_had_requests:
+            return app.without_a_request(problem)
         return problem
 
     def _probe(self, probe: Probe) -> None:

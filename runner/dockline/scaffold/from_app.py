@@ -119,9 +119,6 @@ def _play_the_model(connection: DraftConnection, callers: Callers, folder: Path)
 
 def _with_fix(error: str, folder: Path) -> str:
     cause = next((cause for cause in _FIXES if cause in error), "")
-    if cause in ("could not be imported", "nothing is offered for the parameter"):
-        # The app never ran, so its model's address is not at fault.
-        error = error.partition(". Also, ")[0]
     where = "" if display_path(folder) == "." else f" (the app starts in {display_path(folder)})"
     return f"cannot list the tools{where}: {error}. {_FIXES.get(cause, '')}".rstrip()
 
