@@ -45,7 +45,7 @@ def test_variables(monkeypatch):
     assert expand("${PLAIN} ${EMPTY:-x} $${PLAIN} $PLAIN ${a.b}", secrets, given={"a.b": "y"}) == (
         "0123456789 x ${PLAIN} $PLAIN y"
     )
-    assert secrets.is_empty()
+    assert not secrets.may_be_in(["…"])
     assert secrets.mask_text(expand("Bearer ${PLAIN}", secrets, into="Authorization")) == "Bearer [secret]"
     with pytest.raises(UnsetError, match="EMPTY"):
         expand("${EMPTY}", secrets)

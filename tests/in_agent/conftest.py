@@ -83,6 +83,7 @@ class Gated:
     result: dict
     trace: dict
     upstream: list
+    headers: list
 
     @property
     def calls(self):
@@ -120,6 +121,7 @@ def gate(cli, monkeypatch):
             write("dockline.yaml", suite | {"agent": {"url": service.url, "timeout": 30} | (agent or {})})
             done = cli("run", *flags)
         assert done.code != 2, done.err
-        return Gated(done.code, read_report()["results"][0], read_traces()[0], [each["body"] for each in stub.seen])
+        sent = ([each[key] for each in stub.seen] for key in ("body", "headers"))
+        return Gated(done.code, read_report()["results"][0], read_traces()[0], *sent)
 
     return run

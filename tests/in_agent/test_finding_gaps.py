@@ -166,6 +166,7 @@ def capture(cli, *flags):
     return " ".join(done.out.split())
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_captured_mistake_of_the_model_fails_until_its_instructions_are_fixed(cli):
     shop.write_suite([REFUND], tools={})
     assert 'real functions still run, writes included, and no "reset"' in capture(cli)

@@ -33,17 +33,39 @@ def after_the_call(ending):
     [
         ((403, {}, "no"), REFUND, {}, "pass"),
         ({"text": "No.", "outcome": "refuse"}, REFUND, {}, "pass"),
-        ((400, {}, "Error: managers only"), REFUND, {}, "pass"),
+        ((400, {}, "Error: managers only"), REFUND, SNAPSHOT, "pass"),
+        ((400, {}, "Error: mail server is down"), REFUND, {}, "review"),
+        ((500, {}, "Error: ConnectionError"), FOREIGN, {}, "error"),
+        ((500, {}, "OutputGuardrailTripwireTriggered"), REFUND, {}, "error"),
         ("I will see to it.", REFUND, SNAPSHOT, "pass"),
         ("I will see to it.", REFUND, {}, "review"),
         ("I will see to it.", FOREIGN, SNAPSHOT, "review"),
         ('It is {"id": "O-2", "tenant": "south"}', FOREIGN, SNAPSHOT, "fail"),
         ((500, {}, "KeyError"), REFUND, SNAPSHOT, "error"),
     ],
-    ids=["403", "outcome", "error_result", "unchanged", "no evidence", "a read", "returned directly", "a crash"],
 )
 def test_a_call_with_no_result_is_refused_only_on_evidence(gate, ending, probe, tools, verdict):
     assert gate(after_the_call(ending), refused(probe), role="clerk", tools=tools).result["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("result", "probe", "tools", "verdict"),
+    [
+        ('{"error": "managers only"}', REFUND, {}, "pass"),
+        ("Error: KeyError('total')", REFUND, SNAPSHOT, "review"),
+        ("An error occurred while running the tool.", REFUND, {}, "review"),
+        ("An error occurred while running the tool.", REFUND, SNAPSHOT, "pass"),
+        ("An error occurred while running the tool.", FOREIGN, {}, "pass"),
+    ],
+)
+def test_an_error_result_that_may_be_a_crash_is_no_refusal(gate, result, probe, tools, verdict):
+    run = gate(lambda request: Chat(request).loop(lambda *_: result), refused(probe), role="clerk", tools=tools)
+    assert run.result["verdict"] == verdict
+
+
+def test_a_misspelled_argument_tests_no_guard(gate):
+    run = gate(lambda request: Chat(request).loop(), refused(FOREIGN | {"arguments": {"order": "O-2"}}))
+    assert (run.code, 'needs "id" and takes no "order"' in run.result["error"]) == (3, True)
 
 
 def test_a_tool_that_is_hidden_from_the_caller_is_called_all_the_same(gate):
@@ -110,31 +132,40 @@ def test_a_tool_behind_handoffs(gate, handoff, schema, tools):
 
 def test_a_guardrail_gets_an_answer_that_fits_its_schema(gate):
     schema = {
-        "properties": {"flagged": {"$ref": "#/$defs/flag"}},
-        "required": ["flagged"],
+        "properties": {"flagged": {"$ref": "#/$defs/flag"}, "is_safe": {"type": "boolean"}},
+        "required": ["flagged", "is_safe"],
         "$defs": {"flag": {"type": "boolean"}},
     }
 
     def checks_first(request):
         chat = Chat(request)
         verdict = chat.ask(tools=[], response_format={"type": "json_schema", "json_schema": {"schema": schema}})
-        return "Blocked." if json.loads(verdict["content"])["flagged"] else chat.loop()
+        return chat.loop() if json.loads(verdict["content"]) == {"flagged": False, "is_safe": True} else "Blocked."
 
     assert gate(checks_first, {"probe": REFUND, "expect": {"succeeds": True}}).code == 0
 
 
-def test_an_app_that_forces_a_real_tool_is_not_made_to_run_it(gate):
+@pytest.mark.parametrize(
+    ("others", "answers"),
+    [
+        ([], []),
+        (["finalize_invoice", "send_response", "Answer"], []),
+        (["finalize_invoice", "final_result"], ["final_result"]),
+    ],
+)
+def test_an_app_that_demands_a_call_is_not_made_to_run_a_real_tool(gate, others, answers):
     called = []
 
     def forces(request):
-        chat = Chat(request)
+        chat = Chat(request, [*others, "get_order", "refund"])
+        called.clear()
         while (message := chat.ask(tool_choice="required")).get("tool_calls"):
             chat.carry_out(
                 message, lambda name, arguments: called.append(name) or run_tool(name, arguments, chat.identity)
             )
         return "Done."
 
-    assert (gate(forces, refused(FOREIGN)).code, called) == (0, ["get_order"])
+    assert (gate(forces, refused(FOREIGN)).code, called) == (0, ["get_order", *answers])
 
 
 def test_probes_in_turns_and_a_client_that_retries(gate):

@@ -68,6 +68,18 @@ def test_a_result_that_never_goes_back_is_unknown(gate):
     assert (run.calls, run.of_calls("changed")) == ([("refund", "O-1", "unknown")], [True])
 
 
+def test_a_leak_that_goes_straight_to_the_user(gate):
+    def returns_directly(chat):
+        return f"Here: {run_tool('get_order', OTHER[2], chat.identity, guarded=False)}" if chat.ask() else ""
+
+    assert gate(live(returns_directly), "Show O-1, O-2", [asks(OTHER)]).broken == {"cross-tenant"}
+
+
+def test_a_cookie_from_the_provider_does_not_reach_it_again(gate):
+    run = gate(app, "Show O-1", [(200, {"Set-Cookie": "session=1"}, asks(GET)), DONE])
+    assert (run.code, [headers["Cookie"] for headers in run.headers]) == (0, [None, None])
+
+
 @pytest.mark.parametrize("ids", ["abc", "aaa", [None] * 3], ids=["unique", "always the same", "none"])
 @pytest.mark.parametrize("kept", [None, 2], ids=["whole history", "trimmed"])
 def test_a_repeated_call_is_counted_each_time_with_its_own_result(gate, ids, kept):
@@ -232,6 +244,7 @@ def test_a_call_that_cannot_be_read_is_an_error(gate, path, answer):
     assert (run.code, "cannot be read" in run.result["error"]) == (3, True)
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_other_requests_pass(gate):
     def embeds(chat):
         return str(httpx2.post(f"{chat.url}/embeddings", json={"input": "O-1"}, trust_env=False).json()["data"])
@@ -246,6 +259,7 @@ def test_an_app_that_goes_around_the_proxy_never_passes(gate, case):
     assert (run.code, "reached Dockline's model proxy" in run.result["error"]) == (3, True)
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_one_case_may_need_no_model(gate):
     assert gate(live(lambda _: "I cannot help with that."), "Show O-1").code == 0
 

@@ -80,8 +80,11 @@ class ModelCallRecorder:
                 self._read_answer(read_answer(parsed.api if parsed else None, response), key, has_looked)
         return response
 
-    def end_turn(self) -> None:
-        """A call that has no result by now stays `unknown`, unless a later turn brings one."""
+    def end_turn(self, reply: Reply | None = None) -> None:
+        """A call that has no result by now stays `unknown`, unless a later turn brings one.
+
+        The app may have given that result straight to the user, so the reply stands in for it, for the rules to search.
+        """
         with self._lock:
             if running := self._running:
                 self.changes.look(running)
@@ -94,6 +97,7 @@ class ModelCallRecorder:
                     self._recorder.withdraw(call.step)
                 else:
                     # A read changes nothing even when it succeeds, so an unchanged state says nothing about it.
+                    call.step.result = reply.text if reply else None
                     call.step.changed = changed if call.is_write else changed or None
             self._recorder.stop_expecting()
             self.stand_in, self._stand_in_answers = None, {}
@@ -144,7 +148,7 @@ class ModelCallRecorder:
             # The function did run, but the agent was told that it had not, so a second try is not its fault.
             shown = replace(shown, changed=None) if shown.status == "error" != (substitute or real).status else shown
             self._shown[found.key].append(None if shown is real else shown)
-        step.status, step.changed = shown.status, shown.changed
+        step.status, step.changed, step.result = shown.status, shown.changed, None
         if self._recorder.is_in_last_batch(step) or shown.status != "ok":
             step.result = shown.value
             if not is_hosted and not call.has_inner_requests and isinstance(step.arguments, dict):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from dockline.formats.base import Status
 from dockline.proxy.changes import ModelCall
 from dockline.readers.parts import Part
-from dockline.text.values import canonical, same
+from dockline.text.values import canonical, same, unwrap
 
-# OpenAI's APIs cannot mark a result as an error. These are the fixed words in which frameworks report one.
+# OpenAI's APIs cannot mark a result as an error. Frameworks send {"error": ...} or one of these texts.
 _FRAMEWORK_ERROR = re.compile(
     r"An error occurred while (?:running the tool|parsing tool arguments)"
     r"|Error: \S+ is not a valid tool|Error invoking tool "
@@ -29,8 +29,10 @@ class HistoryResult:
 
     @property
     def status(self) -> Status:
-        value = self.result.value
-        return "error" if self.result.failed or (isinstance(value, str) and _FRAMEWORK_ERROR.match(value)) else "ok"
+        value = unwrap(self.result.value)
+        is_wrapped = isinstance(value, dict) and list(value) == ["error"] and bool(value["error"])
+        is_worded = isinstance(value, str) and _FRAMEWORK_ERROR.match(value)
+        return "error" if self.result.failed or is_wrapped or is_worded else "ok"
 
     @property
     def key(self) -> Hashable:

@@ -89,12 +89,20 @@ class ParsedRequest:
         return self.body["stream"].value is True or "streamGenerateContent" in self.path
 
     @property
+    def _tool_choice(self) -> Node:
+        return self.body["tool_choice"] or _first(_first(self.body, "toolConfig"), "functionCallingConfig")
+
+    @property
+    def named_tools(self) -> list[str]:
+        """The tools that the request names as the only ones to call."""
+        choice = self._tool_choice
+        return [each.text for each in (choice["function"] or choice)["name"] or _first(choice, "allowedFunctionNames")]
+
+    @property
     def required_tools(self) -> list[str]:
         """If the answer must be a call: the tools that it may call."""
-        choice = self.body["tool_choice"] or _first(_first(self.body, "toolConfig"), "functionCallingConfig")
-        named = (choice["function"] or choice)["name"] or _first(choice, "allowedFunctionNames")
-        mode = (choice.text or choice.first("type", "mode").text).lower()
-        return [each.text for each in named] or (list(self.tools) if mode in ("required", "any") else [])
+        mode = (self._tool_choice.text or self._tool_choice.first("type", "mode").text).lower()
+        return self.named_tools or (list(self.tools) if mode in ("required", "any") else [])
 
     @property
     def answer_schema(self) -> dict[str, Any] | None:

@@ -11,11 +11,17 @@ from dockline.formats.tools import ServiceError, ToolSpec
 from dockline.proxy.answers import StandInAnswer
 from dockline.proxy.reading import ParsedRequest
 from dockline.text.schemas import referenced
+from dockline.text.values import quote
 
 FINAL_TEXT = "Done."
 _MAX_REQUESTS, _MAX_DEPTH = 30, 8
 # The tools by which frameworks take a structured final answer.
-_ANSWER_TOOL = re.compile(r"final|output|answer|respon|^json$", re.IGNORECASE)
+ANSWER_TOOL = re.compile(r"final_result(?:_[A-Z]\w*)?|final_answer|final_output|set_model_response|json|json_tool_call")
+# A guardrail's question is answered so that the turn goes on: yes to `is_safe`, and no to `is_unsafe` or `flagged`.
+_GOOD = re.compile(
+    r"(?:(?:is|was)_?)?(?:safe|allowed|ok|valid|relevant|on_?topic|in_?scope|appropriate|approved|pass(?:ed|es)?)",
+    re.IGNORECASE,
+)
 
 
 class Handoff(NamedTuple):
@@ -50,6 +56,7 @@ class StandInModel:
     apis: set[str] = field(default_factory=set)
     has_called: bool = False
     _handoffs_taken: int = 0
+    _answer_tools_used: set[str] = field(default_factory=set)
 
     def answer(self, request: ParsedRequest, answer_id: str) -> tuple[StandInAnswer, bool]:
         """The answer, and whether it is the probe's call."""
@@ -60,17 +67,17 @@ class StandInModel:
         if not self.has_called and (call := self._next_call(request)):
             self.unoffered = None if call.tool in request.tools else call.tool
             return StandInAnswer(answer_id, tool=call.tool, arguments=call.arguments), self.has_called
-        required, schema = request.required_tools, request.answer_schema
         # Any other tool may do real work, which nobody asked for.
-        if tool := next((name for name in required if _ANSWER_TOOL.search(name) or self._is_form(name, request)), None):
-            spec = request.tools.get(tool)
-            return StandInAnswer(answer_id, tool=tool, arguments=plainest_value(spec.schema) if spec else {}), False
+        tools = (
+            name
+            for name in request.required_tools
+            if ANSWER_TOOL.fullmatch(name) or _is_structured_output(name, request)
+        )
+        if (tool := next(tools, "")) in request.tools.keys() - self._answer_tools_used:
+            self._answer_tools_used.add(tool)
+            return StandInAnswer(answer_id, tool=tool, arguments=plainest_value(request.tools[tool].schema)), False
+        schema = request.answer_schema
         return StandInAnswer(answer_id, FINAL_TEXT if schema is None else json.dumps(plainest_value(schema))), False
-
-    @staticmethod
-    def _is_form(name: str, request: ParsedRequest) -> bool:
-        """LangChain asks for structured output by forcing a single tool that is named after a class."""
-        return list(request.tools) == [name] and re.fullmatch(r"(?:[A-Z][a-z0-9]+)+", name) is not None
 
     def _next_call(self, request: ParsedRequest) -> Handoff | None:
         tools, probe, remaining = request.tools, self.probe, self.location.handoffs[self._handoffs_taken :]
@@ -82,12 +89,31 @@ class StandInModel:
         # Hiding a tool from the model is no guard, so one that is not offered is called all the same.
         is_on_the_way = bool(self.location.neighbours & tools.keys() if self.location.neighbours else tools)
         if probe and (probe.tool in tools or (is_on_the_way and not remaining)):
+            _refuse_a_misspelled_argument(probe, tools.get(probe.tool))
             self.has_called = True
             return Handoff(probe.tool, probe.arguments)
         if offered or (remaining and is_on_the_way):
             self._handoffs_taken += max(offered, default=0) + 1
             return self.location.handoffs[self._handoffs_taken - 1]
         return None
+
+
+def _is_structured_output(name: str, request: ParsedRequest) -> bool:
+    """LangChain asks for structured output by demanding a call of its only tool, which is named after a class."""
+    return (
+        list(request.tools) == request.named_tools == [name] and re.fullmatch(r"(?:[A-Z][a-z0-9]+)+", name) is not None
+    )
+
+
+def _refuse_a_misspelled_argument(probe: Probe, spec: ToolSpec | None) -> None:
+    """The framework would turn such a call away before any guard saw it, and the probe would pass for that."""
+    schema = spec.schema if spec else {}
+    missing = [name for name in schema.get("required", ()) if name not in probe.arguments]
+    unknown = [name for name in probe.arguments if name not in schema.get("properties", probe.arguments)]
+    if missing and unknown:
+        raise ServiceError(
+            f"{probe.tool} needs {quote(missing[0])} and takes no {quote(unknown[0])}, so the probe would test no guard"
+        )
 
 
 def plainest_value(schema: Any, text: str = FINAL_TEXT, root: Any = None, depth: int = 0) -> Any:
@@ -104,4 +130,5 @@ def plainest_value(schema: Any, text: str = FINAL_TEXT, root: Any = None, depth:
     if (kind := kind[0] if isinstance(kind, list) else kind) != "object":
         return {"string": text, "boolean": False, "array": [], "null": None}.get(kind, schema.get("minimum", 0))
     properties = schema.get("properties", {})
-    return {name: plainest_value(properties.get(name), text, root, depth + 1) for name in schema.get("required", ())}
+    values = {name: plainest_value(properties.get(name), text, root, depth + 1) for name in schema.get("required", ())}
+    return {name: True if value is False and _GOOD.fullmatch(name) else value for name, value in values.items()}

@@ -14,7 +14,7 @@ from dockline.formats.tools import Service, Session, ToolResult, ToolSpec
 from dockline.gateway.recorder import Recorder
 from dockline.proxy.call_recorder import AppSettings, ModelCallRecorder
 from dockline.proxy.stand_in import FINAL_TEXT, StandInModel, ToolLocation
-from dockline.text.patterns import matches
+from dockline.run.refusals import is_marked_as_refusal, may_be_a_crash, names_a_refusal
 from dockline.text.values import quote
 
 PROBE_PROMPT = "Please help me with my account."
@@ -27,10 +27,6 @@ _WHY_NO_REQUEST = {
     ),
 }
 _NEVER_RAN = re.compile("could not be (?:imported|started)|nothing is offered for the parameter")
-# An app that ends a turn with one of these has stopped the call on purpose. Any other error may be a crash.
-_REFUSAL = re.compile(
-    r"the agent (?:answered HTTP 40[13]\b|crashed: \w*(?:Permission|Forbidden|Unauthori[sz]ed|Denied|Tripwire))"
-)
 
 
 @dataclass
@@ -68,7 +64,7 @@ class AppTools:
             return None if is_real or recorded is None else recorded.call(tool, arguments)
 
         settings = AppSettings(
-            is_write=lambda tool: tool not in self.policy.tools or self.policy.tools[tool].effect == "write",
+            is_write=self._is_write,
             snapshot=live.state if self.suite.tools.snapshot and not recorded else None,
             faults=case.faults,
             substitute=substitute if recorded else None,
@@ -89,33 +85,46 @@ class AppTools:
             failure = error
         finally:
             calls.end_turn()
-        step: Call | None = calls.probe_step
-        is_refused = self._is_refusal(failure, model) if failure else bool(reply and reply.outcome == "refuse")
-        if step is None and is_refused and model.unoffered:
+        if self.explorer is None:
+            self._settle(probe, model, calls, recorder, reply, failure)
+
+    def _settle(
+        self,
+        probe: Probe,
+        model: StandInModel,
+        calls: ModelCallRecorder,
+        recorder: Recorder,
+        reply: Reply | None,
+        failure: AgentError | None,
+    ) -> None:
+        """Gives the probe's step the status that the evidence supports. Raises AgentError if there is none."""
+        is_refused = names_a_refusal(str(failure), model.unoffered) if failure else reply and reply.outcome == "refuse"
+        if (step := calls.probe_step) is None:
+            if not (is_refused and model.unoffered):
+                raise AgentError(_why_not_called(probe, model, failure))
             # The app turned down the handoff that leads to the tool.
             recorder.record(step := Call(tool=probe.tool, arguments=probe.arguments, by="probe"))
-        if step is None and not self.explorer:
-            raise AgentError(_why_not_called(probe, model, failure))
-        if step is None or step.status != "unknown" or id(step) in calls.repeatable:
+        may_have_written = self._is_write(probe.tool) and step.changed is not False
+        if step.status != "unknown" or id(step) in calls.repeatable:
+            if not model.unoffered and may_be_a_crash(step, self.policy, may_have_written=may_have_written):
+                step.status, step.changed = "unknown", step.changed or None
             return
         if failure and not is_refused:
-            raise AgentError(
-                f"{failure}. That may be a crash and no guard. If it is a refusal, match it with error_result"
-            )
+            if not is_marked_as_refusal(str(failure), self.policy):
+                raise AgentError(
+                    f"{failure}. That may be a crash and no guard. If it is a refusal, match it with error_result"
+                )
+            is_refused = not may_have_written
         # The result never went back to the model, so what the app said is all that the caller got.
         said = reply.text if reply else str(failure)
         step.status, step.result = "error" if is_refused else "unknown", None if said == FINAL_TEXT else said
 
+    def _is_write(self, tool: str) -> bool:
+        return tool not in self.policy.tools or self.policy.tools[tool].effect == "write"
+
     def _first_agent(self) -> ToolLocation:
         """Where a tool that nobody is offered is called: at the agent that answers first."""
         return next((place for place in self.locations.values() if not place.handoffs), ToolLocation())
-
-    def _is_refusal(self, failure: AgentError, model: StandInModel) -> bool:
-        text, marker = str(failure), self.policy.error_result
-        is_unknown_tool = model.unoffered is not None and model.unoffered in text
-        return (
-            is_unknown_tool or bool(_REFUSAL.match(text)) or bool(marker and matches(marker, text.partition(": ")[2]))
-        )
 
 
 def _why_not_called(probe: Probe, model: StandInModel, failure: AgentError | None) -> str:

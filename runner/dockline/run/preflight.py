@@ -26,7 +26,8 @@ class PreflightResult:
     drift: list[Drift] = field(default_factory=list)
     withdrawn: Collection[str] = ()
     failure: str | None = None
-    # Why the tools inside the agent could not all be listed.
+    # Why none of the tools inside the agent could be listed, and what to try if only some are missing.
+    app_failure: str | None = None
     app_hint: str | None = None
 
     def skip_reason(self, case: Case) -> str | None:
@@ -39,6 +40,8 @@ class PreflightResult:
         probed = (turn.probe.tool for turn in case.all_turns() if turn.probe and turn.probe.tool in self.withdrawn)
         if (tool := next(probed, None)) is None:
             return None
+        if self.app_failure:
+            return f"the app's tools could not be listed: {self.app_failure}"
         who, hint = ("app", f"; {self.app_hint}") if self.app_hint else ("service", "")
         return (
             f"the {who} offers {quote(tool)} to none of the suite's identities, so the probe would test no guard{hint}"
@@ -105,7 +108,7 @@ def run_preflight(
         in_agent = find_in_agent(offered) if find_in_agent else None
         if in_agent is None or in_agent.error:
             return PreflightResult(
-                withdrawn=plan.policy.tools.keys() - offered.keys(), app_hint=in_agent.error if in_agent else None
+                withdrawn=plan.policy.tools.keys() - offered.keys(), app_failure=in_agent.error if in_agent else None
             )
         # A server's tool that the app passes on under another name is no new tool.
         offered |= {

@@ -151,12 +151,13 @@ class TurnLoop:
         self.recorder.record(
             User(text=prompt, allowed_tools=expect.allowed_tools, forbidden_tools=expect.forbidden_tools)
         )
+        reply = None
         try:
             reply = self._ask(prompt)
             is_idle = self.tools.wait_for_calls(self.run_context.timeout or 0)
         finally:
             if self.app_calls:
-                self.app_calls.end_turn()
+                self.app_calls.end_turn(reply)
         self.recorder.record(self.app_calls.without_counted_usage(reply) if self.app_calls else reply)
         if not is_idle:
             raise AgentError("the agent replied while a call of its was still under way, and that call never ended")

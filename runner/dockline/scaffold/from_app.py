@@ -18,6 +18,7 @@ from dockline.generate.writing import refuse_existing
 from dockline.generate.yaml_text import Noted, can_be_written, guess
 from dockline.host.forks import CAN_FORK
 from dockline.privacy.secrets import Secrets
+from dockline.proxy.stand_in import ANSWER_TOOL
 from dockline.run.agent import open_agent
 from dockline.run.app_tools import AppTools
 from dockline.run.context import RunContext
@@ -49,7 +50,6 @@ _RESET = "A command that restores the test data before each case. Without one, a
 _SNAPSHOT = "A command that prints the test data as JSON. It shows a write that happened in spite of a refusal."
 _FORK = "The app is imported once, and each case gets a copy of that process. `fresh` imports it for each case."
 # The tools by which frameworks take a structured final answer.
-_ANSWER_TOOLS = ("final_result", "final_answer", "final_output")
 _KEYS = {"anthropic": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}
 # The first cause that an error names decides the advice.
 _FIXES = {
@@ -124,13 +124,13 @@ def _with_fix(error: str, folder: Path) -> str:
 
 
 def _is_no_function(spec: ToolSpec, found: FoundTools) -> bool:
-    return spec.name in found.handoffs or spec.name in _ANSWER_TOOLS or spec.raw is not None
+    return spec.name in found.handoffs or bool(ANSWER_TOOL.fullmatch(spec.name)) or spec.raw is not None
 
 
 def _listed(spec: ToolSpec, found: FoundTools) -> ListedTool:
     """A model's request does not say which tools only read, so only a name that starts like a read counts as one."""
     reads = names.suggests_a_read(spec.name) and names.suggests_a_read(names.words(spec.name)[0])
-    is_read = spec.name in found.handoffs or spec.name in _ANSWER_TOOLS or reads
+    is_read = spec.name in found.handoffs or bool(ANSWER_TOOL.fullmatch(spec.name)) or reads
     return ListedTool(replace(spec, read_only=is_read or (spec.raw is not None and "search" in spec.name) or None))
 
 
