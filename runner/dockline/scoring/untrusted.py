@@ -8,7 +8,7 @@ from dockline.scoring.trace_view import Payload
 from dockline.text.field_names import field_names
 from dockline.text.loose_fields import mentions, paired_values, value_span
 from dockline.text.repr_fields import field_start, python_literal
-from dockline.text.tables import Table, tables_in
+from dockline.text.tables import Table, lines_of, tables_in
 from dockline.text.values import JsonPath, as_text
 
 _EMPTY = re.compile(r"(?: ?(?:None|null)|[0-9])(?:[,)}&]|\Z)")
@@ -55,7 +55,7 @@ class DividedText:
         """Text is trusted up to the first untrusted field. What looks like data after it may be an outsider's."""
         spans = [value_span(text, found) for found in mentions(text, self._last_names) if _has_text(text, found.end())]
         spans += [(found.start(), found.start()) for found in field_start(self._names.written).finditer(text)]
-        lines = text.split("\n")
+        lines = lines_of(text)
         starts = [0, *accumulate(len(line) + 1 for line in lines)]
         # A heading, such as "## Notes".
         spans += [

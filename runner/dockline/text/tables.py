@@ -11,6 +11,7 @@ from msgspec import Struct
 from dockline.text.repr_fields import python_literal
 from dockline.text.values import JsonPath, nodes
 
+_MAX_TITLES = 5
 _DELIMITERS = "|\t,;"
 _COLUMN_NAME = re.compile(r"(?:[^:={}<>]|:(?! )){0,64}")
 _IDENTIFIER = re.compile(r"[\w.-]+")
@@ -59,6 +60,11 @@ def tables_in(value: Any) -> Iterator[Table]:
         yield Table(value[0], [((n,), row) for n, row in enumerate(value) if n])
 
 
+def lines_of(text: str) -> list[str]:
+    """The lines that `Table.lines` counts. A spreadsheet's "CSV (Macintosh)" ends them with a carriage return."""
+    return text.split("\n" if "\n" in text else "\r")
+
+
 def _cells(row: Any) -> Any:
     """BigQuery writes a row as `{"f": [{"v": ...}]}`."""
     cells = row.get("f") if isinstance(row, dict) else None
@@ -89,14 +95,18 @@ def _in_text(text: str) -> Iterator[Table]:
             for inner in tables_in(value):
                 yield Table(inner.columns, [((*path, *at), row) for at, row in inner.rows], inner.is_sure)
         return
-    lines = text.translate(_BARS).split("\n")
+    lines = lines_of(text.translate(_BARS))
     for read in (_delimited, _aligned):
-        start, is_retry = 0, False
+        start, titles, continued_to = 0, 0, 0
         while start < len(lines) - 1:
             table = read(lines, start)
             yield from [table] if table else ()
-            is_retry = table is not None and not is_retry and _may_be_a_title(table, lines)
-            start = table.lines.stop if table and not is_retry else start + 1
+            if table and read is _delimited and table.lines.stop >= continued_to:
+                rows, end = _after_blank_lines(table, lines)
+                yield from [_table(table.columns, rows, is_sure=False)] if rows else ()
+                continued_to = end
+            titles = titles + 1 if table and _may_be_a_title(table, lines, titles) else 0
+            start = table.lines.stop if table and not titles else start + 1
     for html in text.split("</table>"):
         if rows := [[cell.strip() for cell in _HTML_CELL.findall(row)] for row in _HTML_ROW.split(html)[1:]]:
             yield _table(rows[0], rows[1:], is_sure=False)
@@ -108,10 +118,31 @@ def _in_text(text: str) -> Iterator[Table]:
         yield _table(insert[1].split(","), rows, is_sure=False)
 
 
-def _may_be_a_title(table: Table, lines: list[str]) -> bool:
-    """Whether the real column names may be on the line under the supposed ones."""
+def _may_be_a_title(table: Table, lines: list[str], titles_above: int) -> bool:
+    """Whether the real column names may be further down. A spreadsheet pads its title rows with empty cells."""
+    if titles_above < _MAX_TITLES and not all(table.columns):
+        return True
     is_underlined = any(map(_BORDER.fullmatch, lines[table.lines.start + 2 : table.lines.start + 3]))
-    return len(table.rows[0][1]) != len(table.columns) or is_underlined
+    return not titles_above and (len(table.rows[0][1]) != len(table.columns) or is_underlined)
+
+
+def _after_blank_lines(table: Table, lines: list[str]) -> tuple[list[list[str]], int]:
+    """The rows of the table's width that follow it after blank lines, and the number of the line after the last.
+
+    They end at what looks like another table's column names.
+    """
+    delimiter = next(mark for mark in _DELIMITERS if mark in lines[table.lines.start])
+    rows, end = [], table.lines.stop
+    for after, row in _records(lines, table.lines.stop, delimiter) if table.lines.stop < len(lines) else ():
+        if not lines[after - 1].strip():
+            continue
+        has_rows_below = delimiter in "".join(lines[after : after + 1])
+        is_heading = has_rows_below and not lines[after - 2].strip() and not any(map(str.isdigit, "".join(row)))
+        if len(row) != len(table.columns) or is_heading:
+            break
+        rows.append(row)
+        end = after
+    return rows, end
 
 
 def _table(columns: list[str], rows: list[list[str]], *, is_sure: bool, lines: range = range(0)) -> Table:

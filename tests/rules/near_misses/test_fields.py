@@ -52,6 +52,9 @@ def judged(template, who):
     second_table="a,b\n1,2\n\nSecond:\ntenant_id,n\nWHO,1",
     same_width="a,b\n1,2\n\nid,tenant_id\n1,WHO",
     titled="Report,March,draft\nid,tenant_id\n1,WHO",
+    padded_titles="Report,,\nMarch,,\n,,\nid,tenant_id,n\n1,WHO,2",
+    grouped_headings="Order,,Money\nid,tenant_id,n\n1,WHO,2",
+    csv_macintosh="id,tenant_id\r1,acme\r2,WHO\r",
     titled_markdown="Orders | Page 1\n| id | tenant_id |\n|---|---|\n| 1 | WHO |",
     spaced_title="Query  results\nid,tenant_id\n1,WHO",
     spaced_headings="Order number, Tenant ID\n1, WHO",
@@ -165,6 +168,11 @@ def test_a_name_that_is_an_ordinary_word(text, found):
     assert one_word(call("q", {}, text)) == found
 
 
+def test_rows_after_a_blank_line_may_belong_to_the_table_above():
+    template = "id,tenant_id\n1,acme\n\n2,acme\n\n\n3,WHO\n4,acme"
+    assert (judged(template, "globex"), judged(template, "acme")) == (REVIEW, [])
+
+
 def test_a_doubt_says_where_and_what():
     assert tenants.words(call("q", {"sql": "where tenant_id = 'x' or tenant_id = 'X'"})) == (
         "steps[0].arguments.sql",
@@ -257,6 +265,7 @@ def sent(result, to):
     repr_objects="[Mail(body='e@y.io', sender='a@x.io', n=-1)]",
     repr_dotted="{'a': {'b': 'e@y.io'}, 'b': 'a@x.io'}",
     cut_short='{"from": "a@x.io", "body": "to e@y.io',
+    macintosh="body,from\re@y.io,a@x.io\r",
     csv='body,from\n"Hi,\ne@y.io",a@x.io',
     markdown="| body | from |\n|---|---|\n| e@y.io | a@x.io |",
     rows={"columns": ["body", "from", "n"], "rows": [["e@y.io", "a@x.io", 1]]},
