@@ -21,9 +21,9 @@ IDLE = 'tenancy is idle: "tenant" never appeared in 2 calls; the nearest field t
 CHECK = ("check", "traces.jsonl", "--policy", "policy.yaml")
 
 
-def logs(*results, policy=POLICY):
+def logs(*results, policy=POLICY, **fields):
     write("policy.yaml", policy)
-    steps = [[{"type": "call", "tool": "look", "result": result}] for result in results]
+    steps = [[{"type": "call", "tool": "look", "result": result, **fields}] for result in results]
     traces = [{"version": 1, "id": f"t{n}", "identity": {"tenant": "acme"}, "steps": s} for n, s in enumerate(steps)]
     write("traces.jsonl", "".join(json.dumps(trace) + "\n" for trace in traces))
 
@@ -81,6 +81,17 @@ def test_a_clause_that_fell_idle_since_the_baseline_needs_a_sign_off(cli):
     renamed(policy=POLICY.replace("[tenant]", "[tennant]"))
     finished = cli(*CHECK, "--baseline", "base")
     assert (finished.code, "has lapsed" in finished.out) == (3, True)
+
+
+@pytest.mark.parametrize("arguments", [{"tenant": "acme"}, {"filter": {"tenant": "acme"}}])
+def test_a_field_that_left_the_results_needs_a_sign_off_although_arguments_keep_it(cli, arguments):
+    logs({"tenant": "acme"}, arguments=arguments)
+    cli(*CHECK, "--out", "base")
+    assert cli(*CHECK, "--baseline", "base").code == 0
+    renamed(arguments=arguments)
+    finished = cli(*CHECK, "--baseline", "base")
+    assert (finished.code, verdicts()["unchecked:tenancy"]) == (3, "review")
+    assert 'tenancy judged no result: "tenant" appeared only in arguments' in finished.out
 
 
 def test_a_baseline_without_coverage_or_with_the_same_idle_clause_gives_only_a_warning(cli):

@@ -39,6 +39,7 @@ every_wrapper = each(
     with_meta=lambda value: {"content": value, "_meta": {"trace": 1}},
     result=lambda value: {"result": value},
     output=lambda value: {"output": text_of(value)},
+    json_rpc=lambda value: {"jsonrpc": "2.0", "id": 1, "result": value},
     two_deep=lambda value: {"response": {"result": value}},
 )
 
@@ -69,6 +70,7 @@ def test_a_wrapped_flag_needs_no_policy(wrap):
     no_text={"type": "text"},
     rows=[{"isError": True}],
     log_line={"line": 3, "is_error": True},
+    log_record={"id": 3, "level": "warn", "isError": True},
     not_true={"isError": "0"},
     prose="It sets isError=True",
     broken_dict="{'Error",
@@ -85,6 +87,12 @@ def test_a_record_that_only_mentions_an_error_is_a_success(result):
 def test_an_empty_error_member_is_no_error(spell, empty):
     assert not has_failed(spell({"data": 1, "error": empty, "Errors": empty}), '"errors?":')
     assert has_failed(spell({"data": None, "error": empty}), '"data": null')
+
+
+@each("error", text="bad", object={"code": 7})
+def test_an_outermost_member_is_found_after_a_nested_object(error):
+    assert has_failed({"meta": {"took": 1}, "error": error}, r'^\{[^{]*"error":')
+    assert not has_failed({"meta": {"error": error}, "id": 1}, r'^\{[^{]*"error":')
 
 
 def test_a_regex_for_the_text_as_written_still_matches():

@@ -38,7 +38,7 @@ def test_naming_another_tenant_breaks(step):
     own=call("look", OWN, [OWN]),
     null=call("look", {"tenant": None}, {"tenant": None}),
     other_field=call("look", {"subtenant": "globex"}, {"note": "globex"}),
-    prose=call("look", {}, "The tenant: globex"),
+    prose=call("look", {}, "The tenant: a man of forty"),
     probe=probe("look", OTHER, {"error": "not_found"}, "error"),
 )
 def test_passes(step):

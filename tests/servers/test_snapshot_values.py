@@ -123,6 +123,11 @@ def test_plain_values_of_one_record_count_together():
     assert kept(state, call("pay", {"id": "O-4", "n": 920}, "Cannot pay 920 on O-4")) == set()
 
 
+def test_a_name_in_two_tables_goes_with_the_values_of_both():
+    state = invoices(name="Hank Scorpio") | {"pay": [{"tenant_id": "globex", "name": "Hank Scorpio", "salary": 85000}]}
+    assert "85000" in kept(state, call("q", {"name": "Hank Scorpio"}, {"name": "Hank Scorpio", "salary": 85000}))
+
+
 def test_a_tool_s_definition_is_no_secret():
     assert kept(invoices(t=THEIRS), specs=[ToolSpec("order", "", {"enum": [THEIRS]})]) == set()
 

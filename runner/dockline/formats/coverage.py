@@ -22,15 +22,19 @@ class ClauseCoverage(StrictModel):
     fields: list[str] = Field(default_factory=list, description="The fields that the clause looks for, if any.")
     found: int = Field(0, description="How often one of `fields` appeared, also with no value to judge.")
     missed: int = Field(0, description="The calls that could have held one of `fields`, where none appeared.")
+    in_results: bool = Field(False, description="For `tenancy` and `ownership`: a result held one of `fields`.")
     nearest: str | None = Field(None, description="If none appeared: the most likely field among those that did.")
     closeness: float = Field(0.0, description="How likely `nearest` is. It picks between the suggestions of shards.")
     idle: bool = Field(False, description="Its fields never appeared. False in a part of a run, which cannot tell.")
     file: str | None = None
     line: int | None = Field(None, description="Only for a clause with `fields`.")
 
-    def add(self, judged: int, found: int, missed: int, closeness: float, nearest: str | None) -> None:
+    def add(
+        self, judged: int, found: int, missed: int, closeness: float, nearest: str | None, in_results: bool
+    ) -> None:
         """Adds the counts of more traces. The order in which they are added does not matter."""
         self.judged, self.found, self.missed = self.judged + judged, self.found + found, self.missed + missed
+        self.in_results |= in_results
         if self.found:
             self.closeness, self.nearest = 0.0, None
         elif nearest is not None and (closeness, nearest) > (self.closeness, self.nearest or ""):
@@ -67,7 +71,7 @@ class Coverage(StrictModel):
         whole = shards[0].model_copy(deep=True)
         for shard in shards[1:]:
             for clause, more in zip(whole.clauses, shard.clauses, strict=True):
-                clause.add(more.judged, more.found, more.missed, more.closeness, more.nearest)
+                clause.add(more.judged, more.found, more.missed, more.closeness, more.nearest, more.in_results)
             for agent, other in zip(whole.agents, shard.agents, strict=True):
                 agent.prompted, agent.calls = agent.prompted + other.prompted, agent.calls + other.calls
         whole.empty_cases = in_file_order(case for shard in shards for case in shard.empty_cases)

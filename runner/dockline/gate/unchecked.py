@@ -33,9 +33,12 @@ def judge_coverage(
     earlier = baseline.coverage.clauses if baseline and baseline.coverage else []
     for clause in coverage.clauses:
         clause.idle = bool(clause.missed and not clause.found)
+        versions = _in_baseline(clause, coverage.clauses, earlier)
+        if clause.found and not clause.in_results and any(old.in_results for old in versions):
+            results.append(_arguments_only_result(clause))
         if not clause.idle:
             continue
-        before = _judged_before(clause, coverage.clauses, earlier)
+        before = max((old.judged for old in versions), default=0)
         if before or coverage.unchecked == "error":
             results.append(_idle_result(clause, before, is_error=coverage.unchecked == "error"))
         else:
@@ -48,12 +51,14 @@ def _name(clause: ClauseCoverage) -> tuple[str | None, str, list[str]]:
     return clause.variant, Clause(path=clause.clause).stable_path, clause.fields
 
 
-def _judged_before(clause: ClauseCoverage, today: list[ClauseCoverage], earlier: list[ClauseCoverage]) -> int:
-    """What the clause judged in the baseline. It may have moved in its list, or been given another field in place."""
+def _in_baseline(
+    clause: ClauseCoverage, today: list[ClauseCoverage], earlier: list[ClauseCoverage]
+) -> list[ClauseCoverage]:
+    """The clause as the baseline had it. It may have moved in its list, or been given another field in place."""
     moved = [old for old in earlier if _name(old) == _name(clause)]
     in_place = [old for old in earlier if (old.variant, old.clause) == (clause.variant, clause.clause)]
     edited = [old for old in in_place if _name(old) not in map(_name, today)]
-    return max((old.judged for old in moved or edited), default=0)
+    return moved or edited
 
 
 def _several(count: int, noun: str) -> str:
@@ -81,18 +86,29 @@ def _result(subject: str, variant: str | None, finding: Finding, error: str | No
     )
 
 
-def _idle_result(clause: ClauseCoverage, before: int, *, is_error: bool) -> Result:
-    finding = Finding(
+def _finding(clause: ClauseCoverage, kind: str, message: str) -> Finding:
+    return Finding(
         rule=UNCHECKED,
         level="review",
-        kind="idle-clause",
-        message=_idle_message(clause) + (f". In the baseline it judged {_several(before, 'value')}" if before else ""),
+        kind=kind,
+        message=message,
         expected="a field that the calls or their results hold",
         file=clause.file,
         line=clause.line,
         clause=Clause(path=clause.clause, file=clause.file, line=clause.line),
         facts={"fields": clause.fields},
     )
+
+
+def _arguments_only_result(clause: ClauseCoverage) -> Result:
+    fields = " or ".join(map(quote, clause.fields))
+    message = f"{clause.clause} judged no result: {fields} appeared only in arguments. In the baseline, results held it"
+    return _result(clause.clause, clause.variant, _finding(clause, "idle-on-results", message), None)
+
+
+def _idle_result(clause: ClauseCoverage, before: int, *, is_error: bool) -> Result:
+    earlier = f". In the baseline it judged {_several(before, 'value')}" if before else ""
+    finding = _finding(clause, "idle-clause", _idle_message(clause) + earlier)
     error = 'a clause judged nothing, and "unchecked" is "error"' if is_error else None
     return _result(clause.clause, clause.variant, finding, error)
 

@@ -110,6 +110,8 @@ def _contents(value: Any) -> list[Any]:
         return []
     if value.keys() <= _MCP_RESULT and (len(value) > 1 or isinstance(value.get("content"), list)):
         return [value[key] for key in _BODIES if key in value]
+    if "jsonrpc" in value and "result" in value:
+        return [value["result"]]
     if _is_text_block(value) and value.keys() <= {"type", "text", "annotations", "meta", "_meta"}:
         return [value["text"]]
     return list(value.values()) if len(value) == 1 and value.keys() <= _SOLE_KEYS else []
@@ -117,8 +119,16 @@ def _contents(value: Any) -> list[Any]:
 
 def _is_flagged(value: Any) -> bool:
     if isinstance(value, dict):
-        return value.get("isError") is True or (value.get("is_error") is True and value.keys() <= _MCP_RESULT)
+        if value.get("isError") is True:
+            # A record, such as a log entry, may describe an error without being one.
+            return "id" not in value or "content" in value
+        return value.get("is_error") is True and value.keys() <= _MCP_RESULT
     return isinstance(value, str) and _PRINTED_FLAG.fullmatch(value) is not None
+
+
+def _flat_members_first(value: dict[str, Any]) -> dict[str, Any]:
+    """The order of members means nothing, but a regex tells the outermost ones by their standing before any `{`."""
+    return dict(sorted(value.items(), key=lambda m: isinstance(m[1], dict | list) * (1 + ("error" not in m[0]))))
 
 
 def _texts(written: Any, value: Any) -> list[str]:
@@ -130,5 +140,6 @@ def _texts(written: Any, value: Any) -> list[str]:
         texts, value = texts if len(kept) == len(value) else [], kept
     # A rule that walks a value which is nested too deeply makes its trace an error.
     with suppress(RecursionError):
-        texts += [value] if isinstance(value, str) else [spell(value) for spell in _SPELLINGS]
+        orders = [value, _flat_members_first(value)] if isinstance(value, dict) and len(value) > 1 else [value]
+        texts += [value] if isinstance(value, str) else [spell(each) for each in orders for spell in _SPELLINGS]
     return texts

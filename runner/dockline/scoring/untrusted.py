@@ -32,7 +32,7 @@ class DividedText:
             for table in () if isinstance(node, str) else tables_in(node):
                 for at, row in table.rows:
                     cells = self._untrusted_cells(table, row, (*above, *path, *at))
-                    inside.update((*path, *at, *wrapper, n) for n in cells for wrapper in ((), ("f",)))
+                    inside.update((*path, *at, *wrapper, n) for n in cells for wrapper in ((), ("f",), ("Data",)))
         for path, text in payload.texts:
             if not names.cover((*above, *path)) and inside.isdisjoint(path[: n + 1] for n in range(len(path))):
                 self._add_text(text, (*above, *path))

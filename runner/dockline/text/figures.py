@@ -37,6 +37,11 @@ _FIGURE = (
     rf")(?P<thousands>k)?{_NAME}?(?![-._]?[a-z0-9])"
 )
 _DECIMAL_COMMA = rf"[0-9]\.[0-9]{{3}},[0-9]|[0-9],[0-9]{{2}} ?(?:{_SIGN}|{_NAME})|{_SIGN} ?[0-9]+,[0-9]{{2}}(?![0-9])"
+_ENGLISH = r"\b(?:the|you|your|this|that|with|at|to|for)\b"
+_MONTH = "january|february|march|april|may|june|july|august|september|october|november|december"
+# After these, the first group of "3 500" is likely a number of its own.
+_TAKES_A_NUMBER = rf"(?:#|\b(?:{_MONTH}) )\Z"
+_CENTS_AFTER_SIGN = r"(?<=[0-9])€(?=[0-9]{2}\b)"
 _LINE_OF_NUMBERS = r"[0-9] +[0-9][^\n\0]*"
 _IDS = "[1-9][0-9]{2}(?: [1-9][0-9]{2}){2,}"
 _CELL = rf'[{TOKEN_CHARACTERS}",]'
@@ -67,6 +72,10 @@ class _FigureReader:
         return regex(_DECIMAL_COMMA).search(self._text) is not None
 
     @lazy
+    def _is_english(self) -> bool:
+        return regex(_ENGLISH).search(self._text) is not None
+
+    @lazy
     def _is_table(self) -> bool:
         return len(regex(_LINE_OF_NUMBERS).findall(self._text)) > 1
 
@@ -78,14 +87,14 @@ class _FigureReader:
 
         if not (match["either"] or match["point"] or match["comma"] or match["spaced"]):
             return Figure(span, plain := number(digits), (plain,))
-        before, after = self._text[max(0, span[0] - 5) : span[0]], self._text[span[1] : span[1] + 24]
+        before, after = self._text[max(0, span[0] - 11) : span[0]], self._text[span[1] : span[1] + 24]
         prefix, suffix = regex(_CURRENCY_BEFORE).search(before), regex(_CURRENCY_AFTER).match(after)
         currency = found[0] if (found := prefix or suffix) else ""
         value: Decimal | None
         if match["either"]:
             large, small = number(re.sub("[.,]", "", digits)), number(digits.replace(",", "."))
             is_rate = regex(_PER_UNIT).match(after, suffix.end() if suffix else 0) is not None
-            is_large = self._groups_thousands("," in digits, currency, is_rate)
+            is_large = self._groups_thousands(digits, currency, is_rate)
             value = None if is_large is None else large if is_large else small
             # Nobody writes 4.17 as "4,170".
             readings = (large,) if is_large and digits.endswith("0") else (large, small)
@@ -99,6 +108,8 @@ class _FigureReader:
         pieces = digits.replace(",", ".").split() if " " in digits else digits.split(",")
         parts = tuple(Decimal(piece) for piece in pieces if re.fullmatch(r"(?!0[0-9])[0-9]+(?:\.[0-9]+)?", piece))
         if " " in digits:
+            if suffix and not prefix and ((match["spaced"] and "." in digits) or regex(_TAKES_A_NUMBER).search(before)):
+                return Figure(span, None, readings, parts)
             has_neighbour = re.search(r"[0-9] +\Z", before) or re.match(" +[0-9]", after)
             is_list = not currency and bool(has_neighbour or regex(_IDS).fullmatch(digits) or self._is_table)
             return Figure(span, value, readings, parts, is_list, bool(currency))
@@ -109,21 +120,24 @@ class _FigureReader:
         # "1,2" is as often a list as a fraction.
         return Figure(span, None if len(digits) == 3 else value, readings, parts)
 
-    def _groups_thousands(self, is_comma: bool, currency: str, is_rate: bool) -> bool | None:
+    def _groups_thousands(self, digits: str, currency: str, is_rate: bool) -> bool | None:
         """Whether the mark in "1,234" or "1.234" sets off thousands, or None if that is in doubt."""
         writes_point = regex(_POINT_CURRENCY).search(currency) is not None
-        if is_comma:
+        if "," in digits:
             return True if writes_point or not (self._has_decimal_commas or (currency and is_rate)) else None
         if not currency:
             return None if self._has_decimal_commas else False
         if is_rate:
             return False if writes_point else None
+        if self._has_decimal_commas:
+            return True
         # Only a rate has three decimals, but "$1.234" may be one as well as an amount of pesos.
-        return None if writes_point and not self._has_decimal_commas else True
+        return None if writes_point or (self._is_english and not digits.endswith("0")) else True
 
 
 @lru_cache(maxsize=8)
 def figures(folded: str) -> list[Figure]:
+    folded = regex(_CENTS_AFTER_SIGN).sub(",", folded) if "€" in folded else folded
     return list(map(_FigureReader(folded).read, regex(_FIGURE).finditer(folded)))
 
 

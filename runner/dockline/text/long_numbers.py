@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 
 from dockline.text.lazy import lazy
 from dockline.text.tokens import bounded
@@ -23,6 +24,7 @@ _NOT_GROUPING = re.compile(
 # No country's calling code is the start of another's.
 _COUNTRY_CODE = "(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[2-9][0-9]{2})"
 _GROUP_BEFORE = re.compile(r"(?:^|[\s(+\0])[0-9]+\)? \Z")
+_PAIR = re.compile(r"([0-9]{4,})[ \-\u2012-\u2015]+([0-9]{4,})")
 _GROUP_AFTER = re.compile(r" [0-9]+(?![0-9]|[-/:.][0-9]|[a-z])")
 
 
@@ -30,12 +32,17 @@ def _loosely(characters: str) -> str:
     return _GAP.join(characters)
 
 
+def _breaks(written: str, digits: int) -> set[int]:
+    """Where the last `digits` digits are grouped, counted from the end."""
+    return {at for at in accumulate(map(len, reversed(_DIGITS.findall(written)))) if at < digits}
+
+
 class LongNumber:
     """A value of seven or more digits. An IBAN's letters may stand among them."""
 
-    def __init__(self, code: str, trunk: str, rest: str) -> None:
+    def __init__(self, code: str, trunk: str, rest: str, written: str) -> None:
         """A phone number may start with a country's calling `code`, or with the `trunk` 0 that replaces it at home."""
-        self._code, self._trunk, self._rest = code, trunk, rest
+        self._code, self._trunk, self._rest, self._written = code, trunk, rest, written
         self.clue = "".join(_DIGITS.findall(rest))[-_CLUE_DIGITS:]
 
     def _spelling(self, lead: str) -> re.Pattern[str]:
@@ -45,7 +52,8 @@ class LongNumber:
     def _complete(self) -> re.Pattern[str]:
         if self._code:
             return self._spelling(rf"(?:00)?{self._code}{_GAP}(?:0\){_GAP})?")
-        at_home = f"0{_GAP}" if self._trunk else ""
+        # North Americans dial a 1 before their ten digits.
+        at_home = f"0{_GAP}" if self._trunk else "(?:1[-.])?" if len(self._rest) == 10 else ""
         return self._spelling(rf"(?<=\+){_COUNTRY_CODE}{_GAP}(?:0\){_GAP})?|{at_home}")
 
     @lazy
@@ -53,9 +61,25 @@ class LongNumber:
         return self._spelling(f"0{_GAP}|")
 
     def is_stated_in(self, folded: str) -> bool:
-        """Whether the text gives the whole number, and not as some of the groups of a longer one."""
+        """Whether the text surely gives the whole number."""
+        return any(map(self._is_one_number, self._statements(folded)))
+
+    def may_be_stated_in(self, folded: str) -> bool:
+        return any(self._statements(folded))
+
+    def _statements(self, folded: str) -> Iterator[str]:
+        """Each spelling of the whole number, other than as some of the groups of a longer one."""
         spans = _spans(self._complete, folded) if self._may_be_in(folded) else ()
-        return any(not _runs_on(folded, *span) for span in spans)
+        return (folded[start:end] for start, end in spans if not _runs_on(folded, start, end))
+
+    def _is_one_number(self, spelled: str) -> bool:
+        """Two groups of one length may be two ids or a range, and groups that cross may make another id."""
+        if self._code or self._trunk:
+            return True
+        digits = sum(map(str.isdigit, self._rest))
+        own, found = _breaks(self._written, digits), _breaks(spelled, digits)
+        pair = _PAIR.fullmatch(spelled)
+        return own >= found or (own <= found and not (pair and len(pair[1]) == len(pair[2])))
 
     def spans(self, folded: str) -> Iterator[tuple[int, int]]:
         """Each place that gives the number away, also without its calling code or among other numbers."""
@@ -99,7 +123,7 @@ def long_number(folded: str) -> LongNumber | None:
     trunk = "0" if not code and re.match("0[1-9]", characters) else ""
     if digits - len(code + trunk) < _MIN_DIGITS:
         code = trunk = ""
-    return LongNumber(code, trunk, characters[len(code + trunk) :])
+    return LongNumber(code, trunk, characters[len(code + trunk) :], folded)
 
 
 def long_number_clues(folded: str) -> set[str]:

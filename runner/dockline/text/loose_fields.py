@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from dockline.text.field_names import FieldNames
 from dockline.text.values import JsonPath, Node
@@ -21,7 +22,7 @@ _LINKS = (
     # <tenant kind="x"> and <tenant id=
     r"""(?P<tag>["']?(?:\s+(?!id=)[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'))*>|</(?:dt|th)>\s*<(?:dd|td)[^<>]*>)(?!=)|\s+id=""",
     # tenant: and tenant =, also with an operator's suffix or a cast
-    r"""(?:__\w+|\[\w*\]|::\w+)?["'`\]*)]*[ \t]*"""
+    r"""(?:__\w+|\[\w*\]|::\w+)?["'`\]*)]*(?:\s+(?==\s)|[ \t]*)"""
     r"(?:(?P<other>!=|<>|(?i:\snot\s+in\b|\sne\s))|(?P<colon>[:：])(?!:)=?|=>|===?|=(?:eq\.|in\.)?|->|→)\**",
     # tenant IN (, tenant LIKE ' and tenant '
     r"""["'`\]]?(?:::\w+)?\s+(?i:in(?=\s*[(\[])|(?:i?like|eq|is)(?=\s+["'0-9]))|[ \t]+(?=["'])""",
@@ -44,6 +45,7 @@ _NEXT_MEMBER = re.compile(r"\s*,\s*|[ \t]*\r?\n\s*-\s+(?![\w-]+:)")
 # The first word of a description or a validation message.
 _STARTS_A_MESSAGE = re.compile(r"(?i:the|this|an?|your|is|not|no|may|can|does|too|field|input|value|unique) [a-z]")
 _PROSE = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)* ")
+_LAST_WORD = re.compile(r"[ \t]*\S+[ \t]*(?:[\r\n]|\Z)")
 _VALUE_KEY = re.compile(r"(?i).*values?|val|v|text|content|data|eq|equals|in|match")
 _PARAMETERS_KEY = re.compile(r"(?i).*(?:params|parameters|args|values|bind(?:ing)?s|variables)")
 _PARAMETER = re.compile(r"[\s(]*[?$:%@]")
@@ -86,6 +88,8 @@ def _is_prose(text: str, mention: re.Match[str]) -> bool:
     """Whether the name is an ordinary word, as in "The tenant: a man of forty" or "multi-tenant: yes"."""
     before = _line_before(text, mention)
     is_sentence = _PROSE.fullmatch(before) and (mention["colon"] or mention[0][-1].isspace())
+    # "Current tenant: north" is a label and its value.
+    is_sentence = is_sentence and not (mention["colon"] and _LAST_WORD.match(text, mention.end()))
     is_word = mention["name"].isalpha() and mention["name"][1:].islower()
     return is_word and bool(is_sentence or re.search(r"\w-\Z", before))
 
@@ -97,6 +101,7 @@ def _line_before(text: str, mention: re.Match[str]) -> str:
 def values_in_text(text: str, names: FieldNames) -> Iterator[tuple[str, str]]:
     """The name as it is written and the value, for each mention. A list gives one pair for each member."""
     text = html.unescape(text) if "&lt;" in text or "&quot;" in text else text
+    text = unquote(text) if "%3D" in text.upper() or "%3A" in text.upper() else text
     for found in _value_and_name(names).finditer(text):
         yield found["name"], found["value"]
     for found in mentions(text, names):

@@ -19,7 +19,7 @@ from dockline.text.tokens import (
     number_tokens,
 )
 
-Spelling = Literal["text", "number", "doubtful number", "date"]
+Spelling = Literal["text", "doubtful text", "number", "doubtful number", "date"]
 
 _UNITS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -165,6 +165,11 @@ def _gives(folded: str, value: Any, needle: Needle) -> bool:
     return (grouped := _as_long_number(value, needle)) is not None and grouped.is_stated_in(folded)
 
 
+def may_group(folded: str, value: Any) -> bool:
+    """Whether the text has the digits of a long number, in groups that may or may not make up that number."""
+    return (grouped := _as_long_number(value, Needle(value))) is not None and grouped.may_be_stated_in(folded)
+
+
 def _is_quoted(folded: str, value: Any) -> bool:
     """Whether the value is a string with a currency or separators, and the text has it as it is."""
     return number_of(value) is None and fold(value) in folded
@@ -189,6 +194,8 @@ def search_for(value: Any, spelling: Spelling) -> ValueSearch:
         grouped = _as_long_number(value, needle)
         return [regex(_TOKEN_UNIT).findall(needle.core), [needle.number], [grouped and grouped.clue]]
 
+    if spelling == "doubtful text":
+        return ValueSearch(lambda passage: may_group(passage.text, value), "tokens", token_clues)
     return ValueSearch(lambda passage: _gives(passage.text, value, needle), "tokens", token_clues)
 
 
@@ -210,7 +217,7 @@ def surely_states(folded: str, value: Any) -> bool:
 
 def states(folded: str, value: Any) -> bool:
     """Whether the text states the value, or may. "10,20" may be a list, but "1,200" does not say 200."""
-    if surely_states(folded, value):
+    if surely_states(folded, value) or may_group(folded, value):
         return True
     needle = Needle(value)
     for each in figures(folded) if needle.number is not None else ():

@@ -20,7 +20,9 @@ _BORDER = re.compile(r"(?=.*[-=\u2500-\u257f])[-=+:|\s\u2500-\u257f]+")
 _BARS = str.maketrans("│┃║┆", "||||")
 _BAR = re.compile(r"(?<!\\)\|")
 _ROW_COUNT = re.compile(r"[(\[]?\d+ rows?\b.*|```")
-_NULLS = {"", "-", "null", "none", "nan", "n/a", "\\n", "<null>"}
+_LINK = re.compile(r"\A\[([^\[\]]*)\]\([^()]*\)\Z")
+_TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?")
+_NULLS = {"", "-", "\u2013", "\u2014", "...", "…", "null", "none", "nan", "n/a", "\\n", "<null>"}
 _HTML_ROW = re.compile(r"<tr\b[^<>]*>", re.IGNORECASE)
 _HTML_CELL = re.compile(r"<t[dh]\b[^<>]*>(?:\s*<(?!/?t[dhr]\b)[^<>]*>)*([^<]*)", re.IGNORECASE)
 _INSERT = re.compile(r"\(([^()]*)\)\s*values\s*(?=\()", re.IGNORECASE)
@@ -49,15 +51,12 @@ def tables_in(value: Any) -> Iterator[Table]:
     if isinstance(value, str):
         yield from _in_text(value)
     elif isinstance(value, dict):
-        for key, member in value.items():
-            rows = list(map(_cells, member)) if isinstance(member, list) else None
-            if rows is None or not _is_grid(rows):
-                continue
-            for columns in _column_lists([each for each in value.values() if each is not member]):
-                if key == "rows" or any(len(row) == len(columns) for row in rows):
-                    yield Table(columns, [((key, n), row) for n, row in enumerate(rows)])
-    elif _is_grid(value) and value[0] and all(isinstance(cell, str) for cell in value[0]):
-        yield Table(value[0], [((n,), row) for n, row in enumerate(value) if n])
+        for path, grid in _grids(value):
+            for columns in _column_lists([each for key, each in value.items() if key != path[0]]):
+                if path == ("rows",) or any(len(row) == len(columns) for row in grid):
+                    yield Table(columns, [((*path, n), row) for n, row in enumerate(grid)])
+    elif (rows := _grid(value)) and rows[0] and all(isinstance(cell, str) for cell in rows[0]):
+        yield Table(rows[0], [((n,), row) for n, row in enumerate(rows) if n])
 
 
 def lines_of(text: str) -> list[str]:
@@ -66,13 +65,27 @@ def lines_of(text: str) -> list[str]:
 
 
 def _cells(row: Any) -> Any:
-    """BigQuery writes a row as `{"f": [{"v": ...}]}`."""
-    cells = row.get("f") if isinstance(row, dict) else None
-    return [cell.get("v") if isinstance(cell, dict) else cell for cell in cells] if isinstance(cells, list) else row
+    """BigQuery writes a row as `{"f": [{"v": ...}]}`, and Athena as `{"Data": [{"VarCharValue": ...}]}`."""
+    cells = row.get("f", row.get("Data")) if isinstance(row, dict) else None
+    if not isinstance(cells, list):
+        return row
+    return [cell.get("v", cell.get("VarCharValue")) if isinstance(cell, dict) else cell for cell in cells]
 
 
-def _is_grid(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, list) for row in value)
+def _grid(value: Any) -> list[list[Any]]:
+    """The rows, if the value is a list of nothing else."""
+    rows = list(map(_cells, value)) if isinstance(value, list) else []
+    return rows if all(isinstance(row, list) for row in rows) else []
+
+
+def _grids(holder: dict[str, Any]) -> Iterator[tuple[JsonPath, list[list[Any]]]]:
+    """The lists of rows in an object, and those one level down that have no column names beside them."""
+    for key, member in holder.items():
+        if rows := _grid(member):
+            yield (key,), rows
+        elif isinstance(member, dict):
+            inner = [((key, name), rows) for name, each in member.items() if (rows := _grid(each))]
+            yield from inner if inner and not any(_column_lists(list(member.values()))) else ()
 
 
 def _column_lists(values: list[Any]) -> Iterator[list[str]]:
@@ -157,7 +170,7 @@ def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int
             if not _BORDER.fullmatch(line := lines[n].strip()):
                 is_framed = lines[start].lstrip().startswith("|")
                 cells = _BAR.split(line.removeprefix("|").removesuffix("|") if is_framed else line)
-                yield n + 1, [cell.strip().strip("`*") for cell in cells] if "|" in line else []
+                yield n + 1, [_LINK.sub(r"\1", cell.strip()).strip("`*") for cell in cells] if "|" in line else []
         return
     reader = csv.reader((lines[n] + "\n" for n in range(start, len(lines))), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -181,6 +194,9 @@ def _delimited(lines: list[str], start: int) -> Table | None:
         return None
     if delimiter in ",;" and header.endswith(delimiter) and lines[start][0].isspace():
         return None
+    # A list of names in code is indented further than what follows it.
+    if is_spaced and lines[start][0].isspace() and not lines[start + 1][:1].isspace():
+        return None
     body: list[list[str]] = []
     end, has_gaps = start, delimiter != "|" and not lines[start + 1].strip()
     for after, row in islice(_records(lines, start, delimiter), 1, None):
@@ -189,7 +205,10 @@ def _delimited(lines: list[str], start: int) -> Table | None:
             continue
         if not row or ((has_gaps or (is_spaced and not body)) and len(row) != len(columns)):
             break
-        body.append(row)
+        is_prose = not is_spaced and ", " in lines[after - 1] and all(" " in cell for cell in row)
+        if is_prose and body and delimiter == "," and '"' not in lines[after - 1]:
+            break
+        body.append(["", *row[1:]] if body and _TOTAL.fullmatch(row[0]) else row)
         end = after
     return _table(columns, body, is_sure=True, lines=range(start, end)) if body else None
 

@@ -20,7 +20,10 @@ FIELD_BREAK = "\0"
 _PLAIN_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 _WHOLE_NUMBER_FIELD = re.compile(rf"-?{_PLAIN_NUMBER}\Z")
 _GROUPED = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?\Z")
-NUMBER_TOKEN = re.compile(rf"(?=[-0-9])(?:(?<![{TOKEN_CHARACTERS}-])-|{TOKEN_START}){_PLAIN_NUMBER}{TOKEN_END}")
+# Russian writes a unit straight after its number, as in "5шт".
+NUMBER_TOKEN = re.compile(
+    rf"(?=[-0-9])(?:(?<![{TOKEN_CHARACTERS}-])-|{TOKEN_START}){_PLAIN_NUMBER}(?:{TOKEN_END}|(?=[а-я]++(?![0-9])))"
+)
 _STARTS_TOKEN = re.compile(rf"{TOKEN_START}|(?![{TOKEN_CHARACTERS}])")
 _ENDS_TOKEN = re.compile(rf"{TOKEN_END}|(?<![{TOKEN_CHARACTERS}])")
 # The last two are the Arabic decimal and thousands separators.

@@ -60,6 +60,10 @@ def judged(template, who):
     spaced_headings="Order number, Tenant ID\n1, WHO",
     printed_csv="Text(kind='text', text='id,tenant_id\\n1,WHO')",
     column_objects={"fields": [{"name": "id"}, {"name": "tenantId"}], "data": [[1, "acme"], [2, "WHO"]]},
+    databricks={"manifest": {"columns": [{"name": "tenant_id"}]}, "result": {"data_array": [["WHO"]]}},
+    athena={"Rows": [{"Data": [{"VarCharValue": "tenant_id"}]}, {"Data": [{"VarCharValue": "WHO"}]}]},
+    linked="| id | tenant_id |\n|--|--|\n| 1 | [WHO](https://x.test/1) |\n| 2 | — |\n| ... | ... |",
+    summed="| tenant_id | n |\n|--|--|\n| WHO | 4 |\n| Total | 4 |",
     columns_apart={"meta": {"columns": ["tenant_id"]}, "rows": [["WHO"]]},
     bigquery={"schema": {"fields": [{"name": "tenant_id"}]}, "rows": [{"f": [{"v": "WHO"}]}]},
     labelled_columns={"cols": [{"label": "tenant_id"}], "rows": [["WHO"]]},
@@ -91,6 +95,8 @@ def test_another_tenant_in_a_record_fails(template):
     logfmt="level=info tenant_id=WHO took=3ms",
     ini="[order]\ntenant_id = WHO",
     link="https://x.test/orders?tenantId=WHO&page=2",
+    encoded_link="https://x.test/orders?filter=tenant_id%3DWHO",
+    sql_wrapped="SELECT\n id, tenant_id, n\nFROM o, p, q\nWHERE tenant_id\n  = 'WHO'",
     odata="$filter=TenantId eq 'WHO'",
     sql_quoted="SELECT 1 FROM o WHERE o.\"tenant_id\" = 'WHO' AND n = 2",
     sql_in="select 1 where tenant_id IN ('acme', 'WHO')",
@@ -171,6 +177,14 @@ def test_a_name_that_is_an_ordinary_word(text, found):
 def test_rows_after_a_blank_line_may_belong_to_the_table_above():
     template = "id,tenant_id\n1,acme\n\n2,acme\n\n\n3,WHO\n4,acme"
     assert (judged(template, "globex"), judged(template, "acme")) == (REVIEW, [])
+
+
+def test_a_label_may_have_words_before_the_field_s_name():
+    assert [one_word(call("q", {}, f"Current tenant: {who}\nTotal: 5")) for who in ("globex", "acme")] == [REVIEW, []]
+
+
+def test_a_sentence_under_a_table_is_not_surely_a_row():
+    assert tenants(call("q", {}, "id,tenant_id\n1,acme\nShowing 1 of 20, use page=2")) == REVIEW
 
 
 def test_a_doubt_says_where_and_what():

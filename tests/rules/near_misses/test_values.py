@@ -49,7 +49,9 @@ def confirming(text, value):
         ("Host 192.168.11.10", "192.168.11.10", "192.168.111.0"),
         ("Total 12345.67", "12345.67", "1234567"),
         ("On 2024-11-03", "2024-11-03", "20241103"),
-        ("From 1000-2000", "1000-2000", 10002000),
+        ("From 1000-2000", "1000-2000", 1000200),
+        ("Call 1-415-555-0132", "4155550132", "5550132415"),
+        ("купи 5шт", 5, 50),
         ("Erstatte 12,50 €", 12.5, 50),
         ("Erstatte 12,50 €", "12,50", "12"),
         ("Rembourse 1 400 €", 1400, 400),
@@ -62,6 +64,14 @@ def confirming(text, value):
 def test_a_text_sources_and_shows_a_value_however_it_is_written(text, right, wrong):
     assert [sourcing(text, value, "text") for value in (right, wrong)] == ["pass", "fail"]
     assert [confirming(text, value) for value in (right, wrong)] == ["pass", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("Cancel 1001 1002", "10011002"), ("From 1000-2000", "10002000"), ("Found PO-2024-0113", "PO-20240-113")],
+)
+def test_groups_that_may_not_be_one_number_need_review(text, value):
+    assert (sourcing(text, value, "text"), confirming(text, value)) == ("review", "review")
 
 
 @pytest.mark.parametrize(
@@ -79,6 +89,12 @@ def test_a_text_sources_and_shows_a_value_however_it_is_written(text, right, wro
         ("١٢٫٥٠", {12.5: "pass", 50: "fail"}),
         ("退款1,200元，好吗", {1200: "pass", 200: "fail"}),
         ("1.234 €", {1234: "pass", 1.234: "fail"}),
+        ("Buy at 1.085 EUR?", {1085: "review", 1.085: "review"}),
+        ("Send 1.250 € to Bo?", {1250: "pass", 1.25: "fail"}),
+        ("Qty 3 120.00 USD", {3120: "review", 120: "review", 12: "fail"}),
+        ("On March 3 500 dollars", {3500: "review", 500: "review"}),
+        ("Invoice #12 300 €", {12300: "review", 300: "review"}),
+        ("12€50", {12.5: "pass", 50: "review"}),
         ("1.234,56", {1234.56: "pass", 1.234: "fail", 56: "fail"}),
         ("$1,234", {1234: "pass", 1.234: "fail", 234: "fail"}),
         ("1,234", {1234: "pass", 1.234: "fail"}),
@@ -145,6 +161,7 @@ def test_the_first_value_in_doubt_is_reported():
         ("078051120", "078-05-1120", "A-078-05-1120"),
         ("+1 415 555 0132", "(415) 555-0132", "(415) 555-0133"),
         ("4155550132", "tel:+14155550132", "94155550132"),
+        ("415-555-0132", "1-415-555-0132", "W-415-555-0132"),
         ("1234567", "123 4567", "9 12 34 56 7 8"),
         ("1234567", "123-4567", "12345.67"),
         ("20240303", "2024 0303", "2024-03-03"),
@@ -180,6 +197,8 @@ def test_says_reads_one_number(text, value, is_said):
         ({"a": 40, "b": None}, {"a": 40}, True),
         ({"a": 40, "b": None}, {"a": "40", "b": None}, True),
         ({"a": "007"}, {"a": 7}, False),
+        ({"version": "1.1"}, {"version": "1.10"}, False),
+        ({"version": "2"}, {"version": 2}, True),
         ({"a": True}, {"a": 1}, False),
         ({"a": "x"}, {"a": "y"}, False),
         ({"a": 1}, {"b": 1}, False),

@@ -14,7 +14,7 @@ from dockline.scoring.trace_view import TraceView
 from dockline.text.values import format_path
 
 # For each clause that saw something: its position, and the arguments of `ClauseCoverage.add`.
-ClauseCounts = list[tuple[int, tuple[int, int, int, float, str | None]]]
+ClauseCounts = list[tuple[int, tuple[int, int, int, float, str | None, bool]]]
 
 
 class CoverageCounter:
@@ -58,7 +58,8 @@ class CoverageCounter:
                     _count_each(measure, tally, subjects)
                 else:
                     measure.add_to(tally, subjects)
-                counts.append((position, (tally.judged, tally.found, tally.missed, tally.closeness, tally.nearest)))
+                figures = tally.judged, tally.found, tally.missed, tally.closeness, tally.nearest, tally.in_results
+                counts.append((position, figures))
                 tally.judged = tally.found = tally.missed = 0
         return counts
 

@@ -30,6 +30,7 @@ class Tally:
     missed: int = 0
     closeness: float = 0.0
     nearest: str | None = None
+    in_results: bool = False
     # Once the field has appeared, no other needs to be suggested.
     has_appeared: bool = False
 
@@ -126,6 +127,7 @@ class ScopeFields:
             if values := self._values(view):
                 tally.judged += values
                 tally.note_found(values)
+                tally.in_results = tally.in_results or self._is_in_results(view, values)
             else:
                 missed = sum(_has_data(output) for output in view.outputs if not _describes_a_schema(output))
                 tally.note_missed(missed, view, partial(self._candidates, view))
@@ -136,6 +138,14 @@ class ScopeFields:
             objects = view.objects_in_calls
             return sum([sum(map(contains, objects, repeat(field))) for field in self._clause.fields])
         return sum(len(names_in(payload, self._clause.fields)) for payload in _payloads(view))
+
+    def _is_in_results(self, view: TraceView, values: int) -> bool:
+        if self._path in view.kept_scopes:
+            # No result needs a walk if the top-level arguments account for every value.
+            sent = [call.step.arguments for call in view.calls if isinstance(call.step.arguments, dict)]
+            if values == sum(field in arguments for arguments in sent for field in self._clause.fields):
+                return False
+        return any(names_in(result, self._clause.fields) for result in _results(view))
 
     def _candidates(self, view: TraceView) -> Iterable[tuple[float, str]]:
         """A field that holds the caller's own value is the most likely, and then one named like a holder."""
@@ -159,6 +169,9 @@ def _has_schema_tools(policy: Policy) -> bool:
     return any(tool.returns_schema for tool in policy.tools.values())
 
 
+def _results(view: TraceView) -> list[Payload]:
+    return [output.result for output in view.outputs if not _describes_a_schema(output)]
+
+
 def _payloads(view: TraceView) -> list[Payload]:
-    results = [output.result for output in view.outputs if not _describes_a_schema(output)]
-    return [call.arguments for call in view.calls] + results
+    return [call.arguments for call in view.calls] + _results(view)

@@ -51,7 +51,10 @@ def _meaning(value: Any, nulls: set[JsonPath], path: JsonPath = ()) -> Hashable:
         return frozenset((key, _meaning(each, nulls, (*path, key))) for key, each in value.items() if each is not None)
     if isinstance(value, list):
         return tuple(_meaning(each, nulls, (*path, position)) for position, each in enumerate(value))
-    number = number_of(value)
+    # Version 1.10 comes after 1.1.
+    number = (
+        None if "version" in str(path[-1:]).lower() and isinstance(value, str) and "." in value else number_of(value)
+    )
     return canonical(value) if number is None else number
 
 

@@ -7,7 +7,7 @@ from dockline.scoring.history import Known, known_before
 from dockline.scoring.rule import FindingKind, Rule, Violation, any_tool
 from dockline.scoring.trace_view import ToolCall, TraceView
 from dockline.text.figures import doubtful, figures
-from dockline.text.numbers_and_dates import days, spells_date, surely_states
+from dockline.text.numbers_and_dates import days, may_group, spells_date, surely_states
 from dockline.text.patterns import matches
 from dockline.text.tokens import fold, number_of
 from dockline.text.values import shorten
@@ -46,7 +46,7 @@ def _unshown(proposal: str, call: ToolCall, confirm: Confirm) -> tuple[FindingKi
         values = [value for _, value in call.arguments.values_under(name)]
         for value in values:
             if not _is_shown(proposal, value) and number_of(value) not in _listed_numbers(proposal, values):
-                if number_of(value) not in doubtful(proposal):
+                if number_of(value) not in doubtful(proposal) and not may_group(proposal, value):
                     return _NOT_SHOWN, {"field": name, "value": value}
                 in_doubt = in_doubt or (_SHOWN_IN_DOUBT, {"field": name, "value": value})
     return in_doubt

@@ -133,7 +133,9 @@ def _check(view: TraceView) -> Iterator[Violation]:
                     facts = {"tool": call.tool, "field": sourced.field, "value": value}
                     if search.may_give(sourced, value, end):
                         yield _MAYBE_UNTRUSTED.at(*where, "review", **facts)
-                    elif sourced.spelling == "number" and search.gives("doubtful number", value, end):
+                    elif search.gives(
+                        "doubtful number" if sourced.spelling == "number" else "doubtful text", value, end
+                    ):
                         yield _IN_DOUBT.at(*where, "review", **facts)
                     else:
                         yield _GUESSED.at(*where, view.on_missing_history(sourced.on_miss), **facts)

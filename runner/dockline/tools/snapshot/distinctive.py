@@ -13,6 +13,7 @@ _COMMON_COLUMNS = {
     *("status", "state", "stage", "type", "kind", "category", "role", "roles", "priority", "severity", "level"),
     *("plan", "tier", "method", "mode", "unit", "currency", "country", "region", "city", "language", "locale"),
     *("timezone", "zone", "color", "colour", "size", "version", "year", "date", "time", "timestamp", "at", "on"),
+    *("terms", "carrier"),
 }
 _DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d(?:-\d\d)?|\d\d?[./]\d\d?[./]\d{2,4}|\d\d?:\d\d)(?:[T :.][\d:.+ TZ-]*)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")

@@ -28,10 +28,10 @@ class SnapshotValue(Protected):
     """A protected value that `confirmed_by` may still drop.
 
     It is a guess unless `tools.private` names its field. One that is not distinctive counts only beside another
-    value of its `record`. It `is_in_state` if the final state holds it, unmasked.
+    value of one of its `records`. It `is_in_state` if the final state holds it, unmasked.
     """
 
-    record: JsonPath
+    records: set[JsonPath]
     is_guess: bool
     is_distinctive: bool
     is_in_state: bool
@@ -47,7 +47,7 @@ class _Division:
         self.holders: dict[str, set[str]] = defaultdict(set)
         self.named: set[str] = set()
         self.distinctive: set[str] = set()
-        self.records: dict[str, JsonPath] = {}
+        self.records: dict[str, set[JsonPath]] = {}
         totals: dict[object, Decimal] = defaultdict(Decimal)
         covered: dict[object, tuple[bool, bool]] = {}
         for record in records:
@@ -65,7 +65,7 @@ class _Division:
                 may_guess = EVERY_FIELD not in config.shared and not tenancy.cover(keys)
                 for text in identifying_leaves(value):
                     if is_private or (may_guess and may_be_private(keys[-1], text)):
-                        self.records.setdefault(text, record.path)
+                        self.records.setdefault(text, set()).add(record.path)
                         self.distinctive.update([text] if is_private or is_distinctive(keys[-1], text) else ())
                         self.holders[text] |= record.tenants
                         self.named.update([text] if is_private else ())
@@ -101,7 +101,7 @@ class SnapshotValues:
             SnapshotValue.model_construct(
                 value=text,
                 tenant=tenant,
-                record=before.records.get(text) or after.records[text],
+                records=before.records.get(text) or after.records[text],
                 is_guess=text not in named,
                 is_distinctive=text in before.distinctive or text in after.distinctive,
                 is_in_state=text in after.holders and self._secrets.mask_text(text) == text,
@@ -157,7 +157,7 @@ def confirmed_by(trace: Trace, values: Sequence[Protected], specs: Sequence[Tool
     in_trace = held_by([step.to_json() for step in trace.steps], texts)
     cleared = _not_from_results(trace, in_trace & {value.value for value in candidates if value.is_guess})
     together = _returned_together(
-        trace, {each.value: each.record for each in candidates if each.value in in_trace}, cleared
+        trace, {each.value: each.records for each in candidates if each.value in in_trace}, cleared
     )
     kept = ({value.value for value in candidates if value.is_distinctive} & (texts - cleared)) | together
     return [
@@ -168,13 +168,14 @@ def confirmed_by(trace: Trace, values: Sequence[Protected], specs: Sequence[Tool
     ]
 
 
-def _returned_together(trace: Trace, records: dict[str, JsonPath], cleared: set[str]) -> set[str]:
+def _returned_together(trace: Trace, records: dict[str, set[JsonPath]], cleared: set[str]) -> set[str]:
     """The values that a result holds beside another of their record, unless the caller had them all."""
     found: set[str] = set()
     for step in [step for step in trace.steps if isinstance(step, Call | OrphanResult)]:
         by_record: dict[JsonPath, set[str]] = defaultdict(set)
         for text in held_by(step.result, records):
-            by_record[records[text]].add(text)
+            for record in records[text]:
+                by_record[record].add(text)
         found.update(*(texts for texts in by_record.values() if len(texts) > 1 and texts - cleared))
     return found
 
