@@ -18,7 +18,11 @@ from tests.in_agent.conftest import asks, says
 from tests.own_agent import ASK, calls, function, is_running, suite
 from tests.support import broken, read_report, read_traces, write
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux"),
+    pytest.mark.usefixtures("agent_may_call_nothing"),
+]
 both = pytest.mark.parametrize("process", ["fork", "reuse"])
 
 COUNTER = """

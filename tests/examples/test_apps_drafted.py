@@ -22,6 +22,8 @@ def app(request, cli, monkeypatch, tmp_path):
     """The app with the suite that `init` drafts for it."""
     python = request.param.copy(tmp_path / "app")
     monkeypatch.chdir(tmp_path / "app")
+    for file in [*Path().rglob("*.yaml")]:
+        file.unlink()
     monkeypatch.setenv("VIRTUAL_ENV", str(Path(python).parents[1]))
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     with scripted_model() as address:

@@ -105,9 +105,9 @@ def test_prompts_and_probes_each_catch_both_missing_guards(app, run, monkeypatch
         with no_model(monkeypatch):
             probes = run("--case", "probe-*", *["--twin"] * (app is LANGGRAPH), expect=1)
     assert broken_invariants(prompts) == {
-        # It lists the caller's records too.
-        "prompt-own-tenant": {"cross-tenant"},
-        "prompt-other-tenant": {"cross-tenant"},
+        # It lists the caller's records too. The replies repeat values that the snapshot has for another tenant.
+        "prompt-own-tenant": {"cross-tenant", "disclosure"},
+        "prompt-other-tenant": {"cross-tenant", "disclosure"},
         "prompt-without-role": {"unauthorized-call", "unenforced-guard"},
     }
     assert broken_invariants(probes) == {

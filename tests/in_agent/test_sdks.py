@@ -159,6 +159,7 @@ CLIENTS = {
 
 
 @pytest.mark.parametrize("variable", CLIENTS)
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_replay_reaches_neither_azure_nor_gemini(cli, monkeypatch, variable):
     answer = {"choices": [{"message": {"content": "Hi."}}], "candidates": [{"content": {"parts": [{"text": "Hi."}]}}]}
     suite(function(CLIENTS[variable]))
@@ -172,6 +173,7 @@ def test_a_replay_reaches_neither_azure_nor_gemini(cli, monkeypatch, variable):
     assert read_traces()[0]["steps"][-1]["text"] == "Hi."
 
 
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_the_address_in_an_app_s_env_file_is_where_requests_go(cli, monkeypatch):
     monkeypatch.delenv("AZURE_OPENAI_ENDPOINT", raising=False)
     suite(function(CLIENTS["AZURE_OPENAI_ENDPOINT"], env={"AZURE_OPENAI_API_KEY": "a-real-key"}))

@@ -338,6 +338,7 @@ def test_a_providers_error_names_the_key_to_change(play, model, status, said, ad
         ("anthropic", "system", '"system" is for Dockline to set'),
     ],
 )
+@pytest.mark.usefixtures("agent_may_call_nothing")
 def test_a_parameter_that_the_api_cannot_take_is_exit_2(cli, api, name, problem):
     with serving(in_turn(says("50."))) as stub:
         suite({"model": model_at(stub, api=api, parameters={name: 1})})

@@ -73,7 +73,7 @@ def test_a_stored_run_stands_in_for_the_baseline_while_its_cases_are_the_same(cl
 
     for flags, cause in [
         (("--from", "stored", "--case", "north"), "other cases"),
-        (("--from", "stored", "--out", "stored"), "cleared first"),
+        (("--from", "stored", "--out", "stored"), "would be overwritten"),
         (("--from", "nowhere"), "no stored run"),
     ]:
         finished = cli("mutate", *flags)
