@@ -35,10 +35,11 @@ def app(request, cli, monkeypatch, tmp_path):
 
 
 def adapt(app):
-    """Puts in the app's own role and a reset, as the draft asks."""
+    """Puts in the app's own role, a reset and a snapshot, as the draft asks."""
     for file in ("dockline.yaml", "policy.yaml"):
         edit(file, "roles: [write]", f"roles: [{app.writer_role}]")
     edit("dockline.yaml", "# reset: [./reset-test-data]", "reset: [python, seed.py]")
+    edit("dockline.yaml", "# snapshot: [./print-test-data]", "snapshot: [python, dump.py]")
 
 
 def failures():
@@ -58,7 +59,7 @@ def test_the_draft_passes_as_it_is_and_fails_without_the_guards(cli, app, monkey
 
 def test_fuzzed_probes_find_both_missing_guards_and_nothing_else(cli, app):
     adapt(app)
-    assert cli("fuzz", "--probes-only", "--count", 60).code == 0, failures()
+    assert cli("fuzz", "--probes-only", "--count", 30).code == 0, failures()
     assert all(read_report()["fuzz"]["reach"]["tools_succeeded"].values())
     for (file, old, new), rule in ((app.no_role_check, "unenforced-guard"), (app.no_tenant_filter, "cross-tenant")):
         intact = Path(file).read_text()

@@ -145,6 +145,9 @@ class KnownRecords:
         """False if the service would refuse the call because its record is missing or is someone else's."""
         if not any(row in self._stored for row in self.of_kind(tool)[:1]):
             return True
+        # Without its key, the call names no record, so it can be refused only for leaving the key out.
+        if self.keys(tool) and isinstance(arguments, dict) and arguments.keys().isdisjoint(self.keys(tool)):
+            return True
         is_barred = any(self.beyond(each, identity, tool, arguments) for each in self.boundaries)
         return bool(self.named_by(tool, arguments)) and not is_barred
 
