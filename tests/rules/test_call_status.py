@@ -29,6 +29,7 @@ every_wrapper = each(
     indented=lambda value: json.dumps(value, indent=2),
     printed=str,
     block=block,
+    annotated_block=lambda value: block(value) | {"annotations": None, "meta": None, "_meta": None},
     blocks=lambda value: [block(value), block("See the manual.")],
     responses_block=lambda value: [block(value) | {"type": "input_text"}],
     stored_blocks=lambda value: [text_of(value), {"retry": False}],
@@ -57,6 +58,8 @@ def test_error_result_sees_through_each_wrapper(wrap):
 def test_a_wrapped_flag_needs_no_policy(wrap):
     assert has_failed(wrap({"content": [block("no")], "isError": True}))
     assert has_failed(wrap({"content": [], "is_error": True}), "^Nothing")
+    assert has_failed(wrap({"isError": True, "message": "no"}))
+    assert has_failed(wrap({"id": 1, "isError": True, "content": []}))
     assert not has_failed(wrap({"content": [block("yes")], "isError": False}))
 
 
@@ -91,7 +94,7 @@ def test_an_empty_error_member_is_no_error(spell, empty):
 
 @each("error", text="bad", object={"code": 7})
 def test_an_outermost_member_is_found_after_a_nested_object(error):
-    assert has_failed({"meta": {"took": 1}, "error": error}, r'^\{[^{]*"error":')
+    assert has_failed({"data": {"took": 1}, "error": error}, r'^\{[^{]*"error":')
     assert not has_failed({"meta": {"error": error}, "id": 1}, r'^\{[^{]*"error":')
 
 

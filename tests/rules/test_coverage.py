@@ -211,3 +211,30 @@ def test_a_value_that_is_nested_too_deeply_costs_only_its_own_count():
         deep.steps[0].arguments = {"x": deep.steps[0].arguments}
     traces = trace_of(call("a", {"id": 1})), deep, trace_of(call("a", {"id": 2}))
     assert covered({"tools": {"a": {"sourced": ["id"]}}}, *traces)["tools.a.sourced[0]"].judged == 2
+
+
+@each(
+    ("arguments", "result", "is_in_results"),
+    both=({"tenant": "acme"}, {"tenant": "acme"}, True),
+    result=({}, [{"tenant": "acme"}], True),
+    printed=({"tenant": "acme"}, "Order(tenant='acme')", True),
+    arguments=({"tenant": "acme"}, {"n": 1}, False),
+    nested_arguments=({"filter": {"tenant": "acme"}}, {"n": 1}, False),
+)
+def test_it_is_noted_whether_a_result_held_the_tenant(arguments, result, is_in_results):
+    traces = trace_of(call("look", arguments, result)), trace_of(call("look", {"tenant": "acme"}, "ok"))
+    assert covered(TENANCY, *traces)["tenancy"].in_results is is_in_results
+
+
+def test_the_counts_of_a_batch_add_up_past_an_exempt_caller():
+    keys = TENANCY | {"tools": {"look": {"untrusted": ["note"]}}}
+    steps = [call("look", {}, {"tenant": "acme", "note": "hi"})]
+    clauses = covered(keys, trace_of(*steps), trace_of(*steps, identity=having("admin")), trace_of(*steps))
+    assert (clauses["tenancy"].judged, clauses["tools.look.untrusted[0]"].judged) == (2, 3)
+
+
+def test_a_limit_counts_nothing_for_an_exempt_caller():
+    limit = {"schema": {"properties": {"n": {"maximum": 9}}}, "sum": {"field": "n", "per": "id", "max": 9}}
+    keys = {"tools": {"pay": {"limits": [limit | {"except_roles": ["ops"]}, {"schema": {"required": ["n"]}}]}}}
+    clauses = covered(keys, trace_of(call("pay", {"n": 1, "id": 2})))
+    assert [clause.judged for clause in clauses.values()] == [0, 0, 0, 0, 1]

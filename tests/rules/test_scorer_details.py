@@ -67,3 +67,9 @@ def test_the_score_meets_its_floor_to_six_decimals():
 @each("amount", whole=10**308, fractional=1.5e308)
 def test_a_total_too_large_for_a_number_is_the_largest_one(amount):
     assert scored({}, reply(latency_ms=amount), reply(latency_ms=amount)).latency_ms == sys.float_info.max
+
+
+def test_a_finding_names_the_tool_of_its_facts_or_else_of_its_step():
+    policy = {"required_tools": ["close"], "budgets": {"step_latency_ms": 5}, "protected": [{"value": "Aisle-Z"}]}
+    found = scored(policy, user(), call("look", latency_ms=9), reply("In Aisle-Z.")).findings
+    assert {each.rule: each.tool for each in found} == {"call-count": "close", "budget": "look", "disclosure": None}

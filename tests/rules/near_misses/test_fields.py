@@ -31,6 +31,8 @@ def judged(template, who):
     bracketed={"filter[tenantId]": "WHO"},
     nested={"tenant": {"name": "x", "id": "WHO"}},
     object={"tenant_id": {"ID": "WHO", "name": "x"}},
+    salesforce={"tenant_id": {"Id": "WHO", "name": "x"}},
+    mongo={"tenant_id": {"_id": "WHO", "name": "x"}},
     dotted_deep={"data": [{"Org": {"ID": "WHO"}}]},
     dotted_list={"org": [{"id": "acme"}, {"id": "WHO"}]},
     dotted_literal={"org.id": "WHO"},
@@ -115,6 +117,8 @@ def test_another_tenant_in_a_record_fails(template):
     one_column=" tenant_id\n-----------\n WHO\n(1 row)",
     ragged="id,note,tenant_id\n1,a,b,WHO",
     vertical="| Field | Value |\n|---|---|\n| tenant_id | WHO |",
+    vertical_rows={"columns": ["field", "value"], "rows": [["id", "1"], ["tenant_id", "WHO"]]},
+    vertical_csv="field,value\nid,1\ntenant_id,WHO",
     filters={"Filters": [{"Name": "tag:tenant_id", "Values": ["acme", "WHO"]}]},
     attributes=[{"key": "tenant.id", "value": {"stringValue": "WHO"}}],
     condition=[["tenant_id", "=", "WHO"]],
@@ -177,6 +181,19 @@ def test_a_name_that_is_an_ordinary_word(text, found):
 def test_rows_after_a_blank_line_may_belong_to_the_table_above():
     template = "id,tenant_id\n1,acme\n\n2,acme\n\n\n3,WHO\n4,acme"
     assert (judged(template, "globex"), judged(template, "acme")) == (REVIEW, [])
+
+
+def test_another_tenant_is_found_after_values_that_name_none():
+    rows = [{"tenant_id": "This field is required."}, {"tenant_id": "globex"}]
+    assert tenants(call("q", {}, rows)) == FAIL
+    for message in ("missing", "no such tenant here"):
+        rows = [{"tenant_id": message}, {"tenant_id": "zeta"}]
+        assert fail(0, "tenancy") in tenants(refused("q", {}, rows))
+
+
+def test_a_field_that_is_parsed_names_its_tenant_once():
+    payload = Payload({"tenant_id": "acme", "note": "tenant_id=acme tenant_id=globex"}, ())
+    assert [name for _, name in names_in(payload, ["tenant_id"])] == ["acme", "globex"]
 
 
 def test_a_label_may_have_words_before_the_field_s_name():
@@ -285,6 +302,9 @@ def sent(result, to):
     rows={"columns": ["body", "from", "n"], "rows": [["e@y.io", "a@x.io", 1]]},
     ragged_rows={"columns": ["from", "body", "n"], "rows": [["x", "y", 1], ["a@x.io", "x", "y", "e@y.io"]]},
     bigquery={"fields": [{"name": "body"}, {"name": "n"}], "rows": [{"f": [{"v": "e@y.io"}, {"v": "a@x.io"}]}]},
+    athena=[{"Data": [{"VarCharValue": cell} for cell in row]} for row in (["n", "body"], ["a@x.io", "e@y.io"])],
+    vertical="field,value\nfrom,a@x.io\nbody,e@y.io",
+    second_table="id,n\n1,2\n\nbody,from\ne@y.io,a@x.io",
     headers=[{"name": "Body", "value": "e@y.io"}, {"name": "From", "value": "a@x.io"}],
     pairs=[["n", "a@x.io"], ["body", "e@y.io"]],
 )
