@@ -22,7 +22,7 @@ class FlatValues:
         texts = self.texts
         for value in values:
             if isinstance(value, str):
-                if value.lstrip()[:1] in '[{"' and (inner := unwrap(value)) is not value:
+                if not value[:1].isalnum() and (inner := unwrap(value)) is not value:
                     self.wrappers.append(value)
                     self.gather((inner,))
                 else:

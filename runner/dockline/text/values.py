@@ -119,6 +119,8 @@ def as_text(value: Any) -> str:
         return value
     if type(value) is int:
         return str(value)
+    if type(value) is bool:
+        return "true" if value else "false"
     if isinstance(value, float) and math.isfinite(value):
         text = str(whole(value))
         return format(Decimal(text), "f") if "e" in text else text
