@@ -13,7 +13,7 @@ from tests.delivery.support import commit, git
 from tests.publish.github import listening, serving_github
 from tests.support import write
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]
 JOB_TOKEN = "the-token-of-the-job"
 ATTRIBUTES = "policy.json export-ignore\n*.txt export-subst ident eol=crlf filter=upper\n"
 AS_COMMITTED = b"$Format:%H$ $Id$\n"

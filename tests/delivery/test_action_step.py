@@ -11,6 +11,8 @@ import pytest
 from tests.delivery.stand_in import NOTHING_JUDGED, assert_nothing_judged, calls, values_of
 from tests.support import ROOT, write
 
+pytestmark = pytest.mark.slow
+
 
 def test_by_default_it_builds_its_own_checkout_and_runs_it_offline_as_the_caller(step):
     step.run(expect=0)

@@ -7,6 +7,8 @@ from dockline.tools.mock.service import load_mock
 from tests.fuzz.support import READS, failures, script, shop, warehouse
 from tests.support import ROOT, WAREHOUSE, broken, read_report
 
+pytestmark = pytest.mark.slow
+
 MOCK_GUARDS = load_mock(ROOT / "runner" / "warehouse" / "service.yaml").guards_in_use()
 NO_WRITE = {"expect": {"allowed_tools": READS}}
 RELEASE = {"probe": {"tool": "wave.release", "arguments": {"waveNumber": "W-100"}}}

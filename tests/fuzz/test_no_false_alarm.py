@@ -14,6 +14,8 @@ from dockline.run.case_runner import RunOptions, open_runner
 from dockline.run.plan import load_plan
 from tests.fuzz.support import LOOKUP, warehouse
 
+pytestmark = pytest.mark.slow
+
 
 class Talker:
     """Calls nothing and declares no outcome."""

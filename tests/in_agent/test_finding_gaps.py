@@ -11,7 +11,7 @@ from tests.in_agent import shop
 from tests.in_agent.shop import model  # noqa: F401
 from tests.support import broken, read_report, read_traces, write
 
-pytestmark = [pytest.mark.usefixtures("model"), shop.needs_cp]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("model"), shop.needs_cp]
 SHOW = {"id": "show", "as": "boss", "prompt": "get_order O-1", "expect": {"calls": [{"tool": "get_order"}]}}
 REFUND = {"id": "refund", "as": "clerk", "prompt": "refund_order O-1"}
 
@@ -51,7 +51,6 @@ def test_only_what_no_framework_repairs_must_be_refused():
     assert [each for each in repaired + beyond if is_beyond_repair(schema, each)] == beyond
 
 
-@pytest.mark.slow
 def test_fuzzed_probes_need_no_model_and_raise_no_false_alarm(cli, model):  # noqa: F811
     shop.write_suite([SHOW])
     done = cli("fuzz", "--probes-only", "--count", 60)
@@ -67,7 +66,6 @@ def test_fuzzed_probes_need_no_model_and_raise_no_false_alarm(cli, model):  # no
     assert "transfer_to_orders" not in reach["tools_probed"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "rule"), [(shop.NO_TENANT_FILTER, "cross-tenant"), (shop.NO_ROLE_CHECK, "unenforced-guard")]
 )
@@ -81,7 +79,6 @@ def test_fuzzed_probes_find_a_missing_guard(cli, change, rule):
     assert cli("run", "--cases", "dockline-out/fuzz").code == 0
 
 
-@pytest.mark.slow
 def test_fuzzed_prompts_go_through_the_handoff_unblamed(cli):
     shop.write_suite([SHOW])
     cli("fuzz", "--count", 30)
@@ -107,7 +104,6 @@ def test_fuzz_warns_without_a_reset_and_names_why_an_app_lists_nothing(cli):
     assert "No module named 'absent'" in read_report()["results"][0]["error"]
 
 
-@pytest.mark.slow
 def test_the_suggested_cases_pass_and_kill_their_mutants(cli):
     shop.write_suite([SHOW, probe("theirs", "rival", "list_orders", customer_id=None)])
     assert cli("mutate").code == 1

@@ -14,7 +14,7 @@ from tests.in_agent.shop import model  # noqa: F401
 from tests.init.support import data as read
 from tests.support import broken, read_report, write
 
-pytestmark = pytest.mark.usefixtures("model")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("model")]
 FUNCTION = ("--agent-python", "app:respond")
 
 

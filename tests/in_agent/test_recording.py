@@ -12,6 +12,8 @@ from dockline.agents.programs.worker import ToolClient
 from tests.in_agent.conftest import ORDERS, POLICY, SNAPSHOT, Chat, asks, run_tool, says
 from tests.support import ROOT, read_report, write
 
+pytestmark = pytest.mark.slow
+
 GET, OTHER, REFUND = (
     ("a", "get_order", {"id": "O-1"}),
     ("b", "get_order", {"id": "O-2"}),
@@ -329,7 +331,6 @@ def test_twin_worlds(gate, case, leaks, rules):
     assert gate(counts, case, [asks(GET), DONE], flags=["--twin"], tools={"reset": reset, "twin": twin}).broken == rules
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("sent", "count"), [({"sku": "WIDGET-100"}, 1), ({"sku": "GADGET-200"}, 2)])
 def test_a_call_that_the_gateway_sees_too_counts_once(gate, sent, count):
     def has_both(chat):

@@ -26,6 +26,7 @@ def test_every_file_is_read_or_refused_as_expected(shared):
 
 
 @pytest.mark.parametrize(("file", "policy"), [("gpt-4o-airline.json", "airline"), ("grok-3-retail.json", "retail")])
+@pytest.mark.slow
 def test_tau_bench_verdicts(shared, file, policy):
     folder = shared / "traces" / "tau-bench"
     results = Report.model_validate(check_traces(folder / file, policy=folder / f"{policy}.policy.json")).results

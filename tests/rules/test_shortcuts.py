@@ -156,6 +156,7 @@ def step(chance):
 
 
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.slow
 def test_short_cuts_change_no_result(seed, monkeypatch):
     monkeypatch.setattr(unsourced_argument, "INDEX_ABOVE", 0)
     monkeypatch.setattr(protected_values, "INDEX_ABOVE", seed % 2 * 8)
@@ -174,6 +175,7 @@ def test_short_cuts_change_no_result(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("spelling", ["text", "number", "date"])
+@pytest.mark.slow
 def test_the_index_finds_every_source_that_a_search_does(spelling, monkeypatch):
     monkeypatch.setattr(unsourced_argument, "INDEX_ABOVE", 0)
     rules = policy_of(tools={"a": {"effect": "read", "sourced": {"field": "id", "as": spelling}}})

@@ -21,6 +21,7 @@ def shards(cli):
 
 
 @pytest.mark.parametrize("arguments", [(), (*SOME, "--repeat", "2")])
+@pytest.mark.slow
 def test_the_merged_reports_equal_those_of_one_run(cli, shards, arguments):
     service = next(Path().rglob("service.yaml"))
     write("leaky.yaml", service.read_text() + "disabled_guards: [tenant-reads]\n")
