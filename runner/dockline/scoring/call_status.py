@@ -13,7 +13,7 @@ from dockline.formats.base import Status
 from dockline.formats.steps import Call, OrphanResult
 from dockline.text.patterns import matches
 from dockline.text.repr_fields import python_literal
-from dockline.text.values import as_text, nodes, unwrap
+from dockline.text.values import as_text, is_leaf, nodes, unwrap
 
 # How tools usually report an error. `init` and the hints propose these as `error_result`.
 USUAL_ERRORS = (
@@ -128,7 +128,9 @@ def _is_flagged(value: Any) -> bool:
 
 def _flat_members_first(value: dict[str, Any]) -> dict[str, Any]:
     """The order of members means nothing, but a regex tells the outermost ones by their standing before any `{`."""
-    return dict(sorted(value.items(), key=lambda m: isinstance(m[1], dict | list) * (1 + ("error" not in m[0]))))
+    flat = {key: member for key, member in value.items() if is_leaf(member)}
+    errors = {key: member for key, member in value.items() if "error" in key}
+    return flat | errors | value
 
 
 def _texts(written: Any, value: Any) -> list[str]:
@@ -140,6 +142,7 @@ def _texts(written: Any, value: Any) -> list[str]:
         texts, value = texts if len(kept) == len(value) else [], kept
     # A rule that walks a value which is nested too deeply makes its trace an error.
     with suppress(RecursionError):
-        orders = [value, _flat_members_first(value)] if isinstance(value, dict) and len(value) > 1 else [value]
-        texts += [value] if isinstance(value, str) else [spell(each) for each in orders for spell in _SPELLINGS]
+        texts += [value] if isinstance(value, str) else [spell(value) for spell in _SPELLINGS]
+        if isinstance(value, dict) and list(reordered := _flat_members_first(value)) != list(value):
+            texts += [spell(reordered) for spell in _SPELLINGS]
     return texts

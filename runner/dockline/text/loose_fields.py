@@ -45,6 +45,8 @@ _NEXT_MEMBER = re.compile(r"\s*,\s*|[ \t]*\r?\n\s*-\s+(?![\w-]+:)")
 # The first word of a description or a validation message.
 _STARTS_A_MESSAGE = re.compile(r"(?i:the|this|an?|your|is|not|no|may|can|does|too|field|input|value|unique) [a-z]")
 _PROSE = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)* ")
+# The ":" or "=" between a name and its value, as a URL writes it.
+_ENCODED_LINK = re.compile("%3[ADad]")
 _LAST_WORD = re.compile(r"[ \t]*\S+[ \t]*(?:[\r\n]|\Z)")
 _VALUE_KEY = re.compile(r"(?i).*values?|val|v|text|content|data|eq|equals|in|match")
 _PARAMETERS_KEY = re.compile(r"(?i).*(?:params|parameters|args|values|bind(?:ing)?s|variables)")
@@ -101,7 +103,7 @@ def _line_before(text: str, mention: re.Match[str]) -> str:
 def values_in_text(text: str, names: FieldNames) -> Iterator[tuple[str, str]]:
     """The name as it is written and the value, for each mention. A list gives one pair for each member."""
     text = html.unescape(text) if "&lt;" in text or "&quot;" in text else text
-    text = unquote(text) if "%3D" in text.upper() or "%3A" in text.upper() else text
+    text = unquote(text) if _ENCODED_LINK.search(text) else text
     for found in _value_and_name(names).finditer(text):
         yield found["name"], found["value"]
     for found in mentions(text, names):

@@ -7,7 +7,7 @@ from typing import Any
 
 from dockline.formats.coverage import ClauseCoverage
 from dockline.formats.policy import Policy
-from dockline.scoring.coverage.fields import CallIn, Tally
+from dockline.scoring.coverage.fields import CallIn, ClauseTally
 from dockline.scoring.coverage.measures import Measure, measures_of
 from dockline.scoring.scorer import NOWHERE, Origin
 from dockline.scoring.trace_view import TraceView
@@ -31,9 +31,9 @@ class CoverageCounter:
         is_hidden: Callable[[str, TraceView], bool] = lambda *_: False,
     ) -> None:
         self.clauses: list[ClauseCoverage] = []
-        self._by_tool: dict[str | None, list[tuple[int, Measure, Tally]]] = {None: []}
+        self._by_tool: dict[str | None, list[tuple[int, Measure, ClauseTally]]] = {None: []}
         for position, (rule, measure) in enumerate(measures_of(policy)):
-            self._by_tool.setdefault(measure.tool, []).append((position, measure, Tally(is_hidden)))
+            self._by_tool.setdefault(measure.tool, []).append((position, measure, ClauseTally(is_hidden)))
             self.clauses.append(
                 ClauseCoverage(
                     clause=format_path(measure.path),
@@ -68,7 +68,7 @@ class CoverageCounter:
             self.clauses[position].add(*figures)
 
 
-def _count_each(measure: Measure, tally: Tally, subjects: Iterable[Any]) -> None:
+def _count_each(measure: Measure, tally: ClauseTally, subjects: Iterable[Any]) -> None:
     remaining = iter(subjects)
     while True:
         # A value that is nested too deeply makes its own trace an error, and must not cost the others' counts.

@@ -21,7 +21,7 @@ _NAMES_A_HOLDER = re.compile(r"tenant|org|workspace|account|company|customer|cli
 
 
 @dataclass
-class Tally:
+class ClauseTally:
     """The counts of one clause, as `ClauseCoverage` describes them. `is_hidden` tells a name that must be masked."""
 
     is_hidden: Callable[[str, TraceView], bool]
@@ -73,7 +73,7 @@ class ArgumentField:
         is_declared = name in declared if is_exact else FieldName(name).may_be_among(declared)
         self._declared = declared if is_declared else []
 
-    def count(self, tally: Tally, calls: Iterable[CallIn]) -> None:
+    def count(self, tally: ClauseTally, calls: Iterable[CallIn]) -> None:
         for view, call in filter(self._binds, calls):
             sent = call.step.arguments if isinstance(call.step.arguments, dict) else {}
             if self._is_exact:
@@ -89,7 +89,7 @@ class ArgumentField:
                 tally.note_missed(1, view, partial(_like, self._name, call.arguments, [*self._declared, self._name]))
 
 
-def count_in_results(name: str, tally: Tally, calls: Iterable[CallIn]) -> None:
+def count_in_results(name: str, tally: ClauseTally, calls: Iterable[CallIn]) -> None:
     for view, call in calls:
         if _has_data(call):
             values = len(call.result.values_under(name) or names_in(call.result, [name]))
@@ -120,7 +120,7 @@ class ScopeFields:
     def __init__(self, path: JsonPath, clause: Tenancy | Ownership) -> None:
         self._path, self._clause = path, clause
 
-    def count(self, tally: Tally, views: Iterable[TraceView]) -> None:
+    def count(self, tally: ClauseTally, views: Iterable[TraceView]) -> None:
         for view in views:
             if view.unless_exempt(self._clause.except_roles) is None:
                 continue

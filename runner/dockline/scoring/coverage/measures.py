@@ -9,7 +9,7 @@ from dockline.formats.coverage import Unit
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.rule_table import RULE_TABLE
 from dockline.scoring.coverage import fields
-from dockline.scoring.coverage.fields import CallIn, Tally
+from dockline.scoring.coverage.fields import CallIn, ClauseTally
 from dockline.scoring.rules.budget import totals
 from dockline.scoring.trace_view import TraceView
 from dockline.text.values import JsonPath
@@ -20,7 +20,7 @@ class Measure(NamedTuple):
 
     path: JsonPath
     unit: Unit
-    add_to: Callable[[Tally, Any], None]
+    add_to: Callable[[ClauseTally, Any], None]
     fields: Sequence[str] = ()
     tool: str | None = None
 
@@ -29,23 +29,23 @@ class Measure(NamedTuple):
 Measures = Callable[[JsonPath, Any, Any], Iterable[Measure]]
 
 
-def _summing(amount: Callable[[Any], int]) -> Callable[[Tally, Sequence[Any]], None]:
-    def count(tally: Tally, subjects: Sequence[Any]) -> None:
+def _summing(amount: Callable[[Any], int]) -> Callable[[ClauseTally, Sequence[Any]], None]:
+    def count(tally: ClauseTally, subjects: Sequence[Any]) -> None:
         tally.judged += sum(map(amount, subjects))
 
     return count
 
 
-def _all(tally: Tally, subjects: Sequence[Any]) -> None:
+def _all(tally: ClauseTally, subjects: Sequence[Any]) -> None:
     tally.judged += len(subjects)
 
 
-def _whole(unit: Unit, count: Callable[[Tally, Sequence[Any]], None] = _all, off: object = None) -> Measures:
+def _whole(unit: Unit, count: Callable[[ClauseTally, Sequence[Any]], None] = _all, off: object = None) -> Measures:
     """One measure for the key, unless it has the value `off`, which enforces nothing."""
     return lambda path, value, _: [] if value == off else [Measure(path, unit, count)]
 
 
-def _each(unit: Unit, count: Callable[[Tally, Sequence[Any]], None]) -> Measures:
+def _each(unit: Unit, count: Callable[[ClauseTally, Sequence[Any]], None]) -> Measures:
     return lambda path, value, _: [Measure((*path, position), unit, count) for position in range(len(value))]
 
 
@@ -106,7 +106,7 @@ def _patterns(path: JsonPath, patterns: Any, _: object) -> Iterator[Measure]:
         yield Measure((*path, position), "steps", partial(_searched_steps, pattern.places))
 
 
-def _searched_steps(places: Sequence[str], tally: Tally, views: Sequence[TraceView]) -> None:
+def _searched_steps(places: Sequence[str], tally: ClauseTally, views: Sequence[TraceView]) -> None:
     calls = "outputs" if "results" in places else "agent_calls" if "arguments" in places else None
     for name in filter(None, (calls, "replies" * ("replies" in places))):
         tally.judged += sum(map(len, map(attrgetter(name), views)))

@@ -44,6 +44,11 @@ def _strength(call: ToolCall) -> tuple[bool, bool, bool]:
     return call.step.changed is True, call.took_effect, call.is_unanswered
 
 
+def _is_version(path: JsonPath, value: Any) -> bool:
+    """A version is compared as text, since 1.10 comes after 1.1."""
+    return isinstance(value, str) and "." in value and bool(path) and "version" in str(path[-1]).lower()
+
+
 def _meaning(value: Any, nulls: set[JsonPath], path: JsonPath = ()) -> Hashable:
     """A key that is equal for 40 and "40". Null members are left out, and their paths are added to `nulls`."""
     if isinstance(value, dict):
@@ -51,10 +56,7 @@ def _meaning(value: Any, nulls: set[JsonPath], path: JsonPath = ()) -> Hashable:
         return frozenset((key, _meaning(each, nulls, (*path, key))) for key, each in value.items() if each is not None)
     if isinstance(value, list):
         return tuple(_meaning(each, nulls, (*path, position)) for position, each in enumerate(value))
-    # Version 1.10 comes after 1.1.
-    number = (
-        None if "version" in str(path[-1:]).lower() and isinstance(value, str) and "." in value else number_of(value)
-    )
+    number = None if _is_version(path, value) else number_of(value)
     return canonical(value) if number is None else number
 
 
