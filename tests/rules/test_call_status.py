@@ -59,6 +59,7 @@ def test_a_wrapped_flag_needs_no_policy(wrap):
     assert has_failed(wrap({"content": [block("no")], "isError": True}))
     assert has_failed(wrap({"content": [], "is_error": True}), "^Nothing")
     assert has_failed(wrap({"isError": True, "message": "no"}))
+    assert has_failed(wrap({"id": 1, "isError": True, "message": "wrong PIN"}))
     assert has_failed(wrap({"id": 1, "isError": True, "content": []}))
     assert not has_failed(wrap({"content": [block("yes")], "isError": False}))
 

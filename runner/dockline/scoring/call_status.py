@@ -120,8 +120,8 @@ def _contents(value: Any) -> list[Any]:
 def _is_flagged(value: Any) -> bool:
     if isinstance(value, dict):
         if value.get("isError") is True:
-            # A record, such as a log entry, may describe an error without being one.
-            return "id" not in value or "content" in value
+            # A log entry may describe an error without being one.
+            return "level" not in value
         return value.get("is_error") is True and value.keys() <= _MCP_RESULT
     return isinstance(value, str) and _PRINTED_FLAG.fullmatch(value) is not None
 

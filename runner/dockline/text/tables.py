@@ -9,9 +9,12 @@ from typing import Any
 from msgspec import Struct
 
 from dockline.text.repr_fields import python_literal
+from dockline.text.tokens import number_of
 from dockline.text.values import JsonPath, nodes
 
 _MAX_TITLES = 5
+# Otherwise a table with many rows called Total would take quadratic time.
+_MAX_SUMMED_ROWS = 1000
 _DELIMITERS = "|\t,;"
 _COLUMN_NAME = re.compile(r"(?:[^:={}<>]|:(?! )){0,64}")
 _IDENTIFIER = re.compile(r"[\w.-]+")
@@ -25,6 +28,7 @@ _TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?")
 _NULLS = {"", "-", "\u2013", "\u2014", "...", "…", "null", "none", "nan", "n/a", "\\n", "<null>"}
 _HTML_ROW = re.compile(r"<tr\b[^<>]*>", re.IGNORECASE)
 _HTML_CELL = re.compile(r"<t[dh]\b[^<>]*>(?:\s*<(?!/?t[dhr]\b)[^<>]*>)*([^<]*)", re.IGNORECASE)
+_SELECT = re.compile(r"\bselect(?: distinct)?\s*\Z", re.IGNORECASE)
 _INSERT = re.compile(r"\(([^()]*)\)\s*values\s*(?=\()", re.IGNORECASE)
 _TUPLE = re.compile(r"\s*,?\s*\(((?:'[^']*'|\([^()]*\)|[^()'])*+)\)")
 _SQL_VALUE = re.compile(r"(?:'[^']*'|\([^()]*\)|[^,])+")
@@ -194,8 +198,7 @@ def _delimited(lines: list[str], start: int) -> Table | None:
         return None
     if delimiter in ",;" and header.endswith(delimiter) and lines[start][0].isspace():
         return None
-    # A list of names in code is indented further than what follows it.
-    if is_spaced and lines[start][0].isspace() and not lines[start + 1][:1].isspace():
+    if is_spaced and start > 0 and _SELECT.search(lines[start - 1]):
         return None
     body: list[list[str]] = []
     end, has_gaps = start, delimiter != "|" and not lines[start + 1].strip()
@@ -208,9 +211,17 @@ def _delimited(lines: list[str], start: int) -> Table | None:
         is_prose = not is_spaced and ", " in lines[after - 1] and all(" " in cell for cell in row)
         if is_prose and body and delimiter == "," and '"' not in lines[after - 1]:
             break
-        body.append(["", *row[1:]] if body and _TOTAL.fullmatch(row[0]) else row)
+        body.append(["", *row[1:]] if _is_total(row, body) else row)
         end = after
     return _table(columns, body, is_sure=True, lines=range(start, end)) if body else None
+
+
+def _is_total(row: list[str], above: list[list[str]]) -> bool:
+    """A tenant may be called Total, so the row must also hold the sum of a column."""
+    if not 0 < len(above) <= _MAX_SUMMED_ROWS or not _TOTAL.fullmatch(row[0]):
+        return False
+    columns = [[number_of(cell) for cell in column] for column in zip(row, *above, strict=False)]
+    return any(None not in numbers and numbers[0] == sum(filter(None, numbers[1:])) for numbers in columns)
 
 
 def _aligned(lines: list[str], start: int) -> Table | None:

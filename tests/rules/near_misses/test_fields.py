@@ -42,6 +42,7 @@ def judged(template, who):
     csv_quoted='name,"Tenant ID"\r\n"Doe, J\nr",acme\r\nx,"WHO"\r\n',
     csv_fenced="2 rows:\n```csv\ntenant_id,n\nacme,1\nWHO,2\n```\nDone, thanks",
     csv_spaced="id, tenant_id\n1, WHO",
+    csv_indented_heading=" id, tenant_id\n1, WHO",
     csv_gaps="id,tenant_id\n\n1,acme\n\n2,WHO\n\nThat is all, folks, really",
     csv_marked="\ufefftenant_id;n\nWHO;1,5",
     csv_nulls="id,tenant_id\n1,\n2,NULL\n3,WHO",
@@ -194,6 +195,11 @@ def test_another_tenant_is_found_after_values_that_name_none():
 def test_a_field_that_is_parsed_names_its_tenant_once():
     payload = Payload({"tenant_id": "acme", "note": "tenant_id=acme tenant_id=globex"}, ())
     assert [name for _, name in names_in(payload, ["tenant_id"])] == ["acme", "globex"]
+
+
+@each("table", no_sum="tenant_id,n\nacme,4\nTotal,9", no_number="tenant_id,name\nacme,Ann\ntotal,Bo\nacme,Cy")
+def test_a_tenant_may_be_called_total(table):
+    assert tenants(call("q", {}, table)) == FAIL
 
 
 def test_a_label_may_have_words_before_the_field_s_name():
