@@ -4,7 +4,12 @@ import pytest
 
 from dockline.readers import formats
 
-FUNCTIONS = {"trace": {"recognises", "read"}, "message": {"is_message", "read"}, "session": {"is_entry", "read"}}
+FUNCTIONS = {
+    "trace": {"recognises", "read"},
+    "message": {"is_message", "read"},
+    "runs": {"runs_in", "read_run"},
+    "session": {"is_entry", "read"},
+}
 
 
 @pytest.mark.parametrize("reader", formats.READERS, ids=lambda reader: reader.name)

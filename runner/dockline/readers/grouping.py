@@ -5,7 +5,7 @@ from itertools import islice
 
 from dockline.formats.errors import Diagnostic
 from dockline.readers import conversation
-from dockline.readers.formats import READERS, openai_responses
+from dockline.readers.formats import READERS, marked, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
 from dockline.readers.node import EmptyError, Node, Reading, UnreadableError, has_wildcard, select
@@ -53,6 +53,8 @@ class FileReader:
                     damage.setdefault(session, record)
                 else:
                     yield UnreadableError(record, self._next_id())
+            elif runs := self._runs_in(record):
+                yield from (read_record(read, run, self._next_id(), self._options) for read, run in runs)
             elif reader := self._document_reader(record):
                 yield read_record(reader, record, self._next_id(), self._options)
             elif self._options.allows("otel") and holds_spans(record):
@@ -79,6 +81,10 @@ class FileReader:
             if name in damage:
                 reading.trace.error = str(damage[name])
             yield identified(reading, self._options, [holder] if holder else [], entries)
+
+    def _runs_in(self, record: Node) -> list[tuple[Callable[[Node, str], Reading], Node]]:
+        modules = marked("runs", record.value, self._options.format)
+        return [(module.read_run, run) for module in modules for run in module.runs_in(record)]
 
     def _document_reader(self, record: Node) -> Callable[[Node, str], Reading] | None:
         if isinstance(record.value, dict):

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from dockline.readers.formats import READERS
+from dockline.readers.formats import READERS, marked
 from dockline.readers.node import Node
 from dockline.readers.parts import Parts, unexpected
 
-_MODULES = {reader: reader.load() for reader in READERS if reader.kind == "message"}
+_MODULES = {reader: reader.load() for reader in READERS if reader.kind == "message" and not reader.marks}
 _IS_MESSAGE = [module.is_message for module in _MODULES.values()]
 _IS_RESPONSE = [getattr(module, "is_response", lambda _: False) for module in _MODULES.values()]
 _CANDIDATES = list(zip(_MODULES.items(), _IS_MESSAGE, _IS_RESPONSE, strict=True))
@@ -23,6 +23,9 @@ def is_response(value: Any) -> bool:
 def read_message(node: Node, only: str | None = None) -> Parts:
     """Reads a message or a model's whole response. `only` restricts it to one format."""
     value = node.value
+    for module in marked("message", value, only):
+        if module.is_message(value):
+            return module.read(node)  # type: ignore[no-any-return]
     for (reader, module), is_own_message, is_own_response in _CANDIDATES if isinstance(value, dict) else ():
         if only not in (None, reader.name):
             continue

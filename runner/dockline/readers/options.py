@@ -6,7 +6,7 @@ from functools import cached_property
 
 from dockline.readers.formats import READERS
 
-FORMATS = tuple(sorted(reader.name for reader in READERS))
+FORMATS = tuple(sorted({reader.name for reader in READERS}))
 NO_SESSIONS = "none"
 
 
