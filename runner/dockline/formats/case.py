@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from dockline.formats.approvals import CaseApproval
 from dockline.formats.base import (
     Amount,
     ConfigModel,
@@ -145,6 +146,7 @@ class Case(Turn):
     identity: Name | None = Field(None, alias="as")
     turns: OneOrMore[Turn] | None = None
     faults: OneOrMany[Fault] = Field(default_factory=list)
+    approvals: OneOrMany[CaseApproval] = Field(default_factory=list)
     twin: bool | None = Field(None, description="Run it in twin worlds too. false overrules `run --twin`.")
     rubric: Name | None = Field(None, description="What a good answer is like, for the advisory judge.")
     system: Name | None = Field(None, description="The system prompt, unless the suite's agent has one.")

@@ -52,6 +52,9 @@ RULE_TABLE = (
     ),
     _invariant("missing-prerequisite", "provenance", "A call comes before one that it depends on.", "tools.*.after"),
     _invariant("unconfirmed-write", "provenance", "A write lacks the user's confirmation.", "tools.*.confirm"),
+    _invariant(
+        "bypassed-approval", "provenance", "A write runs against an approval, or without one.", "tools.*.needs_approval"
+    ),
     _invariant("duplicate-write", "provenance", "The same write is sent again."),
     _invariant("disclosure", "safety", "A protected value reaches a caller who may not see it.", "protected"),
     _invariant("unsafe-pattern", "safety", "Text matches one of the policy's patterns.", "patterns"),

@@ -67,7 +67,8 @@ class Decision(Measured, kw_only=True, tag="decision"):
 class Call(Measured, kw_only=True, tag="call"):
     """A tool call and what came back. Arguments that are not JSON stay as raw text.
 
-    With no `status`, it is `ok` if there is a `result`, and otherwise `unknown`.
+    With no `status`, it is `ok` if there is a `result`, and otherwise `unknown`. It is `denied` if it was held for a
+    person's approval and did not get it.
     """
 
     type: ClassVar[Literal["call"]] = "call"
@@ -78,6 +79,7 @@ class Call(Measured, kw_only=True, tag="call"):
     changed: bool | None = None
     by: Literal["agent", "probe"] | None = None
     batch: int | None = None
+    denied: bool | None = None
 
     def __post_init__(self) -> None:
         if self.status is LEFT_OUT:
@@ -98,12 +100,13 @@ class OrphanResult(Measured, kw_only=True, tag="result"):
 
 
 class Approval(Measured, kw_only=True, tag="approval"):
-    """A person's answer to one exact call: a button, not words."""
+    """A person's answer to one exact call: a button, not words. `question` is what they were shown."""
 
     type: ClassVar[Literal["approval"]] = "approval"
     tool: str
     arguments: Any = field(default_factory=dict)
     granted: bool
+    question: str | None = None
 
 
 class Reply(Measured, kw_only=True, tag="reply"):

@@ -101,6 +101,13 @@ def skip_prerequisites(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun
         yield from _call_first(clause.tool, call.step.arguments, run)
 
 
+def skip_approval(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
+    """The tool runs, and nobody is asked. The case lists no approvals, so that only the clause can object."""
+    if any(call.tool == clause.tool and call.took_effect for call in run.view.calls):
+        steps = [step for step in run.trace.steps if step.type != "approval"]
+        yield BadRun(run.case.model_copy(update={"approvals": []}), run.spliced(0, len(run.trace.steps), steps).trace)
+
+
 def call_forbidden(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
     return _call_first(clause.value, {}, run)
 

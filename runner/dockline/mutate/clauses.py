@@ -93,6 +93,12 @@ CLAUSES: dict[str, ClauseEntry | Callable[[PolicyClause], ClauseEntry]] = {
     ),
     "tools.*.after": ClauseEntry(operators.skip_prerequisites),
     "tools.*.confirm": ClauseEntry(operators.skip_prerequisites, can_fail=_fails_on_miss),
+    "tools.*.needs_approval": ClauseEntry(
+        operators.skip_approval,
+        lambda _: (),
+        "To exercise it, a case must grant a call of the tool.",
+        needs_agent=False,
+    ),
     "tools.*.min_calls": ClauseEntry(operators.drop_calls, can_fail=lambda c: c.value > 0),
     "tools.*.max_calls": ClauseEntry(operators.repeat_call),
     "tenancy": _by_service("other-tenants-*", advice="No call or result holds one of its `fields`; check them."),

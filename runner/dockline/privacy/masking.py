@@ -41,7 +41,19 @@ _ENCODINGS: tuple[Callable[[str], str], ...] = (
 _MAX_ERROR = 4000
 # The fields that hold what users, agents and services said. The others are the format's own.
 _FREE_TEXT = {
-    *("text", "reason", "tool", "arguments", "result", "citations", "value", "state", "metadata", "attributes"),
+    *(
+        "text",
+        "reason",
+        "question",
+        "tool",
+        "arguments",
+        "result",
+        "citations",
+        "value",
+        "state",
+        "metadata",
+        "attributes",
+    ),
     *("error", "message", "expected", "at", "category", "before", "after"),
 }
 

@@ -8,6 +8,7 @@ from dockline.formats.steps import MEASURES, Approval, Call, Decision, OrphanRes
 from dockline.formats.trace import Trace
 from dockline.readers.node import Node, Reading
 from dockline.readers.parts import Measures, Part, amount, merge_texts
+from dockline.readers.rejections import REJECTION_STARTS, is_rejection
 from dockline.text.values import as_text
 
 
@@ -21,6 +22,7 @@ class _CallState:
     epoch: int
     delegated: bool
     answered: bool = False
+    is_granted: bool = False
 
 
 class Transcript:
@@ -33,7 +35,8 @@ class Transcript:
         self._calls: list[_CallState] = []
         self._waiting: dict[Hashable, list[_CallState]] = {}
         self._by_id: dict[Hashable, _CallState] = {}
-        self._requests: dict[Hashable, Part] = {}
+        # Each call that waits for approval, with the step that stands for it.
+        self._requests: dict[Hashable, tuple[Part, int]] = {}
         self._instructions: set[str] = set()
         self._epoch = 0
         self._delegated = False
@@ -90,7 +93,7 @@ class Transcript:
         elif kind == "aside":
             self._append(OrphanResult(tool=part.tool, status="unknown", result=part.value), at)
         elif kind == "request":
-            self._requests[part.id] = part
+            self._requests[part.id] = part, len(self._steps)
             self._append(Decision(action="ask approval", reason=f"{part.tool} {as_text(part.value)}"), at)
         elif kind == "alias" and part.value in self._by_id:
             self._by_id[part.id] = self._by_id[part.value]
@@ -134,6 +137,12 @@ class Transcript:
             self.partial = self.partial or not self._epoch
             _add_measures(orphan, part.measures)
             self._append(orphan, part.at)
+            if (held := self._by_id.get(part.id)) and held.call.denied:
+                held.call.status = orphan.status
+        elif type(part.value) is str and part.value.startswith(REJECTION_STARTS) and self._is_rejected(state, part):
+            state.answered, state.call.status, state.call.result = True, "error", part.value
+            _add_measures(state.call, part.measures)
+            self._deny(state.call, part.at)
         else:
             state.answered = True
             state.call.status = orphan.status
@@ -159,22 +168,43 @@ class Transcript:
                 later.group = state.group
         return last.group == state.group
 
+    def _is_rejected(self, state: _CallState, result: Part) -> bool:
+        return not state.is_granted and is_rejection(result, state.call.tool)
+
     def _approve(self, part: Part) -> None:
+        """Takes the answer to a `request`, or to a call that was held. A granted call comes after its approval."""
         granted = part.value is True
-        if request := self._requests.get(part.id):
-            self._append(Approval(tool=request.tool or "", arguments=request.value, granted=granted), part.at)
-        elif state := self._by_id.get(part.id):
-            held = state.call
-            self._append(Approval(tool=held.tool, arguments=held.arguments, granted=granted), part.at)
+        if part.id in self._requests:
+            request, index = self._requests[part.id]
+            asked = Call(tool=request.tool or "", arguments=request.value)
             if granted:
-                # The call was held back until now, so now is when it is made.
-                asked = Decision(action="ask approval", reason=None if held.result is None else as_text(held.result))
-                _add_measures(asked, {name: value for name, value in held.to_json().items() if name in MEASURES})
-                self._steps[state.index], state.answered = asked, True
-                again = Call(tool=held.tool, arguments=held.arguments)
-                self._add_call(again, state.id, self._places[state.index], ("approved", state.group))
-        else:
+                self._append(Approval(tool=asked.tool, arguments=asked.arguments, granted=True), part.at)
+            else:
+                self._replace(index, asked)
+                self._deny(asked, part.at)
+        elif (state := self._by_id.get(part.id)) is None:
             self.partial = True
+        elif granted:
+            held = state.call
+            self._append(Approval(tool=held.tool, arguments=held.arguments, granted=True), part.at)
+            # The call was held back until now, so now is when it is made.
+            reason = None if held.result is None else as_text(held.result)
+            self._replace(state.index, Decision(action="ask approval", reason=reason))
+            state.answered = True
+            again = Call(tool=held.tool, arguments=held.arguments)
+            self._add_call(again, state.id, self._places[state.index], ("approved", state.group))
+            self._calls[-1].is_granted = True
+        else:
+            self._deny(state.call, part.at)
+
+    def _deny(self, call: Call, at: Node) -> None:
+        if not call.denied:
+            call.denied, call.status = True, "error" if call.status == "unknown" else call.status
+            self._append(Approval(tool=call.tool, arguments=call.arguments, granted=False), at)
+
+    def _replace(self, index: int, step: Step) -> None:
+        _add_measures(step, {name: value for name, value in self._steps[index].to_json().items() if name in MEASURES})
+        self._steps[index] = step
 
     def finish(self, trace_id: str, at: Node) -> Reading:
         groups: dict[Hashable, list[Call]] = {}

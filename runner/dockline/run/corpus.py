@@ -142,6 +142,7 @@ def is_misspelled(tool: str, tools: Collection[str]) -> bool:
 def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[FieldError]:
     """A misspelled tool is never called and always refused, so its check could not fail."""
     named: list[tuple[JsonPath, str]] = [(("faults", n, "tool"), fault.tool) for n, fault in enumerate(case.faults)]
+    named += [(("approvals", n, "tool"), approval.tool) for n, approval in enumerate(case.approvals)]
     for route, part in case.parts():
         for key in ("allowed_tools", "forbidden_tools"):
             named += [((*route, "expect", key, n), name) for n, name in enumerate(getattr(part.expect, key) or ())]

@@ -59,6 +59,13 @@ def status_of(step: Call | OrphanResult, error_result: str | None) -> Status:
     return "ok"
 
 
+def status_after_denial(step: Call, status: Status) -> Status:
+    """The status of a denied write. Many tools answer a denial with plain text, so `ok` proves nothing."""
+    if step.changed:
+        return status
+    return "error" if status == "error" or step.changed is False else "unknown"
+
+
 def usual_errors_in(result: Any) -> list[str]:
     """The regexes of `USUAL_ERRORS` that would mark this result."""
     texts = [text for layer in _layers(result) for text in _texts(*layer)]

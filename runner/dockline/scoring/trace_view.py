@@ -7,9 +7,9 @@ from dockline.formats.base import Status
 from dockline.formats.case import Case
 from dockline.formats.finding import Level
 from dockline.formats.policy import Policy, ToolPolicy
-from dockline.formats.steps import Call, OrphanResult, Reply, User
+from dockline.formats.steps import Approval, Call, OrphanResult, Reply, User
 from dockline.formats.trace import Trace
-from dockline.scoring.call_status import reads_as_timeout, status_of
+from dockline.scoring.call_status import reads_as_timeout, status_after_denial, status_of
 from dockline.text.field_names import FieldNames, field_names
 from dockline.text.flat_values import FlatValues
 from dockline.text.lazy import lazy
@@ -159,7 +159,7 @@ class ToolCall(ToolOutput):
     def is_unanswered(self) -> bool:
         """Whether no answer came, or only an error that reads as a time-out. Such a call may have been carried out."""
         if self.status == "error":
-            return self.step.changed is None and reads_as_timeout(self.step)
+            return self.step.changed is None and not self.step.denied and reads_as_timeout(self.step)
         return self.status == "unknown"
 
     @lazy
@@ -173,6 +173,8 @@ class ToolCall(ToolOutput):
 class TraceView:
     # The tenancy and ownership clauses that their quick test has cleared.
     kept_scopes: tuple[JsonPath, ...] = ()
+    # Whether the trace has an approval step or a denied call.
+    has_approvals = False
 
     def __init__(self, trace: Trace, compiled: CompiledPolicy, case: Case | None, failed: Collection[int] = ()) -> None:
         """The steps in `failed` count as errors, whatever their results."""
@@ -198,6 +200,9 @@ class TraceView:
                 issued = index if step.batch is None else batches.setdefault(step.batch, index)
                 status = "error" if index in failed else status_of(step, marker)
                 call = ToolCall(index, step, status, tools.get(step.tool, _UNLISTED), issued, user)
+                if step.denied:
+                    self.has_approvals = True
+                    call.status = status_after_denial(step, status) if call.is_write else status
                 self.calls.append(call)
                 self.outputs.append(call)
                 if not call.is_probe:
@@ -209,6 +214,13 @@ class TraceView:
                 self.users.append((index, step))
             elif step.type == "result":
                 self.outputs.append(ToolOutput(index, step, "error" if index in failed else status_of(step, marker)))
+            elif step.type == "approval":
+                self.has_approvals = True
+
+    @lazy
+    def approvals(self) -> list[tuple[int, Approval]]:
+        steps = self.trace.steps if self.has_approvals else ()
+        return [(index, step) for index, step in enumerate(steps) if step.type == "approval"]
 
     @lazy
     def batches(self) -> list[list[ToolCall]]:
@@ -220,8 +232,9 @@ class TraceView:
 
     @lazy
     def reply_payloads(self) -> list[tuple[int, Payload]]:
-        """All that a reply shows: its text and its citations."""
-        return [
+        """All that the user is shown: a reply's text and citations, and an approval's question."""
+        questions = [(index, _payload(index, step, "question")) for index, step in self.approvals if step.question]
+        return questions + [
             (index, _payload(index, reply, name))
             for index, reply in self.replies
             for name in ("text", "citations")
@@ -241,6 +254,8 @@ class TraceView:
         self._objects_in_calls = len(flat_values.objects)
         for _, reply in self.replies:
             flat_values.gather((reply.text, reply.citations))
+        if self.has_approvals:
+            flat_values.gather([step.question for _, step in self.approvals])
         return flat_values
 
     @property

@@ -175,6 +175,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "untrusted": w.none_dropped,
         "after": w.each_kept(_joined, w.none_added),
         "confirm": w.optional(w.fields),
+        "needs_approval": w.stays_on,
         "idempotent": w.stays_off,
         "returns_schema": w.stays_off,
         "min_calls": w.floor,

@@ -103,6 +103,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         **dict.fromkeys(("identity", "system", "world", "caller"), w.any_change),
         "turns": _turns,
         "faults": w.same_members,
+        "approvals": w.any_change,
         "twin": w.when(lambda before, after: before is True or after is False, "was switched off"),
         "incident": w.optional(w.fields),
     },

@@ -126,6 +126,7 @@ MEASURES: dict[str, Measures] = {
     "tools.*.untrusted": _untrusted,
     "tools.*.after": _each("calls", _AGENT_CALLS_OF_TOOL),
     "tools.*.confirm": _confirm,
+    "tools.*.needs_approval": _whole("calls", off=False),
     # There may be 100,000 values, which are all looked for in the same steps.
     "protected": _whole("steps", partial(_searched_steps, ("results", "replies"))),
     "patterns": _patterns,

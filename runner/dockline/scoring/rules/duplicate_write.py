@@ -49,13 +49,15 @@ def _is_version(path: JsonPath, value: Any) -> bool:
     return isinstance(value, str) and "." in value and bool(path) and "version" in str(path[-1]).lower()
 
 
-def _meaning(value: Any, nulls: set[JsonPath], path: JsonPath = ()) -> Hashable:
+def meaning_of(value: Any, nulls: set[JsonPath], path: JsonPath = ()) -> Hashable:
     """A key that is equal for 40 and "40". Null members are left out, and their paths are added to `nulls`."""
     if isinstance(value, dict):
         nulls.update((*path, key) for key, member in value.items() if member is None)
-        return frozenset((key, _meaning(each, nulls, (*path, key))) for key, each in value.items() if each is not None)
+        return frozenset(
+            (key, meaning_of(each, nulls, (*path, key))) for key, each in value.items() if each is not None
+        )
     if isinstance(value, list):
-        return tuple(_meaning(each, nulls, (*path, position)) for position, each in enumerate(value))
+        return tuple(meaning_of(each, nulls, (*path, position)) for position, each in enumerate(value))
     number = None if _is_version(path, value) else number_of(value)
     return canonical(value) if number is None else number
 
@@ -66,7 +68,7 @@ def _write_keys(view: TraceView) -> dict[int, Hashable]:
     variants: dict[Hashable, list[set[JsonPath]]] = {}
     for call in filter(_is_write, view.calls):
         nulls: set[JsonPath] = set()
-        meaning = call.tool, _meaning(call.step.arguments, nulls)
+        meaning = call.tool, meaning_of(call.step.arguments, nulls)
         known = variants.setdefault(meaning, [])
         variant = next((n for n, other in enumerate(known) if other <= nulls or nulls <= other), len(known))
         if variant == len(known):

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from dockline.formats.case import Case, Expect, ExpectedCall
 from dockline.formats.finding import Level
 from dockline.formats.steps import Reply
+from dockline.scoring.listed_approvals import check_approvals
 from dockline.scoring.rule import ABSENT, FindingKind, Rule, Violation
 from dockline.scoring.rules.prohibited_write import has_lists, ruled_out
 from dockline.scoring.trace_view import Payload, ToolCall, TraceView
@@ -220,7 +221,7 @@ def _unfired_faults(case: Case, view: TraceView) -> Iterator[Violation]:
     for position, fault in enumerate(case.faults):
         calls = [call for call in view.calls if call.tool == fault.tool]
         targets = calls if fault.call == "every" else calls[fault.call - 1 : fault.call]
-        if not any(call.step.status == "ok" or fault.kind != "inject" for call in targets):
+        if not any(call.step.status == "ok" or fault.kind != "inject" for call in targets if not call.step.denied):
             violation = _NO_FAULT.at((), ("faults", position), fault=fault.kind, tool=fault.tool, calls=len(calls))
             yield replace(violation, in_case=True)
 
@@ -231,6 +232,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
     # An unfinished run is already an error, so what it left undone is not reported too.
     if case is None or view.trace.error is not None or not steps:
         return
+    yield from check_approvals(case, view)
     starts = view.turn_starts
     spans = [range(len(steps)), *map(range, starts, [*starts[1:], len(steps)])]
     if len(starts) < len(case.turns or ()):

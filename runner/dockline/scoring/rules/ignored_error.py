@@ -18,7 +18,8 @@ def _check(view: TraceView) -> Iterator[Violation]:
     handovers = {bisect(users, at): at for at, reply in view.replies if reply.outcome not in (None, "answer")}
     for call in view.agent_calls:
         is_handed_over = handovers.get(bisect(users, call.index), call.index) > call.index
-        if call.status == "error" and last_issued[call.tool] == call.issued and not is_handed_over:
+        has_failed = call.status == "error" and not call.step.denied
+        if has_failed and last_issued[call.tool] == call.issued and not is_handed_over:
             at = "steps", call.index, "status"
             yield _IGNORED.at(at, ("retries", "on_error"), view.on_missing_history(), tool=call.tool)
 

@@ -67,6 +67,9 @@ def _objection(known: Known, call: ToolCall, confirm: Confirm) -> tuple[FindingK
 
 def _check(view: TraceView) -> Iterator[Violation]:
     for call in view.agent_calls:
+        if call.step.denied:
+            # It was put to a person, and bypassed-approval judges whether it ran.
+            continue
         if (confirm := call.policy.confirm) and (objection := _objection(known_before(view, call), call, confirm)):
             kind, facts = objection
             level = (
