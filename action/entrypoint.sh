@@ -18,7 +18,7 @@ nothing_is_mounted() {
 }
 
 lacks_a_place_for_reports() {
-  case $1 in run | check | mutate | fuzz | merge | compare) ;; *) return 1 ;; esac
+  case $1 in run | check | audit | mutate | fuzz | merge | compare) ;; *) return 1 ;; esac
   for word; do
     case $word in --out | --out=* | --help) return 1 ;; esac
   done

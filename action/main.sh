@@ -66,7 +66,7 @@ read_arguments() {
   read_command || refuse 'the input "args" has a quote that is never closed, or ends in a backslash'
   spare_reports_that_are_read
   ! has_option --out || refuse 'name the folder for the reports with the input "out", not in "args"'
-  if [[ $subcommand =~ ^(run|mutate|fuzz)$ && ${suite#"$PWD"/} != dockline.yaml ]]; then
+  if [[ $subcommand =~ ^(run|audit|mutate|fuzz)$ && ${suite#"$PWD"/} != dockline.yaml ]]; then
     words=(--suite "$suite" "${words[@]}")
   fi
   for position in "${!words[@]}"; do

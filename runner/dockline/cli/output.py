@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 EXIT_INTERRUPTED = 130
 _SECONDS_TO_STOP = 5
+_SECONDS_BETWEEN_LINES = 15
 
 
 def command_name() -> str:
@@ -211,5 +213,18 @@ def showing_results(total: int) -> Iterator[Callable[[Result], None]]:
 
 @contextmanager
 def counting_results(total: int) -> Iterator[Callable[[Result], None]]:
-    with typer.progressbar(length=total, show_pos=True, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        yield lambda _: bar.update(1)
+    """Shows progress on standard error: a bar in a terminal, and otherwise a line for each tenth or long wait."""
+    if sys.stderr.isatty():
+        with typer.progressbar(length=total, show_pos=True, file=sys.stderr) as bar:
+            yield lambda _: bar.update(1)
+        return
+    done, not_passed, last_line = 0, 0, time.monotonic()
+
+    def count(result: Result) -> None:
+        nonlocal done, not_passed, last_line
+        done, not_passed = done + 1, not_passed + (result.verdict != "pass")
+        if 10 * done // total > 10 * (done - 1) // total or time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            complain(f"progress: {done}/{total}, {not_passed} not passed")
+            last_line = time.monotonic()
+
+    yield count
