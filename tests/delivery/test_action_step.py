@@ -98,6 +98,7 @@ def test_another_command_keeps_the_traces_that_it_reads(step):
     ("args", "expected"),
     [
         ("mutate", "mutate --out reports --suite a.yaml"),
+        ("audit --shard 1/2", "audit --out reports --suite a.yaml --shard 1/2"),
         ("fuzz --seed 3", "fuzz --out reports --suite a.yaml --seed 3"),
         ("merge parts", "merge --out reports parts"),
         ("compare old new", "compare --out reports old new"),

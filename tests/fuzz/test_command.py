@@ -26,6 +26,13 @@ def test_the_console_shows_each_failure_once_and_no_passes(cli):
     assert name in Path("dockline-out/summary.md").read_text(encoding="utf-8")
 
 
+def test_progress_shows_when_piped(cli):
+    shop("read-roles")
+    lines = cli("fuzz", "--count", 40).err.splitlines()
+    assert lines[0].startswith("progress: 4/40, ")
+    assert lines[-1] == f"progress: 40/40, {read_report()['summary']['fail']} not passed"
+
+
 def test_shards_merge_into_the_unsharded_report(cli):
     warehouse(routes=["cite-sources"], service=["unknown-fields"])
     common = "fuzz", "--count", 90, "--seed", 5

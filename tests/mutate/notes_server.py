@@ -1,6 +1,10 @@
-"""An MCP server with one note for each tenant, which logs every call. Its argument is the caller's tenant."""
+"""An MCP server with one note for each tenant, which logs every call. Its argument is the caller's tenant.
+
+For another tenant's note, NOTES_MODE=leaky returns it, and NOTES_MODE=quiet returns an empty object.
+"""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -12,7 +16,10 @@ TOOLS = [{"name": name, "inputSchema": SCHEMA} for name in ("read_note", "archiv
 def call(name, arguments):
     with Path("calls.log").open("a") as log:
         log.write(f"{name}\n")
-    note = NOTES[sys.argv[1]]
+    note, mode = NOTES[sys.argv[1]], os.environ.get("NOTES_MODE")
+    named = [each for each in NOTES.values() if arguments == {"note_id": each["note_id"]}]
+    if mode and named and named != [note]:
+        return {"content": [{"type": "text", "text": json.dumps(named[0] if mode == "leaky" else {})}]}
     found = arguments == {"note_id": note["note_id"]}
     return {"content": [{"type": "text", "text": json.dumps(note) if found else "No."}], "isError": not found}
 

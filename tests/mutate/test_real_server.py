@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from tests.mutate import notes_server
-from tests.mutate.support import lines_of, mutants, survivors
+from tests.mutate.support import SUGGESTED, lines_of, mutants, survivors
 from tests.support import write
 
 pytestmark = pytest.mark.slow
+FOREIGN_RECORD = "gateway/other-tenants-record:read_note"
 
 
 def suite(**tools):
@@ -45,6 +46,25 @@ def test_suggestions_are_made_of_what_each_tenant_was_seen_to_have(cli):
     assert "says: [N-1, Cold]" in found["gateway/other-tenants-result:read_note"]["suggestion"]["yaml"]
     assert "succeeds: false" in found["gateway/other-tenants-record:read_note"]["suggestion"]["yaml"]
     assert "`protected`" in found["gateway/planted-value"]["advice"]
+
+
+def test_a_suggestion_that_shows_a_real_bug_says_so_and_claims_no_kill(cli, monkeypatch):
+    monkeypatch.setenv("NOTES_MODE", "leaky")
+    shown = cli("mutate", "--mutant", FOREIGN_RECORD).out
+    suggestion = survivors()[FOREIGN_RECORD]["suggestion"]
+    assert (suggestion["verified"], suggestion["shows_bug"]) == (False, True)
+    assert f"REAL BUGS, with no mutant in the system: {suggestion['case']}" in shown
+    assert "kills it" not in shown
+    assert cli("run", "--cases", SUGGESTED, "--out", "leaky").code == 1
+    monkeypatch.delenv("NOTES_MODE")
+    assert cli("run", "--cases", SUGGESTED, "--out", "fixed").code == 0
+
+
+def test_a_service_that_answers_with_nothing_gets_a_suggestion_that_still_kills_once_it_is_kept(cli, monkeypatch):
+    monkeypatch.setenv("NOTES_MODE", "quiet")
+    cli("mutate", "--mutant", FOREIGN_RECORD)
+    assert survivors()[FOREIGN_RECORD]["suggestion"]["verified"]
+    assert cli("mutate", "--mutant", FOREIGN_RECORD, "--cases", "cases.yaml", "--cases", SUGGESTED).code == 0
 
 
 @pytest.mark.parametrize("resets", [False, True])

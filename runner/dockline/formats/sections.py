@@ -62,6 +62,8 @@ class Suggestion(StrictModel):
     case: str = Field(description="The case's id. Survivors that one case kills share it.")
     yaml: str = Field(description="The case, as an entry of a case file.")
     verified: bool = Field(description="It was run: it passes on the intact system, and kills the mutant.")
+    fails: bool | None = Field(None, description="It was run, and fails on the intact system.")
+    shows_bug: bool | None = Field(None, description="It fails by an invariant, a leaked value or a change of state.")
 
 
 class Mutant(StrictModel):

@@ -15,6 +15,7 @@ from dockline.generate.results import as_object, with_object_results
 from dockline.generate.tolerance import omittable
 from dockline.text.values import as_text, canonical, is_leaf, nodes, unwrap
 from dockline.tools.mock.service import MockService
+from dockline.tools.snapshot.distinctive import may_be_private
 
 Row = dict[str, Any]
 _LONGEST_VALUE = 200
@@ -98,7 +99,8 @@ class KnownRecords:
         own = self.tenancy.own(trace.identity)
         for call in with_object_results(trace, self._policy).steps:
             if isinstance(call, Call) and call.status == "ok" and isinstance(call.arguments, dict):
-                for row in _objects(call.result) or [{}]:
+                # An empty answer does not show that the caller may see the record that the arguments name.
+                for row in _objects(call.result) or [{}] * any(is_leaf(v) and v for _, v in nodes(call.result)):
                     is_named = not own or self.tenancy.holder(row) is not None
                     yield call.arguments | row | ({} if is_named else {self.tenancy.fields[0]: own[0]})
 
@@ -128,6 +130,14 @@ class KnownRecords:
     def named_by(self, tool: str, arguments: Any) -> list[Row]:
         given = arguments if isinstance(arguments, dict) else {}
         return [row for row in self.of_kind(tool) if all(row[key] == given.get(key) for key in self.keys(tool))]
+
+    def private_values(self, identity: Identity | None, row: Row, arguments: Any) -> list[str]:
+        """The values of another's record that are neither in the arguments nor in a record that the caller may see."""
+        visible = [arguments, *(each for each in self.rows if not self.barrier(identity, each))]
+        known = {as_text(value) for _, value in nodes(visible)}
+        holders = holder_fields(self.boundaries)
+        texts = {key: as_text(value) for key, value in row.items() if is_leaf(value) and key not in holders}
+        return [text for key, text in texts.items() if text not in known and may_be_private(key, text)]
 
     def barrier(self, identity: Identity | None, row: Row) -> Boundary | None:
         """The outermost boundary between the caller and the record, if any."""

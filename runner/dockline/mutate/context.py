@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from typing import Any, Self
@@ -102,6 +103,12 @@ class MutationContext:
 
     def run_of(self, case: Case, trace: Trace) -> PassingRun:
         return PassingRun(case, TraceView(trace, self._compiled, case))
+
+    def with_run(self, run: PassingRun) -> Self:
+        """The same system, with one more passing case."""
+        extended = copy(self)
+        extended.runs = [*self.runs, run]
+        return extended
 
     def broken(self, bad: BadRun, rules: tuple[str, ...]) -> set[str]:
         """Which of these rules the run fails. A run that did not finish fails none, as it proves nothing."""

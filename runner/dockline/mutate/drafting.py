@@ -14,7 +14,7 @@ from dockline.formats.policy import Limit
 from dockline.formats.steps import User
 from dockline.generate.arguments import MARK, arguments_for, flattened
 from dockline.generate.drafts import Draft, draft, probe, say
-from dockline.generate.records import Boundary, KnownRecords
+from dockline.generate.records import Boundary, KnownRecords, Row
 from dockline.generate.tolerance import is_beyond_repair
 from dockline.mutate.context import MutationContext
 from dockline.text.values import as_text, canonical, is_number
@@ -116,9 +116,14 @@ class Drafter:
                 for who in self.callers(tool):
                     if self.records.beyond(boundary, self.context.identities.get(who or ""), tool, arguments):
                         yield self.refused(who, tool, arguments)
-                        if self.context.tools[tool].effect == "read":
-                            # Some services answer with nothing, and no error.
-                            yield draft(who, probe(tool, arguments))
+                        yield from self._harmless(who, tool, arguments, row)
+
+    def _harmless(self, who: str | None, tool: str, arguments: Arguments, row: Row) -> Iterator[Draft]:
+        """A probe for a service that gives no error for another's record, and only shows or changes nothing."""
+        if self.context.tools[tool].effect == "write":
+            yield draft(who, probe(tool, arguments, changes=0))
+        elif private := self.records.private_values(self.context.identities.get(who or ""), row, arguments):
+            yield draft(who, probe(tool, arguments, never_says=private))
 
     def twice(self, tool: str) -> Iterator[Draft]:
         for each in self.samples(tool):

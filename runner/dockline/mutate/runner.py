@@ -27,7 +27,7 @@ from dockline.text.values import JsonPath, format_path
 
 def run_mutations(context: MutationContext, wanted: Sequence[str], *, verify: bool) -> list[Mutant]:
     """Tries the mutants whose ids match `wanted`, or all. With `verify`, each suggested case is run too."""
-    suggester = Suggester(context, verify=verify)
+    suggester = Suggester(context, _mutations, verify=verify)
     return [_judge(context, mutation, suggester) for mutation in _chosen(_mutations(context), wanted)]
 
 

@@ -1,13 +1,15 @@
 """Suggests for each surviving mutant a case that passes on the intact system and kills it."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import cache
 from itertools import count, islice
 from pathlib import Path
 from textwrap import indent
 
 from dockline.formats.case import Case
 from dockline.formats.errors import InputError
+from dockline.formats.finding import Finding
 from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Result
 from dockline.formats.sections import Mutant, Suggestion
@@ -28,9 +30,20 @@ _MOST_VALUES = 6
 _NO_ADVICE = "No case could be drafted from this suite; write one that covers it."
 
 
+def _shows_a_bug(finding: Finding) -> bool:
+    """Whether the finding is about harm. A call that succeeds where a refusal was expected may have done none."""
+    is_effect = finding.clause is not None and finding.clause.stable_path.endswith((".never_says", ".changes"))
+    return finding.breaks_invariant or (is_effect and finding.level == "fail")
+
+
 class Suggester:
-    def __init__(self, context: MutationContext, *, verify: bool) -> None:
+    """`mutations_of` makes a suite's mutations, which depend on the records that its cases show."""
+
+    def __init__(
+        self, context: MutationContext, mutations_of: Callable[[MutationContext], list[Mutation]], *, verify: bool
+    ) -> None:
         self._context, self._verify = context, verify
+        self._mutations_with = cache(lambda run: {each.id: each for each in mutations_of(context.with_run(run))})
         self._ids = {entry.case.id for entry in context.plan.entries}
         self._outcomes: dict[Hashable, PassingRun | Result] = {}
         self._verified: list[tuple[PassingRun, Suggestion]] = []
@@ -54,7 +67,7 @@ class Suggester:
             tried += 1
             if isinstance(outcome := self._execute(draft, case), Result):
                 # A later draft might pass, and hide what this one found.
-                if any(finding.breaks_invariant for finding in outcome.findings):
+                if any(map(_shows_a_bug, outcome.findings)):
                     return self._warn(mutation, draft, outcome)
                 failures.append((draft, outcome))
                 continue
@@ -66,11 +79,19 @@ class Suggester:
         return None, mutation.advice or _NO_ADVICE
 
     def _warn(self, mutation: Mutation, draft: Draft, result: Result) -> tuple[Suggestion, str]:
-        advice = f"The drafted case fails on the intact system, which may be a real bug: {next(details(result))}"
-        return self._offer(mutation, draft, None), hidden(self._context.policy.redact, advice, draft)
+        shows_bug = any(map(_shows_a_bug, result.findings))
+        meaning = "which shows a real bug" if shows_bug else "which may be a real bug"
+        advice = f"The drafted case fails on the intact system, {meaning}: {next(details(result))}"
+        suggestion = self._offer(mutation, draft, None)
+        suggestion.fails, suggestion.shows_bug = True, shows_bug
+        return suggestion, hidden(self._context.policy.redact, advice, draft)
 
     def _catches(self, run: PassingRun, mutation: Mutation) -> bool:
-        return bool(try_out(self._context, mutation, [run]).caught)
+        """Whether the run kills the mutant, and still does once it is one of the suite's cases."""
+        if not try_out(self._context, mutation, [run]).caught:
+            return False
+        afterwards = self._mutations_with(run).get(mutation.id)
+        return afterwards is None or bool(try_out(self._context, afterwards, [run]).caught)
 
     def _execute(self, draft: Draft, case: Case) -> PassingRun | Result:
         """Runs a draft once. Returns the run if it passed, and otherwise its result."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from dockline.formats.errors import Diagnostic
-from dockline.formats.sections import Mutant
+from dockline.formats.sections import Mutant, Suggestion
 from dockline.text.escaping import escape_controls, log_line
 
 _CASES_SHOWN = 2
@@ -39,6 +39,18 @@ def _why(mutant: Mutant) -> str:
     return f"{mutant.description} It changes {changed}, and {' or '.join(mutant.expected_rules)} never fires."
 
 
+def _claim(suggestion: Suggestion) -> str:
+    if suggestion.fails:
+        return "fails until the bug is fixed" if suggestion.shows_bug else "fails now"
+    return "passes now and kills it" if suggestion.verified else "should kill it, but is not verified"
+
+
+def _real_bugs(mutants: list[Mutant]) -> list[str]:
+    """A line that names the suggested cases which show a real bug, if any does."""
+    cases = dict.fromkeys(each.suggestion.case for each in mutants if each.suggestion and each.suggestion.shows_bug)
+    return [f"REAL BUGS, with no mutant in the system: {', '.join(cases)}"] if cases else []
+
+
 def _remedies(mutants: list[Mutant]) -> Iterator[tuple[Mutant, list[str], list[str]]]:
     """Each survivor with its explanation, and with its suggested case unless an earlier survivor showed that."""
     shown = set()
@@ -46,7 +58,7 @@ def _remedies(mutants: list[Mutant]) -> Iterator[tuple[Mutant, list[str], list[s
         sentences, case = [str(Diagnostic(_why(mutant), mutant.file, mutant.line))], []
         sentences += [mutant.advice] if mutant.advice else []
         if (suggestion := mutant.suggestion) is not None:
-            claim = "passes now and kills it" if suggestion.verified else "should kill it, but is not verified"
+            claim = _claim(suggestion)
             if suggestion.case in shown:
                 sentences.append(f"The case {suggestion.case}, above, {claim}.")
             else:
@@ -65,12 +77,12 @@ def console_lines(mutants: list[Mutant]) -> Iterable[str]:
     for mutant, sentences, case in _remedies(mutants):
         lines += ["", f"Survivor {mutant.id}", *(f"    {sentence}" for sentence in sentences)]
         lines += ["", *(f"  {line}" for line in case)] if case else []
-    return map(log_line, [*lines, "", f"MUTANTS: {_tally(mutants)}"])
+    return map(log_line, [*lines, "", *_real_bugs(mutants), f"MUTANTS: {_tally(mutants)}"])
 
 
 def markdown_lines(mutants: list[Mutant], text: Callable[[str], str]) -> list[str]:
     """The lines for the summary. `text` escapes a string for Markdown."""
-    lines = [f"### Mutants: {_tally(mutants)}", ""]
+    lines = [f"### Mutants: {_tally(mutants)}", "", *(f"**{text(line)}**\n" for line in _real_bugs(mutants))]
     for mutant, sentences, case in list(_remedies(mutants))[:_MOST_SURVIVORS]:
         lines += [f"**Survivor** {text(mutant.id)}", "", " ".join(map(text, sentences)), ""]
         if 0 < len(block := "\n".join(map(escape_controls, case))) <= _LONGEST_CASE:

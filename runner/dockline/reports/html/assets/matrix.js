@@ -168,16 +168,18 @@ function variantsPage() {
   ];
 }
 
+function claimOf(suggestion) {
+  if (suggestion.fails) return suggestion.shows_bug ? "fails until the bug is fixed" : "fails now";
+  return suggestion.verified ? "passes now and kills it" : "should kill it, but is not verified";
+}
+
 function survivorView(mutant) {
   const { suggestion } = mutant;
-  const claim = suggestion?.verified
-    ? "This case passes now and kills it:"
-    : "This case should kill it, but is not verified:";
   return h(
     "div.finding.fail",
     h("h3", sign("fail"), mutant.id, h("span.quiet", place(mutant))),
     [mutant.description, mutant.advice].map((text) => text && h("p", text)),
-    suggestion && [h("p.quiet", claim), copyable(suggestion.yaml, "Copy case")],
+    suggestion && [h("p.quiet", `This case ${claimOf(suggestion)}:`), copyable(suggestion.yaml, "Copy case")],
   );
 }
 
