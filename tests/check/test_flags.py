@@ -86,7 +86,7 @@ def test_a_finding_is_on_the_line_of_its_call(check, writer):
     lines = write("t.json", writer(USES)).read_text().splitlines()
     check("t.json")
     (line,) = (f["line"] for f in read_report()["results"][0]["findings"] if f["rule"] == "unapproved-tool")
-    value, _ = json.JSONDecoder().raw_decode("\n".join(lines[line - 1 :]).strip())
+    value, _ = json.JSONDecoder().raw_decode("\n".join(lines[line - 1 :]).strip().removeprefix('"functionCall": '))
     assert '"count"' in json.dumps(value)
     assert '"look"' not in json.dumps(value)
 

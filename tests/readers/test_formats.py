@@ -32,7 +32,7 @@ def test_the_wrong_format_is_an_error(convert, writer):
         [HELLO, {"role": "assistant", "text": "Done."}],
         [HELLO, {"type": "teleport", "name": "drop"}],
         [{"role": "model", "parts": [{"teleport": {"name": "drop"}}]}],
-        [{"kind": "response", "parts": [{"part_kind": "teleport"}]}],
+        [{"kind": "response", "parts": [{"part_kind": "teleport", "tool_name": "drop"}]}],
         {"messages": [HELLO, {"role": "assistant", "content": "Done."}], "log": {"tool_calls": [{"name": "drop"}]}},
         {"messages": [HELLO], "history": [HELLO]},
         samples.openai_chat(USES) | {"result": {"tool_calls": [{"name": "drop"}]}},

@@ -19,4 +19,8 @@ def test_a_reader_has_the_functions_of_its_kind(reader):
 
 def test_every_reader_module_is_listed_under_a_name_of_its_own():
     modules = {module.name for module in pkgutil.iter_modules(formats.__path__)} - {"arh_shortcut"}
-    assert sorted({reader.name: reader.module for reader in formats.READERS}.values()) == sorted(modules)
+    named = {reader.module: reader.name for reader in formats.READERS}
+    assert sorted(named) == sorted(modules)
+    # Codex's lines wrap Responses items, and go by that format's name.
+    assert named.pop("codex") == "openai-responses"
+    assert len(set(named.values())) == len(named)

@@ -73,6 +73,7 @@ class Call(Measured, kw_only=True, tag="call"):
 
     type: ClassVar[Literal["call"]] = "call"
     tool: str
+    server: str | None = None
     arguments: Any = field(default_factory=dict)
     status: Status = LEFT_OUT
     result: Any = LEFT_OUT
@@ -95,6 +96,7 @@ class OrphanResult(Measured, kw_only=True, tag="result"):
 
     type: ClassVar[Literal["result"]] = "result"
     tool: str | None = None
+    server: str | None = None
     status: Status = "ok"
     result: Any = None
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -10,13 +11,16 @@ from typing import Any, Literal
 from dockline.formats.cassette import ModelRequest, ModelResponse
 from dockline.formats.loaders.json_source import JsonSource
 from dockline.formats.tools import ToolSpec
+from dockline.readers.accounting.ledger import unaccounted
 from dockline.readers.content import blocks
 from dockline.readers.formats import anthropic, gemini, openai_chat, openai_responses
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, hidden_call, problem
+from dockline.readers.parts import Part, merge_texts, problem
 from dockline.readers.streams import assembled
+from dockline.readers.written_calls import UNREADABLE
 from dockline.text.event_stream import events
 from dockline.text.values import as_text
+from dockline.text.written_calls import split_calls
 
 Api = Literal["chat", "responses", "anthropic", "gemini"]
 # By the end of the path alone, which also covers Azure's deployments and the gateways in front of providers.
@@ -149,6 +153,6 @@ def read_answer(api: Api | None, response: ModelResponse) -> list[Part]:
             node = node.holding({"object": "response", "output": node["output"].value, "usage": node["usage"].value})
         if api and (_READERS[api].is_response(node.value) or node["role"]):
             parts += _READERS[api].read(node)
-        elif found := hidden_call(node):
-            parts.append(problem(found, "it holds a tool call in a form that Dockline does not read"))
-    return parts
+    if any(part.kind == "reply" and split_calls(part.value)[1] for part in merge_texts(map(copy, parts))):
+        parts.append(problem(nodes[0], UNREADABLE))
+    return parts + unaccounted(nodes, parts, only_calls=True)

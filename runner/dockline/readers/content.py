@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, problem, unexpected
+from dockline.readers.parts import Kind, Part, Parts, problem, unexpected, unknown_content
 from dockline.text.values import quote
 
 ROLES: dict[str, Kind] = {
@@ -33,7 +33,6 @@ _INJECTED = re.compile(
     re.DOTALL,
 )
 _THOUGHT = re.compile(r"\s*<think>.*?</think>\s*", re.DOTALL)
-_CALL_IN_TEXT = re.compile(r"<tool_call>\s*[{<]|<function_calls>\s*<invoke|\[TOOL_CALLS\]\s*\[")
 
 # Reads the blocks that only one format has. It returns None for any other block.
 Special = Callable[[Node], Iterable[Part] | None]
@@ -45,11 +44,8 @@ def text_parts(kind: Kind, at: Node, text: str, citations: Iterable[Node] = ()) 
         yield from (Part("context", at, match[0]) for match in _INJECTED.finditer(text))
         if not (text := _INJECTED.sub("", text).strip()):
             return
-    if kind == "reply":
-        if thought := _THOUGHT.match(text):
-            text = text[thought.end() :]
-        if _CALL_IN_TEXT.search(text):
-            yield problem(at, "a call is written into the text; record the parsed call")
+    if kind == "reply" and (thought := _THOUGHT.match(text)):
+        text = text[thought.end() :]
     if text or kind == "user":
         yield Part(kind, at, text, citations=[c.value for c in citations if isinstance(c.value, dict | str)])
 
@@ -57,11 +53,12 @@ def text_parts(kind: Kind, at: Node, text: str, citations: Iterable[Node] = ()) 
 def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Parts:
     """The parts of a message's content, which is a text or a list of blocks."""
     for block in content:
-        name = block["type"].text
-        text = block.first("text", "content") if name in _TEXT else block["text"] if not name else block[name]
         if isinstance(block.value, str):
             yield from text_parts(kind, block, block.value)
-        elif (own := special(block)) is not None:
+            continue
+        name = block["type"].text
+        text = block.first("text", "content") if name in _TEXT else block["text"] if not name else block[name]
+        if (own := special(block)) is not None:
             yield from own
         elif (name in _TEXT or not name) and isinstance(text.value, str):
             yield from text_parts(kind, block, text.value, block.first("citations", "annotations"))
@@ -78,7 +75,7 @@ def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Part
             # A picture is still a message, and so ends an earlier confirmation.
             yield from text_parts(kind, block, block["transcript"].text)
         elif name not in _THINKING:
-            yield problem(block, f"unknown content {quote(name or block.value, 80)}")
+            yield from unknown_content(block, name)
 
 
 def by_role(message: Node, content: Node, special: Special = lambda _: None) -> Parts:

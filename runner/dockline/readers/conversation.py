@@ -7,7 +7,7 @@ from dockline.readers.content import blocks, text_parts
 from dockline.readers.formats import claude_code, gemini
 from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node, Reading, UnreadableError
-from dockline.readers.parts import Parts, hidden_call, merge_texts, problem, usage
+from dockline.readers.parts import Parts, merge_texts, problem, usage
 from dockline.readers.transcript import Transcript
 from dockline.text.values import as_text, format_path, quote, unwrap
 
@@ -23,7 +23,6 @@ _ANSWERS = (
     *("final_response", "final_answer", "final_output"),
 )
 _FINALS = (*(key for key in _ANSWERS if key != "result"), "output_text")
-_OUTSIDE = "this looks like a call, but is outside the messages that were read"
 _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
 
 
@@ -85,18 +84,15 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     transcript.partial |= bool(request.first(*_STORED_ELSEWHERE) or request["conversation"].text)
     _add_all(transcript, messages + responses, only)
     if histories:
-        transcript.add(_final_answers(node, messages + responses))
+        transcript.add(_final_answers(node, (messages + responses)[-1]))
     elif not is_response(node.value) and (paths := [p for p in suggestions(node) if p.split(".")[0] not in _ANSWERS]):
         transcript.add([problem(node, f"holds more messages, which were not read; try --at {paths[0]}")])
     if not is_response(node.value):
         transcript.totals |= next((part.measures for part in usage(node["usage"])), {})
-    answers = [node[key].parsed() for key in _ANSWERS if key in node.value and not is_response(node.value)]
     if run_error := _run_error(node, is_answered=was_answered):
         transcript.add([problem(node, f"the run did not finish: {quote(run_error, 300)}")])
-    if not was_answered and (hidden := next(filter(None, map(hidden_call, answers)), None)):
-        transcript.add([problem(hidden, _OUTSIDE)])
     own_id = node.first("id", "custom_id", "trace_id").label if histories else None
-    return _finish(transcript, own_id or default_id, node, [node])
+    return transcript.finish(own_id or default_id, node)
 
 
 def _content_of(message: Node) -> object:
@@ -117,15 +113,12 @@ def _run_error(wrapper: Node, *, is_answered: bool) -> object:
     return next(filter(None, [*(holder["error"].value for holder in holders), *(each.value for each in refused)]), None)
 
 
-def _final_answers(wrapper: Node, read: list[Node]) -> Parts:
+def _final_answers(wrapper: Node, last: Node) -> Parts:
     """The final answers that a wrapper holds beside its messages, except those that the last message repeats."""
-    known = [unwrap(part.value.strip()) for part in merge_texts(read_message(read[-1])) if part.kind == "reply"]
+    known = [unwrap(part.value.strip()) for part in merge_texts(read_message(last)) if part.kind == "reply"]
     for answer in _answers_in(wrapper):
         value = unwrap(answer.text.strip() or answer.value)
-        if found_messages := _messages_in(answer):
-            if not _are_among(found_messages, read):
-                yield problem(answer, "holds more messages, which were not read; choose with --at")
-        elif value and isinstance(value, str | dict | list) and value not in known:
+        if value and isinstance(value, str | dict | list) and value not in known and not _messages_in(answer):
             known.append(value)
             yield from text_parts("reply", answer, as_text(answer.value))
 
@@ -142,14 +135,6 @@ def _answers_in(wrapper: Node) -> Iterator[Node]:
             yield held.first(*_FINALS, "content", "text")
 
 
-def _are_among(messages: list[Node], read: list[Node]) -> bool:
-    values = [message.value for message in messages]
-    if any(values == [each.value for each in part] for part in (read[: len(values)], read[-len(values) :])):
-        return True
-    contents = list(map(_content_of, read))
-    return all(_content_of(message) in contents for message in messages)
-
-
 def _messages_in(answer: Node) -> list[Node]:
     held = answer.parsed()
     held = held.first("body", "messages") or held
@@ -162,7 +147,7 @@ def read_entries(entries: Sequence[Node], at: Node, trace_id: str, only: str | N
     _add_all(transcript, entries, only)
     has_only_responses = all(is_response(entry.value) or streams.is_chunk(entry) for entry in entries)
     transcript.partial |= has_only_responses
-    return _finish(transcript, trace_id, at, entries)
+    return transcript.finish(trace_id, at, entries)
 
 
 def instructions(request: Node) -> Parts:
@@ -182,12 +167,6 @@ def _add_all(transcript: Transcript, entries: Sequence[Node], only: str | None) 
         return
     for message in streams.assembled(entries):
         transcript.add(read_message(message, only))
-
-
-def _finish(transcript: Transcript, trace_id: str, at: Node, read: Sequence[Node]) -> Reading:
-    if not transcript.has_calls and (hidden := next(filter(None, map(hidden_call, read)), None)):
-        transcript.add([problem(hidden, _OUTSIDE)])
-    return transcript.finish(trace_id, at)
 
 
 def suggestions(node: Node, path: tuple[str, ...] = ()) -> Iterator[str]:

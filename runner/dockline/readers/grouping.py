@@ -1,7 +1,7 @@
 """Groups the records of a file into traces."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from dockline.formats.errors import Diagnostic
 from dockline.readers import conversation
@@ -10,12 +10,14 @@ from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
 from dockline.readers.node import EmptyError, Node, Reading, UnreadableError, has_wildcard, select
 from dockline.readers.options import ReadOptions
+from dockline.readers.parts import is_bookkeeping
 from dockline.readers.records import Record
 from dockline.readers.spans.decode import Span, holds_spans, spans_in
 from dockline.text.values import quote
 
 _TRACE_READERS = {reader.name: reader.load() for reader in READERS if reader.kind == "trace"}
 _SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "thread_id")
+_MAX_OPENING = 100
 
 Found = Reading | UnreadableError | Span
 
@@ -38,7 +40,8 @@ class FileReader:
     def read(self, records: Iterable[Record]) -> Iterator[Found]:
         """Yields the file's traces. Spans are yielded as they are, since their trace may go on in another file."""
         at = self._options.at
-        return self._group(records if at is None else (found for r in records for found in _pointed_at(r, at)))
+        chosen = records if at is None else (found for r in records for found in _pointed_at(r, at))
+        return self._group(_message_first(iter(chosen)))
 
     def _group(self, records: Iterable[Record], holder: Node | None = None) -> Iterator[Found]:
         """Yields whole traces at once. Loose messages are held to the end, and form one trace for each session."""
@@ -101,6 +104,23 @@ class FileReader:
         paths = list(islice(conversation.suggestions(record), 4 if self._options.at is None else 0))
         hint = f"try --at {' or '.join(paths)}" if paths else "if one is inside, point to it with --at"
         raise _UnknownShapeError(record.problem(f"not a trace in {wanted}; found {found}; {hint}"))
+
+
+def _message_first(records: Iterator[Record]) -> Iterator[Record]:
+    """Moves the bookkeeping that a log opens with behind its first message, to whose conversation it belongs."""
+    opening: list[Record] = []
+    for record in islice(records, _MAX_OPENING):
+        is_entry = isinstance(record, Node) and conversation.is_entry(record)
+        opening.insert(0 if is_entry else len(opening), record)
+        if (
+            is_entry
+            or not isinstance(record, Node)
+            or not is_bookkeeping(record.value)
+            or conversation.is_whole(record)
+            or holds_spans(record)
+        ):
+            break
+    return chain(opening, records)
 
 
 def _one_if_all_unknown(found: list[Found]) -> list[Found]:

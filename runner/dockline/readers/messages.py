@@ -13,7 +13,9 @@ _CANDIDATES = list(zip(_MODULES.items(), _IS_MESSAGE, _IS_RESPONSE, strict=True)
 
 
 def is_message(value: Any) -> bool:
-    return isinstance(value, dict) and any(test(value) for test in _IS_MESSAGE)
+    return isinstance(value, dict) and (
+        any(test(value) for test in _IS_MESSAGE) or any(module.is_message(value) for module in marked("message", value))
+    )
 
 
 def is_response(value: Any) -> bool:

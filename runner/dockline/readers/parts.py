@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, field
 from typing import Any, Literal
+
+import msgspec
 
 from dockline.formats.loaders.json_source import unique_keys
 from dockline.readers.node import Node
@@ -20,8 +21,10 @@ Kind = Literal[
     "call",
     "result",
     "request",  # A call that waits for approval and has not been made.
+    "event",  # A call as a log's event tells of it, which should repeat one that a message has.
     "alias",  # Another id, under which the call whose id is `value` will be approved.
     "approval",
+    "skipped",  # It looks like a call or a result and is none, so the accounting must not miss it.
     "usage",
     "gap",  # History is missing.
     "problem",
@@ -33,22 +36,18 @@ _INPUT = ("input_tokens", "prompt_tokens", "request_tokens", "promptTokens", "in
 _OUTPUT = ("output_tokens", "completion_tokens", "response_tokens", "completionTokens", "outputTokens")
 # Anthropic counts these beside `input_tokens`, where the others count them within it.
 _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
-_CALLS = {
-    "tool_calls",
-    "toolCalls",
-    "toolInvocations",
-    "functionCall",
-    "toolUse",
-    "intermediate_steps",
-    "executed_tools",
-}
-_CALL_TYPES = ("tool_use", "tool_call", "tool-call", "function_call")
+_SERVERS = ("server_label", "server_name", "serverName", "namespace")
+_DETAILS = ("extras", "provider_details", "providerData")
+_NAMES_SERVER = {*_SERVERS, *_DETAILS}
+_TAGS = ("type", "part_kind", "kind", "event")
+_NOT_BOOKKEEPING = {"role", "name", "tool", "tool_name", "toolName"}
+_WORDS = {"text", "content", "message", "transcript", "value", "data", "parts"}
+_SPEAKER = re.compile("user|human|prompt|assistant|message|reply|answer|text|result|output", re.IGNORECASE)
+_FAILURE = re.compile("error|fail|exception|abort", re.IGNORECASE)
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_CALL_KEY = re.compile(r"(invalid_)?(tool|function)_?(call|use|invocation|result|response)s?|parts", re.IGNORECASE)
 
 
-@dataclass(slots=True, eq=False)
-class Part:
+class Part(msgspec.Struct, eq=False):
     """One part of a message. `value` is the text, the arguments, the result, or whether an approval was granted."""
 
     kind: Kind
@@ -57,11 +56,14 @@ class Part:
     id: Hashable = None
     tool: str | None = None
     failed: bool = False
-    citations: list[Any] = field(default_factory=list)
-    measures: Measures = field(default_factory=dict)
+    citations: list[Any] = []
+    measures: Measures = {}
+    server: str | None = None
+    is_written: bool = False
 
 
 Parts = Iterator[Part]
+Messages = list[list[Part]]
 
 
 def problem(at: Node, message: str) -> Part:
@@ -71,6 +73,23 @@ def problem(at: Node, message: str) -> Part:
 
 def unexpected(at: Node, expected: str) -> Part:
     return problem(at, f"expected {expected}, got {quote(at.value, 80)}")
+
+
+def is_bookkeeping(value: Any) -> bool:
+    """Whether an object of an unknown type can be skipped: it tells of no tool, message or failure.
+
+    Any call or reply inside it is left for the accounting to find.
+    """
+    if not isinstance(value, dict) or not _NOT_BOOKKEEPING.isdisjoint(value):
+        return False
+    tag = next((tag for key in _TAGS if isinstance(tag := value.get(key), str)), "")
+    return bool(tag) and not _FAILURE.search(tag) and (_WORDS.isdisjoint(value) or not _SPEAKER.search(tag))
+
+
+def unknown_content(at: Node, tag: str) -> list[Part]:
+    """A block of an unknown type inside a message. It is skipped only if it has no words."""
+    is_silent = is_bookkeeping(at.value) and _WORDS.isdisjoint(at.value)
+    return [] if is_silent else [problem(at, f"unknown content {quote(tag or at.value, 80)}")]
 
 
 def uncertain_prompt(part: Part, kind: Kind = "attachment") -> list[Part]:
@@ -99,7 +118,21 @@ def arguments(raw: Any) -> Any:
 def call(at: Node, name: Node, given: Node, call_id: Node) -> Part:
     if not name.text:
         return unexpected(at, "a call with a name")
-    return Part("call", at, arguments(given.value), call_id.label, name.text)
+    server = server_of(at) or _server_in(name.text)
+    return Part("call", at, arguments(given.value), call_id.label, name.text, server=server)
+
+
+def server_of(holder: Node) -> str | None:
+    """The MCP server or the namespace that the object of a call names."""
+    if not isinstance(holder.value, dict) or _NAMES_SERVER.isdisjoint(holder.value):
+        return None
+    name = (holder.first(*_SERVERS) or holder.first(*_DETAILS).first(*_SERVERS)).text
+    return _server_in(name) or name or None
+
+
+def _server_in(name: str) -> str | None:
+    """Claude Code and Codex write the server into a name: `mcp__crm__lookup`."""
+    return name.split("__")[1] if name.startswith("mcp__") else None
 
 
 def amount(*values: Any) -> Any:
@@ -128,31 +161,6 @@ def usage(at: Node) -> Parts:
         tokens_out = total - (tokens_in or 0)
     if measures := measured(tokens_in=tokens_in, tokens_out=tokens_out, cost=cost):
         yield Part("usage", at, measures=measures)
-
-
-def unread_calls(message: Node, *read: str) -> Parts:
-    """Reports calls or results under any key but those in `read`. Ignoring them would hide calls."""
-    for key, value in message.value.items() if isinstance(message.value, dict) else ():
-        if value and key not in read and isinstance(value, dict | list | str) and _CALL_KEY.fullmatch(key):
-            yield problem(message[key], f"{quote(key)} is not understood in this kind of message")
-
-
-def hidden_call(root: Node) -> Node | None:
-    """Finds anything shaped like a call, outside tool definitions, so that an unread call cannot pass unseen."""
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node.value, list):
-            waiting += (item for item in node if isinstance(item.value, dict | list))
-        elif isinstance(node.value, dict):
-            if node.value.get("type") in _CALL_TYPES or node.value.get("part_kind") in _CALL_TYPES:
-                return node
-            for key, value in node.value.items():
-                if value and isinstance(value, dict | list) and key not in ("tools", "functions", "tool_definitions"):
-                    if key in _CALLS or (key == "function_call" and node[key].first("args", "arguments")):
-                        return node[key]
-                    waiting.append(node[key])
-    return None
 
 
 def merge_texts(parts: Iterable[Part]) -> list[Part]:

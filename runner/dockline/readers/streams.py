@@ -1,11 +1,14 @@
 """Assembles streamed chunks into whole messages."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import groupby
+from itertools import filterfalse, groupby
 from typing import Any
 
 from dockline.readers.formats import gemini, langchain
+from dockline.readers.messages import is_message, is_response
 from dockline.readers.node import Node
+from dockline.readers.partial_arguments import with_whole_calls
+from dockline.readers.parts import is_bookkeeping
 
 _ANTHROPIC = ("message_start", "message_delta", "message_stop", "ping")
 _FINAL = ("response.completed", "response.failed", "response.incomplete")
@@ -94,25 +97,45 @@ def _gemini(chunks: list[Node]) -> Iterator[Node]:
             else:
                 parts.append(part.value)
         if others or candidate.first("finishReason", "finish_reason") or position == len(chunks):
-            whole = _object(candidate) | {"content": {"role": "model", "parts": parts}}
+            whole = _object(candidate) | {"content": {"role": "model", "parts": with_whole_calls(chunk.holding(parts))}}
             yield chunk.holding(chunk.value | {"candidates": [whole, *(other.value for other in others)]})
             parts = []
+
+
+def _add_block(blocks: dict[Hashable, dict[str, Any]], piece: Node) -> None:
+    """Adds a piece of a content block. All text forms one block, and other pieces belong together by their index."""
+    if isinstance(piece.value, str) or (piece["text"] and piece["type"].text in ("", "text", "text_delta")):
+        if piece.text or piece["text"].text:
+            _append(blocks.setdefault("text", {"type": "text"}), "text", piece["text"] or piece)
+        return
+    key: Hashable = piece["index"].label or object()
+    if key in blocks and piece["id"] and blocks[key].get("id") not in (None, piece["id"].value):
+        key = key, piece["id"].label
+    block = blocks.setdefault(key, {})
+    for name, member in piece.members().items():
+        if name in ("arguments", "args", "partial_json") and isinstance(member.value, str):
+            _append(block, "input" if name == "partial_json" else name, member)
+        elif member and (name == "status" or not block.get(name)):
+            block[name] = member.value
 
 
 def _langchain(chunks: list[Node]) -> Iterator[Node]:
     if len(chunks) == 1:
         yield chunks[0]
         return
-    message: dict[str, Any] = {"type": "ai", "content": ""}
+    blocks: dict[Hashable, dict[str, Any]] = {}
+    hosted: list[Any] = []
+    message: dict[str, Any] = {"type": "ai", "additional_kwargs": {"tool_outputs": hosted}}
     calls: dict[Hashable, dict[str, Any]] = {}
     for fields in map(langchain.fields_of, chunks):
         for block in fields["content"]:
-            _append(message, "content", block["text"] or block)
+            _add_block(blocks, block)
+        hosted += (item.value for item in fields["additional_kwargs"]["tool_outputs"])
         for entry in list(fields["tool_call_chunks"]) or fields["tool_calls"]:
             _add_call(calls, entry, entry, "args")
         counts = message.setdefault("usage_metadata", {})
         counts |= {k: counts.get(k, 0) + n for k, n in _object(fields["usage_metadata"]).items() if type(n) is int}
-    yield chunks[0].holding(message | {"tool_calls": list(calls.values())})
+    yield chunks[0].holding(message | {"content": list(blocks.values()), "tool_calls": list(calls.values())})
 
 
 def _stream_of(node: Node) -> tuple[Callable[[list[Node]], Iterator[Node]], Hashable] | None:
@@ -138,7 +161,12 @@ def is_chunk(node: Node) -> bool:
     return _stream_of(node) is not None and not node["candidates"][0].first("finishReason", "finish_reason")
 
 
+def _is_skipped(node: Node) -> bool:
+    return is_bookkeeping(node.value) and not (is_message(node.value) or is_response(node.value) or _stream_of(node))
+
+
 def assembled(nodes: Iterable[Node]) -> Iterator[Node]:
-    for stream, group in groupby(nodes, _stream_of):
+    """The messages, with each stream joined into one, and without bookkeeping."""
+    for stream, group in groupby(filterfalse(_is_skipped, nodes), _stream_of):
         run = list(group)
         yield from stream[0](run) if stream else run

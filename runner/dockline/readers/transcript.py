@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from dockline.formats.base import Outcome
 from dockline.formats.steps import MEASURES, Approval, Call, Decision, OrphanResult, Reply, Step, System, User
 from dockline.formats.trace import Trace
+from dockline.readers.accounting.ledger import unaccounted
 from dockline.readers.node import Node, Reading
 from dockline.readers.parts import Measures, Part, amount, merge_texts
 from dockline.readers.rejections import REJECTION_STARTS, is_rejection
+from dockline.readers.written_calls import as_observation, with_written_calls
 from dockline.text.values import as_text
 
 
@@ -23,12 +25,16 @@ class _CallState:
     delegated: bool
     answered: bool = False
     is_granted: bool = False
+    is_written: bool = False
 
 
 class Transcript:
     def __init__(self) -> None:
         self.partial = False
         self.totals: Measures = {}
+        # The ids that the recording has for calls, where the parts have others.
+        self.recorded_ids: set[Hashable] = set()
+        self._parts: list[Part] = []
         self._steps: list[Step] = []
         self._places: list[Node] = []
         self._problem: str | None = None
@@ -46,7 +52,10 @@ class Transcript:
 
         A `delegated` message is a sub-agent's.
         """
-        parts = merge_texts(message)
+        parts = with_written_calls(merge_texts(message))
+        if self._calls and self._calls[-1].is_written and not self._calls[-1].answered:
+            parts = list(map(as_observation, parts))
+        self._parts += parts
         self._epoch += delegated != self._delegated
         self._delegated = delegated
         measures = {name: value for part in parts if part.kind == "usage" for name, value in part.measures.items()}
@@ -57,7 +66,9 @@ class Transcript:
         batch = group or object()
         for part in parts:
             if part.kind == "call":
-                self._add_call(Call(tool=part.tool or "", arguments=part.value), part.id, part.at, batch)
+                call = Call(tool=part.tool or "", server=part.server, arguments=part.value)
+                self._add_call(call, part.id, part.at, batch)
+                self._calls[-1].is_written = part.is_written
             elif part.kind == "result":
                 self._add_result(part)
                 batch = group or object()
@@ -95,6 +106,9 @@ class Transcript:
         elif kind == "request":
             self._requests[part.id] = part, len(self._steps)
             self._append(Decision(action="ask approval", reason=f"{part.tool} {as_text(part.value)}"), at)
+        elif kind == "event" and part.id not in self._by_id:
+            self.partial = True
+            self._append(OrphanResult(tool=part.tool, server=part.server, status="unknown"), at)
         elif kind == "alias" and part.value in self._by_id:
             self._by_id[part.id] = self._by_id[part.value]
         elif kind == "approval":
@@ -176,7 +190,7 @@ class Transcript:
         granted = part.value is True
         if part.id in self._requests:
             request, index = self._requests[part.id]
-            asked = Call(tool=request.tool or "", arguments=request.value)
+            asked = Call(tool=request.tool or "", server=request.server, arguments=request.value)
             if granted:
                 self._append(Approval(tool=asked.tool, arguments=asked.arguments, granted=True), part.at)
             else:
@@ -191,7 +205,7 @@ class Transcript:
             reason = None if held.result is None else as_text(held.result)
             self._replace(state.index, Decision(action="ask approval", reason=reason))
             state.answered = True
-            again = Call(tool=held.tool, arguments=held.arguments)
+            again = Call(tool=held.tool, server=held.server, arguments=held.arguments)
             self._add_call(again, state.id, self._places[state.index], ("approved", state.group))
             self._calls[-1].is_granted = True
         else:
@@ -206,7 +220,10 @@ class Transcript:
         _add_measures(step, {name: value for name, value in self._steps[index].to_json().items() if name in MEASURES})
         self._steps[index] = step
 
-    def finish(self, trace_id: str, at: Node) -> Reading:
+    def finish(self, trace_id: str, at: Node, sources: Iterable[Node] = ()) -> Reading:
+        """The trace. It is an error if `sources`, or else `at`, hold a call or a reply that was not added."""
+        for part in () if self._problem else unaccounted(sources or [at], self._parts, self.recorded_ids):
+            self._add_other(part)
         groups: dict[Hashable, list[Call]] = {}
         for state in self._calls:
             if self._steps[state.index] is state.call:

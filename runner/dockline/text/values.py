@@ -3,7 +3,9 @@
 import json
 import math
 import re
+import warnings
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -88,6 +90,16 @@ def unwrap(value: Any) -> Any:
         except ValueError:
             break
     return value
+
+
+def python_literal(text: str) -> Any:
+    """The JSON value that a text spells as Python prints it, or None."""
+    from ast import literal_eval
+
+    errors = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
+    with suppress(*errors), warnings.catch_warnings(action="ignore"):
+        return json.loads(json.dumps(literal_eval(text), allow_nan=False))
+    return None
 
 
 def nodes(root: Any) -> list[Node]:

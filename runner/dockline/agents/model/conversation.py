@@ -14,6 +14,7 @@ from dockline.formats.steps import Decision, Reply
 from dockline.formats.tools import ToolResult
 from dockline.host.chat import ChatClient, ChatError, ModelEndpoint
 from dockline.text.values import as_text
+from dockline.text.written_calls import split_calls
 
 DEFAULT_SYSTEM_PROMPT = (
     "You act for a user through the tools that you are given. Take facts from the tools, and never guess a value. "
@@ -21,11 +22,6 @@ DEFAULT_SYSTEM_PROMPT = (
     "person, call the tool for that. Otherwise, end with a short answer in plain text."
 )
 _DELIVERED = ToolResult("ok", "The message goes to the user.")
-# How models start a call in their own output. Prose that only names a tag does not match.
-_CALL_IN_TEXT = re.compile(
-    r"<tool_call>(?:\s*[{<\[]|\s*\Z|\w)|<function_calls>\s*<invoke|<function=[\w.-]+>|\[TOOL_CALLS\](?:\s*\[|\w)"
-    r"|<\|(?:tool_call|python_tag)\|?>"
-)
 _THINKING = re.compile(r"\A<think>.*?</think>", re.DOTALL)
 _UNPARSED_CALL = "the model wrote a tool call that its server left as text; turn on the server's tool parser"
 
@@ -97,7 +93,7 @@ class ModelConversation:
             completion = history.read(body)
         except ChatError as error:
             raise AgentError(str(error)) from None
-        if _CALL_IN_TEXT.search(_THINKING.sub("", completion.text)):
+        if split_calls(_THINKING.sub("", completion.text))[1]:
             completion.note(_UNPARSED_CALL)
         return completion, latency_ms
 

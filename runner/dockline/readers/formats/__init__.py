@@ -39,6 +39,7 @@ READERS = (
     Reader("tau2", "tau2", "runs", marks=("simulations", "termination_reason")),
     Reader("claude-code", "claude_code", "session"),
     Reader("tau2", "tau2", "message", marks=("requestor", "turn_idx")),
+    Reader("openai-responses", "codex", "message", marks=("payload",)),
     Reader("pydantic-ai", "pydantic_ai", "message"),
     Reader("langchain", "langchain", "message"),
     Reader("otel", "genai_messages", "message"),

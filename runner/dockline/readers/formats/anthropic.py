@@ -5,7 +5,7 @@ from typing import Any
 
 from dockline.readers.content import by_role, result_value
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, unread_calls, usage
+from dockline.readers.parts import Part, Parts, call, usage
 
 _WITHOUT_CONTENT = ("mcp_tool_listing", "tool_addition", "tool_removal", "fallback")
 _CONVERSE = {"toolUse", "toolResult", "reasoningContent", "cachePoint"}
@@ -34,7 +34,6 @@ def is_response(value: dict[str, Any]) -> bool:
 def read(message: Node) -> Parts:
     holder = message.holding(message.value | {"role": "user"}) if message["role"].text == "tool" else message
     yield from by_role(holder, message["content"], block)
-    yield from unread_calls(message)
     yield from usage(message["usage"])
 
 

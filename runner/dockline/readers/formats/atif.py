@@ -5,7 +5,7 @@ from typing import Any
 
 from dockline.readers.content import blocks, result_value
 from dockline.readers.node import Node, Reading
-from dockline.readers.parts import Kind, Part, Parts, call, measured, problem, unexpected, unread_calls, usage
+from dockline.readers.parts import Kind, Part, Parts, call, measured, problem, unexpected, usage
 from dockline.readers.transcript import Transcript
 from dockline.text.values import quote
 
@@ -67,7 +67,6 @@ def _step(step: Node) -> Parts:
     yield from blocks(kind or "context", step["message"])
     for entry in step["tool_calls"]:
         yield call(entry, entry["function_name"], entry["arguments"], entry["tool_call_id"])
-    yield from unread_calls(step, "tool_calls")
     yield from usage(step["metrics"])
     if step["observation"].value and not step["observation"]["results"]:
         yield unexpected(step["observation"], "an observation with results")

@@ -7,7 +7,7 @@ from typing import Any
 from dockline.readers.content import blocks
 from dockline.readers.formats import anthropic
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, amount, hidden_call, measured, problem, unexpected, usage
+from dockline.readers.parts import Kind, Part, Parts, amount, measured, problem, unexpected, usage
 from dockline.readers.transcript import Transcript
 from dockline.text.values import quote
 
@@ -75,7 +75,7 @@ def read(entries: Sequence[Node], transcript: Transcript) -> None:
             has_reply = has_reply or kind == "assistant"
         elif kind == "result":
             transcript.add(_result(entry, transcript, has_reply))
-        elif kind is None or _is_unread(entry, kind):
+        elif kind is None or entry["role"] or entry["message"]["content"]:
             transcript.add([unexpected(entry, "a line of a Claude session")])
         elif entry["attachment"]["type"].text == "queued_command":
             typed = entry["attachment"]["commandMode"].text in ("", "prompt")
@@ -83,11 +83,6 @@ def read(entries: Sequence[Node], transcript: Transcript) -> None:
         elif (attached := entry["attachment"]["content"]["file"]["content"]).text:
             transcript.add([Part("attachment", attached, attached.text)])
     transcript.partial = transcript.partial or transcript.starts_midway()
-
-
-def _is_unread(entry: Node, kind: str) -> bool:
-    """Whether a line of another kind holds a message or a call, which would be lost."""
-    return bool(entry["role"] or entry["message"]["content"] or (kind != "stream_event" and hidden_call(entry)))
 
 
 def _message_entry(entry: Node) -> Node:

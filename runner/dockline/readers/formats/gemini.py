@@ -4,7 +4,7 @@ from typing import Any
 
 from dockline.readers.content import ROLES, text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, amount, call, measured, problem, unexpected, unread_calls
+from dockline.readers.parts import Kind, Part, Parts, amount, call, measured, problem, unexpected
 from dockline.text.values import quote
 
 # Where the SDK keeps the calls that it made by itself before it returned a response.
@@ -19,7 +19,9 @@ def _get(node: Node, snake: str) -> Node:
 
 
 def _is_event(value: dict[str, Any]) -> bool:
-    return "author" in value and "role" not in value and not {"content", "actions"}.isdisjoint(value)
+    return (
+        "author" in value and {"role", "recipient"}.isdisjoint(value) and not {"content", "actions"}.isdisjoint(value)
+    )
 
 
 def is_message(value: dict[str, Any]) -> bool:
@@ -49,7 +51,6 @@ def read(node: Node) -> Parts:
         yield from _answer(
             node, "user" if is_users else "context" if node["content"]["role"].text == "user" else "reply"
         )
-    yield from unread_calls(node, "parts")
     if counts := _get(node, "usage_metadata"):
         tokens_in = amount(*(_get(counts, f"{name}_token_count").value for name in ("prompt", "tool_use_prompt")))
         tokens_out = amount(*(_get(counts, f"{name}_token_count").value for name in ("candidates", "thoughts")))
@@ -86,20 +87,20 @@ def content(node: Node, kind: Kind | None) -> Parts:
 def _part(part: Node, kind: Kind) -> Parts:
     if asked := _get(part, "function_call") or _get(part, "tool_call"):
         if asked["name"].text != _CONFIRMATION:
-            yield call(part, asked["name"] or _get(asked, "tool_type"), asked["args"], asked["id"])
+            yield call(asked, asked["name"] or _get(asked, "tool_type"), asked["args"], asked["id"])
         else:
             original = _get(asked["args"], "original_function_call")
-            yield Part("alias", part, original["id"].label, asked["id"].label)
+            yield Part("alias", asked, original["id"].label, asked["id"].label)
     elif answer := _get(part, "function_response") or _get(part, "tool_response"):
         value = answer["response"]
         if answer["name"].text == _CONFIRMATION:
             confirmed = value["confirmed"] or value["response"].parsed()["confirmed"]
-            yield Part("approval", part, confirmed.value, answer["id"].label)
+            yield Part("approval", answer, confirmed.value, answer["id"].label)
         else:
             failed = bool(value["error"].value) or value["isError"].value is True
             yield Part("result", part, value.value, answer["id"].label, answer["name"].label, failed)
     elif code := _get(part, "executable_code"):
-        yield Part("call", part, code.value, tool=_CODE)
+        yield Part("call", code, code.value, tool=_CODE)
     elif ran := _get(part, "code_execution_result"):
         yield Part("result", part, ran["output"].value, tool=_CODE, failed=ran["outcome"].text != "OUTCOME_OK")
     elif part["thought"].value is True:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from dockline.readers.content import by_role, result_value
-from dockline.readers.formats import anthropic
+from dockline.readers.formats import anthropic, pydantic_ai
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, unread_calls
+from dockline.readers.parts import Part, Parts, call
 
 
 def is_message(value: dict[str, Any]) -> bool:
@@ -17,11 +17,10 @@ def is_message(value: dict[str, Any]) -> bool:
 def read(message: Node) -> Parts:
     is_tools = message["role"].text == "tool"
     holder = message.holding(message.value | {"role": "user"}) if is_tools else message
-    for part in by_role(holder, message["parts"], _block):
+    for part in map(pydantic_ai.as_mcp, by_role(holder, message["parts"], _block)):
         if is_tools and part.kind == "user":
             part.kind, part.id = "result", message.first("tool_call_id", "id").label
         yield part
-    yield from unread_calls(message, "parts")
 
 
 def _block(node: Node) -> Iterable[Part] | None:

@@ -6,7 +6,7 @@ from typing import Any
 from dockline.readers.content import ROLES, blocks, result_value
 from dockline.readers.formats import anthropic, openai_chat, openai_responses
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, unexpected, unread_calls, usage
+from dockline.readers.parts import Part, Parts, call, unexpected, usage
 
 _TYPES = ("human", "ai", "system", "tool", "function", "chat", "remove")
 _CALLS = ("tool_call", "invalid_tool_call", "tool_call_chunk", "server_tool_call", "server_tool_call_chunk")
@@ -53,13 +53,13 @@ def _message_parts(role: str, fields: Node) -> Parts:
         duplicate = next((c for c in calls if part.kind == "call" and (c.id, c.tool) == (part.id, part.tool)), None)
         if duplicate:
             calls.remove(duplicate)
+            duplicate.server = part.server
         yield duplicate or part
     if refusal := extra["refusal"].text:
         yield Part("reply", fields, refusal, failed=True)
     for item in extra["tool_outputs"]:
         yield from openai_responses.read(item)
     yield from calls
-    yield from unread_calls(fields, "tool_calls", "invalid_tool_calls")
     reported = fields["response_metadata"].first("token_usage", "tokenUsage", "usage")
     yield from usage(reported)
     yield from usage(fields["usage_metadata"])
@@ -67,7 +67,9 @@ def _message_parts(role: str, fields: Node) -> Parts:
 
 def _listed(entry: Node) -> Parts:
     body = entry["function"] or entry
-    yield call(entry, body["name"], body.first("args", "arguments"), entry["id"])
+    # `remote_mcp` stands for every call that a provider makes to an MCP server.
+    name = entry["extras"]["tool_name"] if body["name"].text == "remote_mcp" else None
+    yield call(entry, name or body["name"], body.first("args", "arguments"), entry["id"])
 
 
 def _block(node: Node) -> Iterable[Part] | None:

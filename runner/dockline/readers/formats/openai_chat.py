@@ -4,7 +4,7 @@ from typing import Any
 
 from dockline.readers.content import by_role, result_value, text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, problem, unexpected, unread_calls, usage
+from dockline.readers.parts import Part, Parts, call, problem, unexpected, usage
 
 
 def is_message(value: dict[str, Any]) -> bool:
@@ -12,7 +12,12 @@ def is_message(value: dict[str, Any]) -> bool:
 
 
 def is_response(value: dict[str, Any]) -> bool:
-    return isinstance(value.get("choices"), list)
+    return isinstance(value.get("choices"), list) or _is_choice(value)
+
+
+def _is_choice(value: dict[str, Any]) -> bool:
+    """Tracing tools keep a completion's list of choices without the completion."""
+    return "finish_reason" in value and "role" not in value and isinstance(value.get("message"), dict)
 
 
 def read(message: Node) -> Parts:
@@ -20,7 +25,6 @@ def read(message: Node) -> Parts:
         yield from _response(message)
         return
     if message["role"].text in ("tool", "function"):
-        yield from unread_calls(message)
         yield Part(
             "result",
             message,
@@ -39,7 +43,6 @@ def extras(message: Node) -> Parts:
     """All that a message holds beside its content."""
     if len(message.value) == 2 and "content" in message.value:
         return
-    yield from unread_calls(message, "tool_calls", "toolCalls", "function_call")
     if refusal := message["refusal"].text:
         yield Part("reply", message, refusal, failed=True)
     yield from text_parts("reply", message, message["audio"]["transcript"].text)
@@ -67,7 +70,7 @@ def calls(message: Node) -> Parts:
 
 
 def _response(body: Node) -> Parts:
-    choices = list(body["choices"])
+    choices = [body] if _is_choice(body.value) else list(body["choices"])
     if len(choices) != 1:
         yield problem(body["choices"], f"expected one choice, got {len(choices)}; pick one with --at")
     for choice in choices[:1]:

@@ -1,17 +1,23 @@
-"""OpenAI Responses: input and output items, as the Agents SDK and Codex also store them."""
+"""OpenAI Responses: input and output items, as the Agents SDK also stores them."""
 
 from typing import Any
 
-from dockline.readers.content import by_role, result_value
+from dockline.readers.content import blocks, by_role, result_value
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, arguments, call, problem, unexpected, unread_calls, usage
+from dockline.readers.parts import (
+    Part,
+    Parts,
+    arguments,
+    call,
+    is_bookkeeping,
+    problem,
+    unexpected,
+    usage,
+)
 from dockline.text.values import quote
 
 _NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call")
-_WITHOUT_CONTENT = ("reasoning", "mcp_list_tools", "additional_tools", "compaction_trigger", "ghost_snapshot")
 _GAPS = ("item_reference", "compaction")
-# A Codex rollout wraps each item, and repeats what it says in events of its own.
-_ROLLOUT = ("response_item", "session_meta", "turn_context", "event_msg", "compacted")
 _BOOKKEEPING = ("type", "id", "call_id", "callId", "status", "created_by", "caller", "execution")
 _INPUTS = ("arguments", "action", "operation")
 _OUTPUTS = ("output", "outputs", "results", "result", "tools")
@@ -22,8 +28,7 @@ def is_message(value: dict[str, Any]) -> bool:
     return isinstance(kind, str) and (
         kind.endswith(("_call", "_call_output"))
         or kind in ("function_call_result", "tool_search_output", "mcp_approval_request", "mcp_approval_response")
-        or kind in (*_WITHOUT_CONTENT, *_GAPS)
-        or (kind in _ROLLOUT and "payload" in value)
+        or kind in ("reasoning", "agent_message", *_GAPS)
     )
 
 
@@ -39,11 +44,11 @@ def read(item: Node) -> Parts:
         yield unexpected(item, "an item")
     elif is_response(item.value):
         yield from _response(item)
-    elif kind in _ROLLOUT:
-        yield from read(item["payload"]) if kind == "response_item" else ()
     elif "role" in item.value:
         yield from by_role(item, item["content"])
-        yield from unread_calls(item)
+    elif kind == "agent_message" and item["content"]:
+        # One agent's words to another.
+        yield from blocks("context", item["content"])
     elif kind.endswith("_call"):
         yield from _call(item, kind)
     elif kind.endswith(("_output", "_call_result")):
@@ -56,7 +61,7 @@ def read(item: Node) -> Parts:
         yield Part("approval", item, item["approve"].value, item["approval_request_id"].label)
     elif kind in _GAPS:
         yield Part("gap", item)
-    elif kind not in _WITHOUT_CONTENT:
+    elif not is_bookkeeping(item.value):
         yield problem(item, f"unknown item {quote(kind or item.value, 80)}")
 
 

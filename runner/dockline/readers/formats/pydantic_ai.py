@@ -4,8 +4,8 @@ from typing import Any
 
 from dockline.readers.content import text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, call, problem, uncertain_prompt, usage
-from dockline.text.values import as_text, quote
+from dockline.readers.parts import Kind, Part, Parts, arguments, call, uncertain_prompt, unknown_content, usage
+from dockline.text.values import as_text
 
 _TEXTS: dict[str, Kind] = {
     "system-prompt": "system",
@@ -14,6 +14,7 @@ _TEXTS: dict[str, Kind] = {
     "retry-feedback": "context",
     "compaction": "context",
 }
+_MCP_SERVER = "mcp_server:"
 _ENDS_OF_A_RUN = ("Final result processed", "Output tool not used", "Tool not executed")
 _WITHOUT_CONTENT = ("thinking", "file", "instruction-digest", "instruction-baseline")
 
@@ -25,7 +26,7 @@ def is_message(value: dict[str, Any]) -> bool:
 def read(message: Node) -> Parts:
     yield from text_parts("system", message["instructions"], message["instructions"].text)
     has_result = False
-    for part in (part for node in message["parts"] for part in _part(node)):
+    for part in (part for node in message["parts"] for part in map(as_mcp, _part(node))):
         has_result = has_result or (part.kind == "result" and not as_text(part.value).startswith(_ENDS_OF_A_RUN))
         if part.kind == "user" and has_result:
             # A tool's extra content and a user's prompt look alike here.
@@ -33,6 +34,21 @@ def read(message: Node) -> Parts:
         else:
             yield part
     yield from usage(message["usage"])
+
+
+def as_mcp(part: Part) -> Part:
+    """A provider's call to an MCP server goes by the server's name, and has the tool's in its arguments."""
+    if not (part.tool or "").startswith(_MCP_SERVER):
+        return part
+    fields, server = part.at.holding(part.value), (part.tool or "").removeprefix(_MCP_SERVER)
+    if fields["action"].text == "list_tools" or "tools" in fields.members():
+        return Part("skipped", part.at)
+    if part.kind == "result":
+        error = fields["error"].value
+        value = error or fields["output"].value or part.value
+        return Part("result", part.at, value, part.id, failed=part.failed or bool(error))
+    tool = fields["tool_name"].text or part.tool
+    return Part("call", part.at, arguments(fields["tool_args"].value), part.id, tool, server=server)
 
 
 def _part(part: Node) -> Parts:
@@ -57,4 +73,4 @@ def _part(part: Node) -> Parts:
     elif kind in _TEXTS or kind == "retry-prompt":
         yield from text_parts(_TEXTS.get(kind, "context"), part, as_text(content.value) if content else "")
     elif kind not in _WITHOUT_CONTENT and not kind.endswith("-delta"):
-        yield problem(part, f"unknown part {quote(kind or part.value, 80)}")
+        yield from unknown_content(part, kind)

@@ -1,10 +1,6 @@
 """Interprets a span's attributes by the GenAI and OpenInference conventions, and by similar instrumentations."""
 
-import ast
-import json
 import re
-import warnings
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,6 +10,7 @@ from dockline.readers.messages import read_message
 from dockline.readers.node import Node
 from dockline.readers.parts import Measures, amount, arguments, measured
 from dockline.readers.spans.decode import Span
+from dockline.text.values import python_literal
 
 Role = Literal["model", "tool", "agent", "unknown tool"]
 
@@ -155,12 +152,5 @@ def _arguments(given: Node) -> Any:
     keys = wrapped.members().keys()
     if {"args", "kwargs"} <= keys <= {"args", "kwargs", "sanitize_inputs_outputs"} and not wrapped["args"].value:
         given = wrapped["kwargs"]
-    return _parse_repr(arguments(given.value)) if given else None
-
-
-def _parse_repr(value: Any) -> Any:
-    """Parses a dict that an instrumentation recorded as Python prints it."""
-    if isinstance(value, str) and value.startswith("{'"):
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError), warnings.catch_warnings(action="ignore"):
-            return json.loads(json.dumps(ast.literal_eval(value), allow_nan=False))
-    return value
+    value = arguments(given.value) if given else None
+    return (python_literal(value) or value) if isinstance(value, str) and value.startswith("{'") else value

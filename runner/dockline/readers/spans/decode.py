@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from dockline.formats.errors import Diagnostic
 from dockline.readers.node import Node
+from dockline.readers.otlp import plain_value
 from dockline.readers.parts import amount
 from dockline.text.values import quote
 
@@ -19,7 +19,10 @@ _TRACE_IDS = ("traceId", "trace_id", "traceID", "context.trace_id")
 _CONTEXTS = ("context", "_spanContext", "spanContext")
 _STARTS = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp")
 _ENDS = ("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
-_SCALARS = ("stringValue", "string_value", "boolValue", "bool_value", "doubleValue", "double_value", "bytesValue")
+_DROPPED = {
+    *("droppedAttributesCount", "dropped_attributes_count", "dropped_attributes", "otel.dropped_attributes_count"),
+    *("droppedEventsCount", "dropped_events_count", "dropped_events", "otel.dropped_events_count"),
+}
 _MARKS = {*_RESOURCES, *_SPAN_IDS, *_TRACE_IDS, *_CONTEXTS, "spans", "data", "trace"}
 _EMPTY_GROUP = {"resource", "scope", "instrumentationLibrary", "schemaUrl", "schema_url"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -40,6 +43,8 @@ class Span:
     attributes: Attributes
     resource: Attributes
     events: list[tuple[str, Attributes]] = field(default_factory=list)
+    # The count of the attributes or events that the exporter dropped, unless that is 0.
+    dropped: Node | None = None
 
     def get(self, *keys: str) -> Node:
         """The first of these attributes, on the span or on one of its events."""
@@ -119,6 +124,7 @@ def _span(node: Node, resource: Attributes) -> Span:
     for event in node.first("events", "span_events", "logs"):
         fields = _attributes(event.first("attributes", "fields"))
         span.events.append(((event.first("name", "event_name") or fields.get("event") or event).text, fields))
+    span.dropped = _dropped(node, attributes)
     status = node["status"]
     code = status.first("code", "status_code") or node["status_code"] or span.get("otel.status_code") or status
     has_error_status = code.value == 2 or code.text.upper().endswith("ERROR")
@@ -126,6 +132,15 @@ def _span(node: Node, resource: Attributes) -> Span:
         message = status.first("message", "description").text or node["status_message"].text
         span.failure = message or span.get("exception.message", "otel.status_description", "error.type").text
     return span
+
+
+def _dropped(span: Node, attributes: Attributes) -> Node | None:
+    holders = [span, *span.first("events", "span_events")]
+    counts = [
+        holder[key] for holder in holders if isinstance(holder.value, dict) for key in _DROPPED & holder.value.keys()
+    ]
+    counts += [attributes[key] for key in _DROPPED & attributes.keys()]
+    return min((count for count in counts if amount(count.value)), key=lambda count: str(count.key), default=None)
 
 
 def _id(node: Node) -> str | None:
@@ -153,7 +168,7 @@ def _time(node: Node) -> int | None:
 def _attributes(node: Node) -> Attributes:
     found: Attributes = {}
     if isinstance(node.value, list):
-        pairs = {pair["key"].text: pair["value"].holding(_any_value(pair["value"])) for pair in node}
+        pairs = {pair["key"].text: pair["value"].holding(plain_value(pair["value"].value)) for pair in node}
     else:
         pairs = node.members()
     for key, value in pairs.items():
@@ -166,15 +181,3 @@ def _flatten(key: str, node: Node, into: Attributes) -> None:
     into[key] = node
     for inner, member in node.members().items():
         _flatten(f"{key}.{inner}", member, into)
-
-
-def _any_value(node: Node) -> Any:
-    if not isinstance(node.value, dict):
-        return node.value
-    if number := node.first("intValue", "int_value"):
-        return int(number.text) if number.text.removeprefix("-").isdecimal() and len(number.text) < 21 else number.value
-    if items := node.first("arrayValue", "array_value"):
-        return [_any_value(item) for item in items["values"]]
-    if pairs := node.first("kvlistValue", "kvlist_value"):
-        return {pair["key"].text: _any_value(pair["value"]) for pair in pairs["values"]}
-    return node.first(*_SCALARS).value

@@ -7,10 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from dockline.readers.parts import TEXTS, Measures, Part, measured, problem, uncertain_prompt
+from dockline.readers.parts import TEXTS, Measures, Messages, Part, measured, problem, uncertain_prompt
 from dockline.readers.spans.conventions import Execution
 from dockline.readers.spans.decode import Span
-from dockline.readers.spans.exchanges import Messages
 from dockline.text.obfuscation import unescaped
 from dockline.text.tokens import number_of
 from dockline.text.values import as_text, canonical, is_leaf, nodes, unwrap
@@ -27,6 +26,8 @@ class SeenCall:
     id: Hashable
     asked_in: Hashable = None
     result: Part | None = None
+    # The id that histories give it, once one has shown it.
+    id_in_history: Hashable = None
     ran_as: "SeenCall | None" = None
     other_results: list[object] = field(default_factory=list)
 
@@ -36,6 +37,7 @@ class CallDeduplicator:
         """`records_calls` says that the model spans hold the calls that the model asked for."""
         self.messages: list[tuple[list[Part], bool]] = []
         self.partial = False
+        self.recorded_ids: set[Hashable] = set()
         self.delegated = False
         self._by_tool: dict[str | None, list[SeenCall]] = {}
         self._not_run: dict[str | None, dict[SeenCall, None]] = {}
@@ -51,6 +53,7 @@ class CallDeduplicator:
     def _enter(self, part: Part, asked_in: Hashable = None) -> SeenCall:
         """`asked_in` is the trace of the model span that asked for the call, if one did."""
         entry = SeenCall(part, part.id, asked_in)
+        self.recorded_ids.add(part.id)
         part.id = self._by_id[entry.id] = entry
         self._by_tool.setdefault(part.tool, []).append(entry)
         self._not_run.setdefault(part.tool, {})[entry] = None
@@ -65,15 +68,18 @@ class CallDeduplicator:
         anchor: Hashable = None
         follows_anchor = is_history = False
         is_opening = span.trace_id not in self._opening
+        ids = {part.id for message in messages for part in message if part.kind == "call"}
         for message in messages:
             fresh = []
             for part in message:
+                self.recorded_ids.add(part.id)
                 if part.kind == "call":
-                    entry = self._known_call(part, taken)
+                    entry, given_id = self._known_call(part, taken, ids), part.id
                     if entry is None:
                         fresh.append(part)
                     matched.append(entry := entry or self._enter(part))
                     taken.add(entry)
+                    entry.id_in_history = entry.id_in_history or given_id
                     anchor, follows_anchor = entry, True
                     continue
                 if part.kind == "result" and (entry := self._call_for(part, matched)):
@@ -123,21 +129,30 @@ class CallDeduplicator:
             return [part] if is_other_agent or opening in part.value else uncertain_prompt(part, "context")
         return uncertain_prompt(part) if is_uncertain else [part]
 
-    def _known_call(self, part: Part, taken: set[SeenCall]) -> SeenCall | None:
+    def _known_call(self, part: Part, taken: set[SeenCall], ids: set[Hashable]) -> SeenCall | None:
+        """The call that a history repeats. `ids` are those of all its calls."""
         known = [entry for entry in self._by_tool.get(part.tool, ()) if entry not in taken]
-        same_id = [entry for entry in known if part.id is not None and entry.id == part.id]
+        same_id = [entry for entry in known if part.id is not None and part.id in (entry.id, entry.id_in_history)]
         candidates = same_id or [entry for entry in known if entry.id is None or part.id is None]
         wanted = canonical(part.value)
         entry = next((entry for entry in candidates if canonical(entry.part.value) == wanted), None)
         # A tool span may have recorded no arguments, or a looser form of them.
         entry = entry or next((entry for entry in candidates if not isinstance(entry.part.value, dict)), None)
+        # A history may give a call another id than the model did, such as that of its Responses item.
+        renamed = (entry for entry in known if entry.id_in_history is None and entry.id not in ids and not same_id)
+        entry = entry or next((entry for entry in renamed if canonical(entry.part.value) == wanted), None)
         if entry:
             entry.part.value, entry.id = part.value, entry.id or part.id
+            entry.part.server = entry.part.server or part.server
         return entry or next(iter(same_id), None)
 
     def _call_for(self, result: Part, matched: list[SeenCall]) -> SeenCall | None:
         same_tool = [entry for entry in matched if result.tool in (None, entry.part.tool)]
-        if named := [entry for entry in same_tool if None in (entry.id, result.id) or entry.id == result.id]:
+        if named := [
+            entry
+            for entry in same_tool
+            if None in (entry.id, result.id) or result.id in (entry.id, entry.id_in_history)
+        ]:
             matched_entry = next((entry for entry in named if entry.id == result.id), named[0])
             matched.remove(matched_entry)
             return matched_entry
@@ -172,6 +187,7 @@ class CallDeduplicator:
         self.add(*parts, Part("usage", span.at, measures=measures))
 
     def start(self, span: Span, execution: Execution) -> SeenCall | None:
+        self.recorded_ids.add(execution.id)
         entry = self._requested(span, execution)
         if entry is not None and not _arguments_agree(entry.part.value, execution.arguments):
             entry = self._changed(entry, span, execution)

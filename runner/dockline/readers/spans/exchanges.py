@@ -7,15 +7,15 @@ from dockline.readers.content import blocks
 from dockline.readers.conversation import instructions, is_entry
 from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, hidden_call, merge_texts, unexpected
+from dockline.readers.parts import Messages, merge_texts
 from dockline.readers.spans.decode import Attributes, Span
+from dockline.readers.written_calls import with_written_calls
 from dockline.text.values import as_text
-
-Messages = list[list[Part]]
 
 _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 # OpenInference names each level of a message again: `message.tool_calls.0.tool_call.id`.
 _LEVELS = ("message", "tool_call", "message_content")
+_RAW_OUTPUTS = ("output.value", "traceloop.entity.output", "gcp.vertex.agent.llm_response", "response_data")
 _BLOCK_KEYS = {"text", "toolUse", "toolResult", "reasoningContent"}
 _BLOCK_TYPES = ("text", "tool_use", "tool_result", "thinking", "input_text", "output_text", "image_url", "image")
 
@@ -49,17 +49,15 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
     return _read(asked, [system]), _read(answered, [])
 
 
+def raw_outputs(span: Span) -> list[Node]:
+    """The attributes in which an instrumentation keeps the provider's answer as it came."""
+    return [node for key in _RAW_OUTPUTS if (node := span.attributes.get(key))]
+
+
 def _read(messages: Iterable[Node], first: Messages) -> Messages:
-    read = [*first, *(_parts(message) for message in messages)]
-    return [parts for message in read if (parts := merge_texts(part for part in message if part.kind != "usage"))]
-
-
-def _parts(message: Node) -> list[Part]:
-    parts = list(read_message(message))
-    is_unseen = not any(part.kind in ("call", "result", "request") for part in parts)
-    if is_unseen and (hidden := hidden_call(message["content"].parsed())):
-        parts.append(unexpected(hidden, "a call in a known form"))
-    return parts
+    read = [*first, *map(read_message, messages)]
+    merged = (merge_texts(part for part in message if part.kind != "usage") for message in read)
+    return [with_written_calls(parts) for parts in merged if parts]
 
 
 def _is_blocks(node: Node) -> bool:

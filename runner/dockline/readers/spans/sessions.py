@@ -5,19 +5,23 @@ from collections.abc import Hashable, Iterator
 from functools import partial
 
 from dockline.formats.errors import Diagnostic
+from dockline.readers.accounting.shapes import shapes_in
 from dockline.readers.identity import identify, nearest
 from dockline.readers.node import Node, Reading, UnreadableError, select
 from dockline.readers.options import NO_SESSIONS, ReadOptions
-from dockline.readers.parts import Measures, Part, problem
+from dockline.readers.parts import Measures, Messages, Part, problem
 from dockline.readers.spans.conventions import measures_of, retrieved_by, role_of
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.dedupe import CallDeduplicator
-from dockline.readers.spans.exchanges import Messages
 from dockline.readers.spans.tree import SpanNode, agent_turns, model_calls, span_tree, tool_runs, without_pauses
 from dockline.readers.transcript import Transcript
 from dockline.text.values import as_text, quote
 
 _CALL_REASONS = ("tool_call", "tool_use", "function_call")
+_DROPPED = (
+    "the exporter dropped attributes or events of this span, which may have held a call; "
+    "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_SPAN_EVENT_COUNT_LIMIT"
+)
 SESSION_KEYS = ("gen_ai.conversation.id", "session.id")
 
 
@@ -83,9 +87,12 @@ def add_spans(spans: list[Span], transcript: Transcript) -> None:
     for parts, delegated in deduplicator.messages:
         if parts:
             transcript.add(parts, delegated=delegated)
+    transcript.recorded_ids = deduplicator.recorded_ids
     transcript.partial |= deduplicator.partial or transcript.starts_midway()
     transcript.totals = _totals(nodes)
     _check_completeness(nodes, transcript)
+    for count in (span.dropped for span in spans if span.dropped):
+        transcript.add([problem(count, _DROPPED)])
 
 
 def _check_completeness(nodes: list[SpanNode], transcript: Transcript) -> None:
@@ -124,7 +131,7 @@ def read_sessions(spans: list[Span], options: ReadOptions) -> Iterator[Reading |
     sessions: dict[tuple[str | None, int], list[Span]] = {}
     idle: dict[str, Node] = {}
     for number, trace in enumerate(_traces(spans)):
-        if any(map(role_of, trace)):
+        if any(role_of(span) or span.dropped for span in trace) or shapes_in(span.at for span in trace):
             # A sub-agent may have a conversation id of its own, so the earliest span decides.
             name = next((found.label for key in keys for found in _attribute(trace, key) if found.label), None)
             sessions.setdefault((name, 0 if name else number), []).extend(trace)
@@ -164,7 +171,7 @@ def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading 
         return UnreadableError(first.at.problem("a value in this trace is nested too deeply"), trace_id)
     # Without the session attribute that was asked for, this trace's other turns cannot be found.
     transcript.partial |= name is None and bool(set(options.session_by) - {NO_SESSIONS})
-    reading = transcript.finish(trace_id, first.at)
+    reading = transcript.finish(trace_id, first.at, [span.at for span in spans])
     reading.files = list(dict.fromkeys(span.at.source.file for span in spans))
     if options.names_caller:
         identify(reading, options, partial(_field, spans))

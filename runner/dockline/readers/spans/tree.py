@@ -3,11 +3,12 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
-from dockline.readers.parts import Measures, amount
+from dockline.readers.parts import Measures, Messages, amount
 from dockline.readers.spans.conventions import Execution, Role, execution_of, measures_of, role_of
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.dedupe import SeenCall
-from dockline.readers.spans.exchanges import Messages, exchange_of
+from dockline.readers.spans.exchanges import exchange_of, raw_outputs
+from dockline.readers.spans.omissions import calls_within, omitted, with_omitted
 from dockline.text.values import as_text, canonical
 
 
@@ -63,8 +64,25 @@ def span_tree(spans: list[Span]) -> list[SpanNode]:
         if node.role == "tool":
             node.execution = execution_of(span)
         elif node.role == "model":
-            node.inputs, node.outputs = exchange_of(span)
+            node.inputs, outputs = exchange_of(span)
+            node.outputs = with_omitted(outputs, omitted(outputs, calls_within(raw_outputs(span))))
+    for node in sorted(nodes.values(), key=lambda node: -len(node.above)):
+        if node.role == "model" and node.outputs:
+            _pass_inwards(node)
     return list(nodes.values())
+
+
+def _pass_inwards(outer: SpanNode) -> None:
+    """Gives the last request inside a model's span the calls and the reply that only the outer span has."""
+    inner = [node for node in outer.inner("model") if node.has_content]
+    innermost = [node for node in inner if not any(other.has_content for other in node.inner("model"))]
+    if innermost:
+        last = max(innermost, key=lambda node: node.span.start or 0)
+        known = [message for node in innermost for message in node.outputs]
+        parts = [part for message in outer.outputs for part in message]
+        last.outputs = with_omitted(last.outputs, omitted(known, parts))
+        if not any(part.kind == "reply" for message in known for part in message):
+            last.outputs += [[part] for part in parts if part.kind == "reply"]
 
 
 def model_calls(nodes: list[SpanNode]) -> Iterator[SpanNode]:

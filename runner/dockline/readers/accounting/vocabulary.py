@@ -1,0 +1,120 @@
+"""What the keys and type tags of logs mean, in any format and any spelling."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+# What a key or a tag says about an object. A "run" is a call only if it has an input.
+Hint = Literal["call", "built-in call", "run", "result", "reply", "text", "other"]
+
+TAGS = ("type", "part_kind", "kind", "run_type", "span_type", "event", "event_type", "method")
+_SPEAKERS = ("role", "speaker", "sender", "author", "from")
+_TOOL_NAMES = ("tool_name", "function_name", "recipient_name", "tool", "function")
+# A name beside one of these is a call. Settings and definitions have the other words too.
+_CALL_ARGUMENTS = ("arguments", "args", "tool_input", "tool_args", "tool_arguments", "tool_kwargs", "action_input")
+_INPUTS = ("input", "inputs", "parameters", "params", "kwargs")
+_OUTPUTS = ("content", "output", "outputs", "result", "results", "response", "artifact", "return_value", "tools")
+_IDS = ("tool_call_id", "tool_use_id", "call_id", "id")
+_TEXTS = ("content", "contents", "text", "message", "parts", "value")
+_WRAPPERS = ("data", "kwargs", "payload", "delta")
+
+_HOLDERS: dict[Hint, re.Pattern[str]] = {
+    "call": re.compile(
+        r"((invalid|server|mcp|hosted|pending)_)?(tool|function|mcp)_?(call|use|invocation)s?|executed_tools|executable_code"
+    ),
+    "result": re.compile(r"(tool|function)_(result|response)s?"),
+}
+_TAG_HINTS: dict[Hint, re.Pattern[str]] = {
+    "result": re.compile(r".*(tool|function|call)_(result|return|response|output)|tool_message"),
+    "call": re.compile(
+        r".*(tool|function|mcp)s?_?(call|use|invocation)(_(chunk|start|end|request|part))?|on_tool_start"
+    ),
+    "built-in call": re.compile(r"(?!(llm|model|api|chat|http|rpc)_).*_call"),
+    "run": re.compile(r"tool|function"),
+    "reply": re.compile(r"ai|assistant|(ai|assistant|agent)_?message(_chunk)?|output_text"),
+    "text": re.compile(r"text|message|constructor|"),
+}
+_SPEAKER_HINTS: dict[str, Hint] = {
+    **dict.fromkeys(("assistant", "ai", "model", "bot", "agent", "gpt"), "reply"),
+    **dict.fromkeys(("tool", "function"), "result"),
+}
+# What a tool returned, how tools are defined and chosen, and what an evaluation expected. None of that happened.
+_NOT_SEARCHED = re.compile(
+    r"tool_use_result|.*schema|.*examples|tool_choice|logprobs|expected.*|ground_truth.*|reference(_.*)?|gold(en)?(_.*)?|"
+    r"evaluation_criteria|reward_info"
+)
+_FLAT_NAME = re.compile(r"(.*(?:tool_?calls?|function_call)[._](?:[\w.]*\.)?)name")
+
+
+class Layout(NamedTuple):
+    """The keys of an object, sorted by what they mean. `members` has each key to search, with its hint."""
+
+    members: tuple[tuple[str, Hint | None], ...]
+    is_plain: bool
+    tags: tuple[str, ...]
+    speakers: tuple[str, ...]
+    names: tuple[str, ...]
+    ids: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    texts: tuple[str, ...]
+    wrappers: tuple[str, ...]
+    # The keys of calls that are spelled as attributes: `tool_calls.0.name`, `tool_calls.0.arguments`.
+    flat_calls: tuple[tuple[str, str], ...]
+    # Its keys alone make it a call, or a model's answer.
+    is_call: bool
+    is_answer: bool
+
+
+@lru_cache(maxsize=8192)
+def snake_case(word: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[-./ ]", "_", word).lower()
+
+
+@lru_cache(maxsize=8192)
+def _key_hint(key: str) -> Hint | Literal["skip"] | None:
+    word = snake_case(key)
+    if _NOT_SEARCHED.fullmatch(word):
+        return "skip"
+    return next((hint for hint, pattern in _HOLDERS.items() if pattern.fullmatch(word)), None)
+
+
+@lru_cache(maxsize=1024)
+def tag_hint(tag: str) -> Hint:
+    word = snake_case(tag[:80])
+    return next((hint for hint, pattern in _TAG_HINTS.items() if pattern.fullmatch(word)), "other")
+
+
+def speaker_hint(speaker: str) -> Hint | None:
+    return _SPEAKER_HINTS.get(speaker.lower())
+
+
+@lru_cache(maxsize=1024)
+def layout_of(keys: tuple[str, ...]) -> Layout:
+    """Logs repeat a few layouts millions of times, so each is worked out once."""
+    words = {snake_case(key): key for key in keys}
+
+    def among(*wanted: str) -> tuple[str, ...]:
+        return tuple(words[word] for word in wanted if word in words)
+
+    tags, speakers, inputs = among(*TAGS), among(*_SPEAKERS), among(*_CALL_ARGUMENTS, *_INPUTS)
+    tool_names = among(*_TOOL_NAMES, *(["action"] if "action_input" in words else []))
+    is_named_call = "name" in words and among(*_CALL_ARGUMENTS) and "description" not in words
+    is_call = bool(is_named_call or (tool_names and inputs) or ("tool_call_id" in words and inputs))
+    is_answer = "finish_reason" in words or {"kind", "parts", "model_name"} <= words.keys()
+    flat_calls = tuple((key, f"{found[1]}arguments") for key in keys if (found := _FLAT_NAME.fullmatch(key)))
+    return Layout(
+        members=tuple((key, hint) for key in keys if (hint := _key_hint(key)) != "skip"),
+        is_plain=not (tags or speakers or is_call or is_answer or flat_calls),
+        tags=tags,
+        speakers=speakers,
+        names=tool_names + among("name"),
+        ids=among(*_IDS),
+        inputs=inputs,
+        outputs=among(*_OUTPUTS),
+        texts=among(*_TEXTS),
+        wrappers=among(*_WRAPPERS),
+        flat_calls=flat_calls,
+        is_call=is_call,
+        is_answer=is_answer,
+    )
