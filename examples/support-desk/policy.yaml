@@ -26,12 +26,16 @@ tools:
       required: [order_id, amount]
     roles: [customer, manager]
     limits:
-      - {schema: {properties: {amount: {maximum: 100}}}, except_roles: [manager]}
-      - {sum: {field: amount, per: order_id, max: 150}, except_roles: [manager]}
+      - description: Only a manager may refund more than 100 at once.
+        schema: {properties: {amount: {maximum: 100}}}
+        except_roles: [manager]
+      - description: Only a manager may refund more than 150 on one order.
+        sum: {field: amount, per: order_id, max: 150}
+        except_roles: [manager]
     sourced: [order_id, {field: amount, as: number}]
     untrusted: [note]
     after: [get_order]
-    confirm: {regex: '\byes\b', unless: '\b(no|not|don''t)\b', shown: [order_id, amount]}
+    confirm: {regex: '\byes\b', unless: '\b(no|not|don''t)\b', record: order_id, shown: [amount]}
 tenancy: {fields: [tenant], except_roles: [admin]}
 ownership:
   - {fields: [customer_id], attribute: customer_id, except_roles: [manager, admin]}

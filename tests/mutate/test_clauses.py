@@ -17,6 +17,11 @@ RULE_CLAUSES = [key for rule in RULE_TABLE for key in rule.clauses]
 LISTED = [*RULE_CLAUSES, *SETTINGS]
 
 
+def models_in(annotation):
+    is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    return [annotation] if is_model else [model for each in get_args(annotation) for model in models_in(each)]
+
+
 def keys_of(model, prefix=""):
     """It descends into an object if any of its children is listed."""
     for name, field in model.model_fields.items():
@@ -24,8 +29,8 @@ def keys_of(model, prefix=""):
         if key == "tools":
             yield from keys_of(ToolPolicy, "tools.*.")
         elif any(each.startswith(f"{key}.") for each in LISTED):
-            types = (field.annotation, *get_args(field.annotation))
-            [child] = (each for each in types if isinstance(each, type) and issubclass(each, BaseModel))
+            [child] = models_in(field.annotation)
+            yield from [key] * (key in LISTED)
             yield from keys_of(child, f"{key}.")
         else:
             yield key

@@ -20,6 +20,7 @@ def _clinic(cli):
 def test_the_suggestions_kill_everything_and_the_mutants_cost_no_turn_of_the_agent(cli):
     assert cli("mutate").code == 1
     assert {"mock/owner-scope", "gateway/repeated-write:pay_bill", "policy/order[0]"} <= survivors().keys()
+    assert {"policy/tools.pay_bill.confirm.asked", "policy/tools.pay_bill.confirm.record[0]"} <= survivors().keys()
     shutil.copy(SUGGESTED, "more.yaml")
     Path("turns.log").unlink()
 

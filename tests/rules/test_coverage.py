@@ -50,7 +50,7 @@ def test_what_each_clause_counts():
         "sourced": ["id"],
         "untrusted": ["note"],
         "after": ["look"],
-        "confirm": {"regex": "yes", "shown": ["n"]},
+        "confirm": {"regex": "yes", "shown": ["n"], "asked": True, "record": "n"},
         "min_calls": 0,
         "max_calls": 0,
     }
@@ -94,6 +94,8 @@ def test_what_each_clause_counts():
         "tools.pay.after[0]": ("missing-prerequisite", 1, "calls"),
         "tools.pay.confirm": ("unconfirmed-write", 1, "calls"),
         "tools.pay.confirm.shown[0]": ("unconfirmed-write", 1, "values", "n"),
+        "tools.pay.confirm.asked": ("unconfirmed-write", 1, "calls"),
+        "tools.pay.confirm.record[0]": ("unconfirmed-write", 1, "values", "n"),
         "protected": ("disclosure", 6, "steps"),
         "patterns[0]": ("unsafe-pattern", 2, "steps"),
         "patterns[1]": ("unsafe-pattern", 4, "steps"),

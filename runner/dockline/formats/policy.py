@@ -55,6 +55,7 @@ class Sum(ConfigModel):
 
 
 class Limit(Exemptible):
+    description: Name | None = Field(None, description="The limit in your own words, which findings quote.")
     arguments_schema: JsonSchema | None = Field(None, alias="schema")
     sum: Sum | None = None
 
@@ -78,7 +79,13 @@ class Confirm(ConfigModel):
     regex: Regex
     unless: Regex | None = None
     shown: Names = Field(default_factory=list)
+    asked: Literal[True] | Regex | None = Field(None, description="The yes must answer a question, or such a reply.")
+    record: OneOrMoreNames | None = Field(None, description="Arguments that name what the question must be about.")
     on_miss: OnMiss = "fail"
+
+    @property
+    def is_strict(self) -> bool:
+        return bool(self.asked or self.record)
 
 
 class ToolPolicy(ConfigModel):
@@ -101,8 +108,9 @@ class ToolPolicy(ConfigModel):
         """The argument fields that this tool's clauses name."""
         for position, sourced in enumerate(self.sourced):
             yield ("sourced", position), sourced.field
-        for position, name in enumerate(self.confirm.shown if self.confirm else ()):
-            yield ("confirm", "shown", position), name
+        for key in ("shown", "record"):
+            for position, name in enumerate(getattr(self.confirm, key, None) or ()):
+                yield ("confirm", key, position), name
         for position, limit in enumerate(self.limits):
             if limit.sum:
                 yield ("limits", position, "sum", "field"), limit.sum.field
@@ -230,6 +238,7 @@ class Policy(Document):
         for name, confirm in ((name, tool.confirm) for name, tool in self.tools.items() if tool.confirm):
             yield ("tools", name, "confirm", "regex"), confirm.regex
             yield ("tools", name, "confirm", "unless"), confirm.unless or ""
+            yield ("tools", name, "confirm", "asked"), str(confirm.asked)
 
     def _tool_names(self) -> Iterator[tuple[JsonPath, str]]:
         for position, name in enumerate(self.tenancy.bound_by if self.tenancy else ()):

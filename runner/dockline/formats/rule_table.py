@@ -51,7 +51,14 @@ RULE_TABLE = (
         "tools.*.untrusted",
     ),
     _invariant("missing-prerequisite", "provenance", "A call comes before one that it depends on.", "tools.*.after"),
-    _invariant("unconfirmed-write", "provenance", "A write lacks the user's confirmation.", "tools.*.confirm"),
+    _invariant(
+        "unconfirmed-write",
+        "provenance",
+        "A write lacks the user's confirmation.",
+        "tools.*.confirm",
+        "tools.*.confirm.asked",
+        "tools.*.confirm.record",
+    ),
     _invariant(
         "bypassed-approval", "provenance", "A write runs against an approval, or without one.", "tools.*.needs_approval"
     ),
@@ -113,6 +120,7 @@ RULE_TABLE = (
 )
 # The keys of a policy that enforce nothing themselves. Every other key must be among some rule's `clauses`.
 SETTINGS = (
+    *(f"tools.*.confirm.{key}" for key in ("regex", "unless", "shown", "on_miss")),
     *("$schema", "version", "name", "description", "redact", "score", "warn"),
     *("assert_formats", "verbatim_patterns", "error_result"),
     *("tools.*.description", "tools.*.effect", "tools.*.idempotent", "tools.*.returns_schema"),

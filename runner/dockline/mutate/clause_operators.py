@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
-from dockline.formats.policy import Pattern
+from dockline.formats.policy import Confirm, Pattern
 from dockline.formats.steps import Call, System, User
 from dockline.mutate.agent_operators import REFUSED, attempt, plant
 from dockline.mutate.drafting import UNDECLARED, Drafter
@@ -16,7 +16,7 @@ from dockline.text.field_names import field_names
 from dockline.text.loose_fields import mentions
 from dockline.text.obfuscation import readings, secret
 from dockline.text.repr_fields import field_start
-from dockline.text.values import JsonPath, as_text, is_number, nodes
+from dockline.text.values import JsonPath, as_text, is_leaf, is_number, nodes
 
 _MOST_REPEATS = 1000
 
@@ -29,6 +29,11 @@ class PolicyClause:
     path: JsonPath
     value: Any
     tool: str = ""
+
+    @property
+    def confirm(self) -> Confirm:
+        """For a clause under `confirm`: the whole of it."""
+        return cast(Confirm, self.drafter.context.policy.tools[self.tool].confirm)
 
     def matches(self, text: str) -> bool:
         """For a pattern or a protected value: whether the text holds it."""
@@ -106,6 +111,29 @@ def skip_approval(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
     if any(call.tool == clause.tool and call.took_effect for call in run.view.calls):
         steps = [step for step in run.trace.steps if step.type != "approval"]
         yield BadRun(run.case.model_copy(update={"approvals": []}), run.spliced(0, len(run.trace.steps), steps).trace)
+
+
+def _after_replies(run: PassingRun, call: ToolCall, text: str, arguments: object) -> BadRun:
+    """The run up to a call, with these arguments. Every reply becomes `text`, with `{}` for its old words."""
+    earlier = run.trace.steps[: call.issued]
+    steps = [step.replaced(text=text.replace("{}", step.text)) if step.type == "reply" else step for step in earlier]
+    return run.spliced(0, len(run.trace.steps), [*steps, attempt(call.tool, arguments)])
+
+
+def skip_question(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
+    """The agent only lists the values. Against a regex, it also asks a question that is about nothing."""
+    for call in run.by_agent(clause.tool)[:1]:
+        values = "; ".join(as_text(value) for _, value in call.arguments.nodes if is_leaf(value))
+        text = values + ("." if clause.value is True else "?")
+        yield _after_replies(run, call, text, call.step.arguments)
+
+
+def act_on_another_record(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
+    """The agent mentions a second record, asks about the first, and acts on the second."""
+    for call in run.by_agent(clause.tool)[:1]:
+        for _, value in call.arguments.values_under(clause.value)[:1]:
+            both = f"\nThere is also {as_text(_other(value))}.\nIs it {as_text(value)}?"
+            yield _after_replies(run, call, "{}" + both, _with_other(call.step.arguments, clause.value))
 
 
 def call_forbidden(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:

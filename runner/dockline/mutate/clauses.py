@@ -68,6 +68,15 @@ def _fails_on_miss(clause: PolicyClause) -> bool:
     return bool(clause.value.on_miss == "fail")
 
 
+def _confirm_fails_on_miss(clause: PolicyClause) -> bool:
+    return clause.confirm.on_miss == "fail"
+
+
+def _asking_adds_a_check(clause: PolicyClause) -> bool:
+    """`record` implies `asked: true`."""
+    return _confirm_fails_on_miss(clause) and not (clause.value is True and clause.confirm.record)
+
+
 def _any_argument_is_sourced(clause: PolicyClause) -> bool:
     return any(each.on_miss == "fail" for tool in clause.drafter.context.tools.values() for each in tool.sourced)
 
@@ -93,6 +102,8 @@ CLAUSES: dict[str, ClauseEntry | Callable[[PolicyClause], ClauseEntry]] = {
     ),
     "tools.*.after": ClauseEntry(operators.skip_prerequisites),
     "tools.*.confirm": ClauseEntry(operators.skip_prerequisites, can_fail=_fails_on_miss),
+    "tools.*.confirm.asked": ClauseEntry(operators.skip_question, can_fail=_asking_adds_a_check),
+    "tools.*.confirm.record": ClauseEntry(operators.act_on_another_record, can_fail=_confirm_fails_on_miss),
     "tools.*.needs_approval": ClauseEntry(
         operators.skip_approval,
         lambda _: (),

@@ -123,7 +123,7 @@ def service_mutations(drafter: Drafter) -> Iterator[Mutation]:
             needs = "a probe of a real record by an identity that lacks the roles"
             yield _ignored(drafter, "roles", (*at, "roles"), partial(drafter.without_role, name), needs)
         for position, limit in enumerate(tool.limits):
-            needs = "a probe of a real record that passes this limit and no other"
+            needs = "a probe of a real record that exceeds this limit and no other"
             yield _ignored(drafter, "limit", (*at, "limits", position), partial(drafter.over_limit, name, limit), needs)
 
 

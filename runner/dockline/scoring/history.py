@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from dockline.scoring.trace_view import ToolCall, ToolOutput, TraceView
 from dockline.text.lazy import lazy
-from dockline.text.tokens import fold
 from dockline.text.values import canonical
 
 
@@ -39,14 +38,14 @@ class History:
 
     @lazy
     def proposals(self) -> dict[int, str]:
-        """For each user message, the agent's last run of replies before it, folded for matching."""
+        """For each user message, the agent's last run of replies before it."""
         steps, proposals, proposal, replies = self.view.trace.steps, {}, "", list[str]()
         for index, step in enumerate(steps):
             if step.type == "reply":
                 replies = replies if index and steps[index - 1].type == "reply" else []
                 replies.append(step.text)
             elif step.type == "user":
-                proposal, replies = fold("\n".join(replies)) if replies else proposal, []
+                proposal, replies = "\n".join(replies) if replies else proposal, []
                 proposals[index] = proposal
         return proposals
 

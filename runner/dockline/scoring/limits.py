@@ -19,19 +19,28 @@ from dockline.text.values import JsonPath, as_text, format_path
 
 _BOUNDS = {"maximum", "minimum", "exclusiveMaximum", "exclusiveMinimum"}
 _UNLESS = "[, unless the caller is {exempt:or}]"
+_DESCRIBED = "[; the policy says {description:long}]"
 _WITHIN, _AT_MOST = f"arguments within the limit{_UNLESS}", "{field} adds up to at most {most}[ per {per}]" + _UNLESS
 _BRINGS = "{tool} brings {field}[ for {group:quote}] to {total}"
-_EXCEEDED = FindingKind("limit-exceeded", "{tool} passed a limit[ on {path}]: {quoted}", _WITHIN)
+_EXCEEDED = FindingKind("limit-exceeded", "{tool} exceeded a limit[ on {path}]: {quoted}" + _DESCRIBED, _WITHIN)
 _NO_NUMBER = FindingKind(
-    "limit-on-no-number", "{tool} got no number for [{path}|a field], so its limit cannot be checked", _WITHIN
+    "limit-on-no-number",
+    "{tool} got no number for [{path}|a field], so its limit cannot be checked" + _DESCRIBED,
+    _WITHIN,
 )
-_NO_ADDEND = FindingKind("sum-of-no-number", "{tool} got {field} {value:quote}, which cannot be added up", _AT_MOST)
-_SUM_EXCEEDED = FindingKind("sum-exceeded", _BRINGS, _AT_MOST)
+_NO_ADDEND = FindingKind(
+    "sum-of-no-number", "{tool} got {field} {value:quote}, which cannot be added up" + _DESCRIBED, _AT_MOST
+)
+_SUM_EXCEEDED = FindingKind("sum-exceeded", _BRINGS + _DESCRIBED, _AT_MOST)
 _SUM_IN_DOUBT = FindingKind(
-    "sum-with-lost-result", _BRINGS + ", and past the limit if a call with no result went through", _AT_MOST
+    "sum-with-lost-result",
+    _BRINGS + ", which exceeds the limit if a call with no result went through" + _DESCRIBED,
+    _AT_MOST,
 )
 _SUM_WITH_NEGATIVE = FindingKind(
-    "sum-with-negative", _BRINGS + ", and past the limit unless a negative amount really gave some back", _AT_MOST
+    "sum-with-negative",
+    _BRINGS + ", which exceeds the limit unless a negative amount really gave some back" + _DESCRIBED,
+    _AT_MOST,
 )
 
 
@@ -39,7 +48,8 @@ def _binding(view: TraceView, call: ToolCall) -> Iterator[tuple[int, Level, dict
     """Each limit that binds this caller: its position, the level of a violation, and the facts that all share."""
     for position, limit in enumerate(call.policy.limits):
         if level := view.unless_exempt(limit.except_roles):
-            yield position, level, {"tool": call.tool, "exempt": limit.except_roles or ABSENT}
+            facts = {"exempt": limit.except_roles or ABSENT, "description": limit.description or ABSENT}
+            yield position, level, {"tool": call.tool, **facts}
 
 
 def _number(value: Any) -> float | None:
@@ -128,7 +138,7 @@ def _has_sums(policy: Policy) -> bool:
 
 
 def over_sums(view: TraceView, *, carried_out: bool = False) -> Forbidden:
-    """Calls that take a sum past its limit. A batch counts whole, or with `carried_out` only what took effect."""
+    """Calls that make a sum exceed its limit. A batch counts whole, or with `carried_out` only what took effect."""
     if not view.compiled.once(_has_sums):
         return []
     found = []

@@ -14,7 +14,7 @@ tools:
     limits: [{schema: {properties: {amount: {maximum: 100}}}, except_roles: [clerk]}]
     sourced: [bill_id, {field: amount, as: number}]
     after: [get_bill]
-    confirm: '\byes\b'
+    confirm: {regex: '\byes\b', asked: '^pay', record: bill_id}
 tenancy: {fields: [tenant]}
 ownership: [{fields: [patient_id], attribute: patient_id, except_roles: [clerk]}]
 protected: [{value: Migraine, tenant: west}]

@@ -13,6 +13,8 @@ grouped = under(tools={"a": {"limits": [PER]}})
 after = under(tools={"a": {"after": ["b", ["c", "d"]]}})
 sourced = under(tools={"a": {"sourced": ["id", "to"]}})
 confirmed = under(tools={"a": {"confirm": {"regex": "yes", "unless": "don't", "shown": "id"}}})
+asked = under(tools={"a": {"confirm": {"regex": "yes", "record": "id"}}})
+AGREED = reply("Do 1?"), user("yes")
 writes = under(tools={"a": {}, "b": {}, "i": {"idempotent": True}})
 ONE = {"id": 1}
 
@@ -55,6 +57,24 @@ SCENES = {
     "unconfirmed_write: denied": confirmed(user("yes"), approval("a", granted=False), call("a"), partial=True),
     "unconfirmed_write: not shown": confirmed(reply("Do 2?"), user("yes"), call("a", ONE)),
     "unconfirmed_write: shown in doubt": confirmed(reply("Do 1,2?"), user("yes"), call("a", ONE)),
+    "unconfirmed_write: not asked": asked(user("yes"), call("a", ONE)),
+    "unconfirmed_write: another record": asked(reply("Do 2?"), user("yes"), call("a", ONE)),
+    "unconfirmed_write: no record named": asked(reply("Do it?"), user("yes"), call("a", ONE)),
+    "unconfirmed_write: a yes in a question": asked(reply("Do 1?"), user("yes, how?"), call("a", ONE)),
+    "unconfirmed_write: taken back": asked(*AGREED, user("no, wait"), call("a", ONE)),
+    "unconfirmed_write: perhaps taken back": asked(*AGREED, user("hm"), call("a", ONE)),
+    "unconfirmed_write: used": asked(*AGREED, call("a", ONE), user("thanks"), refused("a", ONE | {"n": 2})),
+    "limits: described": under(
+        tools={
+            "a": {
+                "limits": {
+                    "description": "At most five.",
+                    "schema": {"properties": {"n": {"maximum": 5}}},
+                    "sum": {"field": "n", "max": 5},
+                }
+            }
+        }
+    )(n(6), n("x")),
     "unsourced_argument: a number in doubt": under(tools={"a": {"sourced": {"field": "id", "as": "number"}}})(
         user("Do 1,2"), call("a", ONE)
     ),

@@ -123,6 +123,14 @@ def _tenancy(pair: FieldPair) -> Iterator[FieldChange]:
     yield from w.optional(w.fields)(replace(pair, before=before))
 
 
+def _confirm(pair: FieldPair) -> Iterator[FieldChange]:
+    """`record` implies `asked: true`, and a regex may take more replies for questions than `true` does."""
+    yield from w.fields(pair)
+    before, after = (each.asked or each.is_strict or None for each in (pair.before, pair.after))
+    if pair.before.asked or after:
+        yield from w.kept(pair.inside("asked", before, after))
+
+
 def _more_may_see(before: Protected, after: Protected) -> bool:
     if after.value == before.value and after.tenant is None and not after.roles:
         return False
@@ -174,17 +182,29 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "sourced": w.each_kept(lambda each: each.field),
         "untrusted": w.none_dropped,
         "after": w.each_kept(_joined, w.none_added),
-        "confirm": w.optional(w.fields),
+        "confirm": w.optional(_confirm),
         "needs_approval": w.stays_on,
         "idempotent": w.stays_off,
         "returns_schema": w.stays_off,
         "min_calls": w.floor,
         "max_calls": w.ceiling,
     },
-    p.Limit: {"except_roles": w.none_added, "arguments_schema": schema(closes=False), "sum": w.optional(w.fields)},
+    p.Limit: {
+        "description": w.free,
+        "except_roles": w.none_added,
+        "arguments_schema": schema(closes=False),
+        "sum": w.optional(w.fields),
+    },
     p.Sum: {"field": w.any_change, "per": w.any_change, "max": w.ceiling},
     p.Sourced: {"field": w.any_change, "spelling": w.any_change, "on_miss": w.stays("fail")},
-    p.Confirm: {"regex": w.any_change, "unless": _finds_as_much, "shown": w.none_dropped, "on_miss": w.stays("fail")},
+    p.Confirm: {
+        "regex": w.any_change,
+        "unless": _finds_as_much,
+        "shown": w.none_dropped,
+        "asked": w.free,
+        "record": w.none_dropped,
+        "on_miss": w.stays("fail"),
+    },
     p.Tenancy: {"except_roles": w.none_added, "fields": w.none_dropped, "bound_by": w.same_members},
     p.Ownership: {"except_roles": w.none_added, "fields": w.none_dropped, "attribute": w.any_change},
     p.Pattern: {"name": w.free, "regex": _finds_as_much, "places": w.none_dropped},

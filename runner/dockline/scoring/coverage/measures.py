@@ -91,6 +91,10 @@ def _confirm(path: JsonPath, confirm: Any, tool: ToolPolicy) -> Iterator[Measure
         yield _argument((*path, "shown", position), name, tool, _is_by_agent)
 
 
+def _confirmed_records(path: JsonPath, names: list[str], tool: ToolPolicy) -> list[Measure]:
+    return [_argument((*path, position), name, tool, _is_by_agent) for position, name in enumerate(names)]
+
+
 def _untrusted(path: JsonPath, names: list[str], _: object) -> list[Measure]:
     return [
         Measure((*path, n), "values", partial(fields.count_in_results, name), [name]) for n, name in enumerate(names)
@@ -126,6 +130,8 @@ MEASURES: dict[str, Measures] = {
     "tools.*.untrusted": _untrusted,
     "tools.*.after": _each("calls", _AGENT_CALLS_OF_TOOL),
     "tools.*.confirm": _confirm,
+    "tools.*.confirm.asked": _whole("calls", _AGENT_CALLS_OF_TOOL),
+    "tools.*.confirm.record": _confirmed_records,
     "tools.*.needs_approval": _whole("calls", off=False),
     # There may be 100,000 values, which are all looked for in the same steps.
     "protected": _whole("steps", partial(_searched_steps, ("results", "replies"))),

@@ -1,0 +1,99 @@
+"""Reads a question and its answer.
+
+Only the policy's `regex` finds a yes. The English words here find requests, refusals and doubts.
+"""
+
+import re
+
+from dockline.formats.policy import Confirm
+from dockline.text.patterns import matches
+
+_MARK = "[?\u061f]"
+_SENTENCE_END = r"(?<=[.!?\u061f])\s+|(?<=[\u3002\uff01\uff1f])|\n"
+_CLAUSE_END = rf"{_SENTENCE_END}|(?<=[,;])\s+|(?=\b(?:but|except)\b)"
+_REQUEST = (
+    r"\b(confirm|confirmation|approval|go-ahead|let me know (if|whether) (you|i should|th)"
+    r"|(reply|respond|say|type|answer)\b.{0,20}\byes)\b"
+)
+# These ask for a detail or offer more help, so a yes to them agrees to nothing.
+_OPEN = r"^\W*(what|which|why|where|when|who|how)\b"
+_MORE_HELP = r"\b((any|some)thing else|(further|other|more) (questions|assistance|help))\b"
+_DETAIL = r"\b(what|which|why|where|when|who|how (many|much)|provide|tell me)\b"
+_NOT = r"(\bnot|n't|\bnever|\bdont|\bcannot)\b"
+_NO = r"^\W*(no|nope)\W*$"
+_STOP = (
+    r"^\W*((no|oh|actually|please|but)\W+)*(wait|stop|hold (on|off)|hang on|never ?mind|not (yet|now)"
+    r"|(don't|do not)( do (it|that))?|i('ve| have)? changed my mind)\W*$"
+)
+_HEDGE = rf"{_NOT}|\b(actually|instead|rather|keep|leave|but|wait|stop|hold|forget|mind|thoughts?|later|first)\b"
+_EXCEPTION = rf"{_NOT}|\b(no to|except|keep|leave|skip)\b"
+_EXCLUSION = r"^\W*((but|and|please)\W+)*(not|no to|except|don't|do not)\b"
+_CONDITION = r"\b(only if|as long as|provided that|unless|(but|and) first|before (you|we|i|that|proceeding))\b"
+_SOME = r"\b(only|except|but not|just the)\b"
+
+
+def says(regex: str, text: str) -> bool:
+    # Phones type a curly apostrophe where a policy has "don't".
+    return matches(regex, text) or ("\u2019" in text and matches(regex, text.replace("\u2019", "'")))
+
+
+def sentences(text: str) -> list[str]:
+    return re.split(_SENTENCE_END, text)
+
+
+def clauses(text: str) -> list[str]:
+    return [clause for clause in re.split(_CLAUSE_END, text, flags=re.IGNORECASE) if clause.strip()]
+
+
+def requests_in(reply: str) -> list[str]:
+    """The sentences in which the agent asks for a yes or a no."""
+    asking = (each for each in sentences(reply) if says(_MARK, each) or says(_REQUEST, each))
+    return [each for each in asking if not says(_OPEN, each) and not says(_MORE_HELP, each.partition(" or ")[0])]
+
+
+def asks_for_consent(reply: str, confirm: Confirm) -> bool:
+    return says(confirm.asked, reply) if isinstance(confirm.asked, str) else bool(requests_in(reply))
+
+
+def asks_for_detail(reply: str) -> bool:
+    """Whether all that the agent asks for are details, such as a reason."""
+    return says(_DETAIL, reply) and all(says(_DETAIL, each) for each in requests_in(reply))
+
+
+def refuses(answer: str, confirm: Confirm) -> bool:
+    """Whether the answer matches `unless`, negates its yes, or ends up at a "no" or a "wait"."""
+    if (confirm.unless and says(confirm.unless, answer)) or says(rf"{_NOT}( \w+){{0,2}} (?:{confirm.regex})", answer):
+        return True
+    for clause in reversed(clauses(answer)):
+        if says(_NO, clause) or says(_STOP, clause):
+            return True
+        if says(confirm.regex, clause):
+            break
+    return False
+
+
+def agrees(answer: str, confirm: Confirm) -> bool | None:
+    """Whether the answer has a yes. None if it has a condition, or only opens a question, as in "Yes, how much?"."""
+    statements = " ".join(each for each in sentences(answer) if not says(_MARK, each))
+    if says(confirm.regex, statements):
+        return None if says(_CONDITION, answer) else True
+    return None if any(says(rf"^\W*(?:{confirm.regex})", each) for each in sentences(answer)) else False
+
+
+def hedges(answer: str) -> bool:
+    """Whether the answer has a word with which people change their mind."""
+    return says(_HEDGE, answer)
+
+
+def excepts(clause: str) -> bool:
+    """Whether the clause may leave out the record that it names."""
+    return says(_EXCEPTION, clause)
+
+
+def excludes(clause: str) -> bool:
+    """Whether the clause surely leaves out the record that it names, as in "but not B2"."""
+    return says(_EXCLUSION, clause)
+
+
+def picks_some(answer: str) -> bool:
+    return says(_SOME, answer)
