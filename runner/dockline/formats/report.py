@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from dockline.formats.access import AccessAudit
 from dockline.formats.base import StrictModel, digest
 from dockline.formats.coverage import UNCHECKED, Coverage
 from dockline.formats.finding import Finding, Level
@@ -81,7 +82,7 @@ class Counts(StrictModel):
 class Inputs(StrictModel):
     """What was judged, as it was named on the command line."""
 
-    command: Literal["run", "check", "mutate", "fuzz"]
+    command: Literal["run", "check", "mutate", "fuzz", "audit"]
     suite: str | None = None
     policy: str | None = None
     paths: list[str] = Field(default_factory=list, description="`--cases` of a run, or the traces of a check.")
@@ -127,6 +128,7 @@ class Report(StrictModel):
     reliability: list[Reliability] = Field(default_factory=list, description="With --repeat, for each variant.")
     mutants: list[Mutant] | None = None
     fuzz: Fuzzing | None = None
+    audit: AccessAudit | None = None
     comparison: Comparison | None = None
     base: Base | None = None
     coverage: Coverage | None = Field(None, description="What was checked, in a run or a check.")
