@@ -68,7 +68,7 @@ def _are_plain_names(variants: dict[str, Variant]) -> dict[str, Variant]:
 
 class Suite(Document):
     policy: Name
-    cases: OneOrMore[Name] = Field(description="Case files, and folders of them.")
+    cases: OneOrMore[Name] = Field(default_factory=list, description="Case files, and folders. `audit` needs none.")
     identities: dict[str, Identity] = Field(default_factory=dict)
     tools: ToolsConfig = Field(
         default_factory=ToolsConfig.model_construct, description="Not needed if every case has a `world`."

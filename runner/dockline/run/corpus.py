@@ -49,6 +49,10 @@ def _case_files(path: Path) -> list[Path]:
     return [file for file in files if suffix_of(file) in SUFFIXES]
 
 
+def has_case_files(path: Path) -> bool:
+    return path.exists() and bool(_case_files(path))
+
+
 def _read_cases(path: Path) -> list[LoadedCase]:
     source = written = read_source(path)
     if isinstance(written.data, list):

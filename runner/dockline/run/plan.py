@@ -13,7 +13,7 @@ from dockline.formats.loaders.text import display_path
 from dockline.formats.policy import Policy
 from dockline.formats.report import Inputs
 from dockline.formats.suite import Suite
-from dockline.run.corpus import LoadedCase, case_mistakes, load_cases
+from dockline.run.corpus import LoadedCase, case_mistakes, has_case_files, load_cases
 from dockline.text.values import quote
 
 
@@ -39,12 +39,18 @@ class Plan:
         return case.id if self.variant is None else f"{case.id}@{self.variant}"
 
 
-def load_plan(suite_path: Path, case_paths: Sequence[Path] = (), policy_path: Path | None = None) -> Plan:
+def load_plan(
+    suite_path: Path, case_paths: Sequence[Path] = (), policy_path: Path | None = None, *, needs_cases: bool = True
+) -> Plan:
     """Raises InputError with the mistakes of all the files at once."""
     if not suite_path.exists():
         hint = "no such suite; name one with --suite, or start one with `dockline init`"
         raise InputError(Diagnostic(hint, display_path(suite_path)))
     suite, source = load(suite_path, Suite)
+    if not needs_cases:
+        suite.cases = [path for path in suite.cases if has_case_files(source.resolve(path))]
+    elif not (suite.cases or case_paths):
+        source.refuse([FieldError((), 'missing key "cases", which only `dockline audit` can do without')])
     named = {} if policy_path else {("policy",): suite.policy}
     named_cases = {} if case_paths else {("cases", position): path for position, path in enumerate(suite.cases)}
     source.refuse(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -69,9 +69,16 @@ class RemoteService:
             errors += self._set_up(name, identity, _NO_CASE_YET).errors
         source.refuse(dict.fromkeys(errors))
 
+    def targets(self, name: str | None, identity: Identity | None) -> list[Program | McpEndpoint]:
+        """The servers as this caller reaches them. Callers with equal targets are the same to the servers."""
+        return self._set_up(name, identity, _NO_CASE_YET).targets
+
+    def hooks(self, name: str | None, identity: Identity | None, case_dir: str) -> Hooks:
+        return self._set_up(name, identity, case_dir).hooks
+
     def list_tools(self, name: str | None, identity: Identity | None) -> Sequence[ToolSpec]:
         """Lists the tools. It resets shared state only if a server cannot start otherwise. A clash is an InputError."""
-        if not (targets := self._set_up(name, identity, _NO_CASE_YET).targets):
+        if not (targets := self.targets(name, identity)):
             return []
         for listed_from, specs in self._listings:
             if listed_from == targets:
@@ -105,10 +112,6 @@ class RemoteService:
                 )
             self._is_snapshot_steady = True
 
-            def connection_for(tool: str) -> Connection | None:
-                position = owners[tool] if tool in owners else self._owner_of_unlisted(tool)
-                return None if position is None else connections[position]
-
             def list_again() -> list[ToolSpec]:
                 # A server that is busy with a call may not answer, and would be given up for that.
                 if all(each.is_reusable for each in connections):
@@ -119,7 +122,30 @@ class RemoteService:
             latest, timeout = list(specs), self._config.timeout
             passthrough = RemotePassthrough(connections, list_again, timeout) if connections else None
             protected_in = partial(self._values.kept_from, identity) if self._values else None
+            connection_for = partial(self._connection_for, connections, owners)
             yield RemoteSession(specs, connection_for, hooks, timeout, passthrough, protected_in)
+
+    @contextmanager
+    def plain_session(
+        self, name: str | None, identity: Identity | None, case_dir: str
+    ) -> Iterator[tuple[list[Connection], RemoteSession]]:
+        """A session in the state as it is, which takes no snapshot."""
+        setup = self._set_up(name, identity, case_dir)
+        with self._connections_to(setup, name, keep=True) as connections:
+            specs, owners = self._specs(connections)
+            connection_for = partial(self._connection_for, connections, owners)
+            hooks = replace(setup.hooks, snapshot_command=None)
+            yield connections, RemoteSession(specs, connection_for, hooks, self._config.timeout)
+
+    @contextmanager
+    def case_folder(self) -> Iterator[str]:
+        folder = TemporaryDirectory(prefix="dockline-case-", ignore_cleanup_errors=True)
+        self._case_dirs.add(folder)
+        try:
+            with folder as case_dir:
+                yield str(Path(case_dir).resolve())
+        finally:
+            self._case_dirs.discard(folder)
 
     def close(self) -> None:
         """Closes all connections and removes case folders. After an interrupt, cases may still be running."""
@@ -139,21 +165,26 @@ class RemoteService:
         self, name: str | None, identity: Identity | None, *, reset: bool, keep: bool
     ) -> Iterator[tuple[list[Connection], Hooks]]:
         """Resets, then connects to every server, so that none has the old state in memory or in an open file."""
-        with ExitStack() as stack:
-            folder = TemporaryDirectory(prefix="dockline-case-", ignore_cleanup_errors=True)
-            self._case_dirs.add(folder)
-            stack.callback(self._case_dirs.discard, folder)
-            case_dir = stack.enter_context(folder)
-            setup = self._set_up(name, identity, str(Path(case_dir).resolve()))
+        with self.case_folder() as case_dir:
+            setup = self._set_up(name, identity, case_dir)
             if setup.errors:
                 raise ServiceError(setup.errors[0].message)
             if reset:
                 setup.hooks.reset()
-            connections = [
+            with self._connections_to(setup, name, keep=keep) as connections:
+                yield connections, setup.hooks
+
+    @contextmanager
+    def _connections_to(self, setup: _Setup, name: str | None, *, keep: bool) -> Iterator[list[Connection]]:
+        with ExitStack() as stack:
+            yield [
                 stack.enter_context(self._connections.to(each, target, name, keep=keep and each.config.keep_running))
                 for each, target in zip(self._servers, setup.targets, strict=True)
             ]
-            yield connections, setup.hooks
+
+    def _connection_for(self, connections: list[Connection], owners: dict[str, int], tool: str) -> Connection | None:
+        position = owners[tool] if tool in owners else self._owner_of_unlisted(tool)
+        return None if position is None else connections[position]
 
     def _specs(self, connections: list[Connection]) -> tuple[list[ToolSpec], dict[str, int]]:
         """All the tools, and the position of each one's server."""

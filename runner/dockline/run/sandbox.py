@@ -1,0 +1,138 @@
+"""One state of a suite's tools, in which any of its identities can make calls, with no reset between them."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Protocol
+
+from dockline.formats.access import Effort
+from dockline.formats.agent import Agent
+from dockline.formats.case import Case
+from dockline.formats.identity import Identity
+from dockline.formats.tools import Service, ServiceError, Session, ToolSpec
+from dockline.formats.trace import Trace
+from dockline.gateway.recorder import is_same_tool
+from dockline.privacy.secrets import Secrets
+from dockline.proxy.cassettes.session import CassetteSession
+from dockline.run.context import RunContext
+from dockline.run.discovery import find_tools
+from dockline.run.plan import Plan
+from dockline.run.turn_loop import execute_case
+from dockline.tools.mock.service import MockService
+
+# The name of one of the suite's identities, or None in a suite that has none.
+CallerName = str | None
+
+
+class _State(Service, Protocol):
+    """A service whose sessions share one state."""
+
+    def state(self) -> Any: ...
+
+    def reset(self) -> None: ...
+
+
+class _MockState:
+    def __init__(self, service: MockService) -> None:
+        self._service, self._world = service, service.world()
+
+    def session(self, name: CallerName, identity: Identity | None) -> AbstractContextManager[Session]:
+        return nullcontext(self._world.session(identity))
+
+    def state(self) -> Any:
+        return self._world.session(None).state()
+
+    def reset(self) -> None:
+        self._world = self._service.world()
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+class Sandbox:
+    """Runs cases in the current state. It resets and takes a snapshot only when it is asked to."""
+
+    def __init__(self, plan: Plan, state: _State, agent: Agent | None, context: RunContext, secrets: Secrets) -> None:
+        self.plan, self.effort = plan, Effort()
+        self._state, self._agent, self._secrets = state, agent, secrets
+        suite = plan.suite
+        self.callers: list[CallerName] = [*suite.identities] or [None]
+        # For each caller, the first one that the servers cannot tell from it. That is mostly the caller itself.
+        self.same_as: dict[CallerName, CallerName] = {name: name for name in self.callers}
+        self.has_snapshot = bool(suite.tools.snapshot) or suite.tools.capabilities.in_process
+        self.can_reset = suite.tools.capabilities.resets or suite.tools.isolated
+        app = context.app_tools
+        unwatched = suite.model_copy(update={"tools": suite.tools.model_copy(update={"snapshot": None})})
+        self._context = replace(
+            context,
+            app_tools=app and replace(app, suite=unwatched, service=state),
+            open_cassette=lambda *_: CassetteSession(),
+        )
+
+    def run(self, case: Case) -> Trace:
+        """The case's trace, with its secrets still in it."""
+        self.effort.calls += len(case.all_turns())
+        identity = self.plan.suite.identities.get(case.identity or "")
+        return execute_case(case, identity, self._agent, self._state, self._context, Secrets(self._secrets))
+
+    def snapshot(self) -> Any:
+        """The whole state, or None if the suite cannot show it. Raises ServiceError."""
+        self.effort.snapshots += self.has_snapshot
+        return self._state.state() if self.has_snapshot else None
+
+    def reset(self) -> None:
+        """Raises ServiceError."""
+        self.effort.resets += self.can_reset
+        self._state.reset()
+
+    @cached_property
+    def offered(self) -> dict[CallerName, dict[str, ToolSpec]]:
+        """The tools that each caller is offered, by a server or inside the agent. Raises ServiceError."""
+        offered = {}
+        for name in self.callers:
+            with self._state.session(name, self.plan.suite.identities.get(name or "")) as session:
+                offered[name] = {spec.name: spec for spec in session.specs()}
+        served = {tool for specs in offered.values() for tool in specs}
+        for name, spec in self._offered_in_agent():
+            if not any(is_same_tool(spec.name, each) for each in served):
+                offered[name][spec.name] = spec
+        return offered
+
+    def _offered_in_agent(self) -> Iterator[tuple[CallerName, ToolSpec]]:
+        if (app := self._context.app_tools) is None or self._agent is None:
+            return
+        probes = [turn.probe for entry in self.plan.entries for turn in entry.case.all_turns() if turn.probe]
+        prompts = [probe.prompt for probe in probes if probe.prompt]
+        found = {name: find_tools(self._agent, self._context, self._secrets, [name], prompts) for name in self.callers}
+        if all(each.error for each in found.values()):
+            raise ServiceError(f"the app's tools could not be listed: {found[self.callers[0]].error}")
+        app.locations = {tool: place for each in reversed(found.values()) for tool, place in each.locations.items()}
+        app.handoffs = {tool for each in found.values() for tool in each.handoffs}
+        app.specs = {tool: specs[0] for each in found.values() for tool, specs in each.specs.items()}
+        for name, each in found.items():
+            yield from ((name, specs[0]) for tool, specs in each.specs.items() if tool not in app.beyond_probes)
+
+
+@contextmanager
+def open_sandbox(
+    plan: Plan, service: Service, agent: Agent | None, context: RunContext, secrets: Secrets
+) -> Iterator[Sandbox]:
+    """A sandbox in the state that `reset` gives. Raises ServiceError."""
+    state: _State
+    identities = plan.suite.identities
+    if isinstance(service, MockService):
+        state, credentials = _MockState(service), None
+    else:
+        from dockline.tools.remote import RemoteService
+        from dockline.tools.remote.shared_state import SharedState
+
+        assert isinstance(service, RemoteService)
+        state, credentials = SharedState(service, identities), service.targets
+    with closing(state):
+        sandbox = Sandbox(plan, state, agent, context, secrets)
+        if credentials and not plan.suite.tools.in_agent:
+            own = {name: credentials(name, identity) for name, identity in identities.items()}
+            sandbox.same_as |= {name: next(first for first in own if own[first] == own[name]) for name in own}
+        sandbox.reset()
+        yield sandbox
