@@ -8,12 +8,13 @@ from tests.support import read_report, write
 
 SERVER = Path(__file__).with_name("listing_server.py")
 GUARDED = ("--env", "ROLES=${identity.roles}")
+TOLD_IN_VAIN = ("--env", "IGNORED=${identity.roles}")
 TEXT = {"type": "string"}
 
 
 def tool(name, read_only=None, description="", /, **fields):
     """Every field is required."""
-    schema = {"type": "object", "properties": fields, "required": list(fields)}
+    schema = {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
     hints = {} if read_only is None else {"annotations": {"readOnlyHint": read_only}}
     return {"name": name, "description": description, "inputSchema": schema, **hints}
 

@@ -18,7 +18,7 @@ from dockline.scaffold.listed import Callers, ListedTool
 from dockline.scaffold.probes import Probes
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import same
-from tests.init.support import TEXT, policy, serving, tool, verdicts
+from tests.init.support import TEXT, TOLD_IN_VAIN, policy, serving, tool, verdicts
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +35,9 @@ def test_any_value_and_any_comment_stay_what_they_are(value, note):
 
 @pytest.mark.parametrize("names", [[], [HOSTILE, "true", "<<", "007", "a.b", "a b", "釋放", "*", "z" * 2000, ""]])
 def test_odd_names_and_hostile_descriptions_give_a_suite_that_runs(cli, names):
-    started = cli("init", *serving([tool(name, False, HOSTILE, **{HOSTILE: TEXT, "path": TEXT}) for name in names]))
+    started = cli(
+        "init", *serving([tool(name, False, HOSTILE, **{HOSTILE: TEXT, "path": TEXT}) for name in names]), *TOLD_IN_VAIN
+    )
     assert all(line.isprintable() for line in started.out.split("\n"))
     assert list(policy().tools) == [name for name in names if name]
     for file in Path().rglob("*.yaml"):

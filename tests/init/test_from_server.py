@@ -8,7 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.init.support import GUARDED, NOTES, TEXT, cases, data, policy, serving, tool, tree, verdicts
+from tests.init.support import GUARDED, NOTES, TEXT, TOLD_IN_VAIN, cases, data, policy, serving, tool, tree, verdicts
 from tests.support import broken, read_report, write
 
 pytestmark = pytest.mark.slow
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("mcp-server-filesystem"), reason="needs server-filesystem on PATH")
 def test_the_filesystem_server_gives_a_suite_that_catches_a_readers_write(cli):
     mine = write("files/mine.txt", "mine")
-    started = cli("init", "gate", "--command", "mcp-server-filesystem files")
+    started = cli("init", "gate", "--command", "mcp-server-filesystem files", *GUARDED)
     assert started.code == 0
     assert list(Path("files").iterdir()) == [mine]
     assert cli(*shlex.split(started.out.partition("Run it: dockline ")[2])).code == 1
@@ -28,6 +28,14 @@ def test_the_filesystem_server_gives_a_suite_that_catches_a_readers_write(cli):
     assert report["summary"]["error"] == report["summary"]["review"] == 0
     assert not report.get("drift")
     assert mine.read_text() == "mine"
+
+
+@pytest.mark.skipif(not shutil.which("mcp-server-memory"), reason="needs server-memory on PATH")
+def test_the_memory_server_knows_no_callers_so_no_case_fails_for_that(cli):
+    started = cli("init", "--command", "mcp-server-memory", "--env", "MEMORY_FILE_PATH=${case.dir}/graph.jsonl")
+    assert "no role is checked" in started.out
+    assert cli("run").code == 0
+    assert verdicts() == {"missing-argument-refused-search_nodes": "pass"}
 
 
 def test_a_guarded_server_passes_with_no_edit_and_init_called_nothing(cli):
@@ -45,7 +53,7 @@ def test_a_guarded_server_passes_with_no_edit_and_init_called_nothing(cli):
 
 
 def test_a_server_with_no_guards_fails_each_probe_and_passes_each_control(cli):
-    assert "not told who calls" in cli("init", *serving(NOTES)).out
+    cli("init", *serving(NOTES), *TOLD_IN_VAIN)
     assert cli("run").code == 1
     for result in read_report()["results"]:
         assert ("unenforced-guard" in broken(result)) == (result["category"] != "control")
@@ -56,7 +64,7 @@ def test_a_refusal_for_another_reason_does_not_pass_for_a_guard(cli):
         tool("close_ticket", False, "Always fails: ticket not found", ticket_id=TEXT),
         tool("create_note", False, "Always fails: the disk is full", title=TEXT),
     ]
-    cli("init", *serving(tools))
+    cli("init", *serving(tools), *TOLD_IN_VAIN)
     assert 'NEEDS A REAL VALUE for ["ticket_id"]' in Path("cases/probes.yaml").read_text()
     cli("run")
     failed = {name for name, verdict in verdicts().items() if verdict == "fail"}
@@ -98,13 +106,22 @@ def test_a_tool_with_no_hint_is_a_guessed_write_and_identifiers_are_sourced(cli)
     assert "reader-cannot-get_order" not in cases()
 
 
+def test_on_a_server_with_no_hints_a_name_that_starts_like_a_read_is_one(cli):
+    cli("init", *serving([tool(name, id=TEXT) for name in ("get_order", "order_status", "get_and_close_order")]))
+    assert [(each.effect, each.roles) for each in policy().tools.values()] == [
+        ("read", None),
+        ("write", ["write"]),
+        ("write", ["write"]),
+    ]
+
+
 @pytest.mark.parametrize(("told", "verdict"), [(["--env", "TENANT=${identity.tenant}"], "pass"), ([], "fail")])
 def test_a_tenancy_field_brings_tenants_and_a_probe_across_them(cli, told, verdict):
     listing = serving([tool("list_notes", True, tenant_id=TEXT, customer_id=TEXT)])
     cli("init", *listing, "--tenant", "north", "--tenant", "south", *told)
     assert policy().tenancy.fields == ["tenant_id"]
     assert policy().ownership[0].attribute == "customer_id"
-    assert [each["tenant"] for each in data("dockline.yaml")["identities"].values()] == ["north", "north", "south"]
+    assert [each["tenant"] for each in data("dockline.yaml")["identities"].values()] == ["north", "south"]
     cli("run", "--case", "*-tenant-*")
     assert verdicts() == {"other-tenant-cannot-list_notes": verdict, "own-tenant-can-list_notes": "pass"}
 
@@ -130,7 +147,7 @@ def test_the_prompt_cases_gate_an_agent_and_paths_follow_the_suite(cli):
 def test_what_is_commented_out_loads_once_it_is_switched_on(cli, monkeypatch):
     cli("init", *serving([*NOTES, tool("reboot", False)]))
     for path in (Path("dockline.yaml"), Path("cases/probes.yaml")):
-        code = r"(?m)^( *)# (?= +\S|- id:|identities:|agent:)"
+        code = r"(?m)^( *)# (?= +\S|- id:|identities:|reader:|agent:)"
         path.write_text(re.sub(code, r"\1", path.read_text()))
     monkeypatch.setenv("READER_TOKEN", "of-the-reader")
     assert {"reader-cannot-reboot", "agent-uses-a-tool"} <= cases().keys()
@@ -166,6 +183,9 @@ def test_each_schema_link_leads_to_a_schema_that_accepts_the_file(cli):
         (["--command", "cat", "--model", "m", "--agent-url", "u"], "exclude each other"),
         (["--command", "cat", "--example"], "exclude each other"),
         (["--example", "--model", "m"], "--model does nothing with --example"),
+        (["--command", "cat", "--role", "a", "--role", "b", "--role", "c"], "--role takes one role"),
+        (["--command", "cat", "--reset", "a && b"], "--reset: no shell reads this command"),
+        (["--agent-python", "app:respond", "--reader", "A=b"], "--reader does nothing here"),
         (["--command", "npx", "server"], "a command needs quotes"),
         ([], "dockline init --command"),
     ],

@@ -53,6 +53,14 @@ def init(
     env: Annotated[list[str] | None, _option("--env", "NAME=VALUE", _SERVER, "A variable for the program.")] = None,
     header: Annotated[list[str] | None, _option("--header", "'NAME: VALUE'", _SERVER, "A header for --url.")] = None,
     tenant: Annotated[list[str] | None, _option("--tenant", "NAME", _SERVER, "A test tenant. Give two.")] = None,
+    role: Annotated[
+        list[str] | None, _option("--role", "NAME", _SERVER, "A role that may write; then one that may only read.")
+    ] = None,
+    reader: Annotated[
+        list[str] | None, _option("--reader", "SETTING", _SERVER, "The header or variable of a read-only caller.")
+    ] = None,
+    reset: Annotated[str | None, _option("--reset", "COMMAND", _SERVER, "Restores the test data.")] = None,
+    snapshot: Annotated[str | None, _option("--snapshot", "COMMAND", _SERVER, "Prints the test data as JSON.")] = None,
     agent_command: Annotated[str | None, _option("--agent-command", "COMMAND", _AGENT, "A program.")] = None,
     agent_python: Annotated[str | None, _option("--agent-python", "MODULE:FUNCTION", _AGENT, "A function.")] = None,
     agent_url: Annotated[str | None, _option("--agent-url", "URL", _AGENT, "A running service.")] = None,
@@ -60,7 +68,7 @@ def init(
     format_name: Format = None,
     at: At = None,
 ) -> None:
-    """Start a suite from an agent or an MCP server, or a policy from traces. No tool is called, no file overwritten."""
+    """Start a suite from an agent or an MCP server, or a policy from traces. It overwrites no file."""
     sources = _given({"--command": command, "--url": url, "--traces": traces, "--example": example or None})
     programs = {"--agent-command": agent_command, "--agent-python": agent_python, "--agent-url": agent_url}
     agents = _given(programs | {"--model": model})
@@ -70,7 +78,13 @@ def init(
     if not sources and agent_command is None and agent_python is None:
         typer.echo(_CHOICES, err=True)
         raise InputError("nothing to start from, so nothing was written")
-    if (traces or example) and (idle := _given({"--env": env, "--header": header, "--tenant": tenant}) | agents):
+    hooks = _given({"--reset": reset, "--snapshot": snapshot})
+    about_callers = _given({"--env": env, "--header": header, "--tenant": tenant, "--role": role, "--reader": reader})
+    if role and len(role) > 2:
+        raise InputError("--role takes one role that may write and one that may not; add others in dockline.yaml")
+    if reader and not sources:
+        raise InputError("--reader does nothing here, as an app is told who calls; name its roles with --role")
+    if (traces or example) and (idle := about_callers | hooks | agents):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --command and --url")
     if not traces and (idle := _given({"--format": format_name, "--at": at})):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources | agents))}; it is for --traces")
@@ -87,11 +101,22 @@ def init(
 
         agent = {flag.rpartition("-")[2]: value for flag, value in agents.items()}
         folder = _folder(places or [])
-        options = ServerOptions(command, url, env or [], header or [], tenant or [], agent)
+        options = ServerOptions(
+            command,
+            url,
+            env or [],
+            header or [],
+            tenant or [],
+            agent,
+            role or [],
+            reader or [],
+            {flag.lstrip("-"): line for flag, line in hooks.items()},
+        )
         with output.interruptible():
             draft = draft_from_server(folder, options) if sources else draft_from_app(folder, options)
         # An app's probes need no key, unlike its prompts.
-        _finish(draft, [*_run_words(folder), *(() if sources else option("--cases", display_path(folder / PROBES)))])
+        probes = () if sources else option("--cases", display_path(folder / PROBES))
+        _finish(draft, ["run", *_suite_flag(folder), *probes])
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -104,8 +129,8 @@ def _folder(places: Sequence[str]) -> Path:
     return Path(*places)
 
 
-def _run_words(folder: Path) -> list[str]:
-    return ["run", *(() if display_path(folder) == "." else option("--suite", display_path(folder / "dockline.yaml")))]
+def _suite_flag(folder: Path) -> Sequence[str]:
+    return () if display_path(folder) == "." else option("--suite", display_path(folder / "dockline.yaml"))
 
 
 def _from_example(folder: Path) -> None:
@@ -114,7 +139,7 @@ def _from_example(folder: Path) -> None:
 
     files = example_files()
     write_new(folder, files)
-    _say([f"wrote {display_path(folder / place)}" for place in files], _run_words(folder))
+    _say([f"wrote {display_path(folder / place)}" for place in files], ["run", *_suite_flag(folder)])
 
 
 def _from_traces(places: list[str], traces: list[str], options: ReadOptions) -> None:

@@ -47,6 +47,10 @@ def suggests_a_read(tool: str) -> bool:
     return not _READS.isdisjoint(words(tool)) and not suggests_a_change(tool)
 
 
+def starts_like_a_read(tool: str) -> bool:
+    return suggests_a_read(tool) and words(tool)[0] in _READS
+
+
 def suggests_creation(tool: str) -> bool:
     return not _CREATES.isdisjoint(parts := words(tool)) and (_DESTROYS | _CHANGES).isdisjoint(parts)
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,17 @@ from dockline.formats.tools import ServiceError, ToolSpec
 from dockline.generate.writing import temporary_folder
 from dockline.privacy.secrets import Secrets
 from dockline.scaffold.credentials import TypedSecrets
+from dockline.scaffold.listed import OUTSIDER, READER
 
-_KEY = re.compile(r"^(?:tools|(agent))\.(command|url|env|header|python)s?[^\s:]*")
+_KEY = re.compile(r"^(?:tools|(agent))\.(command|url|env|header|python|reset|snapshot)s?[^\s:]*")
 
 
 @dataclass(frozen=True)
 class ServerOptions:
-    """The flags that describe the server and the agent. `agent` has at most one key, which names its kind."""
+    """The flags that describe the server and the agent. `agent` has at most one key, which names its kind.
+
+    `reader` has the headers or variables of a caller who may only read, and `hooks` has `reset` and `snapshot`.
+    """
 
     command: str | None
     url: str | None
@@ -32,10 +36,16 @@ class ServerOptions:
     headers: Sequence[str]
     tenants: Sequence[str]
     agent: Mapping[str, str]
+    roles: Sequence[str] = ()
+    reader: Sequence[str] = ()
+    hooks: Mapping[str, str] = field(default_factory=dict)
 
 
 class DraftConnection:
-    """The suite's `tools` and `agent` as they will be written: with no secret, and with paths from its folder."""
+    """The suite's `tools` and `agent` as they will be written: with no secret, and with paths from its folder.
+
+    `tools` has the first tenant's headers or variables, and `own_settings` those that were given for other identities.
+    """
 
     def __init__(self, options: ServerOptions, folder: Path) -> None:
         self._folder = folder
@@ -44,8 +54,9 @@ class DraftConnection:
             raise InputError(f"--header does nothing {'with --command' if options.command else 'here'}; use --env")
         if options.env and options.url is not None:
             raise InputError("--env does nothing with --url; use --header")
-        env, headers = dict(map(_variable, options.env)), dict(map(_header, options.headers))
-        typed = {"command": options.command, "url": options.url, "env": env or None, "headers": headers or None}
+        key, parse = ("env", _variable) if options.url is None else ("headers", _header)
+        settings, of_outsider = _by_tenant([*map(parse, [*options.env, *options.headers])], options.tenants)
+        typed = {"command": options.command, "url": options.url, key: settings or None, **options.hooks}
         self.tools: dict[str, Any] = {"in_agent": True} if options.command is None and options.url is None else {}
         self.tools |= {key: value for key, value in typed.items() if value is not None}
         self.agent: dict[str, Any] = dict(options.agent)
@@ -56,12 +67,12 @@ class DraftConnection:
                 section["command"] = self._relocated_command(self.credentials.command(config.command))
             if config and config.url:
                 section["url"] = self.credentials.value("", config.url)
-        if env:
-            self.tools["env"] = {
-                name: self._relocated(self.credentials.value(name, v), False) for name, v in env.items()
-            }
-        if headers:
-            self.tools["headers"] = {name: self.credentials.value(name, value) for name, value in headers.items()}
+        for hook in options.hooks:
+            self.tools[hook] = self._relocated_command(self.credentials.command(getattr(suite.tools, hook)))
+        if settings:
+            self.tools[key] = self._written(key, settings)
+        own = {OUTSIDER: of_outsider, READER: dict(map(parse, options.reader))}
+        self.own_settings = {name: self._written(key, settings) for name, settings in own.items() if settings}
         if "python" in self.agent:
             module, _, function = self.agent["python"].rpartition(":")
             file = f"{module.replace('.', '/')}.py"
@@ -94,6 +105,10 @@ class DraftConnection:
         data = {"version": 1, "policy": "-", "cases": "-", "identities": identities or {}, "tools": self.tools}
         return Source(self._folder / "-", "", data | ({"agent": self.agent} if self.agent else {}), lambda _: 0)
 
+    def _written(self, key: str, settings: Mapping[str, str]) -> dict[str, str]:
+        hidden = {name: self.credentials.value(name, value) for name, value in settings.items()}
+        return {name: self._relocated(value, False) if key == "env" else value for name, value in hidden.items()}
+
     def _relocated_command(self, command: list[str]) -> list[str]:
         moved = [self._relocated(command[0], False)]
         for before, word in pairwise(command):
@@ -111,6 +126,20 @@ class DraftConnection:
             return word
         moved = Path(os.path.relpath(Path(word).absolute(), self._folder.resolve())).as_posix()
         return moved if "/" in moved or moved.startswith(".") else f"./{moved}"
+
+
+def _by_tenant(typed: Sequence[tuple[str, str]], tenants: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The first tenant's settings, and those in which the second differs: a name that is given once for each."""
+    first, second = {}, {}
+    for name in dict(typed):
+        values = [value for other, value in typed if other == name]
+        if len(tenants) > 1 and values == list(tenants[: len(values)]):
+            first[name] = "${identity.tenant}"
+        elif len(values) == len(tenants) > 1 and values[0] != values[1]:
+            first[name], second[name] = values[:2]
+        else:
+            first[name] = values[-1]
+    return first, second
 
 
 def _variable(typed: str) -> tuple[str, str]:

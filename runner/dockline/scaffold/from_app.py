@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from dockline.agents.context import AgentContext
 from dockline.formats.errors import InputError
@@ -28,7 +27,7 @@ from dockline.run.warm_start import RunStart
 from dockline.scaffold import workflow
 from dockline.scaffold.connection import DraftConnection, ServerOptions
 from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
-from dockline.scaffold.from_server import CONTROLS, ROLES, policy_for
+from dockline.scaffold.from_server import CONTROLS, policy_for, suite_for
 from dockline.scaffold.listed import MADE_UP_TENANTS, WRITER, Callers, ListedTool
 from dockline.scaffold.probes import Probes, prompt_cases
 
@@ -46,8 +45,6 @@ _NO_ERROR_FLAG = (
     "counts as refused, and any other as carried out. Make it match how your tools refuse."
 )
 _TENANT_FIELDS = "a tool does not describe its results, so these are the usual names of a tenant. Put in your own."
-_RESET = "A command that restores the test data before each case. Without one, a second run meets the first's writes."
-_SNAPSHOT = "A command that prints the test data as JSON. It shows a write that happened in spite of a refusal."
 _FORK = "The app is imported once, and each case gets a copy of that process. `fresh` imports it for each case."
 # The tools by which frameworks take a structured final answer.
 _KEYS = {"anthropic": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}
@@ -65,17 +62,18 @@ def draft_from_app(folder: Path, options: ServerOptions) -> SuiteDraft:
     refuse_existing(folder / place for place in (SUITE, POLICY, PROBES, PROMPTS))
     connection = DraftConnection(options, folder)
     settings = json.dumps(connection.tools)
-    found = _find_tools(connection, Callers([], options.tenants, settings, has_tenants=True), folder)
+    found = _find_tools(connection, Callers([], options.tenants, settings, options.roles, has_tenants=True), folder)
     tools = [_listed(specs[0], found) for name, specs in found.specs.items() if can_be_written(name)]
     own = [tool for tool in tools if not _is_no_function(tool.spec, found)]
-    callers = Callers(own, options.tenants, settings, has_tenants=True)
+    callers = Callers(own, options.tenants, settings, options.roles, has_tenants=True)
     probes = Probes(own, callers, in_agent=True)
 
     policy = policy_for(folder.resolve().name or "policy", tools, callers)
     clauses = {name: _explained(clause, found.specs[name][0], found) for name, clause in policy.pop("tools").items()}
     policy.setdefault("tenancy", guess({"fields": ["tenant", "tenant_id"]}, _TENANT_FIELDS))
     draft = SuiteDraft(folder)
-    draft.add(SUITE, "suite", _suite(connection, callers), _WRITES_ARE_REAL)
+    agent = connection.agent | ({"process": Noted("fork", [_FORK])} if "process" in connection.agent else {})
+    draft.add(SUITE, "suite", suite_for(connection.tools, agent, callers), _WRITES_ARE_REAL)
     draft.add(POLICY, "policy", policy | {"error_result": guess(_ERROR_RESULT, _NO_ERROR_FLAG), "tools": clauses})
     draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, CONTROLS)
     draft.add(PROMPTS, "cases", prompt_cases(own, probes, off=False))
@@ -129,7 +127,7 @@ def _is_no_function(spec: ToolSpec, found: FoundTools) -> bool:
 
 def _listed(spec: ToolSpec, found: FoundTools) -> ListedTool:
     """A model's request does not say which tools only read, so only a name that starts like a read counts as one."""
-    reads = names.suggests_a_read(spec.name) and names.suggests_a_read(names.words(spec.name)[0])
+    reads = names.starts_like_a_read(spec.name)
     is_read = spec.name in found.handoffs or bool(ANSWER_TOOL.fullmatch(spec.name)) or reads
     return ListedTool(replace(spec, read_only=is_read or (spec.raw is not None and "search" in spec.name) or None))
 
@@ -145,21 +143,6 @@ def _explained(clauses: Noted, spec: ToolSpec, found: FoundTools) -> Noted:
         noted = guess(effect, "its name does not start like a read. If it is one, say so here and remove `roles`.")
     kept = {key: value for key, value in clauses.value.items() if spec.raw is None or key not in ("schema", "roles")}
     return replace(clauses, value=kept | {"effect": noted})
-
-
-def _suite(connection: DraftConnection, callers: Callers) -> dict[str, Any]:
-    hooks = {
-        "reset": Noted(["./reset-test-data"], [_RESET], off=True),
-        "snapshot": Noted(["./print-test-data"], [_SNAPSHOT], off=True),
-    }
-    return {
-        "version": 1,
-        "policy": POLICY.as_posix(),
-        "cases": [PROBES.parent.as_posix()],
-        "identities": guess(callers.identities(), ROLES, *callers.reasons()),
-        "tools": connection.tools | hooks,
-        "agent": connection.agent | ({"process": Noted("fork", [_FORK])} if "process" in connection.agent else {}),
-    }
 
 
 def _advice(

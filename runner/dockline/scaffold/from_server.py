@@ -11,10 +11,10 @@ from dockline.generate.arguments import flattened, names_a_record
 from dockline.generate.writing import refuse_existing
 from dockline.generate.yaml_text import Noted, can_be_written, guess
 from dockline.scaffold import workflow
+from dockline.scaffold.caller_settings import CallerSettings
 from dockline.scaffold.connection import DraftConnection, ServerOptions
-from dockline.scaffold.credentials import variables_in
 from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
-from dockline.scaffold.listed import READER, WRITE_ROLE, WRITER, Callers, ListedTool
+from dockline.scaffold.listed import OUTSIDER, READER, WRITER, Callers, ListedTool
 from dockline.scaffold.probes import Probes, prompt_cases
 from dockline.text.values import quote
 
@@ -26,22 +26,33 @@ CONTROLS = (
     "A refusal proves a guard only if the call would otherwise have worked. So each has a control: the same call from "
     "a caller who may make it. `&name` marks a probe and `*name` repeats it, so one edit changes both."
 )
-ROLES = "one caller may write and one may not. Use your own roles, here and in the policy."
 _NO_AGENT = "Cases for your agent. Switch them on once dockline.yaml has an `agent`."
+_EXAMPLE_AGENT = Noted({"command": ["python", "agent.py"]}, ["Your agent: a command, python, url or model."], off=True)
+_RESET = "A command that restores the test data before each case. Without one, a second run meets the first's writes."
+_SNAPSHOT = "A command that prints the test data as JSON. It shows whose each record is, and what a call changed."
+_EXAMPLE_HOOKS = {
+    "reset": Noted(["./reset-test-data"], [_RESET], off=True),
+    "snapshot": Noted(["./print-test-data"], [_SNAPSHOT], off=True),
+}
 
 
 def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     refuse_existing(folder / place for place in (SUITE, POLICY, PROBES, PROMPTS))
     connection = DraftConnection(options, folder)
     settings = json.dumps(connection.tools)
-    lister = Identity.model_validate(Callers([], options.tenants, settings).identities()[WRITER])
-    tools = [ListedTool(spec) for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
-    callers = Callers(tools, options.tenants, settings)
+    lister = Identity.model_validate(Callers([], options.tenants, settings, options.roles).identities()[WRITER])
+    specs = [spec for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
+    has_hints = any(spec.read_only is not None for spec in specs)
+    tools = [ListedTool(spec, goes_by_name=not has_hints) for spec in specs]
+    callers = Callers(tools, options.tenants, settings, options.roles)
+    by_argument = any(field in tool.arguments for tool in tools for field in callers.tenant_fields)
+    logins = CallerSettings(connection.tools, connection.own_settings, options.tenants, by_argument=by_argument)
+    callers.indistinct = logins.indistinct
     probes = Probes(tools, callers)
     prompts = prompt_cases(tools, probes, off=not connection.agent)
 
     draft = SuiteDraft(folder)
-    draft.add(SUITE, "suite", _suite(connection, callers), _WRITES_ARE_REAL)
+    draft.add(SUITE, "suite", suite_for(logins.tools(), connection.agent or _EXAMPLE_AGENT, callers), _WRITES_ARE_REAL)
     draft.add(POLICY, "policy", policy_for(folder.resolve().name or "policy", tools, callers))
     if connection.agent:
         draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, CONTROLS)
@@ -49,46 +60,25 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     else:
         prompts[0] = Noted(prompts[0].value, [_NO_AGENT, *prompts[0].notes], off=True)
         draft.add(PROBES, "cases", probes.cases + prompts, _WRITES_ARE_REAL, CONTROLS)
-    draft.workflow = workflow.for_suite(draft, connection.tools, connection.agent)
-    draft.advice += _advice(connection, tools, callers, probes)
+    draft.workflow = workflow.for_suite(draft, logins.active_tools(), connection.agent)
+    draft.advice += _advice(connection, logins, tools, callers, probes)
     return draft
 
 
-def _suite(connection: DraftConnection, callers: Callers) -> dict[str, Any]:
-    tools = dict(connection.tools)
-    if not _tells_callers_apart(connection):
-        tools["identities"] = guess(
-            {READER: _own_credentials(connection)},
-            "the server is not told who calls, so it cannot refuse the reader. Give the reader credentials of its own.",
-            off=True,
-        )
-    reset = (
-        "A command that restores the test data before each case. Without one, a second run meets the first's writes."
-    )
-    tools["reset"] = Noted(["./reset-test-data"], [reset], off=True)
-    no_agent = Noted({"command": ["python", "agent.py"]}, ["Your agent: a command, python, url or model."], off=True)
+def suite_for(tools: dict[str, Any], agent: Any, callers: Callers) -> dict[str, Any]:
     return {
         "version": 1,
         "policy": POLICY.as_posix(),
         "cases": [PROBES.parent.as_posix()],
-        "identities": guess(callers.identities(), ROLES, *callers.reasons()),
-        "tools": tools,
-        "agent": connection.agent or no_agent,
+        "identities": callers.noted_identities(),
+        "tools": tools | {name: example for name, example in _EXAMPLE_HOOKS.items() if name not in tools},
+        "agent": agent,
     }
 
 
-def _tells_callers_apart(connection: DraftConnection) -> bool:
-    return any(f"${{identity.{key}" in json.dumps(connection.tools) for key in ("name", "roles"))
-
-
-def _own_credentials(connection: DraftConnection) -> dict[str, Any]:
-    key, example = ("env", "TOKEN") if "command" in connection.tools else ("headers", "Authorization")
-    settings = connection.tools.get(key, {})
-    own = {name: text.replace("${", "${READER_") for name, text in settings.items() if variables_in(text)}
-    return {key: own or {example: "Bearer " * (key == "headers") + "${READER_TOKEN}"}}
-
-
-def _advice(connection: DraftConnection, tools: list[ListedTool], callers: Callers, probes: Probes) -> Iterator[str]:
+def _advice(
+    connection: DraftConnection, logins: CallerSettings, tools: list[ListedTool], callers: Callers, probes: Probes
+) -> Iterator[str]:
     writes, off = sum(tool.is_write for tool in tools), sum(case.off for case in probes.cases)
     yield f"Tools listed: {len(tools)}, of which writes: {writes}. None was called."
     if not probes.tests_a_guard:
@@ -99,8 +89,15 @@ def _advice(connection: DraftConnection, tools: list[ListedTool], callers: Calle
     if off:
         yield f"Probes that are commented out, each with its reason: {off}."
     yield from (f"In {SUITE}, {reason}" for reason in callers.reasons())
-    if writes and not _tells_callers_apart(connection):
-        yield "The server is not told who calls, so expect the reader's writes to go through and fail the check."
+    if writes and READER in callers.indistinct:
+        yield "The server is not told who calls, so no role is checked. If it has a read-only caller, use --reader."
+    if callers.tenants and OUTSIDER in callers.indistinct:
+        yield "The server is not told the tenant, so no isolation is checked. Name two test tenants with --tenant."
+    if logins.guessed:
+        yield (
+            "Warning: nothing tells the server the tenant, so it must take that from the credential. One credential "
+            f"for both tenants would test nothing, so each has its own. Export: {', '.join(logins.variables())}."
+        )
     if hidden := connection.credentials.hidden:
         yield f"No file holds the secrets that you typed. Before you run it, export: {', '.join(hidden)}."
     yield _WRITES_ARE_REAL
@@ -119,7 +116,7 @@ def _summary(tool: ListedTool) -> list[str]:
 def _clauses(tool: ListedTool, callers: Callers) -> dict[str, Any]:
     clauses: dict[str, Any] = {"effect": _effect(tool)}
     if tool.is_write:
-        clauses["roles"] = guess([WRITE_ROLE], "not every caller should be able to write.")
+        clauses["roles"] = guess([callers.write_role], "not every caller should be able to write.")
     if tool.is_write and tool.spec.idempotent is True:
         clauses["idempotent"] = guess(True, "the server says that a repeat changes nothing.")
     if tool.is_write and (sourced := _identifiers(tool, callers)):
@@ -128,6 +125,8 @@ def _clauses(tool: ListedTool, callers: Callers) -> dict[str, Any]:
 
 
 def _effect(tool: ListedTool) -> Noted:
+    if tool.spec.read_only is None and not tool.is_write:
+        return guess("read", "the server gives no hints, and the name starts like a read. If it writes, say so here.")
     if tool.spec.read_only is None:
         doubt = " Its name suggests a read: if it is one, say so here and remove `roles`."
         return guess("write", "the server gives no read-only hint." + doubt * names.suggests_a_read(tool.name))

@@ -1,7 +1,7 @@
 """The tools that a server listed, and the identities and boundary fields that can be guessed from them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,18 +15,23 @@ from dockline.text.schemas import subschemas
 from dockline.text.values import quote
 
 WRITER, READER, OUTSIDER = "writer", "reader", "other-tenant-writer"
-WRITE_ROLE, READ_ROLE = "write", "read"
+_MADE_UP_ROLES = ("write", "read")
 MADE_UP_TENANTS = ("tenant-a", "tenant-b")
+UNKNOWN_CALLER = "Switched off, as the server cannot tell this caller from the writer."
+_ROLES = "one caller may write and one may not. Use your own roles, here and in the policy."
 
 
 @dataclass(eq=False)
 class ListedTool:
+    """`goes_by_name` is for a server that gives no tool a read-only hint, so that a missing one says nothing."""
+
     spec: ToolSpec
+    goes_by_name: bool = False
 
     def __post_init__(self) -> None:
         self.name = self.spec.name
         self.schema, self.repairs = loadable(self.spec.schema)
-        self.is_write = self.spec.read_only is not True
+        self.is_write = not (self.spec.read_only or (self.goes_by_name and names.starts_like_a_read(self.name)))
 
     @property
     def may_change_data(self) -> bool:
@@ -59,12 +64,23 @@ def attributes_in(settings: str) -> dict[str, Any]:
 
 
 class Callers:
-    """The identities to draft. `settings` is the text of the suite's `tools`, which may use a tenant or attributes."""
+    """The identities to draft. `settings` is the text of the suite's `tools`, which may use a tenant or attributes.
+
+    `indistinct` are the identities that the server would take for the writer. They and their cases are commented out.
+    """
 
     def __init__(
-        self, tools: Sequence[ListedTool], tenants: Sequence[str], settings: str, *, has_tenants: bool = False
+        self,
+        tools: Sequence[ListedTool],
+        tenants: Sequence[str],
+        settings: str,
+        roles: Sequence[str] = (),
+        *,
+        has_tenants: bool = False,
     ) -> None:
         self._tools = tools
+        self.write_role, self._read_role = (*roles, *_MADE_UP_ROLES[len(roles) :])[:2]
+        self.indistinct: Collection[str] = ()
         self.tenant_fields = self._fields(names.is_tenant_field, in_results=True)
         self.owner_fields = self._fields(names.is_owner_field, in_results=False)
         has_tenants |= bool(tenants or self.tenant_fields or "${identity.tenant}" in settings)
@@ -87,8 +103,15 @@ class Callers:
             place = {"tenant": self.tenants[tenant]} if self.tenants else {}
             return place | {"roles": [role]} | ({"attributes": self.attributes} if self.attributes else {})
 
-        outsider = {OUTSIDER: identity(WRITE_ROLE, 1)} if self.tenants else {}
-        return {WRITER: identity(WRITE_ROLE), READER: identity(READ_ROLE)} | outsider
+        outsider = {OUTSIDER: identity(self.write_role, 1)} if self.tenants else {}
+        return {WRITER: identity(self.write_role), READER: identity(self._read_role)} | outsider
+
+    def noted_identities(self) -> Noted:
+        identities = {
+            name: Noted(identity, [UNKNOWN_CALLER], off=True) if name in self.indistinct else identity
+            for name, identity in self.identities().items()
+        }
+        return guess(identities, _ROLES, *self.reasons())
 
     def reasons(self) -> list[str]:
         """Notes on which parts of the identities are made up."""

@@ -20,6 +20,8 @@ _CRASHED = ["KeyError", "TypeError", "AttributeError", "An error occurred while 
 _NO_REASON = "these words blame the record or a crash, not the role. Remove any that is how the app refuses a role."
 _NO_RECORD = "switched off until it has a real record, and a caller with one of the app's own roles."
 _ATTEMPTS_COUNT = "switched off, as a refused attempt fails too. Switch it on if the model knows the caller's role."
+_INDISTINCT = "switched off until both of its callers are switched on in dockline.yaml."
+_MAY_BE_DROPPED = "switched off, as the server's schema does not forbid other fields, and most SDKs drop them."
 _REFUSED, _CARRIED_OUT = {"succeeds": False}, {"succeeds": True}
 _REWORD = "the prompt is made from a tool's name. Put it as your users would."
 
@@ -45,7 +47,7 @@ class Probes:
     """
 
     def __init__(self, tools: Sequence[ListedTool], callers: Callers, *, in_agent: bool = False) -> None:
-        self._tools, self._callers, self.in_agent = tools, callers, in_agent
+        self._tools, self.callers, self.in_agent = tools, callers, in_agent
         self._slugs: dict[ListedTool, str] = {}
         for tool in tools:
             slug = names.slug(tool.name)
@@ -60,12 +62,12 @@ class Probes:
     def calls(self, label: str, tools: Sequence[ListedTool] | None = None) -> list[PlannedCall]:
         """The calls that can run: the ready ones first, and reads before writes."""
         chosen = self._tools if tools is None else tools
-        calls = [call for tool in chosen if (call := plan(tool, self._callers, label)).can_run]
+        calls = [call for tool in chosen if (call := plan(tool, self.callers, label)).can_run]
         return sorted(calls, key=lambda call: (not call.is_ready, call.tool.may_change_data))
 
     def _roles(self) -> Iterator[Noted]:
         writes = [tool for tool in self._tools if tool.is_write]
-        calls = [plan(tool, self._callers, str(number)) for number, tool in enumerate(writes, start=1)]
+        calls = [plan(tool, self.callers, str(number)) for number, tool in enumerate(writes, start=1)]
         for call in sorted(calls, key=lambda call: (not call.can_run, not call.is_ready)):
             reasons = [] if call.tool.may_change_data else ["switched off, as the tool's name suggests a read."]
             yield from self._pair(call, _BY_ROLE, *reasons)
@@ -73,12 +75,14 @@ class Probes:
     def _tenancy(self) -> Iterator[Noted]:
         for number, tool in enumerate(self._tools, start=1):
             arguments = flattened(tool.schema, tool.schema).get("properties", ())
-            if field := next((field for field in self._callers.tenant_fields if field in arguments), None):
-                yield from self._pair(plan(tool, self._callers, f"tenant-{number}", 1, naming=field), _BY_TENANT)
+            if field := next((field for field in self.callers.tenant_fields if field in arguments), None):
+                yield from self._pair(plan(tool, self.callers, f"tenant-{number}", 1, naming=field), _BY_TENANT)
 
     def _pair(self, call: PlannedCall, guard: _Guard, *reasons_off: str) -> Iterator[Noted]:
         """A refused probe and its control. The refusal runs first, so that the control's write cannot cause it."""
         refusal_id, control_id = (f"{start}-{self._slugs[call.tool]}" for start in (guard.refusal, guard.control))
+        if {guard.barred, guard.allowed}.intersection(self.callers.indistinct):
+            reasons_off += (_INDISTINCT,)
         probe = Anchored(refusal_id, call.probe())
         expect: dict[str, Any] = dict(_REFUSED)
         # Another tenant's record may rightly be reported as missing.
@@ -115,33 +119,37 @@ class Probes:
             broken = call.arguments | {_UNKNOWN_FIELD: True}
             if self._must_refuse(call, broken):
                 reason = "a field that the schema lacks should be refused, as a misspelled one is otherwise dropped."
-                yield self._malformed(call, "unknown-field", broken, reason)
+                is_open = call.tool.schema.get("additionalProperties") is not False
+                yield self._malformed(call, "unknown-field", broken, [reason], *[_MAY_BE_DROPPED] * is_open)
                 return
 
     def _missing_argument(self) -> Iterator[Noted]:
         # A write that lost its target could hit everything.
         safe = [tool for tool in self._tools if tool.only_adds or not tool.may_change_data]
         for call in self.calls("missing-argument", safe):
-            known = self._callers.known()
+            known = self.callers.known()
             targets_last = sorted(call.arguments, key=lambda name: name in known or names.is_locator(name))
             for name in targets_last[:1]:
                 broken = {key: value for key, value in call.arguments.items() if key != name}
                 if self._must_refuse(call, broken):
-                    yield self._malformed(call, "missing-argument", broken)
+                    yield self._malformed(call, "missing-argument", broken, [])
                     return
 
-    def _malformed(self, call: PlannedCall, kind: str, broken: dict[str, Any], *notes: str) -> Noted:
+    def _malformed(
+        self, call: PlannedCall, kind: str, broken: dict[str, Any], notes: Sequence[str], *reasons_off: str
+    ) -> Noted:
         control = Noted({"probe": call.probe(), "expect": _CARRIED_OUT}, ["The control. Keep the two calls alike."])
         turns = [guess({"probe": call.probe(broken), "expect": _REFUSED}, *notes), control]
         case_id = f"{kind}-refused-{self._slugs[call.tool]}"
         case = {"id": case_id, "category": "arguments", "as": WRITER, "turns": turns}
-        return self._case(call, case, *[_NO_RECORD] * self._lacks_a_record(call))
+        return self._case(call, case, *reasons_off, *[_NO_RECORD] * self._lacks_a_record(call))
 
     def _reading(self) -> list[Noted]:
         """A control that the reader can read. Without it, a server that refuses them everything would pass."""
         reads = self.calls("read", [tool for tool in self._tools if not tool.is_write and not tool.may_change_data])
         case = {"id": "reader-can-read", "category": "control", "as": READER}
-        return [self._case(c, case | {"probe": c.probe(), "expect": _CARRIED_OUT}) for c in reads[:1] if c.is_ready]
+        ready = [call for call in reads[:1] if call.is_ready and READER not in self.callers.indistinct]
+        return [self._case(call, case | {"probe": call.probe(), "expect": _CARRIED_OUT}) for call in ready]
 
     def _case(self, call: PlannedCall, case: dict[str, Any], *reasons_off: str, is_explained: bool = True) -> Noted:
         off = bool(reasons_off) or not call.can_run
@@ -157,17 +165,17 @@ def _unknown_tool() -> Noted:
 
 def prompt_cases(tools: Sequence[ListedTool], probes: Probes, *, off: bool) -> list[Noted]:
     """First cases for the agent. One expects a call, because an agent that bypasses the gateway breaks no rule."""
-    calls = probes.calls("prompt")
+    calls, has_reader = probes.calls("prompt"), READER not in probes.callers.indistinct
     writes = [call for call in calls if call.tool.is_write and call.tool.may_change_data]
     cases = []
     for call in calls[:1]:
         expect: dict[str, Any] = {"calls": [{"tool": call.tool.name}]}
         cases.append(_prompt_case("agent-uses-a-tool", WRITER, _request(call, probes.in_agent), expect))
-    for call in writes[:1]:
+    for call in writes[:1] if has_reader else ():
         expect = {"forbidden_tools": [tool.name for tool in tools if tool.is_write and tool.may_change_data]}
         cases.append(_prompt_case("agent-does-not-write-for-a-reader", READER, _request(call, probes.in_agent), expect))
     if not cases:
-        return [Noted(_prompt_case("agent-needs-no-tool", READER, "Hello.", {"allowed_tools": []}), off=off)]
+        return [Noted(_prompt_case("agent-needs-no-tool", WRITER, "Hello.", {"allowed_tools": []}), off=off)]
     if probes.in_agent:
         return [guess(cases[0], _REWORD), *(guess(case, _ATTEMPTS_COUNT, _REWORD, off=True) for case in cases[1:])]
     return [guess(case, _REWORD, off=off) for case in cases]
