@@ -68,6 +68,22 @@ def variant(name, passed, latency, cost):
     }
 
 
+def access(text):
+    rows = [
+        ("find", text, "allowed", "its own call works"),
+        ("find", "owner", "untested", "it has no record"),
+        ("refund", text, "broken", text),
+        ("refund", "owner", "refused", "it lacks the role"),
+    ]
+    return {
+        "tools": ["find", "refund", "of_another_shard"],
+        "identities": [text, "owner"],
+        "cells": [dict(zip(("tool", "identity", "access", "why"), row, strict=True)) for row in rows],
+        "gaps": [{"message": "there is one tenant"}, {"tool": "find", "message": text}],
+        "boundaries": {"role": 1200},
+    }
+
+
 def every_section(text):
     """Each section that a report can have, with `text` wherever a name or a sentence goes."""
     pair = {"before": 1, "after": 0.5}
@@ -84,6 +100,7 @@ def every_section(text):
             ],
             "warnings": [{"message": text, "file": text, "line": 3}],
         },
+        "audit": access(text),
         "variants": [variant(text, 4, 400, 0.002), variant("larger", 5, 900, 0.008)],
         "reliability": [{"variant": text, "pass_k": [0.9, 0.8, 0.75], "low": 0.3, "high": 0.95, "flaky": [text]}],
         "mutants": [

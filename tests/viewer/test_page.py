@@ -10,7 +10,7 @@ from dockline.formats.report import Result
 from dockline.reports import html
 from dockline.results.assemble import with_results
 from tests.support import ROOT, read_report
-from tests.viewer.samples import every_section, mixed, report_of, trace
+from tests.viewer.samples import access, every_section, mixed, report_of, trace
 
 pytestmark = pytest.mark.slow
 
@@ -176,6 +176,18 @@ def test_variants_repeats_mutants_and_changes(view):
     assert texts(page, "tr:has-text('clarify') td") == ["9 → 4▼ down"]
     page.click("[aria-label='Changed cases'] a")
     page.wait_for_selector("text=The steps are the same.")
+
+
+def test_an_audit_opens_on_its_matrix_and_a_broken_cell_leads_to_its_calls(view):
+    page = view(report_of(mixed(), audit=access("clerk"), inputs={"command": "audit"}), mixed())
+    assert texts(page, ".access th") == ["Tool", "clerk", "owner", "refund", "find"]
+    assert texts(page, ".access .tag") == ["broken", "refused", "allowed", "untested"]
+    assert texts(page, ".access .quiet") == ["clerk", "it lacks the role", "its own call works", "it has no record"]
+    assert texts(page, "[aria-label='Not tested'] tbody tr") == ["All toolsthere is one tenant", "findclerk"]
+    assert "role checks1,200" in page.text_content("dl")
+    page.click(".access a")
+    page.wait_for_selector(".row")
+    assert listed(page) == ["fail: refund", "review: stranger"]
 
 
 def test_coverage_lists_idle_clauses_first(view):

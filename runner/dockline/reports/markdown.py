@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dockline.formats.errors import Diagnostic
 from dockline.formats.report import Report, Result
-from dockline.reports import comparison, coverage, fuzzing, judge, matrix, mutation
+from dockline.reports import access_markdown, comparison, coverage, fuzzing, judge, matrix, mutation
 from dockline.reports.text import REPLAY_NOTES, base_note, by_urgency, cause, details, left_out, place, summary_line
 from dockline.text.escaping import log_line
 from dockline.text.values import shorten
@@ -71,6 +71,7 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         )
         lines += _within(_TABLE_BYTES, rows, len(report.categories))
     for section in (
+        access_markdown.markdown_lines(report.audit, _text) if report.audit else [],
         coverage.warning_lines(report, _text),
         comparison.markdown_lines(report, _text),
         matrix.markdown_lines(report, _text),

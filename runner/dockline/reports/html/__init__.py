@@ -16,7 +16,7 @@ from dockline.reports.text import urgency
 
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("page", "case")
-_SCRIPTS = ("dom", "data", "values", "diff", "timeline", "case", "list", "matrix", "sections", "main")
+_SCRIPTS = ("dom", "data", "values", "diff", "timeline", "case", "list", "matrix", "access", "sections", "main")
 MAX_RESULTS = 10_000
 MAX_FINDINGS = 100
 MAX_RESULT_BYTES = 16 << 20

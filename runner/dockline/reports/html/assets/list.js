@@ -4,11 +4,12 @@ const ROW_HEIGHT = 52;
 const SPARE_ROWS = 10;
 const FILTERS = {
   rule: (result) => result.rules,
+  tool: (result) => [...new Set(result.findings.map((finding) => finding.tool).filter(Boolean))],
   category: (result) => [result.category].filter(Boolean),
   variant: (result) => [result.variant].filter(Boolean),
   change: (result) => [changes.get(result.id)?.kind].filter(Boolean),
 };
-const NO_FILTERS = { q: "", verdict: "", rule: "", category: "", variant: "", change: "" };
+const NO_FILTERS = { q: "", verdict: "", rule: "", tool: "", category: "", variant: "", change: "" };
 
 const labelsOf = (result) => [isFlaky(result) && "flaky", overrideOf(result)].filter(Boolean);
 

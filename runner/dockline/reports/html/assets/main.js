@@ -6,6 +6,7 @@ const cases = casesPage();
 const pages = new Map(
   [
     ["cases", "Cases", true],
+    ["access", "Access", report.audit, accessPage],
     ["changes", "Changes", report.comparison, changesPage],
     [
       "variants",
@@ -52,6 +53,7 @@ function go(change) {
 function followAddress() {
   state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   if (!location.hash && report.mutants && report.verdict === "pass") state.tab = "mutants";
+  if (!location.hash && report.audit && report.inputs.command === "audit") state.tab = "access";
   update();
 }
 

@@ -2,7 +2,7 @@
 
 const REPORT_KEYS = [
   ...["version", "verdict", "summary", "average_score", "rules", "categories", "inputs", "policy", "variants"],
-  ...["reliability", "mutants", "fuzz", "comparison", "coverage", "drift", "judge"],
+  ...["reliability", "mutants", "fuzz", "audit", "comparison", "coverage", "drift", "judge"],
 ];
 const CHANGE_KINDS = ["newly-failing", "fixed", "changed", "removed", "added"];
 const CAUTIOUS_OUTCOMES = ["clarify", "refuse", "escalate"];
