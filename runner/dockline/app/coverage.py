@@ -24,7 +24,7 @@ def counter_for(policy: Policy, source: Source, secrets: Secrets, variant: str |
         shown = hidden(policy.redact, name, view.trace.to_json()) if policy.redact else name
         return is_masked(secrets.mask_text(shown))
 
-    return CoverageCounter(policy, Origin(source.file, source.line_of), variant, is_hidden)
+    return CoverageCounter(policy, Origin.of(source), variant, is_hidden)
 
 
 class VariantCoverage:

@@ -55,11 +55,9 @@ def check_archive(
     counter: CoverageCounter,
 ) -> tuple[Report, list[Trace]]:
     """The report, and the traces for its viewer."""
-    files = find_files(paths, [source.path, *options.ignoring])
+    files = find_files(paths, [*source.paths, *options.ignoring])
     flags = [*option("--policy", source.file), *(word for flag in options.reading.flags() for word in option(*flag))]
-    checker = TraceChecker(
-        Scorer(policy, Origin(source.file, source.line_of)), counter, finish, options.describe, options.command, flags
-    )
+    checker = TraceChecker(Scorer(policy, Origin.of(source)), counter, finish, options.describe, options.command, flags)
     collector = ResultCollector(options.emit, counter, keeps_all=options.keeps_all)
     if options.ids or options.shard:
         _score_some(files, options, checker, collector, suggests=policy.redact is None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from dockline.formats.base import (
     NO_COMMAS,
@@ -172,7 +172,15 @@ class Redact(ConfigModel):
     except_cassettes: bool = Field(False, description="Let --record store such values, which a replay needs whole.")
 
 
+def _parents_may_give_required_keys(schema: dict[str, Any]) -> None:
+    schema |= {"required": ["version"], "if": {"required": ["extend"]}, "else": {"required": schema["required"]}}
+
+
 class Policy(Document):
+    model_config = ConfigDict(json_schema_extra=_parents_may_give_required_keys)
+
+    # The loader merges those files in, so a loaded policy has none.
+    extend: OneOrMore[Name] | None = Field(None, description="Policy files whose clauses also apply.")
     name: Name
     description: str | None = None
     tools: dict[str, ToolPolicy]

@@ -121,7 +121,7 @@ RULE_TABLE = (
 # The keys of a policy that enforce nothing themselves. Every other key must be among some rule's `clauses`.
 SETTINGS = (
     *(f"tools.*.confirm.{key}" for key in ("regex", "unless", "shown", "on_miss")),
-    *("$schema", "version", "name", "description", "redact", "score", "warn"),
+    *("$schema", "version", "extend", "name", "description", "redact", "score", "warn"),
     *("assert_formats", "verbatim_patterns", "error_result"),
     *("tools.*.description", "tools.*.effect", "tools.*.idempotent", "tools.*.returns_schema"),
 )

@@ -65,7 +65,7 @@ class Executor:
         plan = runner.plan
         policy = plan.policy.model_copy(update={"score": plan.policy.score.model_copy(update={"fail_under": 0})})
         rules = [self._watched(rule) for rule in RULES if rule.id in ORACLE]
-        scorer = Scorer(policy, Origin(plan.policy_source.file, plan.policy_source.line_of), rules)
+        scorer = Scorer(policy, Origin.of(plan.policy_source), rules)
         self._runner = replace(runner, scorer=scorer)
         self._thread = threading.local()
 

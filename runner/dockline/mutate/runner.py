@@ -64,7 +64,7 @@ def _judge(context: MutationContext, mutation: Mutation, suggester: Suggester) -
         description=mutation.description,
         expected_rules=list(mutation.rules),
         occasions=trial.covering_cases,
-        file=mutation.file or policy.file,
+        file=mutation.file or policy.file_of(mutation.clause or ()),
         line=policy.line_of(mutation.clause) if mutation.clause else None,
         suggestion=suggestion,
         advice=advice and context.runner.secrets.mask_text(advice),

@@ -156,7 +156,7 @@ def _assemble(
     context = AgentContext(plan.source, secrets, offline=options.cassettes in ("replay", "replay-model"))
     # A run of probes must not need the agent's keys or its program.
     needs_agent = any(entry.case.has_prompts or suite.tools.in_agent for entry in entries)
-    scorer = Scorer(plan.policy, Origin(plan.policy_source.file, plan.policy_source.line_of))
+    scorer = Scorer(plan.policy, Origin.of(plan.policy_source))
     timeout = config.timeout if config and not config.capabilities.in_process else None
     run_context = RunContext(timeout, system_prompts(suite, context), suite.now)
     stack.callback(run_context.close)

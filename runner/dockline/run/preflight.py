@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from dockline.formats.case import Case
-from dockline.formats.errors import Diagnostic, Diagnostics, unknown_name_message
+from dockline.formats.errors import Diagnostic, Diagnostics, FieldError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.report import Drift
 from dockline.formats.tools import Service, ServiceError, ToolSpec
@@ -86,9 +86,7 @@ def check_tool_names(plan: Plan, entries: list[LoadedCase], offered: Collection[
         for position, name in enumerate(getattr(plan.policy, key)):
             # A tool that nothing offers may be forbidden, but one that is nearly a real name is a slip.
             if is_misspelled(name, tools):
-                problems.append(
-                    Diagnostic(unknown_name_message("tool", name, tools), source.file, source.line_of((key, position)))
-                )
+                problems.append(source.problem(FieldError((key, position), unknown_name_message("tool", name, tools))))
     problems.raise_any()
 
 
@@ -120,7 +118,9 @@ def run_preflight(
     check_tool_names(plan, entries, offered)
     source = plan.policy_source
     found = [
-        Drift(tool=tool, message=mistake.message, file=source.file, line=source.line_of(mistake.route))
+        Drift(
+            tool=tool, message=mistake.message, file=source.file_of(mistake.route), line=source.line_of(mistake.route)
+        )
         for tool, mistake in drift(plan.policy, offered)
     ]
     if plan.suite.drift == "error":

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from dockline.formats.case import Case
 from dockline.formats.finding import Clause, Finding
+from dockline.formats.loaders.documents import Source
 from dockline.formats.policy import Policy
 from dockline.formats.report import Result, verdict_of
 from dockline.formats.rule_table import DEFAULT_WEIGHTS, FAMILY_OF, INVARIANTS, LOW_SCORE, RULE_TABLE, Family
@@ -41,6 +42,15 @@ class Origin(Struct, frozen=True):
 
     file: str | None = None
     line_of: Callable[[JsonPath], int | None] = lambda _: None
+    # For a policy that extends others: which of the files holds a path.
+    holder_of: Callable[[JsonPath], str] | None = None
+
+    @classmethod
+    def of(cls, source: Source) -> "Origin":
+        return cls(source.file, source.line_of, source.file_of if source.parents else None)
+
+    def file_of(self, path: JsonPath) -> str | None:
+        return self.holder_of(path) if self.holder_of else self.file
 
 
 NOWHERE = Origin()
@@ -188,7 +198,9 @@ class Scorer:
             at=format_path(at) or None,
             file=origin.file,
             line=origin.line_of(at if view.case is None else ()),
-            clause=Clause(path=format_path(path), file=holder.file, line=holder.line_of(path)) if path else None,
+            clause=Clause(path=format_path(path), file=holder.file_of(path), line=holder.line_of(path))
+            if path
+            else None,
             kind=kind.name,
             tool=facts.get("tool") or getattr(step, "tool", None),
             facts=facts,

@@ -13,7 +13,7 @@ from dockline.formats.loaders.json_source import JsonSource
 from dockline.formats.loaders.text import display_path, read_text, suffix_of
 from dockline.formats.loaders.validation import field_errors, version_error
 from dockline.formats.loaders.yaml_source import YamlSource
-from dockline.text.values import JsonPath
+from dockline.text.values import JsonPath, format_path
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_FILE_MIB = 32
@@ -24,12 +24,33 @@ D = TypeVar("D", bound=Document)
 
 @dataclass(frozen=True)
 class Source:
-    """A parsed file. `line_of` gives the line number of any path in it."""
+    """A parsed file. `line_of` gives the line number of any path in it.
+
+    A policy that extends others is merged with those `parents`. Then a line is one of the file that `file_of` names.
+    """
 
     path: Path
     file: str
     data: Any
     line_of: Callable[[JsonPath], int]
+    parents: tuple["Source", ...] = ()
+    merged_from: Callable[[JsonPath], tuple["Source", JsonPath]] | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that the data came from."""
+        return [each.path for each in (*self.parents, self)]
+
+    def written_at(self, path: JsonPath) -> tuple["Source", JsonPath]:
+        """The file that holds a part of the data, and the part's path in that file."""
+        return self.merged_from(path) if self.merged_from else (self, path)
+
+    def file_of(self, path: JsonPath) -> str:
+        return self.written_at(path)[0].file
+
+    def problem(self, error: FieldError) -> Diagnostic:
+        message = error.message.replace(format_path(error.route), format_path(self.written_at(error.route)[1]), 1)
+        return Diagnostic(message, self.file_of(error.route), self.line_of(error.route))
 
     def resolve(self, relative: str) -> Path:
         """Relative paths start at the file that holds them."""
@@ -37,9 +58,8 @@ class Source:
 
     def refuse(self, errors: Iterable[FieldError]) -> None:
         """Raises InputError with these errors and their lines, if there are any."""
-        problems = [Diagnostic(error.message, self.file, self.line_of(error.route)) for error in errors]
-        if problems:
-            raise InputError(*sorted(problems, key=lambda problem: problem.line or 0))
+        if problems := list(map(self.problem, errors)):
+            raise InputError(*sorted(problems, key=lambda problem: (problem.file, problem.line or 0)))
 
     def validate(self, model: type[M]) -> M:
         if wrong_version := version_error(self.data):
@@ -49,6 +69,15 @@ class Source:
         except ValidationError as error:
             self.refuse(field_errors(error, model, self.data))
             raise
+
+    def validate_part(self, model: type[BaseModel]) -> None:
+        """Like `validate`, for a file whose missing keys another file may give."""
+        if wrong_version := version_error(self.data):
+            self.refuse([wrong_version])
+        try:
+            model.model_validate(self.data)
+        except ValidationError as error:
+            self.refuse(field_errors(error, model, self.data, with_missing=False))
 
 
 def read_source(path: Path, limit_mib: int = MAX_FILE_MIB) -> Source:

@@ -39,7 +39,9 @@ def version_error(data: Any) -> FieldError | None:
     return None
 
 
-def field_errors(error: ValidationError, model: type[BaseModel], data: Any) -> list[FieldError]:
+def field_errors(
+    error: ValidationError, model: type[BaseModel], data: Any, *, with_missing: bool = True
+) -> list[FieldError]:
     details = error.errors(include_url=False)
     meant = {
         (*detail["loc"][:-1], closest(str(detail["loc"][-1]), _keys_beside(model, detail["loc"])))
@@ -49,7 +51,7 @@ def field_errors(error: ValidationError, model: type[BaseModel], data: Any) -> l
     # A union gives an error for each member. Only that of the last and widest member is kept.
     by_place: dict[tuple[JsonPath, object], FieldError] = {}
     for detail in details:
-        if detail["type"] == "missing" and detail["loc"] in meant:
+        if detail["type"] == "missing" and (detail["loc"] in meant or not with_missing):
             continue
         path = _existing_path(detail["loc"], data)
         missing = detail["loc"][-1] if detail["type"] == "missing" else None

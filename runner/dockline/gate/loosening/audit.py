@@ -21,6 +21,7 @@ from dockline.gate.loosening.diff import (
     in_suite,
     is_suite,
     located,
+    of_policy,
 )
 from dockline.gate.loosening.policy_fields import policy_loosenings
 from dockline.gate.loosening.rescorer import Masked, Rescorer, SuiteRescorer
@@ -34,10 +35,15 @@ from dockline.run.variants import variant_plans
 from dockline.scoring.scorer import Origin
 from dockline.text.values import same
 
+_POLICY_KEYS = (("version", "name", "tools"), ("version", "extend"), ("policy_id",), ("allowed_tools",))
 
-def _is_as_strict(policy: Policy, other: Path) -> bool:
+
+def _is_as_strict(policy: Policy, source: Source, nearest: Path, tree: Tree) -> bool:
+    """Compares a new policy with the base's version of one that it extends, or else with the one most like it."""
     try:
-        return not any(policy_loosenings(FieldPair(load_policy(other)[0], policy, COMPARATORS)))
+        parents = (tree.base_path_of(parent.path) for parent in reversed(source.parents))
+        other, _ = load_policy(next(filter(is_policy, parents), nearest), tree.read)
+        return not any(policy_loosenings(FieldPair(other, policy, COMPARATORS)))
     except InputError:
         return False
 
@@ -58,25 +64,25 @@ class BaseAudit:
 
     def compare_policy(self, policy: Policy, source: Source) -> None:
         """Compares only the policy with the base's, since that is the whole gate of `check`."""
-        origin, self._redact = Origin(source.file, source.line_of), policy.redact
+        origin, self._redact = Origin.of(source), policy.redact
 
         def of_whole(what: str, after: str | None = None) -> LocatedLoosening:
             return located("policy", FieldChange((), (), (), what, None, after), origin)
 
         try:
-            path = self._old_file(
-                source.path, is_policy, ("version", "name", "tools"), ("policy_id",), ("allowed_tools",)
-            )
-            old = path and load_policy(path)[0]
+            path = self._old_file(source.path, is_policy, *_POLICY_KEYS)
+            old = load_policy(path, self._tree.read) if path else None
         except InputError as error:
             # A further policy loosens nothing if it is at least as strict as the one that it is most like.
-            self.base.first_adoption = isinstance(error, NewFileError) and _is_as_strict(policy, error.nearest)
+            self.base.first_adoption = isinstance(error, NewFileError) and _is_as_strict(
+                policy, source, error.nearest, self._tree
+            )
             if not self.base.first_adoption:
                 self._add(of_whole(self._tree.why_not_compared(error), digest(plain(policy))))
             return
-        if old and not same(plain(old), plain(policy)):
-            found = [located("policy", each, origin) for each in policy_loosenings(FieldPair(old, policy, COMPARATORS))]
-            self._use(Rescorer(old, policy, found, of_whole("passes what the base's does not")))
+        if old and not same(plain(old[0]), plain(policy)):
+            found = of_policy(old, (policy, source))
+            self._use(Rescorer(old[0], policy, found, of_whole("passes what the base's does not")))
 
     def compare_suite(self, plan: Plan) -> None:
         news, self._redact = [Gate.of(each) for each in variant_plans(plan)], plan.policy.redact

@@ -1,5 +1,6 @@
 """Loads a gate from the working tree and from the base, and lists each place in which it became looser."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from dockline.agents.context import AgentContext
 from dockline.formats.case import Case
 from dockline.formats.errors import InputError
 from dockline.formats.loaders.documents import Source, load, read_source
+from dockline.formats.loaders.policies import load_policy
+from dockline.formats.policy import Policy
 from dockline.formats.review import MaskedFailure
 from dockline.formats.suite import Suite
 from dockline.gate.loosening import policy_fields, suite_fields
@@ -60,7 +63,13 @@ def base_gates(tree: Tree, suite_path: Path, candidate: Plan) -> list[Gate]:
     inputs = candidate.inputs
     cases = [old for path in inputs.paths if (old := tree.base_path_of(Path(path))).exists()]
     policy = tree.base_path_of(Path(inputs.policy)) if inputs.policy else None
-    plans = variant_plans(load_plan(suite_path, cases, policy if policy and policy.exists() else None))
+    policy = policy if policy and policy.exists() else None
+    names = [] if policy else [suite.policy, *(variant.policy for variant in suite.variants.values())]
+    for file in (policy, *(source.resolve(name) for name in names if name)):
+        if file and tree.holds(file) and file.exists():
+            # This fetches the policies that it extends.
+            load_policy(file, tree.read)
+    plans = variant_plans(load_plan(suite_path, cases, policy))
     for plan in plans:
         for path in (plan.suite.tools.mock, plan.suite.agent.system if plan.suite.agent else None):
             if path:
@@ -92,12 +101,23 @@ class LocatedLoosening:
 
 
 def located(part: str, change: FieldChange, origin: Origin, case: str | None = None) -> LocatedLoosening:
-    return LocatedLoosening(part, change, origin.file, origin.line_of(change.path), case)
+    return LocatedLoosening(part, change, origin.file_of(change.path), origin.line_of(change.path), case)
+
+
+def of_policy(old: tuple[Policy, Source], new: tuple[Policy, Source]) -> list[LocatedLoosening]:
+    """A dropped clause is reported in the file that it was dropped from, if the policy still extends that."""
+    (old_policy, was), (policy, now) = old, new
+    parents = {os.path.relpath(each.path, now.path.parent): each for each in now.parents}
+    found = []
+    for change in policy_fields.policy_loosenings(FieldPair(old_policy, policy, COMPARATORS)):
+        holder = os.path.relpath(was.written_at(change.old_path)[0].path, was.path.parent)
+        found.append(located("policy", change, Origin.of(parents.get(holder, now) if change.after is None else now)))
+    return found
 
 
 def in_suite(new: Gate, key: JsonPath, what: str, before: Any = None, after: Any = None) -> LocatedLoosening:
     source = new.plan.source
-    return located("suite", FieldChange(key, key, key, what, before, after), Origin(source.file, source.line_of))
+    return located("suite", FieldChange(key, key, key, what, before, after), Origin.of(source))
 
 
 def _of_case(old: Case, new: Case, gates: tuple[Gate, Gate]) -> list[FieldChange]:
@@ -156,14 +176,12 @@ def _weakened_probes(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
 
 def find_loosenings(old: Gate, new: Gate) -> list[LocatedLoosening]:
     before, after = old.plan, new.plan
-    in_policy = Origin(after.policy_source.file, after.policy_source.line_of)
-    loosened = policy_fields.policy_loosenings(FieldPair(before.policy, after.policy, COMPARATORS))
-    found = [located("policy", each, in_policy) for each in loosened]
-    in_source = Origin(after.source.file, after.source.line_of)
+    found = of_policy((before.policy, before.policy_source), (after.policy, after.policy_source))
+    in_source = Origin.of(after.source)
     found += [located("suite", each, in_source) for each in fields(FieldPair(before.suite, after.suite, COMPARATORS))]
-    # A policy that was only renamed leaves no file behind.
+    # A policy that was only renamed leaves no file behind, and one that is now extended still applies.
     left, used = (after.source.resolve(plan.suite.policy).resolve() for plan in (before, after))
-    if left != used and left.exists():
+    if left != used and left.exists() and left not in (each.resolve() for each in after.policy_source.paths):
         found.append(in_suite(new, ("policy",), "names another file", before.suite.policy, after.suite.policy))
     if old.mock and new.mock:
         in_mock = Origin(new.mock[1].file, new.mock[1].line_of)

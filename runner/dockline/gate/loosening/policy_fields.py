@@ -156,7 +156,7 @@ _finds_as_much = w.optional(w.when(lambda before, after: not f"{after}|".startsw
 
 COMPARATORS: dict[type, dict[str, Comparator]] = {
     p.Policy: {
-        **dict.fromkeys(("schema_link", "name", "description", "tools"), w.free),
+        **dict.fromkeys(("schema_link", "extend", "name", "description", "tools"), w.free),
         **dict.fromkeys(("version", "error_result", "verbatim_patterns"), w.any_change),
         **dict.fromkeys(("budgets", "retries", "completion", "score"), w.fields),
         **dict.fromkeys(("required_tools", "forbidden_tools"), w.none_dropped),

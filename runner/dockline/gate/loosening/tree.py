@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dockline.formats.errors import InputError
+from dockline.formats.loaders.documents import Source, read_source
 from dockline.text.values import quote
 
 _LARGEST_SEARCHED = 1 << 20
@@ -77,6 +78,15 @@ class Tree:
             raise error
         cause = str(error.problems[0]).replace(f"{self.root}{os.sep}", "")
         return cause if isinstance(error, NewFileError) else f"cannot be compared, as the base's does not load: {cause}"
+
+    def holds(self, path: Path) -> bool:
+        return Path(os.path.normpath(path)).is_relative_to(self.root)
+
+    def read(self, path: Path) -> Source:
+        """Reads a file that one of the base's files names. Outside `root`, it would be today's version."""
+        if not self.holds(path):
+            raise InputError("it names a file outside the repository, or by an absolute path")
+        return read_source(self.fetch(path))
 
     def fetch(self, path: Path) -> Path:
         """Puts a file or folder under `root` on disk, if the base has it."""

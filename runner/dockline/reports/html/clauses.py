@@ -18,8 +18,8 @@ from dockline.formats.case import CaseFile
 from dockline.formats.errors import InputError
 from dockline.formats.finding import Clause
 from dockline.formats.loaders.documents import Source, read_source
+from dockline.formats.loaders.policies import load_policy
 from dockline.formats.loaders.text import read_text
-from dockline.formats.policy import Policy
 from dockline.formats.report import PolicyFacts, Report, Result
 from dockline.formats.suite import Suite
 from dockline.text.values import JsonPath, quote, shorten
@@ -65,17 +65,17 @@ class Clauses:
         return None if start is None else self._position(clause.file, start, clause.path, clause.line)
 
     @cached_property
-    def _policies(self) -> set[Path]:
-        """The report's policy files. Empty unless every one is found, unchanged, and redacts nothing."""
+    def _policies(self) -> list[Source]:
+        """The report's policies. Empty unless every one is found, unchanged, and redacts nothing."""
         report = self._report
         wanted = {variant.policy_digest for variant in report.variants} or {report.policy.digest}
-        found: dict[Path, str] = {}
+        found: list[tuple[Source, str]] = []
         for path in self._named_policies():
             with suppress(*_UNREADABLE):
-                policy = self._source(path).validate(Policy)
+                policy, source = load_policy(path, self._source)
                 if policy.redact is None and (digest := PolicyFacts.of(policy).digest) in wanted:
-                    found[path] = digest
-        return set(found) if set(found.values()) == wanted else set()
+                    found.append((source, digest))
+        return [source for source, _ in found] if {digest for _, digest in found} == wanted else []
 
     def _named_policies(self) -> set[Path]:
         inputs = self._report.inputs
@@ -94,13 +94,22 @@ class Clauses:
         with suppress(*_UNREADABLE):
             path = Path(name).resolve()
             source = self._source(path)
-            cases = None if path in self._policies else _case_paths(source.data)
+            is_policy = any(path == each.resolve() for policy in self._policies for each in policy.paths)
+            cases = None if is_policy else _case_paths(source.data)
             return _File(source, re.split(r"\r\n?|\n", read_text(path, MAX_FILE_MIB)), cases)
         return None
 
+    def _paths_in(self, file: Source, keys: JsonPath) -> list[JsonPath]:
+        """Where a clause is in one file of a policy. In a merged policy, it may have another position."""
+        places = (policy.written_at(keys) for policy in self._policies)
+        return [path for holder, path in places if holder.path.resolve() == file.path.resolve()]
+
     def _add(self, name: str, start: JsonPath, path: str, line: int | None) -> int | None:
         file, keys = self._file(name), (*start, *parse_path(path))
-        if file is None or line is None or keys == start or file.source.line_of(keys) != line:
+        if file is None or line is None or keys == start:
+            return None
+        paths = self._paths_in(file.source, keys) if file.cases is None else [keys]
+        if not (keys := next((each for each in paths if file.source.line_of(each) == line), ())):
             return None
         value = file.source.data
         try:

@@ -41,7 +41,7 @@ class CoverageCounter:
                     variant=variant,
                     unit=measure.unit,
                     fields=list(measure.fields),
-                    file=origin.file,
+                    file=origin.file_of(measure.path),
                     line=origin.line_of(measure.path) if measure.fields else None,
                 )
             )
