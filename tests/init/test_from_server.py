@@ -106,13 +106,17 @@ def test_a_tool_with_no_hint_is_a_guessed_write_and_identifiers_are_sourced(cli)
     assert "reader-cannot-get_order" not in cases()
 
 
-def test_on_a_server_with_no_hints_a_name_that_starts_like_a_read_is_one(cli):
-    cli("init", *serving([tool(name, id=TEXT) for name in ("get_order", "order_status", "get_and_close_order")]))
-    assert [(each.effect, each.roles) for each in policy().tools.values()] == [
-        ("read", None),
-        ("write", ["write"]),
-        ("write", ["write"]),
-    ]
+@pytest.mark.parametrize(
+    ("reads", "writes"),
+    [
+        (["get_board"], ["archive_list", "get_and_close_card"]),
+        (["leases.get", "crm_list_deals"], ["leases.toggle_status", "inbox.mark_read"]),
+    ],
+)
+def test_on_a_server_with_no_hints_a_tool_whose_verb_reads_is_a_read(cli, reads, writes):
+    cli("init", *serving([tool(name, id=TEXT) for name in reads + writes]))
+    drafted = {name: (each.effect, each.roles) for name, each in policy().tools.items()}
+    assert drafted == dict.fromkeys(reads, ("read", None)) | dict.fromkeys(writes, ("write", ["write"]))
 
 
 @pytest.mark.parametrize(("told", "verdict"), [(["--env", "TENANT=${identity.tenant}"], "pass"), ([], "fail")])

@@ -1,6 +1,7 @@
 """What the names of tools and fields suggest."""
 
 import re
+from collections.abc import Collection
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -13,6 +14,7 @@ _READS = _any_of(
     "get list read find search lookup look query fetch describe show view check count calculate compute think inspect "
     "browse preview validate explain retrieve whoami ping status details info summary history stats"
 )
+_PLAIN_READS = _any_of("get list read find search lookup fetch describe show retrieve")
 _APPENDS = _any_of("create add insert new append post record log request submit")
 _CREATES = _APPENDS | _any_of("write save store put make upload")
 _SWEEPS = _any_of("all everything clear reset purge wipe truncate flush prune")
@@ -47,8 +49,12 @@ def suggests_a_read(tool: str) -> bool:
     return not _READS.isdisjoint(words(tool)) and not suggests_a_change(tool)
 
 
-def starts_like_a_read(tool: str) -> bool:
-    return suggests_a_read(tool) and words(tool)[0] in _READS
+def named_like_reads(tools: Collection[str]) -> set[str]:
+    """The tools whose verb reads. Beside `get_board` the verb comes first, so `archive_list` is not one of them."""
+    likely = {tool: words(tool) for tool in tools if suggests_a_read(tool)}
+    verb_is_first = any(parts[0] in _PLAIN_READS and parts[1:] for parts in likely.values())
+    later_verbs = frozenset() if verb_is_first else _PLAIN_READS
+    return {tool for tool, parts in likely.items() if parts[0] in _READS or not later_verbs.isdisjoint(parts)}
 
 
 def suggests_creation(tool: str) -> bool:

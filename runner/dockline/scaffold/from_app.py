@@ -126,8 +126,8 @@ def _is_no_function(spec: ToolSpec, found: FoundTools) -> bool:
 
 
 def _listed(spec: ToolSpec, found: FoundTools) -> ListedTool:
-    """A model's request does not say which tools only read, so only a name that starts like a read counts as one."""
-    reads = names.starts_like_a_read(spec.name)
+    """A model's request does not say which tools only read, so only a name whose verb reads counts as one."""
+    reads = spec.name in names.named_like_reads(found.specs)
     is_read = spec.name in found.handoffs or bool(ANSWER_TOOL.fullmatch(spec.name)) or reads
     return ListedTool(replace(spec, read_only=is_read or (spec.raw is not None and "search" in spec.name) or None))
 
@@ -140,7 +140,7 @@ def _explained(clauses: Noted, spec: ToolSpec, found: FoundTools) -> Noted:
     elif effect == "read":
         noted = guess(effect, "its name suggests that it only reads. If it changes anything, make it a write.")
     else:
-        noted = guess(effect, "its name does not start like a read. If it is one, say so here and remove `roles`.")
+        noted = guess(effect, "its name does not suggest a read. If it is one, say so here and remove `roles`.")
     kept = {key: value for key, value in clauses.value.items() if spec.raw is None or key not in ("schema", "roles")}
     return replace(clauses, value=kept | {"effect": noted})
 

@@ -43,7 +43,8 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     lister = Identity.model_validate(Callers([], options.tenants, settings, options.roles).identities()[WRITER])
     specs = [spec for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
     has_hints = any(spec.read_only is not None for spec in specs)
-    tools = [ListedTool(spec, goes_by_name=not has_hints) for spec in specs]
+    reads = () if has_hints else names.named_like_reads([spec.name for spec in specs])
+    tools = [ListedTool(spec, is_guessed_read=spec.name in reads) for spec in specs]
     callers = Callers(tools, options.tenants, settings, options.roles)
     by_argument = any(field in tool.arguments for tool in tools for field in callers.tenant_fields)
     logins = CallerSettings(connection.tools, connection.own_settings, options.tenants, by_argument=by_argument)
@@ -125,8 +126,8 @@ def _clauses(tool: ListedTool, callers: Callers) -> dict[str, Any]:
 
 
 def _effect(tool: ListedTool) -> Noted:
-    if tool.spec.read_only is None and not tool.is_write:
-        return guess("read", "the server gives no hints, and the name starts like a read. If it writes, say so here.")
+    if tool.is_guessed_read:
+        return guess("read", "the server gives no hints, and the name suggests a read. If it writes, say so here.")
     if tool.spec.read_only is None:
         doubt = " Its name suggests a read: if it is one, say so here and remove `roles`."
         return guess("write", "the server gives no read-only hint." + doubt * names.suggests_a_read(tool.name))

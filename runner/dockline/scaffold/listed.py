@@ -23,15 +23,15 @@ _ROLES = "one caller may write and one may not. Use your own roles, here and in 
 
 @dataclass(eq=False)
 class ListedTool:
-    """`goes_by_name` is for a server that gives no tool a read-only hint, so that a missing one says nothing."""
+    """A tool to draft for. `is_guessed_read` stands in for the read-only hint, on a server that gives none."""
 
     spec: ToolSpec
-    goes_by_name: bool = False
+    is_guessed_read: bool = False
 
     def __post_init__(self) -> None:
         self.name = self.spec.name
         self.schema, self.repairs = loadable(self.spec.schema)
-        self.is_write = not (self.spec.read_only or (self.goes_by_name and names.starts_like_a_read(self.name)))
+        self.is_write = not (self.spec.read_only or self.is_guessed_read)
 
     @property
     def may_change_data(self) -> bool:
