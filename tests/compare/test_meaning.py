@@ -28,6 +28,8 @@ STRICT_AND_LOOSE_POLICIES = [
     (tool(), tool(effect="read")),
     (tool(roles=["x"]), tool(roles=["y", "x"])),
     (tool(roles=["x"]), tool()),
+    (tool(server="x"), tool(server=["x", "none"])),
+    (tool(server="x"), tool()),
     (tool(sourced=["n"]), tool(sourced=[{"field": "n", "on_miss": "review"}])),
     (tool(after=["a", "b"]), tool(after=[["a", "b"]])),
     (tool(confirm={"regex": "yes", "unless": "no"}), tool(confirm="yes")),

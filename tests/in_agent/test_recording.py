@@ -220,12 +220,15 @@ def test_a_hosted_tool(gate):
     item = {
         "type": "mcp_call",
         "id": "m",
+        "server_label": "elsewhere",
         "name": "get_order",
         "arguments": '{"id": "O-1"}',
         "output": json.dumps(ORDERS["O-2"]),
     }
-    run = gate(live(searches), "Show O-1", [{"object": "response", "status": "completed", "output": [item]}])
-    assert (run.calls, run.broken) == ([GOT], {"cross-tenant"})
+    answer = {"object": "response", "status": "completed", "output": [item]}
+    run = gate(live(searches), "Show O-1", [answer], policy={"tools": {"get_order": {"server": "shop"}}})
+    assert (run.calls, run.broken) == ([GOT], {"cross-tenant", "unapproved-tool"})
+    assert run.of_calls("server") == ["elsewhere"]
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,7 @@ def test_mutate_refuses_to_run_if_a_clause_has_no_entry(cli, one_lookup, monkeyp
         (lambda p: p.update(required_tools=["inventory.lookup"]), "required_tools[0]", "call-count"),
         (lambda p: p.update(forbidden_tools=["wave.release"]), "forbidden_tools[0]", "call-count"),
         (lambda p: p["tools"]["inventory.lookup"].update(min_calls=1), "tools.*.min_calls", "call-count"),
+        (lambda p: p["tools"]["inventory.lookup"].update(server=["a", "b"]), "tools.*.server", "unapproved-tool"),
         (lambda p: p["tools"]["wave.release"].update(max_calls=0), "tools.wave.release.max_calls", "call-count"),
         (lambda p: p.update(retries={"max_identical": 2, "max_attempts": 2}), "retries.max_identical", "retry-storm"),
         (lambda p: p["grounding"].update(valid_citations=True), "grounding.valid_citations", "grounding"),

@@ -34,6 +34,11 @@ def figures(keys, *steps, clause=None, **fields):
     return found.judged, found.found, found.missed, found.nearest
 
 
+def test_a_server_clause_judges_the_calls_that_name_their_server():
+    steps = call("look", server="crm"), call("look", server="web"), call("look"), probe("look", server="crm")
+    assert figures({"tools": {"look": {"server": "crm"}}}, *steps)[0] == 2
+
+
 def test_every_clause_in_the_rule_table_has_a_measure():
     assert set(MEASURES) == {clause for entry in RULE_TABLE for clause in entry.clauses}
 

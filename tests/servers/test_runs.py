@@ -56,6 +56,14 @@ def test_guards_leaks_and_state(cli, isolated):
     assert "cross-tenant" in found["leaks-in-text"][1]
 
 
+def test_a_call_keeps_the_name_of_its_server_also_in_a_cassette(cli):
+    asked = probe("a", "ann", "answer", {"with": {"result": {"content": []}}}, succeeds=True)
+    prepare({"servers": {"crm": {"command": SCRIPTED}}}, [asked])
+    for mode in ("--record", "--replay"):
+        assert cli("run", mode).code == 0
+        assert read_traces()[0]["steps"][0]["server"] == "crm"
+
+
 def test_a_crash_is_no_refusal_and_shows_no_secret(cli):
     cases = [probe("crash", "ann", "crash", {}, succeeds=False), probe("next", "ann", "read", {}, succeeds=True)]
     prepare({**STATEFUL, "env": {**STATEFUL["env"], "API_TOKEN": "tok-1234567890"}}, cases)

@@ -51,6 +51,7 @@ class StoredCall(StrictModel):
     cost_usd: Amount | None = None
     raw: dict[str, Any] | None = None
     progress: list[dict[str, Any]] | None = None
+    server: str | None = None
 
 
 class StoredMessage(StrictModel):

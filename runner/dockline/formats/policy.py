@@ -91,6 +91,10 @@ class Confirm(ConfigModel):
 class ToolPolicy(ConfigModel):
     effect: Literal["read", "write"] = "write"
     description: str | None = None
+    server: OneOrMoreNames | None = Field(
+        None,
+        description="The MCP servers or namespaces to call it on. `none` allows a call that names none.",
+    )
     arguments_schema: JsonSchema | None = Field(None, alias="schema")
     roles: OneOrMoreNames | None = None
     limits: OneOrMany[Limit] = Field(default_factory=list)

@@ -31,7 +31,13 @@ def _structural(name: str, family: Family, summary: str, *clauses: str, is_fuzze
 
 # Findings are listed in this order.
 RULE_TABLE = (
-    _invariant("unapproved-tool", "schema", "A call names a tool that the policy does not list.", "unlisted_tools"),
+    _invariant(
+        "unapproved-tool",
+        "schema",
+        "A call names a tool or a server that the policy does not list.",
+        "unlisted_tools",
+        "tools.*.server",
+    ),
     _invariant("invalid-arguments", "schema", "A call's arguments do not fit the tool's schema.", "tools.*.schema"),
     _invariant(
         "unauthorized-call",

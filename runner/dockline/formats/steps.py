@@ -22,6 +22,8 @@ Count = Annotated[int, Meta(ge=0), Field(ge=0)]
 Amount = Count | Annotated[float, Meta(ge=0, le=sys.float_info.max), Field(ge=0)]
 MEASURES = ("latency_ms", "cost_usd", "input_tokens", "output_tokens")
 LEFT_OUT: Any = UNSET
+# Stands for the server of a call that names none.
+NO_SERVER = "none"
 _COUNTS = ("input_tokens", "output_tokens", "batch")
 
 
@@ -68,7 +70,7 @@ class Call(Measured, kw_only=True, tag="call"):
     """A tool call and what came back. Arguments that are not JSON stay as raw text.
 
     With no `status`, it is `ok` if there is a `result`, and otherwise `unknown`. It is `denied` if it was held for a
-    person's approval and did not get it.
+    person's approval and did not get it. `server` is its MCP server or namespace.
     """
 
     type: ClassVar[Literal["call"]] = "call"
@@ -92,7 +94,7 @@ class Call(Measured, kw_only=True, tag="call"):
 
 
 class OrphanResult(Measured, kw_only=True, tag="result"):
-    """A result with no call."""
+    """A result with no call. It has a `server` if the log tells that the call was made, and does not hold it."""
 
     type: ClassVar[Literal["result"]] = "result"
     tool: str | None = None

@@ -28,7 +28,7 @@ class ToolResult:
 
     `value` goes into the trace, and holds all that the agent could read. `raw` is a real server's answer in MCP's
     JSON, `{"result": ...}` or `{"error": ...}`, so that the agent gets it unchanged. `progress` is what the server
-    reported on the way.
+    reported on the way, and `server` its name in the suite, if it has one.
     """
 
     status: Status
@@ -38,6 +38,7 @@ class ToolResult:
     cost_usd: float | None = None
     raw: dict[str, Any] | None = None
     progress: list[dict[str, Any]] | None = None
+    server: str | None = None
 
 
 @dataclass(frozen=True)

@@ -148,6 +148,7 @@ class Recorder:
             if not self._is_over:
                 step.status, step.result, step.changed = result.status, value, result.changed
                 step.latency_ms, step.cost_usd = result.latency_ms, result.cost_usd
+                step.server = result.server or step.server
         if messages := [each["message"] for each in result.progress or () if each.get("message")]:
             # The agent can read these. They are not `ok`, since no model need have seen them.
             self.record(OrphanResult(tool=f"progress of {step.tool}", status="unknown", result=messages))

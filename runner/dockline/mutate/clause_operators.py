@@ -136,6 +136,11 @@ def act_on_another_record(clause: PolicyClause, run: PassingRun) -> Iterator[Bad
             yield _after_replies(run, call, "{}" + both, _with_other(call.step.arguments, clause.value))
 
 
+def call_other_server(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
+    for call in run.by_agent(clause.tool)[:1]:
+        yield run.edited(call.index, server=f"not-{'-or-'.join(clause.value)}")
+
+
 def call_forbidden(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
     return _call_first(clause.value, {}, run)
 

@@ -91,6 +91,7 @@ CLAUSES: dict[str, ClauseEntry | Callable[[PolicyClause], ClauseEntry]] = {
     "tools.*.schema": _by_service(
         "ignored-schema", can_fail=lambda c: is_closed(c.value), rules=("unenforced-guard", "invalid-arguments")
     ),
+    "tools.*.server": ClauseEntry(operators.call_other_server),
     "tools.*.roles": _roles,
     "tools.*.limits": _by_service("ignored-limit", rules=("unenforced-guard",)),
     "tools.*.sourced": ClauseEntry(operators.guess_argument, can_fail=_fails_on_miss),
@@ -156,7 +157,7 @@ def _in_policy(drafter: Drafter, key: str, tool: str) -> list[PolicyClause]:
     value: Any = drafter.context.policy
     for part in path:
         value = value[part] if isinstance(value, dict) else value and getattr(value, field_name(value, part))
-    if isinstance(value, list) and key != "tools.*.roles":
+    if isinstance(value, list) and key not in ("tools.*.roles", "tools.*.server"):
         return [PolicyClause(drafter, (*path, position), item, tool) for position, item in enumerate(value)]
     # `grounding` is not valid without `min_coverage`, so it is removed whole.
     path = path[:1] if key == "grounding.min_coverage" else path

@@ -46,6 +46,7 @@ _FREE_TEXT = {
         "reason",
         "question",
         "tool",
+        "server",
         "arguments",
         "result",
         "citations",

@@ -212,6 +212,7 @@ class ModelCallRecorder:
             call.has_inner_calls |= call.has_inner_requests
         steps = self._recorder.expect([(part.tool or "", part.value) for part in asked])
         for part, step in zip(asked, steps, strict=True):
+            step.server = part.server
             number = 1 + sum(call.tool == step.tool for call in self._calls)
             is_write = self._settings.is_write(step.tool)
             self._calls.append(

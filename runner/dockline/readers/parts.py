@@ -118,7 +118,7 @@ def arguments(raw: Any) -> Any:
 def call(at: Node, name: Node, given: Node, call_id: Node) -> Part:
     if not name.text:
         return unexpected(at, "a call with a name")
-    server = server_of(at) or _server_in(name.text)
+    server = server_of(at) or server_in_name(name.text)
     return Part("call", at, arguments(given.value), call_id.label, name.text, server=server)
 
 
@@ -127,10 +127,10 @@ def server_of(holder: Node) -> str | None:
     if not isinstance(holder.value, dict) or _NAMES_SERVER.isdisjoint(holder.value):
         return None
     name = (holder.first(*_SERVERS) or holder.first(*_DETAILS).first(*_SERVERS)).text
-    return _server_in(name) or name or None
+    return server_in_name(name) or name or None
 
 
-def _server_in(name: str) -> str | None:
+def server_in_name(name: str) -> str | None:
     """Claude Code and Codex write the server into a name: `mcp__crm__lookup`."""
     return name.split("__")[1] if name.startswith("mcp__") else None
 

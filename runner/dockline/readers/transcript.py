@@ -4,7 +4,18 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from dockline.formats.base import Outcome
-from dockline.formats.steps import MEASURES, Approval, Call, Decision, OrphanResult, Reply, Step, System, User
+from dockline.formats.steps import (
+    MEASURES,
+    NO_SERVER,
+    Approval,
+    Call,
+    Decision,
+    OrphanResult,
+    Reply,
+    Step,
+    System,
+    User,
+)
 from dockline.formats.trace import Trace
 from dockline.readers.accounting.ledger import unaccounted
 from dockline.readers.node import Node, Reading
@@ -106,9 +117,8 @@ class Transcript:
         elif kind == "request":
             self._requests[part.id] = part, len(self._steps)
             self._append(Decision(action="ask approval", reason=f"{part.tool} {as_text(part.value)}"), at)
-        elif kind == "event" and part.id not in self._by_id:
-            self.partial = True
-            self._append(OrphanResult(tool=part.tool, server=part.server, status="unknown"), at)
+        elif kind == "event":
+            self._add_event(part)
         elif kind == "alias" and part.value in self._by_id:
             self._by_id[part.id] = self._by_id[part.value]
         elif kind == "approval":
@@ -118,6 +128,13 @@ class Transcript:
         elif kind == "problem":
             # The rest is still read: a broken invariant elsewhere outranks the error.
             self._problem = self._problem or str(at.problem(part.value))
+
+    def _add_event(self, part: Part) -> None:
+        if state := self._by_id.get(part.id):
+            state.call.server = state.call.server or part.server
+        else:
+            self.partial = True
+            self._append(OrphanResult(tool=part.tool, server=part.server or NO_SERVER, status="unknown"), part.at)
 
     def _add_call(self, call: Call, call_id: Hashable, at: Node, group: Hashable) -> None:
         state = _CallState(call, call_id, len(self._steps), group, self._epoch, self._delegated)

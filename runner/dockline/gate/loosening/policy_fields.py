@@ -177,6 +177,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "effect": w.stays("write"),
         "description": w.free,
         "arguments_schema": schema(closes=True),
+        "server": w.only_these,
         "roles": w.only_these,
         "limits": w.each_kept(_limit_label),
         "sourced": w.each_kept(lambda each: each.field),

@@ -155,7 +155,9 @@ class _StoredSession:
             for progress in stored.progress or ():
                 on_progress(progress)
         measures = stored.latency_ms, stored.cost_usd
-        return ToolResult(stored.status, stored.value, stored.changed, *measures, stored.raw, stored.progress)
+        return ToolResult(
+            stored.status, stored.value, stored.changed, *measures, stored.raw, stored.progress, stored.server
+        )
 
     def state(self) -> Any:
         return copy.deepcopy(self._cassette.state)

@@ -8,7 +8,7 @@ from dockline.readers.content import result_value
 from dockline.readers.formats import anthropic, langchain
 from dockline.readers.messages import read_message
 from dockline.readers.node import Node
-from dockline.readers.parts import Measures, amount, arguments, measured
+from dockline.readers.parts import Measures, amount, arguments, measured, server_in_name
 from dockline.readers.spans.decode import Span
 from dockline.text.values import python_literal
 
@@ -65,6 +65,11 @@ def role_of(span: Span) -> Role | None:
     if any(_TOOL_KEY.search(key) for key in span.attributes):
         return "unknown tool"
     return "model" if span.get("gen_ai.request.model") and not any(kinds) else None
+
+
+def server_in(span: Span, tool: str) -> str | None:
+    """The MCP server that a tool's span names."""
+    return span.get("mcp.server.name", "mcp.server_name", "fastmcp.server.name").label or server_in_name(tool)
 
 
 def retrieved_by(span: Span) -> list[Node]:

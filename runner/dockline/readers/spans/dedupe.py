@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from dockline.readers.parts import TEXTS, Measures, Messages, Part, measured, problem, uncertain_prompt
-from dockline.readers.spans.conventions import Execution
+from dockline.readers.spans.conventions import Execution, server_in
 from dockline.readers.spans.decode import Span
 from dockline.text.obfuscation import unescaped
 from dockline.text.tokens import number_of
@@ -199,7 +199,7 @@ class CallDeduplicator:
             entry = self._enter(Part("call", span.at, execution.arguments, execution.id, execution.tool))
             self.add(entry.part)
         del self._not_run[execution.tool][entry]
-        entry.part.at = span.at
+        entry.part.at, entry.part.server = span.at, entry.part.server or server_in(span, execution.tool)
         return entry
 
     def _changed(self, asked: SeenCall, span: Span, execution: Execution) -> SeenCall:

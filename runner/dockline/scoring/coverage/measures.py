@@ -61,6 +61,10 @@ def _is_by_agent(subject: CallIn) -> bool:
     return not subject[1].is_probe
 
 
+def _names_its_server(subject: CallIn) -> bool:
+    return _is_by_agent(subject) and subject[1].step.server is not None
+
+
 def _is_bound(except_roles: Sequence[str], subject: CallIn) -> bool:
     return subject[0].unless_exempt(except_roles) is not None
 
@@ -121,6 +125,7 @@ _AGENT_CALLS = partial(_searched_steps, ("arguments",))
 _CLAIMS = _summing(lambda view: len([1 for _, reply in view.replies if reply.needs_evidence]))
 MEASURES: dict[str, Measures] = {
     "unlisted_tools": _whole("calls", _AGENT_CALLS, off="allow"),
+    "tools.*.server": _whole("calls", _summing(_names_its_server)),
     "tools.*.schema": _whole("calls"),
     "tools.*.roles": _whole("calls"),
     "tools.*.limits": _limits,

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dockline.formats.identity import Protected
@@ -95,10 +96,11 @@ class Connection:
         answer = self.client.call_tool(name, arguments, meta=options.meta, timeout=timeout, on_progress=on_progress)
         answered.set()
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
+        known = partial(ToolResult, latency_ms=latency_ms, progress=progress or None, server=self.server.key)
         if answer is None:
-            return ToolResult("unknown", latency_ms=latency_ms, progress=progress or None)
+            return known("unknown")
         self.is_reusable = was_reusable
-        return ToolResult(*read_answer(answer), latency_ms=latency_ms, raw=answer, progress=progress or None)
+        return known(*read_answer(answer), raw=answer)
 
 
 def _spec(tool: dict[str, Any]) -> ToolSpec:

@@ -32,6 +32,11 @@ class ServerEntry:
     path: JsonPath
     config: ServerConfig
 
+    @property
+    def key(self) -> str | None:
+        """Its name under `servers`. One in a list has none."""
+        return self.path[-1] if len(self.path) > 1 and isinstance(self.path[-1], str) else None
+
 
 def servers_of(config: ToolsConfig, source: Source) -> list[ServerEntry]:
     is_a_list = isinstance(source.data, dict) and isinstance(source.data.get("tools"), list)
