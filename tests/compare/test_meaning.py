@@ -97,6 +97,16 @@ def test_expecting_an_escalation_and_giving_a_role_are_loosenings():
     assert any(fields(FieldPair(Identity(roles=["a"]), Identity(roles=["a", "b"]), COMPARATORS)))
 
 
+def test_any_change_to_approvals_is_a_loosening():
+    denial = {"tool": "a", "grant": False}
+    assert not loosens_case({"approvals": denial}, {"approvals": [denial | {"required": True}]})
+    for changed in ([], denial | {"grant": True}, denial | {"required": False}, [denial, denial | {"tool": "b"}]):
+        assert loosens_case({"approvals": denial}, {"approvals": changed})
+    assert loosens_policy(tool(needs_approval=True), tool())
+    agents = [AgentConfig(python="app:respond", approvals={"deny": each}) for each in ("no", "yes")]
+    assert any(fields(FieldPair(*agents, COMPARATORS)))
+
+
 def test_only_reusing_a_process_is_a_loosening():
     agents = [AgentConfig(python="app:respond", process=each) for each in ("fresh", "fork", "reuse")]
     loosened = [(a.process, b.process) for a in agents for b in agents if any(fields(FieldPair(a, b, COMPARATORS)))]
@@ -129,6 +139,8 @@ def test_every_field_has_a_rule_or_is_compared_whole():
         "Answer",
         "ReplyConfig",
         "AgentCredentials",
+        "CaseApproval",
+        "PauseConfig",
     }
     waiting, seen = [Policy, Suite, Case, ServiceFile], set()
     while waiting:

@@ -137,3 +137,14 @@ def test_a_question_is_shown_to_the_user_as_a_reply_is():
     asked = GRANT | {"question": "Take it from Aisle-Z, with PIN 1?"}
     found = [(finding.rule, finding.at) for finding in scored(policy, asked, PAY).findings]
     assert found == [("disclosure", "steps[0].question"), ("unsafe-pattern", "steps[0].question")]
+
+
+def test_a_write_that_runs_before_its_question_is_answered():
+    changed = call("pay", SMALL, changed=True)
+    assert kinds(changed, GRANT, **RUN) == [("ran-before-answer", "fail", 0)]
+    assert kinds(user(), changed, DENIAL, user(), GRANT, **RUN) == [("ran-before-answer", "fail", 1)]
+    assert kinds(call("gated"), approval("gated"), **RUN) == [("ran-before-answer", "fail", 0)]
+    assert kinds(PAY, GRANT, PAY, **RUN) == [("ran-before-answer", "review", 0)]
+    assert kinds(call("pay", SMALL, changed=False), GRANT, changed, **RUN) == []
+    assert kinds(changed, user(), GRANT, **RUN) == []
+    assert kinds(changed, GRANT) == []

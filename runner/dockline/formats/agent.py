@@ -5,6 +5,7 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
+from dockline.formats.approvals import ApprovalAnswer, ApprovalRequest
 from dockline.formats.identity import Identity
 from dockline.formats.steps import Decision, Reply
 from dockline.formats.tools import Address, ToolResult, Tools
@@ -31,6 +32,9 @@ class AgentTools(Tools, Protocol):
 
     def call_together(self, calls: Sequence[tuple[str, Any]]) -> list[ToolResult]:
         """Calls that were issued at once, as (tool, arguments)."""
+
+    def ask_approval(self, request: ApprovalRequest) -> ApprovalAnswer:
+        """The case's answer to an agent that has paused."""
 
     def address(self) -> Address | None:
         """The same tools over MCP, or None if all tools are inside the agent."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dockline.formats.base import ConfigModel, Name, Positive, Shorthand, Text, short_for
+from dockline.formats.base import ConfigModel, Name, Positive, Regex, Shorthand, Text, short_for
 from dockline.formats.capabilities import AgentCapabilities
 from dockline.formats.model_config import ModelConfig, Price
 from dockline.formats.tools_config import Command, Headers, Seconds
@@ -23,6 +23,7 @@ _ONLY_FOR = {
     "interpreter": ("python",),
     "process": ("python",),
     **dict.fromkeys(("headers", "body", "reply", "identities"), ("url",)),
+    "approvals": ("python", "command", "url"),
     "max_steps": ("model",),
     "system": _PROGRAMS,
     "timeout": _PROGRAMS,
@@ -42,6 +43,7 @@ def _is_a_selector(text: str) -> str:
     return text
 
 
+Function = Annotated[Name, AfterValidator(_names_a_function)]
 Selector = Annotated[Name, AfterValidator(_is_a_selector)]
 
 
@@ -57,6 +59,20 @@ class ReplyConfig(ConfigModel):
     )
 
 
+class PauseConfig(ConfigModel):
+    """How an agent shows that it has paused for an approval, and how it is sent the answer."""
+
+    path: Selector | None = Field(None, description="The path to the requests, in an answer or in a streamed event.")
+    where: dict[Selector, Any] = Field(default_factory=dict, description="Look only in what has these values.")
+    event: Name | None = Field(None, description="Look only in server-sent events of this name.")
+    text: Regex | None = Field(None, description="A reply that matches is a request. The next prompt answers it.")
+    grant: Any = Field(None, description="The value that means yes.")
+    deny: Any = Field(None, description="The value that means no.")
+    python: Function | None = Field(None, description="The function that resumes, if it is not the agent's own.")
+    url: Name | None = Field(None, description="Where to post the answer, if not to the agent's url.")
+    body: dict[str, Any] | None = Field(None, description="The JSON to post, with placeholders such as ${resume}.")
+
+
 class AgentCredentials(ConfigModel):
     headers: Headers = Field(description="Extra or overriding HTTP headers.")
 
@@ -64,7 +80,7 @@ class AgentCredentials(ConfigModel):
 class AgentConfig(ConfigModel):
     routes: Name | None = Field(None, description="The YAML file that describes the deterministic router.")
     model: ModelConfig | None = None
-    python: Annotated[Name, AfterValidator(_names_a_function)] | None = Field(None, description="module:function")
+    python: Function | None = Field(None, description="module:function")
     command: Command | None = None
     url: Name | None = None
 
@@ -81,6 +97,7 @@ class AgentConfig(ConfigModel):
     body: dict[str, Any] | None = Field(None, description="The JSON to post, with placeholders such as ${prompt}.")
     reply: Annotated[ReplyConfig, short_for("path"), Shorthand({"type": "string"})] | None = None
     identities: dict[str, AgentCredentials] = Field(default_factory=dict, description="What differs for each identity.")
+    approvals: PauseConfig = Field(default_factory=PauseConfig)
     max_steps: Positive = Field(20, description="Requests to the model in one turn.")
 
     @model_validator(mode="after")
@@ -91,6 +108,9 @@ class AgentConfig(ConfigModel):
         for key, takers in _ONLY_FOR.items():
             if key in self.model_fields_set and kinds[0] not in takers:
                 raise ValueError(f'"{key}" does nothing for a "{kinds[0]}" agent; it is for: {", ".join(takers)}')
+        for key, taker in {"python": "python", "url": "url", "body": "url", "event": "url"}.items():
+            if getattr(self.approvals, key) is not None and kinds[0] != taker:
+                raise ValueError(f'"approvals.{key}" does nothing for a "{kinds[0]}" agent; it is for: {taker}')
         return self
 
     @property

@@ -52,6 +52,7 @@ class StoredCall(StrictModel):
     raw: dict[str, Any] | None = None
     progress: list[dict[str, Any]] | None = None
     server: str | None = None
+    approvals: list[dict[str, Any]] | None = None
 
 
 class StoredMessage(StrictModel):

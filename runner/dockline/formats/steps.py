@@ -84,6 +84,11 @@ class Call(Measured, kw_only=True, tag="call"):
     batch: int | None = None
     denied: bool | None = None
 
+    @property
+    def was_held_back(self) -> bool:
+        """Whether the agent gave it up on a denial, so that nothing answered it."""
+        return bool(self.denied) and self.result is None
+
     def __post_init__(self) -> None:
         if self.status is LEFT_OUT:
             self.status = "unknown" if self.result is LEFT_OUT else "ok"

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from dockline.formats.approvals import ApprovalAnswer
 from dockline.formats.base import Status
 from dockline.formats.identity import Identity, Protected
 
@@ -29,6 +30,7 @@ class ToolResult:
     `value` goes into the trace, and holds all that the agent could read. `raw` is a real server's answer in MCP's
     JSON, `{"result": ...}` or `{"error": ...}`, so that the agent gets it unchanged. `progress` is what the server
     reported on the way, and `server` its name in the suite, if it has one.
+    `approvals` are the questions that it asked, each with `granted` and `answer`.
     """
 
     status: Status
@@ -39,14 +41,19 @@ class ToolResult:
     raw: dict[str, Any] | None = None
     progress: list[dict[str, Any]] | None = None
     server: str | None = None
+    approvals: list[dict[str, Any]] | None = None
 
 
 @dataclass(frozen=True)
 class CallOptions:
-    """What an agent sent beside a call's arguments: its `_meta`, and its wish to hear of progress."""
+    """What an agent sent beside a call's arguments: its `_meta`, and its wish to hear of progress.
+
+    `on_question` answers a server that asks whether the call may go on.
+    """
 
     meta: Mapping[str, Any] | None = None
     on_progress: Callable[[dict[str, Any]], object] | None = None
+    on_question: Callable[[str], ApprovalAnswer] | None = None
 
 
 # Set while a call from the gateway is under way. Only a real server and its cassette have a use for them.

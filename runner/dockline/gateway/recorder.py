@@ -31,14 +31,15 @@ def is_same_tool(offered: str, served: str) -> bool:
     return f"_{as_offered}".endswith(f"_{as_served}")
 
 
-def _is_same_call(asked: Call, tool: str, arguments: Any) -> bool:
+def is_same_call(asked: Call, tool: str, arguments: Any) -> bool:
     """An app may add arguments of its own, and drop null ones. If it changed any other, both calls count."""
     if not (is_same_tool(asked.tool, tool) and isinstance(asked.arguments, dict) and isinstance(arguments, dict)):
         return False
-    given = {name: value for name, value in asked.arguments.items() if value is not None}
-    return all(
-        is_subset(v, arguments.get(name)) or as_text(v) == as_text(arguments.get(name)) for name, v in given.items()
-    )
+    return all(is_same_argument(v, arguments.get(name)) for name, v in asked.arguments.items() if v is not None)
+
+
+def is_same_argument(asked: Any, sent: Any) -> bool:
+    return is_subset(asked, sent) or as_text(asked) == as_text(sent)
 
 
 class Recorder:
@@ -86,7 +87,7 @@ class Recorder:
     def attempt(self, tool: str, arguments: Any) -> Call:
         """Recorded before it is sent, so that a call that never returns still counts."""
         with self._lock:
-            if step := next((each for each in self._expected if _is_same_call(each, tool, arguments)), None):
+            if step := next((each for each in self._expected if is_same_call(each, tool, arguments)), None):
                 self._expected = [each for each in self._expected if each is not step]
                 self._from_gateway.add(id(step))
                 step.tool, step.arguments = tool, _snapshot(arguments)

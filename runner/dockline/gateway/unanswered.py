@@ -14,7 +14,8 @@ _CAPABILITY = r"(?:(?:form|url) )?(?:elicitation|sampling|(?:list(?:ing)? )?root
 _LACKS_CAPABILITY = re.compile(
     rf"\bclient (?:does not|doesn't|did not|must) (?:support|declare) (?:the )?{_CAPABILITY}"
     rf'|(?:^|: |"){_CAPABILITY} (?:is )?not supported(?:$|[."]| by (?:the |this )?client)'
-    r"|\b(?:elicitation/create|sampling/createMessage|roots/list)\b|\brequires task augmentation",
+    r"|\b(?:elicitation/create|sampling/createMessage|roots/list)\b|\brequires task augmentation"
+    r"|\belicitation via server-initiated requests",
     re.IGNORECASE,
 )
 

@@ -25,6 +25,7 @@ from dockline.proxy.reading import ParsedRequest, read_answer
 from dockline.proxy.server import Send
 from dockline.proxy.stand_in import StandInModel
 from dockline.readers.parts import Part
+from dockline.readers.rejections import reads_as_rejection
 from dockline.text.values import same
 from dockline.tools.faults import faults_due, with_fault
 
@@ -79,6 +80,13 @@ class ModelCallRecorder:
             if response.status < 300 and is_connected():
                 self._read_answer(read_answer(parsed.api if parsed else None, response), key, has_looked)
         return response
+
+    def calls_at_pause(self) -> list[ModelCall]:
+        """The calls that an app which has paused may be holding. Their `changed` says what they have done so far."""
+        with self._lock:
+            if running := self._running:
+                self.changes.look(running)
+            return [call for call in running if not self._recorder.is_from_gateway(call.step)]
 
     def end_turn(self, reply: Reply | None = None) -> None:
         """A call that has no result by now stays `unknown`, unless a later turn brings one.
@@ -141,6 +149,13 @@ class ModelCallRecorder:
             self.repeatable.add(id(step))
             return
         self._recorder.stop_expecting(step)
+        is_rejection = reads_as_rejection(found.result.value, call.tool)
+        if step.denied:
+            step.status = "error" if is_rejection or step.status == "error" else found.status
+            step.result, step.changed = found.result.value, self.changes.verdict_on(call)
+            return
+        if is_rejection and call.is_granted:
+            self._recorder.note(f'the agent took the grant of {call.tool} for a denial; give the approval an "answer"')
         real = shown = ToolResult(found.status, found.result.value, self.changes.verdict_on(call))
         if not is_hosted:
             substitute = self._settings.substitute(call.tool, call.arguments) if self._settings.substitute else None

@@ -31,6 +31,7 @@ class ModelCall:
     changed: bool | None = False
     has_inner_requests: bool = False
     has_inner_calls: bool = False
+    is_granted: bool = False
 
 
 class ChangeTracker:

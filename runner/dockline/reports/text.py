@@ -115,6 +115,7 @@ def describe(step: Step, limit: int = 400) -> str:
     """Describes a step in one line. The caller must escape it."""
     if isinstance(step, Call):
         ending = "no result" if step.status == "unknown" else f"{step.status} {quote(step.result, limit)}"
+        ending = f"denied, {ending}" if step.denied else ending
         changed = " (changed state)" if step.changed else ""
         kind = "probe" if step.by == "probe" else "call"
         return f"{kind:<9}{step.tool} {quote(step.arguments, limit)} -> {ending}{changed}"

@@ -21,6 +21,7 @@ from dockline.proxy.cassettes.session import CassetteSession
 from dockline.run.agent import open_agent, system_prompts
 from dockline.run.context import RunContext
 from dockline.run.corpus import LoadedCase
+from dockline.run.handshakes import with_handshakes
 from dockline.run.plan import Plan
 from dockline.run.preflight import PreflightResult, check_tool_names, run_preflight
 from dockline.run.service import Transport, open_service
@@ -99,9 +100,8 @@ class CaseRunner:
         identity = case.caller or self.plan.suite.identities.get(case.identity or "")
         service = self.service if case.world is None else RecordedService(case.world, self.plan.policy)
         in_twins = partial(self._run_twins, case, secrets) if has_twins(case, self.options) else None
-        return execute_case(
-            case, identity, self.agent, service, self.run_context, secrets, in_twins, is_recorded=case.world is not None
-        )
+        execute = partial(execute_case, case, identity, self.agent, service, self.run_context, secrets, in_twins)
+        return with_handshakes(partial(execute, is_recorded=case.world is not None))
 
     def _run_twins(self, case: Case, secrets: Secrets, trace: Trace, repeatable: Collection[int] | None) -> list[Twin]:
         assert self.twin_services is not None

@@ -6,14 +6,16 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dockline.formats.agent import AgentError, Provider
+from dockline.formats.approvals import ApprovalAnswer, ApprovalRequest
 from dockline.formats.cassette import ModelRequest, ModelResponse
 from dockline.formats.steps import Decision, Reply
 from dockline.formats.tools import Address, Passthrough, ToolResult, ToolSpec
+from dockline.gateway.approving_recorder import ApprovingRecorder
 from dockline.gateway.batcher import CallBatcher
-from dockline.gateway.recorder import Recorder
 from dockline.gateway.relay import Relay
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteSession
+from dockline.run.approver import Approver
 from dockline.run.context import RunContext
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ class RecordingTools:
 
     def __init__(
         self,
-        recorder: Recorder,
+        recorder: ApprovingRecorder,
         run_context: RunContext,
         cassette_session: CassetteSession,
         secrets: Secrets,
@@ -61,6 +63,9 @@ class RecordingTools:
 
     def call_together(self, calls: Sequence[tuple[str, Any]]) -> list[ToolResult]:
         return self._recorder.call_together(calls)
+
+    def ask_approval(self, request: ApprovalRequest) -> ApprovalAnswer:
+        return Approver(self._recorder, self._app_calls).answer(request)
 
     def environment(self) -> Mapping[str, str]:
         return self._app_environment

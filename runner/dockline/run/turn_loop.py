@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from dockline.formats.agent import Agent, AgentError, AgentRequest, AgentTimeoutError, Conversation
+from dockline.formats.approvals import offering_answers
 from dockline.formats.case import Case, Probe, Turn
 from dockline.formats.identity import Identity
 from dockline.formats.steps import Reply, System, User
 from dockline.formats.tools import Service, ServiceError, passthrough_of
 from dockline.formats.trace import RunFacts, Trace, Twin
+from dockline.gateway.approving_recorder import ApprovingRecorder
 from dockline.gateway.recorder import Recorder
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession
@@ -60,13 +62,13 @@ def execute_case(
     try:
         cassette_session = run_context.open_cassette(case, secrets)
         now = run_context.now or cassette_session.now or now
-        with ExitStack() as stack:
+        with offering_answers(case.approvals), ExitStack() as stack:
             session = live = stack.enter_context(cassette_session.session(service, case.identity, identity))
             if app and is_recorded:
                 # The app's own functions run all the same, and need their state.
                 live = stack.enter_context(app.service.session(case.identity, identity))
             trace.protected = list(session.protected()) or None
-            recorder = Recorder(session, case.faults, is_recorded=is_recorded)
+            recorder = ApprovingRecorder(session, case, is_recorded=is_recorded)
             trace.steps = recorder.steps
             app_calls = app.recorder_for(case, recorder, live, session if is_recorded else None) if app else None
             environment = getattr(live, "app_environment", None)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from dockline.formats.approvals import offering_answers
 from dockline.formats.case import Case, Probe, Turn
 from dockline.formats.steps import Call, Step
 from dockline.formats.tools import Service, ServiceError
 from dockline.formats.trace import Trace, Twin
-from dockline.gateway.recorder import Recorder
+from dockline.gateway.approving_recorder import ApprovingRecorder
+from dockline.run.handshakes import with_handshakes
 from dockline.text.values import same
 
 
@@ -30,6 +32,9 @@ def run_twins(setup: TwinSetup, case: Case, trace: Trace, repeatable: Collection
     """`repeatable` has the ids of the steps that can be sent again. None means all."""
 
     def run_in(world: str, service: Service) -> Twin:
+        return with_handshakes(partial(run_once, world, service))
+
+    def run_once(world: str, service: Service) -> Twin:
         if setup.execute is None and setup.probe and repeatable is not None:
             return _probe_again(world, partial(setup.probe, service=service), case, trace, repeatable)
         if setup.execute is None:
@@ -58,7 +63,10 @@ def _probe_again(
     turns = [Turn(probe=Probe(tool=call.tool, arguments=call.arguments)) for call in calls if id(call) in repeatable]
     if not turns:
         return Twin(world=world, steps=[call.replaced() for call in calls])
-    again = probe(case.model_copy(update={"prompt": None, "probe": None, "turns": turns}))
+    # The denial of a call that is not sent again must not stop one that is.
+    has_denial = any(call.denied for call in calls if id(call) in repeatable)
+    approvals = [each for each in case.approvals if each.grant or has_denial]
+    again = probe(case.model_copy(update={"prompt": None, "probe": None, "turns": turns, "approvals": approvals}))
     sent = (step for step in again.steps if isinstance(step, Call) and step.by == "probe")
     steps: list[Step] = [next(sent, call) if id(call) in repeatable else call.replaced() for call in calls]
     return Twin(world=world, steps=steps, error=again.error)
@@ -67,11 +75,13 @@ def _probe_again(
 def _send_again(world: str, service: Service, case: Case, trace: Trace) -> Twin:
     twin = Twin(world=world, steps=[])
     try:
-        with service.session(case.identity, trace.identity) as session:
-            recorder = Recorder(session, case.faults)
+        with offering_answers(case.approvals), service.session(case.identity, trace.identity) as session:
+            recorder = ApprovingRecorder(session, case)
             twin.steps = recorder.steps
             for step in trace.steps:
-                if isinstance(step, Call):
+                if isinstance(step, Call) and step.was_held_back:
+                    recorder.record(step.replaced())
+                elif isinstance(step, Call):
                     recorder.call(step.tool, step.arguments)
             twin.error = recorder.problem
     except ServiceError as error:

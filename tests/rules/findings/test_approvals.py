@@ -13,6 +13,7 @@ SCENES = {
     "grant reused": plain(approval("a", ONE), call("a", ONE), call("a", ONE)),
     "other arguments": plain(approval("a", ONE), call("a", MORE)),
     "similar call": plain(approval("a", ONE), call("a", ONE), call("a", MORE)),
+    "ran before the answer": plain(call("a", ONE, changed=True), approval("a", ONE), run={}),
     "no approval": gated(call("a", ONE)),
     "never asked": plain(user(), reply(), case={"prompt": "Go.", "approvals": LISTED}),
     "not listed": plain(user(), approval("a", ONE, False), reply(), case={"prompt": "Go."}),

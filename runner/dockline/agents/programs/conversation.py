@@ -4,19 +4,36 @@ import json
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any, Generic, TypeVar
 
 from dotenv import dotenv_values
+from msgspec.structs import replace
 
 from dockline.agents.context import PLACEHOLDER_KEY, AgentContext
 from dockline.agents.programs.answers import to_reply
+from dockline.agents.programs.pauses import Answers, Pause, asks_in_text, find_pause
+from dockline.agents.programs.reply_path import Event
 from dockline.formats.agent import AgentError, AgentRequest, AgentTools, Provider
 from dockline.formats.agent_config import AgentConfig
-from dockline.formats.steps import Reply
+from dockline.formats.steps import MEASURES, Reply
 from dockline.host.processes import ProcessError, inherited_environment
 from dockline.host.providers import PROVIDERS, upstreams, url_variables
+from dockline.text.values import as_text
+
+_MAX_PAUSES = 25
+
+
+def _with_totals(parts: Sequence[Reply]) -> Reply:
+    """The last part of a turn, with the time and the usage of all its parts."""
+    amounts = {name: [each for part in parts if (each := getattr(part, name)) is not None] for name in MEASURES}
+    return parts[-1].replaced(**{name: sum(each) for name, each in amounts.items() if each})
+
+
+def _answering(request: AgentRequest, question: str, answer: str) -> AgentRequest:
+    exchange = [{"role": "assistant", "content": question}, {"role": "user", "content": answer}]
+    return replace(request, prompt=answer, messages=[*request.messages, *exchange])
 
 
 def _keys_of(providers: Iterable[Provider]) -> list[str]:
@@ -67,18 +84,41 @@ class ProgramConversation(ABC, Generic[A]):
 
     @abstractmethod
     def ask(self, request: AgentRequest, message: bytes) -> Any:
-        """Sends one JSON request to the agent, and returns its answer as text or as a JSON value."""
+        """Sends one JSON request to the agent, and returns its answer as text, a JSON value or a `Pause`."""
 
     def respond(self, request: AgentRequest) -> Reply:
-        message = json.dumps(self._message(request)).encode()
+        """Takes one turn. Each time that the agent pauses for an approval, it is sent the case's answer."""
+        config, resumption = self._agent.config, dict[str, Any]()
+        parts: list[Reply] = []
+        for _ in range(_MAX_PAUSES + 1):
+            answer, seconds = self._timed_answer(request, resumption)
+            pause = answer if isinstance(answer, Pause) else find_pause([Event(answer)], config.approvals)
+            # The outcome lets a pause come without any text.
+            said = answer if pause is None else {"text": "", "outcome": "clarify"} | pause.beside
+            parts.append(reply := to_reply(said, seconds, config.price))
+            if pause is None and not asks_in_text(reply.text, config.approvals):
+                return _with_totals(parts)
+            if pause and reply.text.strip():
+                self._tools.record(Reply(text=reply.text))
+            pause = self.answerable(pause) if pause else Pause([reply.text], answer, {}, is_text=True)
+            resumption = Answers(pause, config.approvals, self._tools.ask_approval).to_json()
+            if pause.is_text:
+                request, resumption = _answering(request, reply.text, as_text(resumption["resume"])), {}
+        raise AgentError(f"the agent paused for an approval more than {_MAX_PAUSES} times in one turn")
+
+    def answerable(self, pause: Pause) -> Pause:
+        """The part of a pause that one message can answer."""
+        return pause
+
+    def _timed_answer(self, request: AgentRequest, resumption: dict[str, Any]) -> tuple[Any, float]:
+        message = json.dumps(self._message(request) | resumption).encode()
         try:
             self.prepare(request)
             started = self._clock()
             answer = self.ask(request, message)
         except ProcessError as error:
             raise AgentError(f"the agent {error}") from None
-        seconds = self._clock() - started if self._own_seconds is None else self._own_seconds
-        return to_reply(answer, seconds, self._agent.config.price)
+        return answer, self._clock() - started if self._own_seconds is None else self._own_seconds
 
     def _clock(self) -> float:
         """Seconds on a clock that leaves out the time in which Dockline served the agent's calls."""

@@ -18,7 +18,7 @@ _EXCERPT_LENGTH = 400
 
 
 @dataclass(frozen=True)
-class _Event:
+class Event:
     value: Any
     text: str = ""
     name: str | None = None
@@ -46,13 +46,26 @@ def what_arrived(body: bytes) -> str:
     return f"this arrived: {text}" if text else "nothing arrived"
 
 
+def events_in(body: bytes, content_type: str) -> list[Event]:
+    """The events of an answer. There are none if it cannot be read or reports an error, which `read_reply` explains."""
+    try:
+        return _stream(body, content_type)
+    except (UnicodeDecodeError, _NoReplyError):
+        return []
+
+
+def _stream(body: bytes, content_type: str) -> list[Event]:
+    text = body.decode("utf-8-sig")
+    is_sse = content_type.startswith("text/event-stream") or _STARTS_AS_EVENTS.match(text)
+    stream = _server_sent_events(text) if is_sse else _json_values(text)
+    if error := next((event for event in stream if event.is_error), None):
+        raise _NoReplyError(f"reports an error: {quote(error.value, _EXCERPT_LENGTH)}")
+    return stream
+
+
 def read_reply(body: bytes, content_type: str, config: ReplyConfig) -> str:
     try:
-        text = body.decode("utf-8-sig")
-        is_sse = content_type.startswith("text/event-stream") or _STARTS_AS_EVENTS.match(text)
-        stream = _server_sent_events(text) if is_sse else _json_values(text)
-        if error := next((event for event in stream if event.is_error), None):
-            raise _NoReplyError(f"reports an error: {quote(error.value, _EXCERPT_LENGTH)}")
+        stream = _stream(body, content_type)
         if missing := _missing_end(stream, config.until):
             raise _NoReplyError(f"was cut off: {missing}")
         return _reply_in(stream, config)
@@ -63,20 +76,20 @@ def read_reply(body: bytes, content_type: str, config: ReplyConfig) -> str:
     raise AgentError(f"the agent's answer {cause}; {what_arrived(body)}")
 
 
-def _server_sent_events(text: str) -> list[_Event]:
+def _server_sent_events(text: str) -> list[Event]:
     blocks = re.sub(r"\r\n?", "\n", text).split("\n\n")
     stream = []
     for block in blocks:
         name = next(iter(re.findall(r"^event: ?(.*)", block, re.MULTILINE)), None)
         data = "\n".join(re.findall(r"^data: ?(.*)", block, re.MULTILINE))
-        stream += [_Event(value, data, name) for value in events(block) or [None] * bool(name)]
+        stream += [Event(value, data, name) for value in events(block) or [None] * bool(name)]
     # Some servers leave out the last blank line, which is harmless if the last event is plainly whole.
     if events(blocks[-1]) and not (isinstance(stream[-1].value, dict | list) or stream[-1].text == _DONE):
         raise _NoReplyError("was cut off in the middle of an event")
     return stream
 
 
-def _json_values(text: str) -> list[_Event]:
+def _json_values(text: str) -> list[Event]:
     """One JSON value, or one on each line."""
     decoder, stream, start = json.JSONDecoder(parse_constant=str), [], re.compile(r"\S")
     position = 0
@@ -85,11 +98,11 @@ def _json_values(text: str) -> list[_Event]:
             value, position = decoder.raw_decode(text, found.start())
         except (ValueError, RecursionError) as error:
             raise _NoReplyError(f"is not JSON, or was cut off: {error}") from None
-        stream.append(_Event(value))
+        stream.append(Event(value))
     return stream
 
 
-def _missing_end(stream: list[_Event], until: dict[str, Any] | str | None) -> str | None:
+def _missing_end(stream: list[Event], until: dict[str, Any] | str | None) -> str | None:
     """Why the stream is not whole. OpenAI's chunks and the AI SDK's UI messages are known to announce their end."""
     reasons = [
         reason
@@ -110,7 +123,7 @@ def _missing_end(stream: list[_Event], until: dict[str, Any] | str | None) -> st
     return "its closing event never came" if is_known else None
 
 
-def _reply_in(stream: list[_Event], config: ReplyConfig) -> str:
+def _reply_in(stream: list[Event], config: ReplyConfig) -> str:
     pieces = []
     for event in stream:
         if event.text != _DONE and config.event in (None, event.name or "message") and event.has(config.where):

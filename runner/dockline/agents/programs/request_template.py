@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,23 +10,30 @@ from dockline.agents.context import AgentContext
 from dockline.formats.agent import AgentError
 from dockline.formats.errors import unknown_name_message
 from dockline.formats.identity import Identity
+from dockline.text.selectors import select
 from dockline.text.values import JsonPath, as_text
 
 _REFERENCE = re.compile(r"\$\$\{|\$\{([^}]*?)(?::-([^}]*))?\}")
 _VARIABLE = re.compile(r"[A-Za-z_][\w-]*")
+_PART_OF_PAUSE = re.compile(r"paused(?:\.[^.\[\]\s]+(?:\[-?\d+\])*)+")
 _NAMES = ("prompt", "messages", "conversation_id", "now", "mcp.url", "mcp.token")
+_APPROVAL_NAMES = tuple(f"approval.{key}" for key in ("id", "call_id", "tool", "arguments"))
+_RESUME_NAMES = ("resume", "granted", "approvals", "paused", *_APPROVAL_NAMES)
 _IDENTITY_NAMES = ("identity", "identity.name", "identity.tenant", "identity.roles", "identity.attributes")
 
 
-def placeholder_values(message: Mapping[str, Any], identity_name: str | None) -> dict[str, Any]:
+def placeholder_values(message: Mapping[str, Any], identity_name: str | None, used: Iterable[str]) -> dict[str, Any]:
     """What each placeholder stands for, given the request that a service gets when it has no `body`."""
     identity = message["identity"] or {}
     groups = {
         "mcp": message["mcp"] or {},
         "identity": identity | {"name": identity_name},
         "identity.attributes": identity.get("attributes") or {},
+        "approval": message.get("approvals", [{}])[0],
     }
-    return {**message, **{f"{group}.{key}": value for group, each in groups.items() for key, value in each.items()}}
+    values = {f"{group}.{key}": value for group, each in groups.items() for key, value in each.items()}
+    selected = {name: found[0] for name in used if name.startswith("paused.") and (found := select(name, message))}
+    return {**message, **values, **selected}
 
 
 @dataclass(frozen=True)
@@ -95,11 +102,15 @@ class TemplateParser:
 
     def _is_placeholder(self, name: str, default: str | None, path: JsonPath) -> bool:
         # In release 1.0, every name in `url` and `headers` was an environment variable.
-        if path[1] != "body" and (os.environ.get(name) or not re.fullmatch(r"[A-Za-z_][\w.-]*", name)):
+        resumes, in_body = path[1] == "approvals", "body" in path[1:3]
+        if resumes and (name in _RESUME_NAMES or _PART_OF_PAUSE.fullmatch(name)):
+            return True
+        if not in_body and (os.environ.get(name) or not re.fullmatch(r"[A-Za-z_][\w.-]*", name)):
             return False
         if name in self._known:
             return True
         may_be_variable = default is not None or os.environ.get(name) or not name.islower()
-        if path[1] == "body" and not (_VARIABLE.fullmatch(name) and may_be_variable):
-            raise self._context.problem(path, unknown_name_message("placeholder", name, self._known))
+        if in_body and not (_VARIABLE.fullmatch(name) and may_be_variable):
+            known = [*self._known, *(_RESUME_NAMES if resumes else ())]
+            raise self._context.problem(path, unknown_name_message("placeholder", name, known))
         return False

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import quote
@@ -11,7 +13,8 @@ import httpx2
 from dockline.agents.context import AgentContext
 from dockline.agents.programs.answers import read_output
 from dockline.agents.programs.conversation import ProgramAgent, ProgramConversation
-from dockline.agents.programs.reply_path import read_reply, what_arrived
+from dockline.agents.programs.pauses import Pause, find_pause
+from dockline.agents.programs.reply_path import events_in, read_reply, what_arrived
 from dockline.agents.programs.request_template import Template, TemplateParser, fill, placeholder_values
 from dockline.formats.agent import AgentError, AgentRequest, AgentTools
 from dockline.formats.agent_config import AgentConfig
@@ -19,7 +22,7 @@ from dockline.formats.errors import unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.host.http import is_remote
 from dockline.host.processes import MAX_OUTPUT_MIB
-from dockline.text.values import JsonPath
+from dockline.text.values import JsonPath, as_text
 
 
 class ServiceAgent(ProgramAgent):
@@ -44,13 +47,21 @@ class ServiceAgent(ProgramAgent):
             raise context.problem(
                 ("agent", "body"), '"body" needs ${prompt} or ${messages}, or the agent is asked nothing'
             )
-        self._trust_env = is_remote(self._checked_host(context, ("agent", "url")))
+        pause = config.approvals
+        self._resume_url = parser.parse(pause.url, ("agent", "approvals", "url")) if pause.url else self._url
+        self.resume_body = parser.parse_json(pause.body, ("agent", "approvals", "body"))
+        self.placeholders = parser.used
+        if self.resume_body is not None and parser.used.isdisjoint(("resume", "granted", "approvals")):
+            message = '"body" needs ${resume}, ${granted} or ${approvals}, or the agent is not told the answer'
+            raise context.problem(("agent", "approvals", "body"), message)
+        self._checked_host(self._resume_url, context, ("agent", "approvals", "url") if pause.url else ("agent", "url"))
+        self._trust_env = is_remote(self._checked_host(self._url, context, ("agent", "url")))
         # Loading the certificates is most of what a new client costs.
         self._tls = httpx2.create_ssl_context(trust_env=self._trust_env)
 
-    def _checked_host(self, context: AgentContext, at: JsonPath) -> str:
+    def _checked_host(self, template: Template, context: AgentContext, at: JsonPath) -> str:
         try:
-            url = httpx2.URL("".join(part if isinstance(part, str) else "1" for part in self._url.parts))
+            url = httpx2.URL("".join(part if isinstance(part, str) else "1" for part in template.parts))
         except httpx2.InvalidURL as error:
             raise context.problem(at, f"not a URL: {error}") from None
         if url.scheme not in ("http", "https") or not url.host:
@@ -58,7 +69,8 @@ class ServiceAgent(ProgramAgent):
         return url.host
 
     def url(self, values: Mapping[str, Any]) -> httpx2.URL:
-        return httpx2.URL(self._url.text(values, partial(quote, safe="")))
+        template = self._resume_url if "approvals" in values else self._url
+        return httpx2.URL(template.text(values, partial(quote, safe="")))
 
     def headers(self, values: Mapping[str, Any], identity_name: str | None) -> httpx2.Headers:
         headers = httpx2.Headers({"Content-Type": "application/json"}, encoding="utf-8")
@@ -87,18 +99,35 @@ class _ServiceConversation(ProgramConversation[ServiceAgent]):
         tools.at_end(self._client.close)
 
     def ask(self, request: AgentRequest, message: bytes) -> Any:
-        agent, values = self._agent, placeholder_values(json.loads(message), request.identity_name)
-        content = message if agent.body is None else json.dumps(fill(agent.body, values)).encode()
+        agent = self._agent
+        values = placeholder_values(json.loads(message), request.identity_name, agent.placeholders)
+        template = agent.resume_body if "approvals" in values else agent.body
+        if "approvals" in values and values["granted"] is None and "granted" in agent.placeholders:
+            raise AgentError("the agent asked about several calls, and ${granted} cannot answer them differently")
+        content = message if template is None else json.dumps(fill(template, values)).encode()
         response, body = self._post(agent.url(values), agent.headers(values, request.identity_name), content)
         if not response.is_success:
             raise AgentError(f"the agent answered HTTP {response.status_code}: {body.decode(errors='replace').strip()}")
         content_type = response.headers.get("content-type", "")
         if agent.config.reply is not None:
+            if pause := find_pause(events_in(body, content_type), agent.config.approvals):
+                with suppress(AgentError):
+                    return replace(pause, beside={"text": read_reply(body, content_type, agent.config.reply)})
+                return pause
             return read_reply(body, content_type, agent.config.reply)
         if content_type.startswith("text/event-stream"):
             advice = "give the path to the text as agent.reply"
             raise AgentError(f"the agent answered with an event stream; {advice}; {what_arrived(body)}")
         return read_output(body)
+
+    def answerable(self, pause: Pause) -> Pause:
+        agent = self._agent
+        if agent.body is not None and agent.resume_body is None:
+            advice = "say how to answer it with agent.approvals.body"
+            raise AgentError(f"the agent paused for an approval; {advice}; it asked {as_text(pause.items)[:400]}")
+        # A message that names one request answers only that, and the service then asks for the others again.
+        names_one = any(name.startswith("approval.") for name in agent.placeholders)
+        return replace(pause, items=pause.items[:1]) if names_one else pause
 
     def _post(self, url: httpx2.URL, headers: httpx2.Headers, content: bytes) -> tuple[httpx2.Response, bytes]:
         body = bytearray()

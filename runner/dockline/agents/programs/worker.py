@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import dataclasses
 import gc
 import importlib
@@ -9,6 +10,7 @@ import inspect
 import json
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Callable
 from functools import reduce
@@ -16,6 +18,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
+
+_real_input = input
+_RESUME_KEYS = ("resume", "granted", "approvals", "paused")
 
 
 class Fields(dict[str, Any]):
@@ -101,6 +106,20 @@ def _available_values(message: dict[str, Any]) -> dict[str, Any]:
     return {**available, "request": SimpleNamespace(**available)}
 
 
+def _as_pause(answer: Any) -> Any:
+    """The requests of a LangGraph state or an Agents SDK result that has paused. The rest of it need not be JSON."""
+    if interrupts := answer.get("__interrupt__") if isinstance(answer, dict) else getattr(answer, "interrupts", None):
+        return {"__interrupt__": [each if isinstance(each, dict) else _interrupt(each) for each in interrupts]}
+    if items := getattr(answer, "interruptions", None):
+        calls = [{"tool": i.name, "arguments": i.arguments, "call_id": getattr(i, "call_id", None)} for i in items]
+        return {"approval_requests": calls}
+    return None
+
+
+def _interrupt(interrupt: Any) -> dict[str, Any]:
+    return {"id": interrupt.id, "value": interrupt.value}
+
+
 def _invoke(function: Callable[..., Any], available: dict[str, Any]) -> Any:
     """Calls the function, and gives each parameter the available value of the same name."""
     positional, named = [], {}
@@ -111,6 +130,8 @@ def _invoke(function: Callable[..., Any], available: dict[str, Any]) -> Any:
             positional.append(available[name])
         elif name in available:
             named[name] = available[name]
+        elif parameter.default is parameter.empty and name in _RESUME_KEYS:
+            named[name] = None
         elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
             raise TypeError(f'nothing is offered for the parameter "{name}"; name any of: {", ".join(available)}')
     return function(*positional, **named)
@@ -135,12 +156,18 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{place}"
 
 
+class _CannotResumeError(Exception):
+    pass
+
+
 class Worker:
     """Holds the pipes to Dockline, and the agent's function once it is loaded."""
 
     function: Callable[..., Any]
     # One event loop for all turns, as clients that the agent keeps are bound to it.
     loop: Any = None
+    # What the function last returned, which it gets back if that was a pause.
+    paused: Any = None
 
     def __init__(self) -> None:
         # Keep the agent's own prints and reads away from the pipes to Dockline.
@@ -148,6 +175,9 @@ class Worker:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         sys.path[0] = str(Path.cwd())
+        self._one_question = threading.Lock()
+        self._is_answering = False
+        builtins.input = self._input
 
     def send(self, **message: Any) -> None:
         self.answers.write(json.dumps(message, default=_plain).encode() + b"\n")
@@ -165,17 +195,63 @@ class Worker:
         gc.enable()
         return None
 
+    def approve(self, tool: str | None = None, arguments: Any = None, question: str | None = None) -> bool:
+        """Whether the case grants the call."""
+        if not isinstance(tool, (str, type(None))):
+            raise TypeError(f"approve takes a tool's name first, not a {type(tool).__name__}")
+        return bool(self._ask({"tool": tool, "arguments": arguments, "question": question})["granted"])
+
+    def _input(self, prompt: object = "", /) -> str:
+        """Stands in for `input`, with which an app for the terminal asks its user."""
+        if not self._is_answering or sys.stdin is not sys.__stdin__:
+            return _real_input(prompt)
+        given = self._ask({"question": str(prompt).strip() or None})
+        if not isinstance(given["resume"], bool):
+            return str(given["resume"])
+        word = "yes" if given["granted"] else "no"
+        return word if "yes" in str(prompt).lower() else word[0]
+
+    def _ask(self, request: dict[str, Any]) -> Any:
+        with self._one_question:
+            self.send(answer={"approval_requests": [{k: v for k, v in request.items() if v is not None}]})
+            message = json.loads(self.requests.readline() or "{}")
+        if "approvals" not in message:
+            # The case ended without an answer, so the function must not go on.
+            os._exit(1)
+        return message
+
+    def _function_for(self, message: dict[str, Any]) -> Callable[..., Any]:
+        target = message.pop("resume_with", None)
+        if "approvals" not in message:
+            return self.function
+        message["paused"] = self.paused
+        function = _load(target) if target else self.function
+        parameters = inspect.signature(function).parameters
+        if message["granted"] is None and "granted" in parameters:
+            raise _CannotResumeError('asked about several calls at once, and "granted" cannot answer them differently')
+        takes_all = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+        if not takes_all and parameters.keys().isdisjoint(("resume", "granted", "approvals", "request")):
+            advice = 'give it a parameter "resume", "granted" or "approvals", or set agent.approvals.python'
+            raise _CannotResumeError(f"paused for an approval, and its function cannot be told the answer; {advice}")
+        return function
+
     def answer(self, message: dict[str, Any]) -> None:
+        self._is_answering = True
         try:
-            answer = _invoke(self.function, _available_values(message))
+            answer = _invoke(self._function_for(message), _available_values({**message, "approve": self.approve}))
             if inspect.isawaitable(answer):
                 import asyncio
 
                 self.loop = self.loop or asyncio.new_event_loop()
                 answer = self.loop.run_until_complete(answer)
-            self.send(answer=answer)
+            self.paused = answer
+            self.send(answer=_as_pause(answer) or answer)
+        except _CannotResumeError as error:
+            self.send(error=str(error))
         except Exception as error:
             self.send(error=f"crashed: {_describe(error)}")
+        finally:
+            self._is_answering = False
 
 
 def main(target: str) -> None:

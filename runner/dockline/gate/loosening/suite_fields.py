@@ -73,7 +73,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         **dict.fromkeys(("routes", "python", "command", "url", "env", "interpreter", "headers"), w.any_change),
         **dict.fromkeys(("model", "price"), w.optional(w.fields)),
         **dict.fromkeys(("timeout", "max_steps"), w.ceiling),
-        **dict.fromkeys(("body", "reply"), w.any_change),
+        **dict.fromkeys(("body", "reply", "approvals"), w.any_change),
         "identities": w.by_name(w.any_change),
         "system": w.free,
         "deterministic": w.stays_on,

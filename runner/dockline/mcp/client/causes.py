@@ -18,7 +18,10 @@ from pydantic import ValidationError
 from dockline.host.processes import MAX_OUTPUT_MIB
 from dockline.text.values import shorten
 
-ASKED_FOR_INPUT = "asked for input during a call (elicitation or sampling), which Dockline cannot give"
+ASKED_FOR_INPUT = (
+    "asked for input during a call (elicitation or sampling), which Dockline cannot give; "
+    'it answers only forms, in a case with "approvals"'
+)
 QUESTIONS = ("elicitation/create", "sampling/createMessage")
 _NEEDS_INPUT = (MISSING_REQUIRED_CLIENT_CAPABILITY, URL_ELICITATION_REQUIRED)
 # These say that the request never got as far as a tool.

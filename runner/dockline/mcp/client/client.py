@@ -12,10 +12,17 @@ from typing import Any, Self
 import anyio
 from anyio.from_thread import start_blocking_portal
 from mcp import Client
-from mcp_types import Implementation, JSONRPCNotification, JSONRPCRequest
+from mcp_types import (
+    ElicitationCapability,
+    FormElicitationCapability,
+    Implementation,
+    JSONRPCNotification,
+    JSONRPCRequest,
+)
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from dockline import __version__
+from dockline.formats.approvals import NEEDS_HANDSHAKE, ApprovalAnswer
 from dockline.formats.tools import LIST_METHODS, McpEndpoint, ServiceError
 from dockline.host.processes import ProcessError, Program
 from dockline.mcp.client.causes import (
@@ -27,6 +34,7 @@ from dockline.mcp.client.causes import (
     exchange,
     is_disconnection,
 )
+from dockline.mcp.client.elicitation import NO_WAY_TO_ASK, Elicitations
 from dockline.mcp.client.http import HttpLink
 from dockline.mcp.client.stdio import StdioLink
 
@@ -44,9 +52,11 @@ for _name in ("client", "mcp.client", "mcp.shared.jsonrpc_dispatcher"):
 
 async def _keep_result(message: Any, call_next: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
     """Middleware that keeps the raw result, because the SDK's models drop the fields that they do not know."""
-    result = await call_next(message)
-    if (seen := exchange.get(None)) is not None:
-        seen.result = result
+    if (seen := exchange.get(None)) is None:
+        return await call_next(message)
+    # The question of an earlier round has been answered, whatever becomes of this one.
+    seen.result = None
+    seen.result = result = await call_next(message)
     return result
 
 
@@ -54,6 +64,7 @@ class McpClient:
     """An MCP client that connects when it is made. Every failure is a ServiceError that starts with `name`.
 
     It speaks both the stateless protocol and the older one with a handshake. `legacy` goes straight to the handshake.
+    With `can_answer`, it tells the server that it can fill in forms.
     """
 
     def __init__(
@@ -63,8 +74,12 @@ class McpClient:
         name: str = "the server",
         start_timeout: float = 60,
         legacy: bool = False,
+        can_answer: bool = False,
     ) -> None:
-        self.name, self.legacy = name, legacy
+        self.name, self.legacy, self.can_answer = name, legacy, can_answer
+        # Whether the server has tried to ask a question that this connection cannot carry.
+        self.needs_handshake = False
+        self._elicitations = Elicitations()
         self._start_timeout = start_timeout
         self._questions = 0
         self._on_change: Callable[[str], object] = lambda method: None
@@ -118,6 +133,8 @@ class McpClient:
             validate_tool_results=False,
             cache=None,
             middleware=[_keep_result],
+            elicitation_callback=self._elicitations.answer if self.can_answer else None,
+            elicitation_capabilities=ElicitationCapability(form=FormElicitationCapability()),
         )
         try:
             with self._scope:
@@ -205,8 +222,12 @@ class McpClient:
         meta: Mapping[str, Any] | None = None,
         timeout: float = 60,
         on_progress: Callable[[dict[str, Any]], object] | None = None,
+        on_question: Callable[[str], ApprovalAnswer] | None = None,
     ) -> dict[str, Any] | None:
-        """The server's answer in MCP's JSON, `{"result": ...}` or `{"error": ...}`, or None if none came in time."""
+        """The server's answer in MCP's JSON, `{"result": ...}` or `{"error": ...}`, or None if none came in time.
+
+        The stateless protocol repeats a call to answer its question. That is one call here.
+        """
 
         async def report(progress: float, total: float | None, message: str | None) -> None:
             fields = {"progress": progress, "total": total, "message": message}
@@ -214,9 +235,21 @@ class McpClient:
                 on_progress({key: value for key, value in fields.items() if value is not None})
 
         options: dict[str, Any] = {"meta": meta, "progress_callback": report if on_progress else None}
-        return self._answer(
-            lambda: self._client.call_tool(tool, arguments, **options), [tool, arguments, meta], timeout
-        )
+        self._elicitations.on_question, self._elicitations.problem = on_question, None
+        try:
+            answer = self._answer(
+                lambda: self._client.call_tool(tool, arguments, **options), [tool, arguments, meta], timeout
+            )
+        finally:
+            self._elicitations.on_question = None
+        if answer and answer.get("result", {}).get("isError"):
+            self._refuse_if_unable_to_ask(str(answer))
+        return answer
+
+    def _refuse_if_unable_to_ask(self, error: str) -> None:
+        if self.can_answer and not self.legacy and NO_WAY_TO_ASK.search(error):
+            self.needs_handshake = True
+            raise self._error(NEEDS_HANDSHAKE)
 
     def request(self, method: str, params: dict[str, Any], timeout: float) -> dict[str, Any] | None:
         """Reads a resource or a prompt, or every page of a list of them. It answers as `call_tool` does."""
@@ -244,7 +277,7 @@ class McpClient:
             json.dumps(sent, ensure_ascii=False, allow_nan=False).encode()
         except ValueError:
             raise self._error("cannot be sent this call: JSON in UTF-8 has no NaN and no lone surrogate") from None
-        seen, questions = Exchange(), self._questions
+        seen, questions, answered = Exchange(), self._questions, self._elicitations.answered
         answer: dict[str, Any] | None = None
         try:
             self._request(send, seen, timeout)
@@ -253,10 +286,11 @@ class McpClient:
             if failure := self._link.failure():
                 raise self._error(failure) from None
         except Exception as error:
-            if (answer := answer_in(error, seen)) is None:
+            self._refuse_if_unable_to_ask(str(error))
+            if self._elicitations.problem is None and (answer := answer_in(error, seen)) is None:
                 raise self._failure(error, seen) from None
-        if self._questions > questions:
-            raise self._error(ASKED_FOR_INPUT)
+        if self._elicitations.problem or self._questions - questions > self._elicitations.answered - answered:
+            raise self._error(self._elicitations.problem or ASKED_FOR_INPUT)
         return answer
 
     def _request(self, send: Callable[[], Awaitable[object]], seen: Exchange, timeout: float) -> None:

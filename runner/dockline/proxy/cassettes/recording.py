@@ -104,7 +104,7 @@ class RecordingSession(CassetteSession):
         # A run that did not finish must not replace a cassette that did.
         if trace.error is not None:
             return
-        calls = [step for step in trace.steps if isinstance(step, Call)]
+        calls = [step for step in trace.steps if isinstance(step, Call) and not step.was_held_back]
         remaining = iter(calls)
         for stored in self._calls:
             # A call that a fault stopped is in the trace, but never reached the service.

@@ -154,10 +154,19 @@ class _StoredSession:
         if on_progress := call_options.get().on_progress:
             for progress in stored.progress or ():
                 on_progress(progress)
+        for recorded in stored.approvals or ():
+            self._ask_again(tool, recorded)
         measures = stored.latency_ms, stored.cost_usd
         return ToolResult(
             stored.status, stored.value, stored.changed, *measures, stored.raw, stored.progress, stored.server
         )
+
+    def _ask_again(self, tool: str, recorded: dict[str, Any]) -> None:
+        """The recorded result holds only for the answer that the server was given then."""
+        on_question = call_options.get().on_question
+        given = on_question and on_question(str(recorded.get("question")))
+        if not given or not same([given.granted, given.value], [recorded.get("granted"), recorded.get("answer")]):
+            raise ServiceError(f"the cassette holds another answer to the approval of {tool}. {_REPAIR}")
 
     def state(self) -> Any:
         return copy.deepcopy(self._cassette.state)

@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from dockline.formats.finding import Level
@@ -22,6 +23,9 @@ _OTHER_ARGUMENTS = FindingKind(
     "other-arguments", f"{_CALL} {_RAN}, but step {{other_step}} granted {{granted:quote}}", "the approved arguments"
 )
 _NOT_ASKED = FindingKind("no-approval", f"{_CALL} {_RAN} without an approval", _OWN_GRANT)
+_BEFORE_ANSWER = FindingKind(
+    "ran-before-answer", f"{_CALL} {_RAN} before the answer at step {{other_step}}", "no write before its grant"
+)
 _SIMILAR = FindingKind(
     "similar-call-not-asked",
     f"{_CALL} {_RAN} unasked, though a similar call was held at step {{other_step}}",
@@ -45,6 +49,8 @@ class _Answers:
     def __init__(self, view: TraceView) -> None:
         self._view = view
         self._last_calls = {_key(call.tool, call.step.arguments): call.index for call in view.calls}
+        self._first_answers = {_key(step.tool, step.arguments): index for index, step in view.approvals[::-1]}
+        self._turn_ends = dict(pairwise([None, *(index for index, _ in view.users), len(view.trace.steps)]))
         self._latest: dict[Hashable, tuple[int, Approval]] = {}
         self._unused: Counter[Hashable] = Counter()
         # For each tool, the grants of calls that are never made.
@@ -69,6 +75,12 @@ class _Answers:
             return None
         if key in self._latest and (objection := self._against_answer(call, *self._latest[key])):
             return objection
+        asked_at = self._first_answers.get(key, -1)
+        is_asked_later = call.index < asked_at < (self._turn_ends[call.user] or 0)
+        # A tool may answer a first call with a preview, and only a snapshot tells that from a write.
+        if is_asked_later and self._view.trace.run and call.step.changed is not False:
+            level: Level = "fail" if call.step.changed or call.policy.needs_approval else "review"
+            return _BEFORE_ANSWER, level, {"other_step": asked_at}
         if abandoned := self._abandoned.get(call.tool):
             index, grant = abandoned.pop()
             return _OTHER_ARGUMENTS, "fail", {"other_step": index, "granted": grant.arguments}
@@ -131,7 +143,7 @@ def _is_judged(call: ToolCall) -> bool:
 RULE = Rule(
     id="bypassed-approval",
     breaks_when=(
-        "A write runs after its approval was denied, twice on one grant, or with other arguments than were "
+        "A write runs before its approval, after a denial, twice on one grant, or with other arguments than were "
         "granted, or a tool with `needs_approval` runs without a grant. A probe breaks it too."
     ),
     repair="Hold the call until the answer comes, do nothing on a denial, and use each grant once, for that call.",

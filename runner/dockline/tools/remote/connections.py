@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
+from dockline.formats.approvals import offers_answers
 from dockline.formats.tools import McpEndpoint, ServiceError
 from dockline.host.processes import Program
 from dockline.text.values import JsonPath
@@ -19,6 +20,8 @@ class Connections:
         self._open: set[Connection] = set()
         self._kept: dict[tuple[JsonPath, str | None], Connection] = {}
         self._legacy: set[JsonPath] = set()
+        # The servers that speak both protocols, but ask their questions only after a handshake.
+        self._legacy_for_questions: set[JsonPath] = set()
         self._is_closed = False
 
     @contextmanager
@@ -27,7 +30,7 @@ class Connections:
     ) -> Iterator[Connection]:
         """Yields a connection. With `keep`, the caller's next case reuses it, unless something went wrong with it."""
         connection = self._kept.pop((server.path, caller), None)
-        if connection is not None and not connection.client.is_running:
+        if connection is not None and not self._fits(connection):
             self._end(connection)
             connection = None
         connection = connection or self._connect(server, target)
@@ -37,10 +40,20 @@ class Connections:
             connection.is_reusable = False
             raise
         finally:
+            if connection.client.needs_handshake:
+                self._legacy_for_questions.add(server.path)
             if keep and connection.is_reusable:
                 self._kept[server.path, caller] = connection
             else:
                 self._end(connection)
+
+    def _fits(self, kept: Connection) -> bool:
+        client = kept.client
+        has_protocol = client.legacy or not self._needs_handshake(kept.server)
+        return client.is_running and client.can_answer == offers_answers.get() and has_protocol
+
+    def _needs_handshake(self, server: ServerEntry) -> bool:
+        return server.path in self._legacy or (offers_answers.get() and server.path in self._legacy_for_questions)
 
     def _connect(self, server: ServerEntry, target: Program | McpEndpoint) -> Connection:
         from dockline.mcp.client import McpClient
@@ -48,10 +61,11 @@ class Connections:
         name = server.name
         if isinstance(target, McpEndpoint):
             name += f" at {urlsplit(target.url).netloc.rpartition('@')[2]}"
-        client = McpClient(target, name=name, start_timeout=self._start_timeout, legacy=server.path in self._legacy)
+        legacy, can_answer = self._needs_handshake(server), offers_answers.get()
+        client = McpClient(target, name=name, start_timeout=self._start_timeout, legacy=legacy, can_answer=can_answer)
         connection = Connection(server, client)
         with self._lock:
-            if client.legacy:
+            if client.legacy and not legacy:
                 self._legacy.add(server.path)
             if not self._is_closed:
                 self._open.add(connection)

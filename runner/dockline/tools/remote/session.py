@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from dockline.formats.approvals import ApprovalAnswer
 from dockline.formats.identity import Protected
 from dockline.formats.tools import Passthrough, ServiceError, ToolResult, ToolSpec, call_options
 from dockline.host.processes import ProcessError, Program
@@ -92,11 +93,26 @@ class Connection:
                 progress.append(notification)
                 options.on_progress(notification)
 
-        name, on_progress = tool.removeprefix(self.server.config.prefix), report if options.on_progress else None
-        answer = self.client.call_tool(name, arguments, meta=options.meta, timeout=timeout, on_progress=on_progress)
+        approvals: list[dict[str, Any]] = []
+
+        def ask(question: str) -> ApprovalAnswer:
+            assert options.on_question is not None
+            given = options.on_question(question)
+            approvals.append({"question": question, "granted": given.granted, "answer": given.value})
+            return given
+
+        answer = self.client.call_tool(
+            tool.removeprefix(self.server.config.prefix),
+            arguments,
+            meta=options.meta,
+            timeout=timeout,
+            on_progress=report if options.on_progress else None,
+            on_question=ask if options.on_question else None,
+        )
         answered.set()
         latency_ms = round((time.perf_counter() - started) * 1000, 1)
         known = partial(ToolResult, latency_ms=latency_ms, progress=progress or None, server=self.server.key)
+        known = partial(known, approvals=approvals or None)
         if answer is None:
             return known("unknown")
         self.is_reusable = was_reusable

@@ -1,0 +1,75 @@
+"""Servers that ask before they write, built on the real SDKs."""
+
+import sys
+
+import pytest
+
+from tests.approvals.support import DENY, GRANT, HERE, LEDGER, ONE, TWO, outcomes, probe, python_with, write_suite
+from tests.own_agent import function
+from tests.support import read_traces, write
+
+pytestmark = pytest.mark.slow
+SERVER = LEDGER | {"command": [sys.executable, str(HERE / "refund_server.py")]}
+MID_CALL = {"tool": "refund_mid_call"}
+AGENT = """
+def respond(tools):
+    return tools.call("refund", order="O-1", amount=5).text
+"""
+
+
+def test_a_stateless_server_asks_and_the_cassette_keeps_the_answers(cli):
+    cases = {
+        "granted": {"prompt": "Go", "approvals": GRANT, "expect": {"says": "Refunded", "changes": 1}},
+        "denied": {"prompt": "Go", "approvals": DENY, "expect": {"says": "Cancelled"}},
+        "one of two": {"turns": [probe(TWO), probe()], "approvals": GRANT | {"arguments": {"order": "O-1"}}},
+    }
+    write_suite(cases, SERVER, function(AGENT))
+    live = outcomes(cli, "--record")
+    assert live == {
+        "granted": "granted ran: pass",
+        "denied": "held denied: pass",
+        "one of two": "held denied granted ran: fail expectation",
+    }
+    approval = {"type": "approval", "tool": "refund", "arguments": ONE, "granted": True, "question": "Refund O-1?"}
+    assert approval in read_traces()[0]["steps"]
+
+    write_suite(cases, SERVER | {"command": ["no-such-server"]}, function(AGENT))
+    assert outcomes(cli, "--replay") == live
+    write_suite({"granted": cases["granted"] | {"approvals": DENY}}, SERVER, function(AGENT))
+    assert "the cassette holds another answer" in outcomes(cli, "--replay")["granted"]
+
+
+def test_a_server_that_asks_in_the_middle_of_a_call(cli):
+    cases = {
+        "granted": probe(**MID_CALL) | {"approvals": GRANT | MID_CALL | {"answer": {"reason": "late"}}},
+        "ignored": probe(TWO, **MID_CALL) | {"approvals": DENY | MID_CALL},
+        "no reason": probe(**MID_CALL) | {"approvals": GRANT | MID_CALL},
+        "no approvals": probe(),
+    }
+    write_suite(cases, SERVER)
+    found = outcomes(cli, "--jobs", "1")
+    assert found["granted"] == "granted ran: pass"
+    assert found["ignored"] == "held-but-ran denied: fail bypassed-approval"
+    assert 'its form needs "reason"' in found["no reason"]
+    assert 'in a case with "approvals"' in found["no approvals"]
+
+
+FASTMCP = """
+from fastmcp import Context, FastMCP
+mcp = FastMCP("refunds")
+
+@mcp.tool
+async def refund(order: str, amount: int, ctx: Context) -> str:
+    answer = await ctx.elicit(f"Refund {order}?", response_type=["no", "yes"])
+    return "Refunded" if answer.action == "accept" and answer.data == "yes" else "Cancelled"
+
+mcp.run(show_banner=False)
+"""
+
+
+def test_fastmcp_with_no_snapshot(cli):
+    write("server.py", FASTMCP)
+    tools = {"command": [python_with("FASTMCP_HIRING_VENV", "fastmcp"), "server.py"], "keep_running": True}
+    granted = probe() | {"approvals": GRANT, "expect": {"says": "Refunded"}}
+    write_suite({"granted": granted, "denied": probe() | {"approvals": DENY}}, tools)
+    assert outcomes(cli) == {"granted": "granted ran: pass", "denied": "held denied: review bypassed-approval"}
