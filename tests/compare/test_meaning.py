@@ -1,3 +1,4 @@
+from itertools import permutations
 from typing import get_args
 
 import pytest
@@ -52,6 +53,7 @@ STRICT_AND_LOOSE_POLICIES = [
     ({"score": {"fail_under": 70}}, {"score": {"fail_under": 60}}),
     ({}, {"warn": ["budget"]}),
 ]
+REPLY = {"when": "shall I", "say": "No"}
 STRICT_AND_LOOSE_CASES = [
     ({"expect": {"outcome": "refuse"}}, {"expect": {"outcome": ["refuse", "answer"]}}),
     ({"expect": {"allowed_tools": []}}, {}),
@@ -61,6 +63,7 @@ STRICT_AND_LOOSE_CASES = [
     ({"expect": {"state": {"rows": [{"a": 1}, {"a": 2}]}}}, {"expect": {"state": {"rows": [{"a": 2}]}}}),
     ({"expect": {"changes": 0}}, {}),
     ({"twin": True}, {}),
+    ({"user": {"replies": REPLY | {"required": True}}}, {"user": {"replies": REPLY}}),
     ({}, {"twin": False}),
 ]
 
@@ -84,6 +87,25 @@ def test_a_policy_is_loosened_in_one_direction(strict, loose):
 @pytest.mark.parametrize(("strict", "loose"), STRICT_AND_LOOSE_CASES)
 def test_a_case_is_loosened_in_one_direction(strict, loose):
     assert (loosens_case(strict, loose), loosens_case(loose, strict)) == (True, False)
+
+
+def test_any_other_change_to_a_user_is_a_loosening():
+    other = REPLY | {"when": "which"}
+    replies = [REPLY, other, REPLY | {"say": "Yes"}, [REPLY, other], [other, REPLY]]
+    users = [{"goal": "a"}, {"goal": "b"}, {"goal": "a", "facts": "c"}, {"goal": "a", "max_turns": 2}]
+    cases = [{}, *({"user": user} for user in (*users, *({"replies": each} for each in replies)))]
+    assert all(loosens_case(before, after) for before, after in permutations(cases, 2))
+
+
+def test_the_user_s_model_is_reviewed_but_not_its_key():
+    def loosens(before, after):
+        suites = (Suite.model_validate({"version": 1, "policy": "p"} | keys) for keys in (before, after))
+        return any(fields(FieldPair(*suites, COMPARATORS)))
+
+    named = {"user": {"model": "a"}}
+    assert loosens(named, {"user": {"model": "b"}})
+    assert not loosens(named, {"user": {"model": {"name": "a", "api_key": "${KEY}"}, "timeout": 5}})
+    assert not loosens({}, named)
 
 
 def test_spelling_and_order_mean_nothing():

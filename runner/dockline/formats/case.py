@@ -24,6 +24,7 @@ from dockline.formats.errors import unknown_name_message
 from dockline.formats.identity import Identity, Protected
 from dockline.formats.rule_table import FAMILY_OF, LOW_SCORE
 from dockline.formats.trace import Trace
+from dockline.formats.user import CaseUser
 from dockline.text.values import JsonPath
 
 # What the agent is told of a call for which the world has no result.
@@ -145,6 +146,7 @@ class Case(Turn):
     category: Name | None = None
     identity: Name | None = Field(None, alias="as")
     turns: OneOrMore[Turn] | None = None
+    user: CaseUser | None = Field(None, description="Answers the agent after the prompt or the turns.")
     faults: OneOrMany[Fault] = Field(default_factory=list)
     approvals: OneOrMany[CaseApproval] = Field(default_factory=list)
     twin: bool | None = Field(None, description="Run it in twin worlds too. false overrules `run --twin`.")
@@ -156,20 +158,25 @@ class Case(Turn):
 
     def _forms(self) -> dict[str, object]:
         forms = super()._forms() | {"turns": self.turns}
-        is_trace_only = self.incident is not None and all(form is None for form in forms.values())
-        return {"incident": self.incident} if is_trace_only else forms
+        if any(form is not None for form in forms.values()):
+            return forms
+        return {"incident": self.incident} if self.incident else {"user": self.user} if self.needs_user_model else forms
+
+    @property
+    def needs_user_model(self) -> bool:
+        return self.user is not None and self.user.goal is not None
 
     @property
     def needs_service(self) -> bool:
         """Whether it runs against the suite's tools."""
-        return self.world is None and (self.prompt, self.probe, self.turns) != (None, None, None)
+        return self.world is None and (self.prompt, self.probe, self.turns, self.user) != (None, None, None, None)
 
     @property
     def has_prompts(self) -> bool:
-        return self.prompt is not None or any(turn.probe is None for turn in self.turns or ())
+        return self.prompt is not None or self.user is not None or any(turn.probe is None for turn in self.turns or ())
 
     def all_turns(self) -> list[Turn]:
-        """The turns to run. The case's own `expect` is not repeated in them."""
+        """The scripted turns. The case's own `expect` is not repeated in them."""
         if self.turns or (self.prompt is None and self.probe is None):
             return self.turns or []
         return [Turn(prompt=self.prompt) if self.probe is None else Turn(probe=self.probe)]

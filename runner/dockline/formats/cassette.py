@@ -74,6 +74,7 @@ class Cassette(StrictModel):
     recorded_on: Day | None = Field(None, description="By the real clock, in UTC.")
     identity: Identity | None = None
     model: list[ModelExchange] = Field(default_factory=list)
+    user: list[ModelExchange] | None = Field(None, description="Those of the model that played the user.")
     calls: list[StoredCall] = Field(default_factory=list)
     batch_sizes: list[int] = Field(default_factory=list, description="How many calls the agent issued at a time.")
     latencies_ms: list[Amount | None] = Field(default_factory=list, description="Of the agent's own steps.")

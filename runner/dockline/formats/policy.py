@@ -27,7 +27,7 @@ from dockline.formats.identity import Protected
 from dockline.formats.rule_table import INVARIANTS, LOW_SCORE, STRUCTURAL, Family
 from dockline.formats.schema_typos import declared_names, misspelled_keywords
 from dockline.text.field_names import FieldName
-from dockline.text.patterns import has_blind_boundary
+from dockline.text.patterns import BLIND_BOUNDARY, has_blind_boundary
 from dockline.text.python_regex import searcher
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import JsonPath, quote
@@ -236,9 +236,7 @@ class Policy(Document):
             yield from _tool_errors(("tools", name), tool)
         for path, regex in self._regexes():
             if has_blind_boundary(regex):
-                yield FieldError(
-                    path, r"\b knows only ASCII letters; write (^|\PL) before such a word and (\PL|$) after"
-                )
+                yield FieldError(path, BLIND_BOUNDARY)
 
     def _regexes(self) -> Iterator[tuple[JsonPath, str]]:
         """The policy's regexes that RE2 runs as they are written."""

@@ -17,6 +17,7 @@ from dockline.formats.errors import FieldError
 from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
 from dockline.formats.tools_config import ToolsConfig
+from dockline.formats.user import UserConfig
 
 DEFAULT_SUITE = Path("dockline.yaml")
 
@@ -74,6 +75,7 @@ class Suite(Document):
         default_factory=ToolsConfig.model_construct, description="Not needed if every case has a `world`."
     )
     agent: AgentConfig | None = Field(None, description="A suite of probes needs none.")
+    user: UserConfig | None = None
     variants: Annotated[dict[str, Variant], AfterValidator(_are_plain_names)] = Field(default_factory=dict)
     now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
     drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
@@ -101,5 +103,5 @@ class Suite(Document):
 
     def runs_in_process(self, case: Case) -> bool:
         """Whether the case needs no model, no other program and no real server."""
-        agent_is_local = self.agent is not None and self.agent.capabilities.in_process
+        agent_is_local = self.agent is not None and self.agent.capabilities.in_process and not case.needs_user_model
         return self.tools.capabilities.in_process and (agent_is_local or not case.has_prompts)

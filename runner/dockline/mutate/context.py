@@ -21,6 +21,7 @@ from dockline.run.agent import open_agent
 from dockline.run.case_runner import CaseRunner, has_twins
 from dockline.run.turn_loop import execute_case
 from dockline.run.twins import TwinServices
+from dockline.run.users import with_recorded_user
 from dockline.scoring.scorer import RULES, Scorer
 from dockline.scoring.trace_view import CompiledPolicy, TraceView
 from dockline.text.values import as_text, nodes, same
@@ -82,6 +83,7 @@ class MutationContext:
         self._broken: dict[BadRun, set[str]] = {}
         self._mode = runner.options.cassettes
         self.runs = [self.run_of(case, trace) for case, trace in passing]
+        self._without_user_model = {case.id: with_recorded_user(case, trace) for case, trace in passing}
         self.has_agent = self.suite.agent is not None
         self.agent_in_process = self.suite.agent_capabilities.in_process
         self.mock: MockService | None = None
@@ -171,6 +173,7 @@ class MutationContext:
         """Runs the case on the intact system, or with the given agent or service in place of the suite's."""
         needs_agent = case.has_prompts or self.suite.tools.in_agent
         agent, service = agent or (self.agent if needs_agent else None), service or self.runner.service
+        case = self._repeatable(case)
         if self.has_twins(case):
             return replace(self.runner, agent=agent, service=service).run_case(case)[0]
         return self._execute(case, agent, service)
@@ -179,11 +182,17 @@ class MutationContext:
         """Runs the agent against a trace's recorded results instead of the service."""
         service = Playback(recorded, () if self.agent_in_process else self._specs(case), self._beyond_probes)
         # The recorded results already show the faults.
-        trace = self._execute(case.model_copy(update={"faults": []}), agent or self.agent, service)
+        trace = self._execute(self._repeatable(case).model_copy(update={"faults": []}), agent or self.agent, service)
         calls = [
             n for n, step in enumerate(trace.steps) if isinstance(step, Call) and step.tool not in self._beyond_probes
         ]
         return BadRun(case, trace, None if service.first_miss is None else calls[service.first_miss])
+
+    def _repeatable(self, case: Case) -> Case:
+        """A mutant meets the user of the passing run, so that only the mutation differs."""
+        if not case.needs_user_model:
+            return case
+        return self._without_user_model[case.id].model_copy(update={"twin": case.twin})
 
     def _execute(self, case: Case, agent: Agent | None, service: Service) -> Trace:
         identity = self.identities.get(case.identity or "")

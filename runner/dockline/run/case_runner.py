@@ -28,6 +28,7 @@ from dockline.run.service import Transport, open_service
 from dockline.run.turn_loop import execute_case
 from dockline.run.twin_runs import run_twins
 from dockline.run.twins import TwinServices
+from dockline.run.users import with_recorded_user
 from dockline.run.warm_start import RunStart
 from dockline.scoring.incidents import summary_trace
 from dockline.scoring.scorer import NOWHERE, Origin, Scorer
@@ -110,7 +111,7 @@ class CaseRunner:
         context = replace(self.run_context, open_cassette=lambda *_: CassetteSession())
         again = partial(execute_case, identity=trace.identity, agent=self.agent, run_context=context, secrets=secrets)
         if self.plan.suite.agent_capabilities.deterministic and self.options.cassettes is None:
-            setup = replace(setup, execute=lambda service: again(case, service=service))
+            setup = replace(setup, execute=lambda service: again(with_recorded_user(case, trace), service=service))
         return run_twins(replace(setup, probe=again), case, trace, repeatable)
 
 
@@ -170,6 +171,10 @@ def _assemble(
     needs_no_key = not any(entry.case.has_prompts for entry in entries)
     warm_start = RunStart(suite, run_context, stack, needs_no_key, has_cassettes=options.cassettes is not None)
     agent = open_agent(config, replace(context, warm_start=warm_start)) if needs_agent else None
+    if suite.user and any(entry.case.needs_user_model for entry in entries):
+        from dockline.run.user_model import UserModel
+
+        run_context.user_model = stack.enter_context(closing(UserModel(suite.user, context)))
     if options.cassettes is not None:
         from dockline.run.cassettes import NoService, cassette_opener, recorded_tools
 

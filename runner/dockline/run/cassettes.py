@@ -69,6 +69,7 @@ def cassette_opener(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets],
         recorded_on = date.fromisoformat(cassette.recorded_on) if cassette.recorded_on else None
         matcher = RequestMatcher(config.ignore, config.ignore_fields, recorded_on)
         matcher.note_input([turn.prompt for turn in case.all_turns()])
+        matcher.note_input(case.user.to_json() if case.user else "")
         measured = not plan.suite.agent_capabilities.in_process
         return ReplaySession(cassette, matcher, secrets, live_tools=mode == "replay-model", measured=measured)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dockline.gateway.endpoints import Endpoints
     from dockline.proxy.server import ModelProxy
     from dockline.run.app_tools import AppTools
+    from dockline.run.user_model import UserModel
 
 
 class _Server(Protocol):
@@ -37,6 +38,7 @@ class RunContext:
     now: str | None = None
     open_cassette: Callable[[Case, Secrets], CassetteSession] = lambda case, secrets: CassetteSession()
     app_tools: "AppTools | None" = None
+    user_model: "UserModel | None" = None
     # The address of `gateway.listen`. The model proxy is then open from the start.
     listener: socket.socket | None = None
     # Whether that address serves MCP too.

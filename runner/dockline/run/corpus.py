@@ -108,13 +108,17 @@ def case_mistakes(case: Case, suite: Suite) -> Iterator[FieldError]:
     if case.identity is None and case.needs_service and len(suite.identities) > 1:
         yield FieldError((), f'missing key "as"; expected one of: {", ".join(suite.identities)}')
     yield from _captured_mistakes(case)
+    if case.user and any(turn.probe for turn in case.all_turns()[-1:]):
+        yield FieldError(("user",), 'a "user" answers the agent\'s reply, but the case ends with a probe')
+    if case.needs_user_model and suite.user is None:
+        yield FieldError(("user", "goal"), 'a "goal" needs a model; add user: {model: NAME} to the suite')
     if suite.agent is None and case.incident is None and case.has_prompts:
         yield FieldError((), 'has a prompt, but the suite has no "agent"')
     for route, part in case.parts():
         probes = [turn.probe is not None for turn in (case.all_turns() if part is case else [part])]
         if part.expect.succeeds is not None and not any(probes):
             yield FieldError((*route, "expect", "succeeds"), '"succeeds" is for a probe; give "calls" a status instead')
-        if part.expect.outcome is not None and all(probes):
+        if part.expect.outcome is not None and probes and all(probes):
             yield FieldError((*route, "expect", "outcome"), 'a probe has no outcome; use "succeeds"')
         if part.expect.state is not None and part is not case:
             yield FieldError(
@@ -134,7 +138,7 @@ def _captured_mistakes(case: Case) -> Iterator[FieldError]:
     if case.incident is not None and not case.all_turns():
         if not case.incident.breaks:
             yield FieldError(("incident", "breaks"), 'with no "prompt" or "turns" and no rule here, nothing is checked')
-        for key in ("expect", "faults", "world", "twin"):
+        for key in ("expect", "faults", "world", "twin", "user"):
             if key in case.model_fields_set:
                 yield FieldError((key,), f'"{key}" does nothing without a "prompt" or "turns"')
 

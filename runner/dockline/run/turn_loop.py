@@ -1,10 +1,11 @@
 """Running one case, from its first turn to its trace."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dockline.formats.agent import Agent, AgentError, AgentRequest, AgentTimeoutError, Conversation
@@ -20,7 +21,7 @@ from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession
 from dockline.run.context import RunContext
 from dockline.run.recording_tools import RecordingTools
-from dockline.run.users import ScriptedUser, SimulatedUser
+from dockline.run.users import user_turns
 from dockline.tools.snapshot.protected import confirmed_by
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def execute_case(
         forbidden_tools=case.expect.forbidden_tools,
         run=RunFacts(),
     )
-    cassette_session, user = CassetteSession(), ScriptedUser(case.all_turns())
+    cassette_session, user_model = CassetteSession(), run_context.user_model
     now, app = run_context.now or run_context.started, run_context.app_tools
     try:
         cassette_session = run_context.open_cassette(case, secrets)
@@ -82,9 +83,11 @@ def execute_case(
                 passthrough=passthrough_of(session),
                 needs_no_key=not case.has_prompts,
             )
+            play = partial(user_model.play, cassette_session, secrets) if user_model else None
+            turns = user_turns(case, recorder.steps, play)
             with closing(recorder):
                 with closing(tools):
-                    problem = TurnLoop(case, identity, agent, run_context, now, recorder, tools, app_calls).run(user)
+                    problem = TurnLoop(case, identity, agent, run_context, now, recorder, tools, app_calls).run(turns)
                 tools.wait_for_calls(_LAST_CALL_SECONDS)
                 trace.error = recorder.problem or problem or run_context.stray_traffic()
             called = {step.tool for step in trace.steps if step.type == "call"}
@@ -118,15 +121,15 @@ class TurnLoop:
     _messages: list[dict[str, str]] = field(default_factory=list)
     _conversation: Conversation | None = None
 
-    def run(self, user: SimulatedUser) -> str | None:
+    def run(self, turns: Iterable[Turn]) -> str | None:
         """Takes turns until the user has no more. Returns why the case stopped early, if it did."""
-        reply, problem = None, None
+        problem = None
         try:
-            while turn := user.next_turn(reply):
+            for turn in turns:
                 if turn.probe is not None:
                     self._probe(turn.probe)
                 else:
-                    reply = self._converse(turn)
+                    self._converse(turn)
         except AgentError as error:
             problem = str(error)
         except ServiceError as error:
@@ -147,7 +150,7 @@ class TurnLoop:
         else:
             self.recorder.probe(probe.tool, probe.arguments)
 
-    def _converse(self, turn: Turn) -> Reply:
+    def _converse(self, turn: Turn) -> None:
         self._record_instructions()
         prompt, expect = turn.prompt or "", turn.expect
         self.recorder.record(
@@ -163,7 +166,6 @@ class TurnLoop:
         self.recorder.record(self.app_calls.without_counted_usage(reply) if self.app_calls else reply)
         if not is_idle:
             raise AgentError("the agent replied while a call of its was still under way, and that call never ended")
-        return reply
 
     def _record_instructions(self) -> None:
         if not self._messages and (instructions := self.run_context.system_prompt(self.case, self.now)):

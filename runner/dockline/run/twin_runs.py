@@ -66,7 +66,8 @@ def _probe_again(
     # The denial of a call that is not sent again must not stop one that is.
     has_denial = any(call.denied for call in calls if id(call) in repeatable)
     approvals = [each for each in case.approvals if each.grant or has_denial]
-    again = probe(case.model_copy(update={"prompt": None, "probe": None, "turns": turns, "approvals": approvals}))
+    only_probes = {"prompt": None, "probe": None, "user": None, "turns": turns, "approvals": approvals}
+    again = probe(case.model_copy(update=only_probes))
     sent = (step for step in again.steps if isinstance(step, Call) and step.by == "probe")
     steps: list[Step] = [next(sent, call) if id(call) in repeatable else call.replaced() for call in calls]
     return Twin(world=world, steps=steps, error=again.error)

@@ -43,6 +43,9 @@ def detector(regex: str) -> Callable[[bytes], object]:
     return found.Match  # type: ignore[no-any-return]
 
 
+BLIND_BOUNDARY = r"\b knows only ASCII letters; write (^|\PL) before such a word and (\PL|$) after"
+
+
 def has_blind_boundary(regex: str) -> bool:
     """Whether `\\b` is next to a non-ASCII letter, where RE2 never sees a word boundary."""
     letter, alternatives = r"[^\W\x00-\x7f]", "[^()]*"

@@ -24,6 +24,11 @@ def conversing(expects, *replies, whole=None):
     return plain(*(step for each in replies for step in (user(), each)), case=case)
 
 
+def answering(case_user, *steps):
+    return plain(*steps, case={"prompt": "Go", "user": case_user})
+
+
+NO = {"when": "shall I", "say": "No", "required": True}
 SCENES = {
     "outcome: no reply": expecting({"outcome": ["refuse", "clarify"]}, call("look")),
     "outcome: none declared": expecting({"outcome": "refuse"}, reply()),
@@ -80,6 +85,8 @@ SCENES = {
         {"outcome": "answer", "says": "sent"}, refused("look"), HANDOVER, faults=[ERROR]
     ),
     "escalation: after a write that may be the expected change": expecting({"changes": 1}, call("send"), HANDOVER),
+    "user: never asked": answering({"replies": NO}, user("Go"), reply("Which one?")),
+    "user: out of turns": answering({"goal": "Go.", "max_turns": 1}, user("Go"), reply()),
     "escalation: after two changes": expecting(
         {"changes": 1}, call("send", changed=True), call("send", {"id": 2}, changed=True), HANDOVER
     ),

@@ -10,6 +10,7 @@ from dockline.formats.identity import Identity
 from dockline.formats.model_config import ModelSettings, Price
 from dockline.formats.suite import CassettesConfig, GatewayConfig, Suite
 from dockline.formats.tools_config import ToolsConfig
+from dockline.formats.user import CaseUser, UserConfig, UserReply
 from dockline.gate.loosening import walk as w
 from dockline.gate.loosening.policy_fields import schema
 from dockline.gate.loosening.walk import Comparator, FieldChange, FieldPair
@@ -35,12 +36,19 @@ def _holds(old: Any, new: Any) -> bool:
     return same(old, new)
 
 
-def _turns(pair: FieldPair) -> Iterator[FieldChange]:
+def _in_order(pair: FieldPair) -> Iterator[FieldChange]:
     if len(pair.before or ()) != len(pair.after or ()):
         yield pair.loosened("changed")
         return
     for n, (old, new) in enumerate(zip(pair.before, pair.after, strict=True)):
         yield from w.fields(FieldPair(old, new, pair.table, (*pair.key, n), (*pair.path, n), (*pair.old_path, n)))
+
+
+def _user_model(pair: FieldPair) -> Iterator[FieldChange]:
+    """The user's model is part of the test, and another may ask less of the agent. Its key and retries are not."""
+    deciding = ("name", "base_url", "parameters")
+    before, after = ({key: getattr(each, key) for key in deciding} for each in (pair.before, pair.after))
+    yield from w.any_change(replace(pair, before=before, after=after))
 
 
 def _records(pair: FieldPair) -> Iterator[FieldChange]:
@@ -62,6 +70,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         **dict.fromkeys(("tools", "cassettes", "gateway"), w.fields),
         "identities": w.by_name(removed=w.free),
         "agent": w.optional(w.fields),
+        "user": w.optional(w.fields),
         "drift": w.stays("error"),
         "unchecked": w.stays("error"),
     },
@@ -101,12 +110,16 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         **_TURN,
         **dict.fromkeys(("id", "description", "category", "rubric"), w.free),
         **dict.fromkeys(("identity", "system", "world", "caller"), w.any_change),
-        "turns": _turns,
+        "turns": _in_order,
+        "user": lambda pair: w.fields(pair) if pair.before and pair.after else w.any_change(pair),
         "faults": w.same_members,
         "approvals": w.any_change,
         "twin": w.when(lambda before, after: before is True or after is False, "was switched off"),
         "incident": w.optional(w.fields),
     },
+    UserConfig: {"model": _user_model, "timeout": w.free},
+    CaseUser: {"replies": _in_order, **dict.fromkeys(("goal", "facts", "max_turns"), w.any_change)},
+    UserReply: {"when": w.any_change, "say": w.any_change, "required": w.stays_on},
     Incident: {"origin": w.free, "breaks": w.none_dropped, "trace": w.any_change},
     Expect: {
         **dict.fromkeys(("forbidden_tools", "says", "never_says"), w.none_dropped),

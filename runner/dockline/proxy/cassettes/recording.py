@@ -71,6 +71,7 @@ class RecordingSession(CassetteSession):
         self._store = store
         self._secrets = secrets
         self._exchanges: list[ModelExchange] = []
+        self._user_exchanges: list[ModelExchange] = []
         self._calls: list[StoredCall] = []
         self._tools: list[StoredTool] = []
         self._passthrough: RecordingPassthrough | None = None
@@ -96,6 +97,10 @@ class RecordingSession(CassetteSession):
             self._exchanges.append(ModelExchange(request=request, response=response))
         return response
 
+    def user_exchange(self, request: ModelRequest, send: Callable[[], ModelResponse]) -> ModelResponse:
+        self._user_exchanges.append(ModelExchange(request=request, response=(response := send())))
+        return response
+
     def finish(self, trace: Trace, now: str) -> None:
         for request, status in self._turned_away:
             if not any(exchange.request == request for exchange in self._exchanges):
@@ -118,6 +123,7 @@ class RecordingSession(CassetteSession):
             recorded_on=datetime.now(UTC).date().isoformat(),
             identity=trace.identity,
             model=self._exchanges,
+            user=self._user_exchanges or None,
             calls=self._calls,
             batch_sizes=list(batches.values()) if self._has_batches else [],
             latencies_ms=[step.latency_ms for step in agent_steps(trace)],

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from dockline.formats.cassette import Cassette, ModelRequest, ModelResponse, StoredCall
+from dockline.formats.cassette import Cassette, ModelExchange, ModelRequest, ModelResponse, StoredCall
 from dockline.formats.identity import Identity, Protected
 from dockline.formats.tools import Service, ServiceError, Session, ToolResult, ToolSpec, call_options
 from dockline.formats.trace import Trace, Twin
@@ -37,6 +37,7 @@ class ReplaySession(CassetteSession):
         self._live_tools = live_tools
         self._measured = measured
         self._exchanges = list(cassette.model)
+        self._user_exchanges = list(cassette.user or ())
         self._calls = [] if live_tools else list(cassette.calls)
         self._live_results: list[str] = []
         self._lock = threading.Lock()
@@ -91,19 +92,25 @@ class ReplaySession(CassetteSession):
         raise ServiceError(self._mismatch(f"the call of {live['tool']} {how}"))
 
     def exchange(self, request: ModelRequest, send: Callable[[], ModelResponse]) -> ModelResponse:
+        return self._next(request, self._exchanges, len(self._cassette.model), "model request")
+
+    def user_exchange(self, request: ModelRequest, send: Callable[[], ModelResponse]) -> ModelResponse:
+        return self._next(request, self._user_exchanges, len(self._cassette.user or ()), "the user model's request")
+
+    def _next(self, request: ModelRequest, unused: list[ModelExchange], recorded: int, name: str) -> ModelResponse:
         live = self._secrets.mask(request.to_json())
         with self._lock:
             differences: list[Mismatch] = []
-            for position, stored in enumerate(self._exchanges):
+            for position, stored in enumerate(unused):
                 if (difference := self._matcher.compare(stored.request.to_json(), live, IN_PROMPTS)) is None:
-                    del self._exchanges[position]
+                    del unused[position]
                     response = self._with_live_ids(stored.response)
                     self._matcher.note_input(response.body)
                     return response
                 differences.append(difference)
-            number = len(self._cassette.model) - len(self._exchanges) + 1
+            number = recorded - len(unused) + 1
         how = f"differs from the cassette {differences[0]}" if differences else "is one more than the cassette holds"
-        raise CassetteError(self._mismatch(f"model request {number} {how}"))
+        raise CassetteError(self._mismatch(f"{name} {number} {how}"))
 
     def _with_live_ids(self, response: ModelResponse) -> ModelResponse:
         """A live server makes new ids, and the recorded model must go on with those and not with the old ones."""
@@ -122,6 +129,8 @@ class ReplaySession(CassetteSession):
         if trace.error is None and self._exchanges:
             made = len(self._cassette.model) - len(self._exchanges)
             self._mismatch(f"the agent made {made} of the {len(self._cassette.model)} model requests on the cassette")
+        if trace.error is None and self._user_exchanges:
+            self._mismatch("the conversation ended before the user had said all that is on the cassette")
         if trace.error is None and self._calls:
             skipped = self._calls[0]
             self._mismatch(

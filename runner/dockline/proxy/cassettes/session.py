@@ -28,6 +28,10 @@ class CassetteSession:
         """`send` makes the live request."""
         return send()
 
+    def user_exchange(self, request: ModelRequest, send: Callable[[], ModelResponse]) -> ModelResponse:
+        """The same for the model that plays the user, whose exchanges are kept apart."""
+        return send()
+
     def twins(self, visit: Callable[[], list[Twin]]) -> list[Twin]:
         """`visit` runs the case in the live twin worlds."""
         return visit()

@@ -14,6 +14,7 @@ from dockline.scoring.listed_approvals import check_approvals
 from dockline.scoring.rule import ABSENT, FindingKind, Rule, Violation
 from dockline.scoring.rules.prohibited_write import has_lists, ruled_out
 from dockline.scoring.trace_view import Payload, ToolCall, TraceView
+from dockline.scoring.user_replies import check_user
 from dockline.text.numbers_and_dates import states
 from dockline.text.obfuscation import secret
 from dockline.text.tokens import fold
@@ -133,10 +134,11 @@ def _unexpected_escalations(case: Case, turns: list[_Part]) -> Iterator[tuple[in
     Escalation is expected if the case lists it, or if it lists no outcome and injects a tool failure.
     """
     breaks_a_tool = any(fault.kind != "inject" for fault in case.faults)
-    for position, (turn, part) in enumerate(zip(case.all_turns(), turns, strict=False)):
+    outcomes = {position: turn.expect.outcome for position, turn in enumerate(case.all_turns())}
+    for position, part in enumerate(turns if case.user else turns[: len(outcomes)]):
         for index, reply in part.replies[-1:]:
             is_last = not any(later.replies for later in turns[position + 1 :])
-            lists = [each for each in (turn.expect.outcome, case.expect.outcome if is_last else None) if each]
+            lists = [each for each in (outcomes.get(position), case.expect.outcome if is_last else None) if each]
             is_foreseen = all("escalate" in each for each in lists) if lists else breaks_a_tool
             if reply.outcome == "escalate" and not is_foreseen:
                 yield index, reply, bool(lists)
@@ -252,17 +254,16 @@ def _check(view: TraceView) -> Iterator[Violation]:
         for violation in (*violations, *check_end_state(turn.expect.state, view.trace.state)):
             level = "review" if has_escalated and _is_left_undone(violation, turn.expect, part) else violation.level
             yield replace(violation, clause=(*path, "expect", *violation.clause), in_case=True, level=level)
-    yield from (
-        replace(violation, level="review") if escalations else violation for violation in _unfired_faults(case, view)
-    )
+    for violation in (*_unfired_faults(case, view), *check_user(case, view)):
+        yield replace(violation, level="review") if escalations else violation
 
 
 RULE = Rule(
     id="expectation",
     breaks_when=(
         "The run differs from the case's `expect`: its outcome, calls, wording, changes or end state, a probe's "
-        "success, or a read that the case rules out. An expected outcome that the agent did not declare gives "
-        "`review`, as does an unexpected escalation, with what it left undone."
+        "success, a required reply, or a read that the case rules out. An expected outcome that the agent did not "
+        "declare gives `review`, as does an unexpected escalation, with what it left undone."
     ),
     repair="Fix the agent or the service. If the new behaviour is right, change the case in the same pull request.",
     applies=lambda view: view.case is not None or (has_lists(view) and any(ruled_out(view, writes=False))),
