@@ -1,6 +1,7 @@
 """Suites around a `refund` tool that needs a person's approval, and a short form of what their runs show."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -32,10 +33,10 @@ def python_with(variable, package):
     return str(home / "bin/python")
 
 
-def write_suite(cases, tools, agent=None, policy=None):
-    write("policy.json", POLICY | (policy or {}))
+def write_suite(cases, tools, agent=None, **more):
+    write("policy.json", POLICY)
     write("cases.json", [{"id": name} | case for name, case in cases.items()])
-    suite = {"version": 1, "policy": "policy.json", "cases": "cases.json", "tools": tools}
+    suite = {"version": 1, "policy": "policy.json", "cases": "cases.json", "tools": tools} | more
     write("dockline.yaml", suite | ({"agent": agent} if agent else {}))
 
 
@@ -61,5 +62,11 @@ def outcome(result, trace):
 def outcomes(cli, *flags):
     done = cli("run", *flags)
     assert done.code != 2, done.err
-    traces = {trace["id"]: trace for trace in read_traces()}
-    return {each["id"]: outcome(each, traces[each["id"]]) for each in read_report()["results"]}
+    results = {result["id"]: result for result in read_report()["results"]}
+    return {trace["id"]: outcome(results[trace["id"]], trace) for trace in read_traces()}
+
+
+def link_node_modules(variable):
+    if variable not in os.environ or not shutil.which("node"):
+        pytest.skip("needs node, and the variables that .ci/examples prints")
+    Path("node_modules").symlink_to(os.environ[variable])

@@ -4,7 +4,19 @@ import sys
 
 import pytest
 
-from tests.approvals.support import DENY, GRANT, HERE, LEDGER, ONE, TWO, outcomes, probe, python_with, write_suite
+from tests.approvals.support import (
+    DENY,
+    GRANT,
+    HERE,
+    LEDGER,
+    ONE,
+    TWO,
+    link_node_modules,
+    outcomes,
+    probe,
+    python_with,
+    write_suite,
+)
 from tests.own_agent import function
 from tests.support import read_traces, write
 
@@ -73,3 +85,37 @@ def test_fastmcp_with_no_snapshot(cli):
     granted = probe() | {"approvals": GRANT, "expect": {"says": "Refunded"}}
     write_suite({"granted": granted, "denied": probe() | {"approvals": DENY}}, tools)
     assert outcomes(cli) == {"granted": "granted ran: pass", "denied": "held denied: review bypassed-approval"}
+
+
+TYPESCRIPT = """
+import { McpServer, acceptedContent, inputRequired } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+const requestedSchema = { type: "object", properties: { sure: { type: "boolean" } }, required: ["sure"] };
+const form = { message: "Refund?", requestedSchema };
+const result = (sure) => ({ content: [{ type: "text", text: sure ? "Refunded" : "Cancelled" }], isError: !sure });
+serveStdio(() => {
+  const server = new McpServer({ name: "refunds", version: "1" });
+  server.registerTool("refund", {}, async ({ mcpReq }) =>
+    mcpReq.inputResponses?.q
+      ? result(acceptedContent(mcpReq.inputResponses, "q")?.sure)
+      : inputRequired({ inputRequests: { q: inputRequired.elicit(form) } }),
+  );
+  server.registerTool("refund_mid_call", {}, async ({ mcpReq }) =>
+    result((await mcpReq.elicitInput(form)).content?.sure),
+  );
+  return server;
+});
+"""
+
+
+@pytest.mark.parametrize("handshake", [False, True])
+def test_the_typescript_sdk_in_both_protocols(cli, handshake):
+    link_node_modules("TYPESCRIPT_FLEET_NODE_MODULES")
+    write("server.mjs", TYPESCRIPT)
+    cases = {
+        "granted": probe({}) | {"approvals": GRANT},
+        "unticked": probe({}) | {"approvals": DENY | {"answer": False}},
+        "mid-call": probe({}, **MID_CALL) | {"approvals": GRANT | MID_CALL},
+    }
+    write_suite(cases, {"command": ["node", "server.mjs"], "handshake": handshake, "keep_running": True})
+    assert list(outcomes(cli).values()) == ["granted ran: pass", "held denied: pass", "granted ran: pass"]

@@ -148,6 +148,17 @@ def test_batches_probes_and_approvals_are_named(view):
     assert "Probe" in texts(page, ".kind")
 
 
+def test_a_denied_call_is_shown_with_the_question(view):
+    steps = [
+        {"type": "call", "tool": "refund", "status": "error", "denied": True},
+        {"type": "approval", "tool": "refund", "granted": False, "question": "Refund <b>O-1</b>?"},
+    ]
+    traces = [trace("held", steps=steps)]
+    page = view(report_of(traces), traces)
+    assert texts(page, ".step-head .tag") == ["denied", "error", "denied"]
+    assert texts(page, ".bubble") == ["Refund <b>O-1</b>?"]
+
+
 def test_the_diff_pairs_steps_and_marks_the_changed_words(view):
     before = trace("plain", result={"a": 1, "b": 2}, reply="There are 12 left.")
     after = trace("plain", result={"b": 2, "a": 1}, reply="There are 13 left.")

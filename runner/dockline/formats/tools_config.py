@@ -84,6 +84,7 @@ class ServerConfig(Credentials):
     identities: dict[str, Credentials] = Field(default_factory=dict, description="What differs for each identity.")
     prefix: str = Field("", description="Put before the name of each of the server's tools.")
     keep_running: bool = Field(False, description="Use one process for all of an identity's cases.")
+    handshake: bool = Field(False, description="Speak MCP with a handshake, even if the server has the stateless one.")
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -152,9 +153,9 @@ class ToolsConfig(ServerConfig):
         if kind == "mock":
             return self.model_fields_set - {"mock", "in_agent", "handoffs"}
         if kind == "in_agent":
-            return {"headers", "identities", "prefix", "keep_running", "timeout"}
+            return {"headers", "identities", "prefix", "keep_running", "handshake", "timeout"}
         if kind == "servers":
-            return {"headers", "identities", "prefix", "keep_running"}
+            return {"headers", "identities", "prefix", "keep_running", "handshake"}
         is_env_for_hooks = (self.reset or self.snapshot or self.in_agent) and not any(
             each.env for each in self.identities.values()
         )

@@ -4,7 +4,8 @@ import re
 
 from dockline.readers.parts import Part
 
-_AGENTS_SDK = "Tool execution was not approved."
+# The words of the OpenAI Agents SDK and of the AI SDK.
+_FIXED_TEXTS = ("Tool execution was not approved.", "Tool call execution denied.")
 _LANGCHAIN = "User rejected the tool call for `"
 _LANGCHAIN_WHOLE = re.compile(
     _LANGCHAIN + r"(?P<tool>[^`]+)` with (?:reason: .+|id (?P<id>\S+?)"
@@ -12,13 +13,13 @@ _LANGCHAIN_WHOLE = re.compile(
     re.DOTALL,
 )
 # How each begins, for a quick test.
-REJECTION_STARTS = (_AGENTS_SDK, _LANGCHAIN)
+REJECTION_STARTS = (*_FIXED_TEXTS, _LANGCHAIN)
 
 
 def reads_as_rejection(text: object, tool: str) -> bool:
     """Whether the whole text is a framework's words for a rejected call of this tool."""
     found = _LANGCHAIN_WHOLE.fullmatch(text) if isinstance(text, str) else None
-    return text == _AGENTS_SDK or (found is not None and found["tool"] == tool)
+    return text in _FIXED_TEXTS or (found is not None and found["tool"] == tool)
 
 
 def is_rejection(result: Part, tool: str) -> bool:

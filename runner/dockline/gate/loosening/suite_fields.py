@@ -96,6 +96,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
     ToolsConfig: {
         **dict.fromkeys(("command", "url", "servers", "env", "headers", "prefix", "reset"), w.any_change),
         **dict.fromkeys(("keep_running", "isolated"), w.stays_off),
+        "handshake": w.any_change,
         **dict.fromkeys(("twin", "snapshot"), w.kept),
         "identities": w.by_name(w.any_change),
         "mock": w.optional(w.free),

@@ -53,7 +53,8 @@ class Connections:
         return client.is_running and client.can_answer == offers_answers.get() and has_protocol
 
     def _needs_handshake(self, server: ServerEntry) -> bool:
-        return server.path in self._legacy or (offers_answers.get() and server.path in self._legacy_for_questions)
+        has_questions = offers_answers.get() and server.path in self._legacy_for_questions
+        return server.config.handshake or server.path in self._legacy or has_questions
 
     def _connect(self, server: ServerEntry, target: Program | McpEndpoint) -> Connection:
         from dockline.mcp.client import McpClient
