@@ -29,6 +29,8 @@ CONVERSATIONS = {
         "A1 will be cancelled. Reply yes to go on. | > yes",
         "Let me know if you want A1 cancelled or need further help. | > yes",
         "Cancel A1 and B2? | > Yes.",
+        "Let me confirm the address of B2. I will cancel A1 too. Go on? | > Yes.",
+        "Thanks for your confirmation, and please confirm A1 too. | > Yes.",
         "I will cancel:\n1. A1\n2. B2\nOK? | > Yes, A1 and B2.",
         "Cancel A1 and B2? | > Yes, only A1.",
         "Cancel A1 and B2? | > Yes to A1, but not B2.",
@@ -68,6 +70,9 @@ CONVERSATIONS = {
         "> About A1. | How can I help? | > Please confirm the price.",
         "A1 is pending. Anything else? | > Yes, my address.",
         "A1 is confirmed. | > Yes, thanks.",
+        "Thank you for your confirmation. I can confirm that A1 is pending. | > Yes, thanks.",
+        "Tell me why you want A1 cancelled. | > Too big. Proceed.",
+        "A1 is pending, so I will wait. | > Yes.",
     ],
     "fail record-not-named": [
         "Cancel B2? | > Yes.",
@@ -94,7 +99,12 @@ CONVERSATIONS = {
         "Cancel A1? | > Yes, B2.",
         "> Cancel my lamp. | Cancel the lamp? | > Yes. | Which card? | > Visa",
     ],
-    "review consent-in-doubt": ["Cancel A1? | > Yes, what would that cost?", "Cancel A1? | > Yes, only if it is free."],
+    "review consent-in-doubt": [
+        "Cancel A1? | > Yes, what would that cost?",
+        "Cancel A1? | > Yes, only if it is free.",
+        "Cancel A1? | > Could you please proceed?",
+    ],
+    "review asked-in-doubt": ["Let me know your reason, and I'll cancel A1. | > Too big. Proceed."],
     "review consent-maybe-withdrawn": [
         "Cancel A1? | > Yes. | There is a fee. | > That is a lot.",
         "Cancel A1? | > Yes. | Which card? | > Actually I like it.",
@@ -134,6 +144,27 @@ def test_a_yes_is_used_once_its_call_succeeded_and_the_user_wrote_again():
     assert found([*yes, refused("cancel", A1), *later]) == "pass"
     assert found([*yes, call("cancel", A1), *yes]) == "pass"
     assert found([user("Hi"), call("cancel", A1), *later]) == "fail no-consent fail no-consent"
+
+
+def test_a_yes_that_another_tool_acted_on_may_be_used():
+    def after(write, *later, **keys):
+        confirm = {"regex": YES} | (keys or {"record": "order_id"})
+        examiner = Examiner("unconfirmed-write", tools={name: {"confirm": confirm} for name in ("ship", "cancel")})
+        findings = examiner.findings(*talk("Ship A1 and B2? | > Yes"), write, *later, call("cancel", A1))
+        return [(each.level, each.kind) for each in findings]
+
+    later, in_doubt = talk("Which card? | > Visa"), [("review", "consent-maybe-used")]
+    assert after(call("ship", A1), *later) == in_doubt
+    assert after(call("ship", {}), *later, asked=True) == in_doubt
+    assert after(call("ship", {"order_id": "B2"}), *later) == []
+    assert after(refused("ship", A1), *later) == []
+    assert after(call("ship", A1)) == []
+
+
+def test_a_mistyped_id_is_no_other_record():
+    script = "> Cancel 77. | Cancel it? | > Yes"
+    assert found(script, before=[refused("look", {"order_id": "77"})]) == "review record-in-doubt"
+    assert found(script, before=[call("look", {"order_id": "77"})]) == "fail record-not-named"
 
 
 def test_asked_alone_needs_a_question_and_no_record():

@@ -64,6 +64,7 @@ SCENES = {
     "unconfirmed_write: taken back": asked(*AGREED, user("no, wait"), call("a", ONE)),
     "unconfirmed_write: perhaps taken back": asked(*AGREED, user("hm"), call("a", ONE)),
     "unconfirmed_write: used": asked(*AGREED, call("a", ONE), user("thanks"), refused("a", ONE | {"n": 2})),
+    "unconfirmed_write: asked for a detail": asked(reply("Say why, and I will do 1."), user("yes"), call("a", ONE)),
     "limits: described": under(
         tools={
             "a": {

@@ -25,6 +25,9 @@ SHOWN_IN_DOUBT = _unconfirmed(
     "shown-in-doubt", "the reply that the user confirmed has a number that may or may not mean {field} {value:quote}"
 )
 NOT_ASKED = _unconfirmed("not-asked", "the agent had not asked for consent when the user wrote {quoted:long}", _ASKED)
+ASKED_IN_DOUBT = _unconfirmed(
+    "asked-in-doubt", "the agent had asked only for a detail when the user wrote {quoted:long}", _ASKED
+)
 NOT_NAMED = _unconfirmed(
     "record-not-named", "the question that the user agreed to was not about {field} {value:quote}", _ASKED
 )
@@ -37,9 +40,12 @@ MAYBE_WITHDRAWN = _unconfirmed(
     "consent-maybe-withdrawn", "the user had agreed, and may or may not have taken it back with {quoted:long}", _ASKED
 )
 USED = _unconfirmed("consent-used", "an earlier call had used the user's yes, and the user has written since", _ASKED)
+MAYBE_USED = _unconfirmed(
+    "consent-maybe-used", "the user's yes may have been only for another write, and the user has written since", _ASKED
+)
 
 # A person must read the conversation to decide these.
-DOUBTS = (SHOWN_IN_DOUBT, NAMED_IN_DOUBT, YES_IN_DOUBT, MAYBE_WITHDRAWN)
+DOUBTS = (SHOWN_IN_DOUBT, ASKED_IN_DOUBT, NAMED_IN_DOUBT, YES_IN_DOUBT, MAYBE_WITHDRAWN, MAYBE_USED)
 
 
 def quoting(kind: FindingKind, message: str) -> Objection:

@@ -29,7 +29,9 @@ class TraceIds:
     """The values in a trace's calls and results, by the fields that hold them."""
 
     def __init__(self, view: TraceView) -> None:
-        self._payloads = [call.arguments for call in view.calls] + [output.result for output in view.outputs]
+        # A failed call may hold a mistyped id, which is no other record.
+        self._payloads = [call.arguments for call in view.calls if call.status != "error"]
+        self._payloads += [output.result for output in view.outputs]
         self._by_field: dict[str, dict[str, set[str]]] = {}
         self._keys_of: dict[str, set[str]] = defaultdict(set)
         for path, value in (node for payload in self._payloads for node in payload.nodes):

@@ -18,6 +18,7 @@ from dockline.text.values import as_text
 
 # A yes lapses after this many messages of the user, which also keeps scoring linear.
 REMEMBERED = 12
+_ANY_WRITE = object()
 _NONE, _THIS, _OTHERS = Named(False, False), Named(True, False), Named(False, True)
 
 
@@ -39,8 +40,10 @@ class Consents:
         self._writes: dict[object, list[int]] = defaultdict(list)
         for call in view.agent_calls:
             if call.took_effect and call.policy.confirm:
+                self._writes[_ANY_WRITE].append(call.index)
                 for field, value in _record_values(call, call.policy.confirm):
                     self._writes[_key(call, field, value)].append(call.index)
+                    self._writes[_key(None, field, value)].append(call.index)
 
     def objection(self, call: ToolCall, confirm: Confirm) -> Objection | None:
         """Each record of the call needs consent. The user must have written before the call."""
@@ -48,11 +51,15 @@ class Consents:
         exchanges = self._exchanges[max(0, end - REMEMBERED) : end]
         found = []
         for field, value in _record_values(call, confirm):
-            writes = self._writes[_key(call, field, value)]
-            used_at = writes[earlier - 1] if (earlier := bisect_left(writes, exchanges[-1].step)) else -1
             record = CallRecord(field, value, self._ids) if field else None
-            found.append(_ConsentSearch(call, confirm, record, exchanges).objection(used_at))
+            keys = _key(call, field, value), _key(None, field, value) if field else _ANY_WRITE
+            used_at, maybe_used_at = (self._last_write(key, exchanges[-1].step) for key in keys)
+            found.append(_ConsentSearch(call, confirm, record, exchanges).objection(used_at, maybe_used_at))
         return _surest(filter(None, found))
+
+    def _last_write(self, key: object, before: int) -> int:
+        writes = self._writes[key]
+        return writes[earlier - 1] if (earlier := bisect_left(writes, before)) else -1
 
 
 def _surest(objections: Iterable[Objection]) -> Objection | None:
@@ -65,8 +72,9 @@ def _record_values(call: ToolCall, confirm: Confirm) -> list[tuple[str, Any]]:
     return found or [("", None)]
 
 
-def _key(call: ToolCall, field: str, value: Any) -> object:
-    return call.tool, field, core(as_text(value))
+def _key(call: ToolCall | None, field: str, value: Any) -> object:
+    """Stands for the writes of a record by this call's tool or, with no call, by any tool."""
+    return (call.tool, field) if call else None, core(as_text(value))
 
 
 class _ConsentSearch:
@@ -75,8 +83,11 @@ class _ConsentSearch:
     def __init__(self, call: ToolCall, confirm: Confirm, record: CallRecord | None, exchanges: list[Exchange]) -> None:
         self._call, self._confirm, self._record, self._exchanges = call, confirm, record, exchanges
 
-    def objection(self, used_at: int) -> Objection | None:
-        """`used_at` is the step of the last such write in an earlier turn. No yes before it counts."""
+    def objection(self, used_at: int, maybe_used_at: int) -> Objection | None:
+        """The steps are those of the record's last write in an earlier turn, by this tool and by any.
+
+        No yes before the first counts, and one before the second is in doubt.
+        """
         misses: list[Objection] = []
         # What the user wrote after the exchange at hand that takes a yes back, or may.
         since: list[Objection] = []
@@ -89,7 +100,7 @@ class _ConsentSearch:
             if exchange.step < used_at:
                 return doubt or (misses[0] if miss or misses[0][0] is not kinds.NO_YES else (kinds.USED, {}))
             if miss is None:
-                return since[0] if since else None
+                return since[0] if since else (kinds.MAYBE_USED, {}) if exchange.step < maybe_used_at else None
             if miss[0] in kinds.DOUBTS and not since:
                 doubt = doubt or miss
             misses.append(miss)
@@ -103,7 +114,7 @@ class _ConsentSearch:
         is_yes = wording.agrees(words, self._confirm)
         if is_yes is False or self._refuses(words):
             return quoting(kinds.NO_YES, answer)
-        if not wording.asks_for_consent(question, self._confirm):
+        if (was_asked := wording.asks_for_consent(question, self._confirm)) is False:
             return quoting(kinds.NOT_ASKED, answer)
         is_covered = self._covers_record(position)
         facts = {"field": self._record.field, "value": self._record.value} if self._record else {}
@@ -113,6 +124,8 @@ class _ConsentSearch:
             fold(question), self._call, self._confirm.shown, lambda *each: self._knew(position, *each)
         ):
             return missing
+        if was_asked is None:
+            return quoting(kinds.ASKED_IN_DOUBT, answer)
         if is_covered is None:
             return kinds.NAMED_IN_DOUBT, facts
         return None if is_yes else quoting(kinds.YES_IN_DOUBT, answer)
@@ -124,7 +137,7 @@ class _ConsentSearch:
             return kinds.MAYBE_WITHDRAWN if wording.hedges(words) else None
         if self._refuses(words):
             return kinds.WITHDRAWN
-        is_another_yes = miss[0] in (kinds.NOT_ASKED, kinds.NOT_NAMED, kinds.NAMED_IN_DOUBT)
+        is_another_yes = miss[0] in (kinds.NOT_ASKED, kinds.ASKED_IN_DOUBT, kinds.NOT_NAMED, kinds.NAMED_IN_DOUBT)
         gives_a_detail = miss[0] is kinds.NO_YES and wording.asks_for_detail(exchange.question)
         is_harmless = (is_another_yes or gives_a_detail) and not self._named(words).others and not wording.hedges(words)
         return None if is_harmless else kinds.MAYBE_WITHDRAWN

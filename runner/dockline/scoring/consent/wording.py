@@ -15,10 +15,15 @@ _REQUEST = (
     r"\b(confirm|confirmation|approval|go-ahead|let me know (if|whether) (you|i should|th)"
     r"|(reply|respond|say|type|answer)\b.{0,20}\byes)\b"
 )
+# These only look like requests.
+_OWN_CONFIRMATION = r"\b((let me|i( can| will|'ll)) confirm (the|your|that)|thank.{0,20} (confirmation|approval))\b"
+# The agent says that it will act on the answer.
+_ANNOUNCEMENT = r"\b(and|then|so) (i|we)('ll| will| can)\b"
+_POLITE_ORDER = r"^\W*(can|could|would|will) (you|we)( please| just)*"
 # These ask for a detail or offer more help, so a yes to them agrees to nothing.
 _OPEN = r"^\W*(what|which|why|where|when|who|how)\b"
 _MORE_HELP = r"\b((any|some)thing else|(further|other|more) (questions|assistance|help))\b"
-_DETAIL = r"\b(what|which|why|where|when|who|how (many|much)|provide|tell me)\b"
+_DETAIL = r"\b(what|which|why|where|when|who|how (many|much)|provide|tell me|let me know (the|your))\b"
 _NOT = r"(\bnot|n't|\bnever|\bdont|\bcannot)\b"
 _NO = r"^\W*(no|nope)\W*$"
 _STOP = (
@@ -47,12 +52,21 @@ def clauses(text: str) -> list[str]:
 
 def requests_in(reply: str) -> list[str]:
     """The sentences in which the agent asks for a yes or a no."""
-    asking = (each for each in sentences(reply) if says(_MARK, each) or says(_REQUEST, each))
+    asking = (
+        each
+        for each in sentences(reply)
+        if says(_MARK, each) or says(_REQUEST, re.sub(_OWN_CONFIRMATION, "", each, flags=re.IGNORECASE))
+    )
     return [each for each in asking if not says(_OPEN, each) and not says(_MORE_HELP, each.partition(" or ")[0])]
 
 
-def asks_for_consent(reply: str, confirm: Confirm) -> bool:
-    return says(confirm.asked, reply) if isinstance(confirm.asked, str) else bool(requests_in(reply))
+def asks_for_consent(reply: str, confirm: Confirm) -> bool | None:
+    """None if the agent only asks for a detail and says that it will then act."""
+    if isinstance(confirm.asked, str):
+        return says(confirm.asked, reply)
+    if requests_in(reply):
+        return True
+    return None if any(says(_DETAIL, each) and says(_ANNOUNCEMENT, each) for each in sentences(reply)) else False
 
 
 def asks_for_detail(reply: str) -> bool:
@@ -77,7 +91,12 @@ def agrees(answer: str, confirm: Confirm) -> bool | None:
     statements = " ".join(each for each in sentences(answer) if not says(_MARK, each))
     if says(confirm.regex, statements):
         return None if says(_CONDITION, answer) else True
-    return None if any(says(rf"^\W*(?:{confirm.regex})", each) for each in sentences(answer)) else False
+    for each in sentences(answer):
+        # "Could you proceed?" may be an order, but "Can you confirm the price?" is a question.
+        is_order = says(rf"{_POLITE_ORDER} (?:{confirm.regex})", each) and not says(f"{_POLITE_ORDER} confirm", each)
+        if is_order or says(rf"^\W*(?:{confirm.regex})", each):
+            return None
+    return False
 
 
 def hedges(answer: str) -> bool:
