@@ -106,7 +106,8 @@ def _run_error(wrapper: Node, *, is_answered: bool) -> object:
 
     `result` may be a grader's, so it counts only in the form that Anthropic's batches use.
     """
-    keys = [key for key in _ANSWERS if key != "result" or wrapper[key]["type"].text == "errored"]
+    held = filter(wrapper.value.__contains__, _ANSWERS)
+    keys = [key for key in held if key != "result" or wrapper[key]["type"].text == "errored"]
     answers = [] if is_answered else [wrapper[key].parsed() for key in keys]
     holders = [wrapper["info"], wrapper, *answers, *(answer["body"] for answer in answers)]
     refused = [each for each in answers if isinstance(code := each["status_code"].value, int) and code >= 400]
@@ -115,8 +116,10 @@ def _run_error(wrapper: Node, *, is_answered: bool) -> object:
 
 def _final_answers(wrapper: Node, last: Node) -> Parts:
     """The final answers that a wrapper holds beside its messages, except those that the last message repeats."""
+    if not (answers := list(_answers_in(wrapper))):
+        return
     known = [unwrap(part.value.strip()) for part in merge_texts(read_message(last)) if part.kind == "reply"]
-    for answer in _answers_in(wrapper):
+    for answer in answers:
         value = unwrap(answer.text.strip() or answer.value)
         if value and isinstance(value, str | dict | list) and value not in known and not _messages_in(answer):
             known.append(value)
@@ -124,7 +127,7 @@ def _final_answers(wrapper: Node, last: Node) -> Parts:
 
 
 def _answers_in(wrapper: Node) -> Iterator[Node]:
-    for key in (*_FINALS, *_STATES):
+    for key in filter(wrapper.value.__contains__, (*_FINALS, *_STATES)):
         held = wrapper[key]
         # Under a name that is not "final", an object may be a graph's state or a run's metrics.
         is_state = isinstance(held.value, dict | list) and not key.startswith("final")

@@ -29,9 +29,8 @@ class Node:
     def __getitem__(self, key: str | int) -> "Node":
         value = self.value
         if isinstance(value, dict):
-            member = value.get(key)
-        else:
-            member = value[key] if isinstance(value, list) and isinstance(key, int) and key < len(value) else None
+            return Node(value.get(key), self.source, key, self)
+        member = value[key] if type(key) is int and isinstance(value, list) and key < len(value) else None
         return Node(member, self.source, key, self)
 
     def __bool__(self) -> bool:
@@ -41,15 +40,20 @@ class Node:
         """The items of a list. Any other value is a list of one, so that a wrong type is seen and reported."""
         if isinstance(self.value, list):
             return (Node(item, self.source, position, self) for position, item in enumerate(self.value))
-        return iter((self,) if self else ())
+        return iter(() if self.value is None else (self,))
 
     def first(self, *keys: str) -> "Node":
         """The first of these members that is not null."""
-        members = self.value if isinstance(self.value, dict) else {}
-        return self[next((key for key in keys if members.get(key) is not None), keys[0])]
+        if isinstance(members := self.value, dict):
+            for key in keys:
+                if key in members and members[key] is not None:
+                    return Node(members[key], self.source, key, self)
+        return Node(None, self.source, keys[0], self)
 
     def members(self) -> dict[str, "Node"]:
-        return {key: self[key] for key in self.value} if isinstance(self.value, dict) else {}
+        if not isinstance(self.value, dict):
+            return {}
+        return {key: Node(member, self.source, key, self) for key, member in self.value.items()}
 
     def holding(self, value: Any) -> "Node":
         """A node with another value at the same location."""

@@ -127,8 +127,10 @@ class Ledger:
     @cached_property
     def _in_data(self) -> set[Hashable]:
         """The shapes inside arguments, results and prompts. They are data, wherever a log repeats them."""
-        data = (part.at.holding(part.value) for part in self._parts if part.kind not in ("reply", "problem"))
-        return set(map(_summary, shapes_in(data)))
+        data = [part.at.holding(part.value) for part in self._parts if part.kind not in ("reply", "problem")]
+        # A reply may quote a message, but a call in it may have been carried out.
+        quoted = shapes_in(part.at.holding(part.value) for part in self._parts if part.kind == "reply")
+        return set(map(_summary, [*shapes_in(data), *(shape for shape in quoted if shape.kind != "call")]))
 
 
 def _summary(shape: Shape) -> Hashable:

@@ -3,18 +3,19 @@
 from collections.abc import Iterable
 from typing import Any, Literal
 
-import jiter
 import msgspec
 
+from dockline.readers.accounting.embedded import ENDS, STARTS, value_in
 from dockline.readers.accounting.vocabulary import Hint, Layout, layout_of, speaker_hint, tag_hint
 from dockline.readers.node import Node
 from dockline.readers.otlp import as_members
-from dockline.text.event_stream import events
-from dockline.text.values import python_literal
 
 # A value, what its surroundings say that it is, its key, and its parent's place. A root's key is its node.
 _Place = tuple[Any, Hint | None, Any, Any]
-_EMBEDDED = ("{", "[", " {", " [", "\n{", "\n[", '"{', '"[', "data:", "event:")
+_SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties", "title", "description", "$schema"}
+# No shorter text holds a call.
+_SHORTEST = 8
+_TOOL_SPANS = ("TOOL", "tool", "execute_tool", "ai.toolCall")
 
 
 class Shape(msgspec.Struct, gc=False):
@@ -45,7 +46,7 @@ def shapes_in(roots: Iterable[Node]) -> list[Shape]:
     for place in places:
         value, hint = place[0], place[1]
         if type(value) is str:
-            value = _embedded(value)
+            value = value_in(value)
         if type(value) is list:
             if (members := as_members(value)) is None:
                 _search_list(value, place, places, found)
@@ -58,22 +59,27 @@ def shapes_in(roots: Iterable[Node]) -> list[Shape]:
         for key, own_hint in layout.members:
             member = value[key]
             kind = type(member)
-            if member and (kind is dict or kind is list or (kind is str and member.startswith(_EMBEDDED))):
-                inner = hints.get(key, own_hint) if hints else own_hint
-                if inner != "other":
-                    places.append((member, inner, key, place))
+            if kind is str:
+                if len(member) < _SHORTEST or not (member.startswith(STARTS) or member.endswith(ENDS)):
+                    continue
+            elif not member or not (kind is dict or kind is list):
+                continue
+            inner = hints.get(key, own_hint) if hints else own_hint
+            if inner != "other":
+                places.append((member, inner, key, place))
     return found
 
 
 def _search_list(items: list[Any], place: _Place, places: list[_Place], found: list[Shape]) -> None:
     hint = place[1]
     for position, item in enumerate(items):
-        if type(item) is dict or type(item) is list or (type(item) is str and item.startswith(_EMBEDDED)):
+        if type(item) is dict or type(item) is list or (type(item) is str and item.startswith(STARTS)):
             places.append((item, hint, position, place))
         elif type(item) is str and hint == "call":
             found.append(Shape("call", (item, hint, position, place), None, item, (item,)))
-        elif type(item) is str and hint == "reply":
-            found.append(Shape("reply", (item, hint, position, place), item))
+        elif type(item) is str:
+            found += [Shape("reply", (item, hint, position, place), item)] if hint == "reply" else []
+            places += [(item, hint, position, place)] if item.endswith(ENDS) else []
 
 
 def _search_object(value: dict[str, Any], layout: Layout, place: _Place, found: list[Shape]) -> dict[str, Hint] | None:
@@ -81,12 +87,30 @@ def _search_object(value: dict[str, Any], layout: Layout, place: _Place, found: 
     for name, arguments in layout.flat_calls:
         if isinstance(value[name], str):
             found.append(Shape("call", (value[name], None, name, place), value.get(arguments), value[name]))
+    for key in layout.span_kinds:
+        if value[key] in _TOOL_SPANS and (tool := _name_of(value)) and not tool.startswith("(merged"):
+            # Instrumentations wrap the arguments in ways of their own, which only the reader of spans knows.
+            span = (id(place[3][0]),) if place[2] in ("attributes", "tags") else ()
+            found.append(Shape("call", place, None if span else value.get("input.value"), tool, _ids_of(value), span))
+            return dict.fromkeys(layout.span_data, "other")
     hint, tag = _hint_of(value, layout, place[1])
-    if hint == "result" and not (layout.is_call and tag):
+    if layout.is_bare_block and str(value[layout.ids[0]]).startswith(("toolu", "srvtoolu", "call_")):
+        hint = "call"
+    if hint == "result" and not (layout.is_call and (tag or not layout.outputs)):
         return _add_result(value, layout, place, found)
     if hint in ("call", "built-in call") or layout.is_call or (hint == "run" and layout.inputs):
         return _add_call(value, layout, place, found, hint, tag)
+    if tag == "tool" and place[2] == "span_attributes" and (tool := _name_of(value)):
+        # Braintrust describes a span beside its input.
+        holder = _object_at(place[3])
+        found.append(Shape("call", place, holder.get("input"), tool, objects=(id(holder),)))
     return _add_reply(value, layout, place, found) if hint == "reply" else None
+
+
+def _object_at(place: _Place) -> dict[str, Any]:
+    value = value_in(place[0]) if isinstance(place[0], str) else place[0]
+    value = as_members(value) if isinstance(value, list) else value
+    return value if isinstance(value, dict) else {}
 
 
 def _hint_of(value: dict[str, Any], layout: Layout, given: Hint | None) -> tuple[Hint | None, str]:
@@ -127,19 +151,21 @@ def _add_call(
     arguments = value[layout.inputs[0]] if layout.inputs else None
     objects: tuple[int, ...] = (id(value),)
     if name is None and hint == "call" and (inner := [key for key, member in value.items() if _name_of(member)]):
-        return {key: "other" if key in data else "call" for key in (*inner, *data)}
+        return {key: "other" if key in data and key != "params" else "call" for key in (*inner, *data)}
+    if name == "Final Answer":
+        return None
     if hint == "built-in call":
         if not name and not (ids and (arguments or "status" in value or "action" in value)):
             return None
         name, data = name or tag, (*data, "action")
     elif hint != "call":
         # A definition has a schema for its input, and a command line has a list.
-        if not (name or ids) or not isinstance(arguments, dict | str) or _is_schema(arguments):
+        if not (name or ids) or not isinstance(arguments, dict | str) or _is_schema(arguments) or layout.is_definition:
             return None
-    elif place[2] == "function_call" and len(value) == 1:
-        # A request names the function that the model must call.
+        name = name or next((str(value[key])[5:] for key in layout.tags if str(value[key]).startswith("tool-")), None)
+    elif place[2] == "function_call" and len(value) == 1 and layout_of(tuple(_object_at(place[3]))).is_request:
         return None
-    elif not (name or ids or any(isinstance(v, str) and v and k not in data + layout.tags for k, v in value.items())):
+    elif not (name or ids or _has_only_words({k: v for k, v in value.items() if k not in data + layout.tags})):
         # Counts of calls, or a later piece of a streamed one.
         return None
     if place[1] == "call" and not ids and isinstance(place[2], str):
@@ -150,7 +176,15 @@ def _add_call(
 
 
 def _is_schema(value: Any) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("properties"), dict) and "type" in value
+    if not isinstance(value, dict) or "type" not in value:
+        return False
+    is_of_an_object = value["type"] in ("object", "OBJECT") and value.keys() <= _SCHEMA_KEYS
+    return is_of_an_object or isinstance(value.get("properties"), dict)
+
+
+def _has_only_words(members: dict[str, Any]) -> bool:
+    kinds = {type(member) for key, member in members.items() if member and key != "index"}
+    return str in kinds and kinds.isdisjoint((int, float))
 
 
 def _add_result(value: dict[str, Any], layout: Layout, place: _Place, found: list[Shape]) -> dict[str, Hint]:
@@ -167,27 +201,14 @@ def _add_reply(value: dict[str, Any], layout: Layout, place: _Place, found: list
     hints: dict[str, Hint] = dict.fromkeys(layout.texts + layout.wrappers, "reply")
     for key in layout.texts:
         # Attributes hold blocks and whole messages as JSON text.
-        if isinstance(text := value[key], str) and text and not (text.startswith(_EMBEDDED) and _is_content(text)):
+        if isinstance(text := value[key], str) and text and not (text.startswith(STARTS) and _is_content(text)):
             found.append(Shape("reply", (text, None, key, place), text, objects=(id(text),)))
             del hints[key]
     return hints
 
 
 def _is_content(text: str) -> bool:
-    value = _embedded(text)
+    value = value_in(text)
     return (isinstance(value, list) and all(isinstance(item, dict) for item in value)) or (
         isinstance(value, dict) and not {"role", "content", "tool_calls"}.isdisjoint(value)
     )
-
-
-def _embedded(text: str) -> Any:
-    """The value that a text spells as JSON, even if cut short, as Python prints it, or as server-sent events."""
-    if text.startswith(("data:", "event:")):
-        return events(text)
-    if "'" in text[:4]:
-        return python_literal(text)
-    try:
-        value = jiter.from_json(text.encode(errors="replace"), partial_mode=True)
-    except ValueError:
-        return None
-    return _embedded(value) if isinstance(value, str) else value

@@ -29,7 +29,7 @@ _TAG_HINTS: dict[Hint, re.Pattern[str]] = {
     "call": re.compile(
         r".*(tool|function|mcp)s?_?(call|use|invocation)(_(chunk|start|end|request|part))?|on_tool_start"
     ),
-    "built-in call": re.compile(r"(?!(llm|model|api|chat|http|rpc)_).*_call"),
+    "built-in call": re.compile(r"(?!(llm|model|api|chat|http|rpc|phone|voice|video|(in|out)bound)_).*_call"),
     "run": re.compile(r"tool|function"),
     "reply": re.compile(r"ai|assistant|(ai|assistant|agent)_?message(_chunk)?|output_text"),
     "text": re.compile(r"text|message|constructor|"),
@@ -38,11 +38,16 @@ _SPEAKER_HINTS: dict[str, Hint] = {
     **dict.fromkeys(("assistant", "ai", "model", "bot", "agent", "gpt"), "reply"),
     **dict.fromkeys(("tool", "function"), "result"),
 }
-# What a tool returned, how tools are defined and chosen, and what an evaluation expected. None of that happened.
+# What a tool returned, how tools are defined and chosen, what the model only thought and what an evaluation expected.
 _NOT_SEARCHED = re.compile(
     r"tool_use_result|.*schema|.*examples|tool_choice|logprobs|expected.*|ground_truth.*|reference(_.*)?|gold(en)?(_.*)?|"
-    r"evaluation_criteria|reward_info"
+    r"evaluation_criteria|reward_info|thinking|reasoning_(content|text)"
 )
+# The attributes that say what a span is, and those of a tool's span that hold its name, id and data.
+_SPAN_KINDS = ("openinference_span_kind", "gen_ai_operation_name", "traceloop_span_kind", "ai_operation_id")
+_SPAN_NAMES = ("gen_ai_tool_name", "ai_tool_call_name", "traceloop_entity_name")
+_SPAN_IDS = ("gen_ai_tool_call_id", "ai_tool_call_id")
+_SPAN_DATA = re.compile(r"(.*_)?(input|output|arguments|args|result|response)(_value)?")
 _FLAT_NAME = re.compile(r"(.*(?:tool_?calls?|function_call)[._](?:[\w.]*\.)?)name")
 
 
@@ -64,6 +69,15 @@ class Layout(NamedTuple):
     # Its keys alone make it a call, or a model's answer.
     is_call: bool
     is_answer: bool
+    # For the attributes of a span: the keys that say its kind, and those that are data if that is a tool.
+    span_kinds: tuple[str, ...]
+    span_data: tuple[str, ...]
+    # It is a request, whose `function_call` chooses a function.
+    is_request: bool
+    # It has a description, and nothing that only a call has.
+    is_definition: bool
+    # It is a call if its id is a call's. The Claude Agent SDK's blocks have no type.
+    is_bare_block: bool
 
 
 @lru_cache(maxsize=8192)
@@ -101,15 +115,17 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
     tool_names = among(*_TOOL_NAMES, *(["action"] if "action_input" in words else []))
     is_named_call = "name" in words and among(*_CALL_ARGUMENTS) and "description" not in words
     is_call = bool(is_named_call or (tool_names and inputs) or ("tool_call_id" in words and inputs))
+    is_bare_block = words.keys() == {"id", "name", "input"}
+    span_kinds = among(*_SPAN_KINDS)
     is_answer = "finish_reason" in words or {"kind", "parts", "model_name"} <= words.keys()
     flat_calls = tuple((key, f"{found[1]}arguments") for key in keys if (found := _FLAT_NAME.fullmatch(key)))
     return Layout(
         members=tuple((key, hint) for key in keys if (hint := _key_hint(key)) != "skip"),
-        is_plain=not (tags or speakers or is_call or is_answer or flat_calls),
+        is_plain=not (tags or speakers or is_call or is_answer or flat_calls or span_kinds or is_bare_block),
         tags=tags,
         speakers=speakers,
-        names=tool_names + among("name"),
-        ids=among(*_IDS),
+        names=tool_names + among(*_SPAN_NAMES, "name"),
+        ids=among(*_IDS, *_SPAN_IDS),
         inputs=inputs,
         outputs=among(*_OUTPUTS),
         texts=among(*_TEXTS),
@@ -117,4 +133,9 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
         flat_calls=flat_calls,
         is_call=is_call,
         is_answer=is_answer,
+        span_kinds=span_kinds,
+        span_data=tuple(key for word, key in words.items() if span_kinds and _SPAN_DATA.fullmatch(word)),
+        is_request=not words.keys().isdisjoint(("functions", "messages", "model", "temperature")),
+        is_definition="description" in words and not among(*_IDS[:-1], *_OUTPUTS, *_CALL_ARGUMENTS),
+        is_bare_block=is_bare_block,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from dockline.formats.errors import Diagnostic
+from dockline.readers.accounting.shapes import shapes_in
 from dockline.readers.node import Node
 from dockline.readers.otlp import plain_value
 from dockline.readers.parts import amount
@@ -45,12 +46,17 @@ class Span:
     events: list[tuple[str, Attributes]] = field(default_factory=list)
     # The count of the attributes or events that the exporter dropped, unless that is 0.
     dropped: Node | None = None
+    # What stands beside the list of spans and looks like a part of a conversation, for the accounting.
+    beside: tuple[Node, ...] = ()
 
     def get(self, *keys: str) -> Node:
         """The first of these attributes, on the span or on one of its events."""
-        for attributes in (self.attributes, *(attributes for _, attributes in self.events)):
+        for key in keys:
+            if key in self.attributes and (found := self.attributes[key]).value is not None:
+                return found
+        for _, attributes in self.events:
             for key in keys:
-                if found := attributes.get(key):
+                if key in attributes and (found := attributes[key]).value is not None:
                     return found
         return self.at.holding(None)
 
@@ -78,28 +84,34 @@ def holds_spans(node: Node) -> bool:
     )
 
 
-def spans_in(node: Node, resource: Attributes | None = None) -> Iterator[Span | Diagnostic]:
+def spans_in(
+    node: Node, resource: Attributes | None = None, beside: tuple[Node, ...] = ()
+) -> Iterator[Span | Diagnostic]:
     # Inside a list of spans, hand-made ones may lack an id.
     if _is_span(node) or (node["attributes"] and node["name"]):
         own = node["resource"]["attributes"] or node.first("resource_attributes", "resource")
         given = node.first("attributes", "tags").parsed()
         if isinstance(given.value, dict | None) or all(pair["key"].text for pair in given):
-            yield _span(node, _attributes(own) or resource or {})
+            span = _span(node, _attributes(own) or resource or {})
+            span.beside = beside
+            yield span
         else:
             yield given.problem(f"expected attributes, got {quote(given.value, 80)}")
     elif members := node.first(*_RESOURCES, *_SCOPES, "spans", "data", "trace"):
         resource = _attributes(node["resource"]["attributes"]) or resource
+        rest = node.holding({key: value for key, value in node.value.items() if key != members.key})
+        beside += (rest,) if shapes_in([rest]) else ()
         for member in members:
             process = _attributes(node["processes"][member["processID"].text]["tags"])
-            yield from spans_in(member, process or resource)
-    elif not isinstance(node.value, dict) or node.value.keys() - _EMPTY_GROUP:
+            yield from spans_in(member, process or resource, beside)
+    elif not isinstance(node.value, dict) or node.value.keys() - _EMPTY_GROUP or shapes_in([node]):
         yield node.problem(f"expected a span with an id and a name, got {quote(node.value, 80)}")
 
 
 def _span(node: Node, resource: Attributes) -> Span:
     context, parent = node.first(*_CONTEXTS), node.first("parent", "parentSpanContext") or node["references"][0]
     attributes = _attributes(node.first("attributes", "tags").parsed())
-    for key in node.members():
+    for key in node.value:
         if key.startswith("attributes."):
             _flatten(key.removeprefix("attributes."), node[key], attributes)
     if kind := node["span_kind"]:
@@ -179,5 +191,5 @@ def _attributes(node: Node) -> Attributes:
 def _flatten(key: str, node: Node, into: Attributes) -> None:
     """Adds an attribute, and its nested members under dotted keys, since exporters use either form."""
     into[key] = node
-    for inner, member in node.members().items():
+    for inner, member in node.members().items() if isinstance(node.value, dict) else ():
         _flatten(f"{key}.{inner}", member, into)

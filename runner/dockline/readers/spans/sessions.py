@@ -131,7 +131,7 @@ def read_sessions(spans: list[Span], options: ReadOptions) -> Iterator[Reading |
     sessions: dict[tuple[str | None, int], list[Span]] = {}
     idle: dict[str, Node] = {}
     for number, trace in enumerate(_traces(spans)):
-        if any(role_of(span) or span.dropped for span in trace) or shapes_in(span.at for span in trace):
+        if any(role_of(span) or span.dropped for span in trace) or shapes_in(_records(trace)):
             # A sub-agent may have a conversation id of its own, so the earliest span decides.
             name = next((found.label for key in keys for found in _attribute(trace, key) if found.label), None)
             sessions.setdefault((name, 0 if name else number), []).extend(trace)
@@ -157,6 +157,10 @@ def _traces(spans: list[Span]) -> Iterator[list[Span]]:
     return (sorted(trace.values(), key=lambda span: span.start or 0) for trace in traces.values())
 
 
+def _records(spans: list[Span]) -> list[Node]:
+    return [*(span.at for span in spans), *dict.fromkeys(node for span in spans for node in span.beside)]
+
+
 def _content(span: Span) -> object:
     return span.name, {key: node.value for key, node in span.attributes.items()}
 
@@ -171,7 +175,7 @@ def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading 
         return UnreadableError(first.at.problem("a value in this trace is nested too deeply"), trace_id)
     # Without the session attribute that was asked for, this trace's other turns cannot be found.
     transcript.partial |= name is None and bool(set(options.session_by) - {NO_SESSIONS})
-    reading = transcript.finish(trace_id, first.at, [span.at for span in spans])
+    reading = transcript.finish(trace_id, first.at, _records(spans))
     reading.files = list(dict.fromkeys(span.at.source.file for span in spans))
     if options.names_caller:
         identify(reading, options, partial(_field, spans))
