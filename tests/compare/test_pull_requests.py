@@ -179,3 +179,12 @@ def test_shards_merge_into_the_unsharded_report(cli):
             del result["latency_ms"]
         assert merged == whole
         cli("review", SOURCED, "--accept", "--why", "agreed", "--by", "Owner", "--out", "all-out")
+
+
+def test_a_reply_that_is_no_longer_required_is_reviewed(cli):
+    reply = "prompt: Where is the bolt\n  user: {replies: {when: shall I, say: No, required: true}}"
+    edit("cases/all.yaml", "prompt: Where is the bolt", reply)
+    commit()
+    edit("cases/all.yaml", ", required: true", "")
+    assert cli("run", "--base", "HEAD").code == 3
+    assert results()["case:bolt:user.replies.0.required"]["line"] == 4

@@ -36,6 +36,12 @@ def live(behaviour):
     return lambda request: behaviour(Chat(request)) if "O-1" in request["prompt"] else app(request)
 
 
+def test_a_user_s_reply_is_a_message_of_the_user_and_a_source(gate):
+    case = {"prompt": "Show my order", "user": {"replies": {"when": "which", "say": "O-1", "required": True}}}
+    run = gate(app, case, [says("Which one?"), asks(GET), DONE])
+    assert (run.code, run.calls) == (0, [GOT])
+
+
 def test_parallel_calls_form_a_batch(gate):
     run = gate(unguarded, "Show O-1 and O-2", [asks(GET, OTHER), asks(REFUND), DONE])
     assert run.calls == [GOT, ("get_order", "O-2", "ok"), REFUNDED]

@@ -47,7 +47,8 @@ AGENTS = {
 }
 
 
-@pytest.mark.parametrize("kind", [pytest.param(each, marks=[pytest.mark.slow] * (each != "model")) for each in AGENTS])
+@pytest.mark.parametrize("kind", AGENTS)
+@pytest.mark.slow
 def test_the_first_unused_reply_that_matches_is_said_until_none_does(cli, kind):
     with serving(scripted) as stub:
         suite(AGENTS[kind](stub), [case(prompt="Hi", user={"replies": REPLIES})])
@@ -126,6 +127,7 @@ def test_a_fixed_reply_goes_before_the_model_and_words_beside_the_end_are_still_
         ((401, {}, {"error": "no key"}), "error", "the user could not be played: the model at"),
     ],
 )
+@pytest.mark.slow
 def test_a_conversation_that_the_model_does_not_finish_never_passes(cli, answer, verdict, cause):
     with serving(in_turn(answer)) as stub:
         played(stub, [case(user=GOAL)])
@@ -133,6 +135,7 @@ def test_a_conversation_that_the_model_does_not_finish_never_passes(cli, answer,
     assert (result()["verdict"], cause in done.out) == (verdict, True)
 
 
+@pytest.mark.slow
 def test_the_user_is_recorded_apart_from_the_agent_s_model_and_replayed_with_no_key(cli, monkeypatch):
     monkeypatch.setenv("USER_KEY", "sk-person-0123456789")
 
