@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dockline.app.coverage import VariantCoverage
+from dockline.formats.base import DEFAULT_SUITE
 from dockline.formats.case import Case
 from dockline.formats.loaders.text import display_path
 from dockline.formats.policy import Policy, Redact
 from dockline.formats.report import Inputs, Report, Result
 from dockline.formats.review import ReviewDecision
-from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.gate import sign_offs
 from dockline.gate.baseline import with_excuses

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from dockline.app.coverage import coverage_of
 from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
+from dockline.formats.base import DEFAULT_SUITE
 from dockline.formats.case import Case
 from dockline.formats.errors import unknown_name_message
 from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Report, Result
-from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.results.comparison import CaseRun
 from dockline.results.folder import OutFolder, StoredReport, read_report, read_traces

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
+from dockline.formats.base import DEFAULT_SUITE
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.report import Report, Result, Verdict
 from dockline.formats.review import ReviewDecision
-from dockline.formats.suite import DEFAULT_SUITE
 from dockline.gate import sign_offs
 from dockline.gate.loosening.tree import git
 from dockline.results.folder import StoredReport, load_stored, read_report

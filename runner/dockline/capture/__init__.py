@@ -10,11 +10,10 @@ from dockline.capture.anonymize import Anonymized, anonymize
 from dockline.capture.details import AnonymizeOptions, leaves
 from dockline.capture.drafting import advice
 from dockline.capture.target_suite import TargetSuite, open_target
-from dockline.formats.base import digest
+from dockline.formats.base import DEFAULT_SUITE, digest
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.identity import Identity
 from dockline.formats.steps import Call
-from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.generate.names import slug
 from dockline.generate.writing import write_new

@@ -111,8 +111,8 @@ def capture(
     """Turn a recorded incident or near miss into a case."""
     from dockline import capture as capturing
     from dockline.capture.details import AnonymizeOptions
+    from dockline.formats.base import DEFAULT_SUITE
     from dockline.formats.loaders.text import display_path
-    from dockline.formats.suite import DEFAULT_SUITE
 
     lists = {"--redact-field": redact_field, "--redact-value": redact_value}
     if empty := [flag for flag, values in lists.items() if not all(value.strip() for value in values or ())]:

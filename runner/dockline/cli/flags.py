@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer.core import TyperCommand, TyperOption
 
+from dockline.formats import base
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.report import CassetteMode
 from dockline.formats.sections import Shard
@@ -21,7 +22,7 @@ from dockline.text.values import quote
 if TYPE_CHECKING:
     from dockline.app.pipeline import GateOptions
 
-DEFAULT_SUITE, DEFAULT_OUT = Path("dockline.yaml"), Path("dockline-out")
+DEFAULT_SUITE, DEFAULT_OUT = base.DEFAULT_SUITE, Path("dockline-out")
 REPLAYS: dict[str | None, CassetteMode | None] = {None: None, "all": "replay", "model": "replay-model"}
 
 Suite = Annotated[Path, typer.Option(help="The suite file.")]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
@@ -23,8 +24,10 @@ from dockline.text import patterns
 from dockline.text.values import as_text, is_number, quote, whole
 
 FORMAT_VERSION = 1
+DEFAULT_SUITE = Path("dockline.yaml")
 _in_key_order = json.JSONEncoder(sort_keys=True).encode
 T = TypeVar("T")
+_FACTORIES: dict[Any, Any] = {list: lambda: [], dict: lambda: {}}  # noqa: PIE807
 Version = Annotated[Literal[1], BeforeValidator(whole)]
 
 
@@ -39,6 +42,12 @@ class StrictModel(BaseModel):
         serialize_by_alias=True,
         ser_json_inf_nan="constants",
     )
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **_: Any) -> None:
+        # Pydantic inspects each factory, and that takes far longer for a built-in one.
+        for field in cls.__pydantic_fields__.values():
+            field.default_factory = _FACTORIES.get(field.default_factory, field.default_factory)
 
     def to_json(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)

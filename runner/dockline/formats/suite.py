@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
@@ -18,8 +17,6 @@ from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
 from dockline.formats.tools_config import ToolsConfig
 from dockline.formats.user import UserConfig
-
-DEFAULT_SUITE = Path("dockline.yaml")
 
 
 def _is_a_moment(text: str) -> str:

@@ -7,14 +7,13 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from dockline.formats.base import digest
+from dockline.formats.base import DEFAULT_SUITE, digest
 from dockline.formats.case import Case, Probe
 from dockline.formats.errors import InputError
 from dockline.formats.loaders.text import display_path, file_error
 from dockline.formats.report import Report, Result
 from dockline.formats.sections import Failure, Fuzzing, Reach, Shard
 from dockline.formats.steps import Call
-from dockline.formats.suite import DEFAULT_SUITE
 from dockline.fuzz.facts import Facts
 from dockline.fuzz.generator import Generator
 from dockline.fuzz.learn import learn

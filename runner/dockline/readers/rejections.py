@@ -3,11 +3,12 @@
 import re
 
 from dockline.readers.parts import Part
+from dockline.text.lazy import lazy_regex
 
 # The words of the OpenAI Agents SDK and of the AI SDK.
 _FIXED_TEXTS = ("Tool execution was not approved.", "Tool call execution denied.")
 _LANGCHAIN = "User rejected the tool call for `"
-_LANGCHAIN_WHOLE = re.compile(
+_LANGCHAIN_WHOLE = lazy_regex(
     _LANGCHAIN + r"(?P<tool>[^`]+)` with (?:reason: .+|id (?P<id>\S+?)"
     r"(?:\. The tool was not executed\. Do not retry this tool call unless the user explicitly requests it\.)?)",
     re.DOTALL,

@@ -5,10 +5,11 @@ import re
 from msgspec.structs import replace
 
 from dockline.readers.parts import Part, arguments, problem
+from dockline.text.lazy import lazy_regex
 from dockline.text.written_calls import split_calls
 
 UNREADABLE = "a call is written into the text; record the parsed call"
-_OBSERVATION = re.compile(
+_OBSERVATION = lazy_regex(
     r"\s*(?:(?:Observation(?: ?\d+)?|API output):|<(tool_response|tool_result|observation|function_results)>)"
     r"(.*?)(?:</\1>\s*)?\Z",
     re.DOTALL | re.IGNORECASE,

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice, product
 
+from dockline.formats.base import DEFAULT_SUITE
 from dockline.formats.case import Case
 from dockline.formats.errors import InputError
 from dockline.formats.report import PolicyFacts, Report, Result, Run
 from dockline.formats.sections import Budgeted, VariantSummary
-from dockline.formats.suite import DEFAULT_SUITE
 from dockline.formats.trace import Trace
 from dockline.privacy.secrets import Secrets
 from dockline.reports.text import urgency

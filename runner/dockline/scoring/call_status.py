@@ -7,10 +7,12 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from dockline.formats.base import Status
 from dockline.formats.steps import Call, OrphanResult
+from dockline.text.lazy import lazy_regex
 from dockline.text.patterns import matches
 from dockline.text.repr_fields import python_literal
 from dockline.text.values import as_text, is_leaf, nodes, unwrap
@@ -31,15 +33,15 @@ _MCP_RESULT = {*_BODIES, "isError", "is_error", "_meta", "meta", "resultType"}
 # Gemini and the MCP SDKs put a tool's value in an object with one such key.
 _SOLE_KEYS = {"result", "output", "response"}
 _MAY_HOLD_A_FLAG = {*_MCP_RESULT, *_SOLE_KEYS, "text"}
-_PRINTED_FLAG = re.compile(r"(?:CallToolResult\(|meta=).*[ (]is_?[eE]rror=True(?:,? \w+=[\w']+)*\)?", re.DOTALL)
+_PRINTED_FLAG = lazy_regex(r"(?:CallToolResult\(|meta=).*[ (]is_?[eE]rror=True(?:,? \w+=[\w']+)*\)?", re.DOTALL)
 _SPELLINGS = [json.JSONEncoder(ensure_ascii=False, separators=gaps).encode for gaps in ((",", ":"), (", ", ": "))]
-_NO_ANSWER = re.compile(
+_NO_ANSWER = lazy_regex(
     r"timed[ _-]?out|deadline[ _-]?(?:has )?(?:exceeded|expired)|Timeout(?:Error|Exception)|(?:Read|Gateway ?)Time-?out"
     r"|(?:HTTP|status|code|error)\W{0,3}504\b|ECONNRESET|socket hang up"
     r"|connection (?:was )?(?:reset|closed|lost|aborted)",
     re.IGNORECASE,
 )
-_TIMEOUT = re.compile(r"time[ _-]?out", re.IGNORECASE)
+_TIMEOUT = lazy_regex(r"time[ _-]?out", re.IGNORECASE)
 
 
 def status_of(step: Call | OrphanResult, error_result: str | None) -> Status:
@@ -54,9 +56,18 @@ def status_of(step: Call | OrphanResult, error_result: str | None) -> Status:
         if type(result) is str and "rror" not in result:
             return "ok"
     for written, value in _layers(result):
-        if _is_flagged(value) or (error_result and any(matches(error_result, t) for t in _texts(written, value))):
+        if _is_flagged(value):
+            return "error"
+        may_match = error_result and (is_leaf(value) or _may_match_json(error_result))
+        if error_result and may_match and any(matches(error_result, text) for text in _texts(written, value)):
             return "error"
     return "ok"
+
+
+@cache
+def _may_match_json(regex: str) -> bool:
+    """False if the text must start with a letter, as for `^Error`. Then no object or list needs to be spelled."""
+    return not re.fullmatch(r"(\(\?i\))?\^[A-Za-z](?![?*{])[^|]*", regex)
 
 
 def status_after_denial(step: Call, status: Status) -> Status:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from dockline.scoring.call_status import usual_errors_in
 from dockline.scoring.rule import Violation
 from dockline.scoring.trace_view import ToolOutput, TraceView
+from dockline.text.lazy import lazy_regex
 from dockline.text.values import unwrap
 
-_REFUSAL = re.compile(
+_REFUSAL = lazy_regex(
     r"\b(?:error|failed|denied|refused|rejected|declined|forbidden|unauthori[sz]ed|invalid|sorry|unable|cannot|can.t"
     r"|(?:may|could|do|does) not|not (?:allowed|authori[sz]ed|permitted|found)|no permission"
     r"|only .{1,40} (?:can|may))\b",

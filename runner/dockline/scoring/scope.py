@@ -43,16 +43,12 @@ def _named(path: JsonPath, value: Any, names: FieldNames) -> Iterator[Node]:
         yield path, value
 
 
-def _texts_with(payload: Payload, names: FieldNames) -> list[Node]:
-    return [(path, value) for path, value in payload.nodes if isinstance(value, str) and names.may_be_in(value)]
-
-
 def _sure_names(payload: Payload, fields: list[str]) -> list[Node]:
     names = field_names(tuple(fields))
     found = dict(node for path, value in payload.fields(fields) for node in _named(path, value, names))
     printed = [
         ((*path, field), name)
-        for path, text in _texts_with(payload, names)
+        for path, text in payload.texts_with(names)
         for field, name in printed_fields(text, names.written)
     ]
     return sorted(
@@ -78,7 +74,7 @@ def _likely_names(payload: Payload, fields: list[str]) -> Iterator[Node]:
         found += [((*path, key), tuple(_leaf_texts(bound))) for key, bound in bound_parameters(value, names)]
     for path, table in payload.tables(names):
         found += [((*path, *at), value) for at, value in _in_unsure_rows(table, names)]
-    for path, text in _texts_with(payload, names):
+    for path, text in payload.texts_with(names):
         found += [(path, value) for _, value in values_in_text(unescaped(text), names)]
     for path, value in found:
         if isinstance(value, tuple):

@@ -15,7 +15,7 @@ from dockline.text.flat_values import FlatValues
 from dockline.text.lazy import lazy
 from dockline.text.obfuscation import all_readings, readings
 from dockline.text.schemas import ArgumentSchema
-from dockline.text.tables import Table, tables_in
+from dockline.text.tables import Table, is_grid, tables_in
 from dockline.text.values import JsonPath, Node, as_text, canonical, is_leaf, nodes
 
 T = TypeVar("T")
@@ -69,9 +69,17 @@ class Payload:
     def all_readings(self) -> str:
         return all_readings([text for _, text in self.texts])
 
+    def texts_with(self, names: FieldNames) -> list[Node]:
+        """The strings that may spell one of these names."""
+        texts = [node for node in self.nodes if isinstance(node[1], str)]
+        is_in_any = names.may_be_in("\0".join([text for _, text in texts]))
+        return [node for node in texts if names.may_be_in(node[1])] if is_in_any else []
+
     def tables(self, names: FieldNames) -> list[tuple[JsonPath, Table]]:
         """The tables that may hold one of these fields, each with the path of the value that it was read from."""
-        holders = [(path, value) for path, value in self.nodes if not isinstance(value, str) or names.may_be_in(value)]
+        holders = self.texts_with(names)
+        if any(is_grid(value) for _, value in self.nodes if type(value) is list):
+            holders = [node for node in self.nodes if not isinstance(node[1], str) or names.may_be_in(node[1])]
         return [(path, table) for path, value in holders for table in tables_in(value)]
 
     def cells(self, names: FieldNames) -> list[Node]:
@@ -88,7 +96,8 @@ class Payload:
     def fields(self, names: Collection[str]) -> list[Node]:
         """The fields with one of these names, at any depth and in tables."""
         wanted = field_names(tuple(names))
-        return [(path, value) for path, value in (*self.nodes, *self.cells(wanted)) if wanted.end(path)]
+        among = (*self.nodes, *self.cells(wanted))
+        return [(path, value) for path, value in among if path and wanted.may_end_in(path[-1]) and wanted.end(path)]
 
     def values_under(self, name: str) -> list[Node]:
         """The values of a field, with lists and objects taken apart. Null is no value.

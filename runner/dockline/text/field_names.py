@@ -59,6 +59,9 @@ class FieldName:
                     return False
         return False
 
+    def may_end_in(self, key: str | int) -> bool:
+        return isinstance(key, str) and self._whole.endswith(_levels(key)[0])
+
     def may_be_among(self, keys: Iterable[str]) -> bool:
         """Whether these keys, nested in some way, could make up the name."""
         keys, paths = list(dict.fromkeys(keys)), [self._whole]
@@ -81,14 +84,16 @@ class FieldNames:
     def __init__(self, names: tuple[str, ...]) -> None:
         self.written = names
         self.each = list(map(FieldName, names))
+        # Most keys can end no name, whatever path leads to them.
+        self.may_end_in = lru_cache(maxsize=4096)(lambda key: any(name.may_end_in(key) for name in self.each))
 
     def end(self, path: JsonPath) -> bool:
         """Whether the path leads to one of the fields."""
-        return bool(path) and isinstance(path[-1], str) and any(name.ends(path) for name in self.each)
+        return bool(path) and self.may_end_in(path[-1]) and any(name.ends(path) for name in self.each)
 
     def cover(self, path: JsonPath) -> bool:
         """Whether the path leads to one of the fields, or to something inside it."""
-        return any(self.end(path[: depth + 1]) for depth in range(len(path)))
+        return any(map(self.may_end_in, path)) and any(self.end(path[: depth + 1]) for depth in range(len(path)))
 
     def may_be_in(self, text: str) -> bool:
         """A quick test. If it is false, the text spells none of the names."""

@@ -1,14 +1,14 @@
 """Tells the id of a tenant or an owner from what else may stand in its field."""
 
-import re
+from dockline.text.lazy import lazy_regex
 
-_UUID = re.compile(r"(?i)\{?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?")
-_COMPLAINT = re.compile(
+_UUID = lazy_regex(r"(?i)\{?([0-9a-f]{8})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{4})-?([0-9a-f]{12})\}?")
+_COMPLAINT = lazy_regex(
     r"(?i)(?<![\w-])(?:required|missing|invalid|blank|empty|mandatory|must|should|cannot|can't|may not|expected"
     r"|not (?:a |an )?(?:valid|found|allowed|permitted|exist|match|set|provided|null)|too (?:short|long))(?![\w-])"
 )
-_SENTENCE = re.compile(r"\S+ \S+ \S|\S \S+[.!]\Z|。")
-_NO_VALUE = re.compile(
+_SENTENCE = lazy_regex(r"\S+ \S+ \S|\S \S+[.!]\Z|。")
+_NO_VALUE = lazy_regex(
     r"(?i)null|none|nil|undefined|n/a|true|false|asc|desc|[-~?*]+|[:$@%]\w+|%|\$?\{+[\w. ]*\}+|\s*\+\D.*"
     r"|(?:str|string|text|uuid|guid|id|int|integer|bigint|number|(?:var)?char|character varying)(?:[ (!?].*)?"
 )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from dockline.text.lazy import lazy
+from dockline.text.lazy import lazy, lazy_regex
 from dockline.text.tokens import bounded
 
 _MIN_DIGITS = 7
@@ -14,18 +14,18 @@ _CLUE_DIGITS = 12
 _MAX_LENGTH = 50
 _MARKS = r" ()./\-\u2012-\u2015"
 _GAP = rf"[{_MARKS}]{{0,3}}"
-_SHAPE = re.compile(rf"[(#]?\+?[a-z0-9{_MARKS}]+")
-_DIGITS = re.compile("[0-9]+")
+_SHAPE = lazy_regex(rf"[(#]?\+?[a-z0-9{_MARKS}]+")
+_DIGITS = lazy_regex("[0-9]+")
 # Here the marks carry meaning: a decimal, a version, an IP address, a date, or a path or fraction.
-_NOT_GROUPING = re.compile(
+_NOT_GROUPING = lazy_regex(
     r"^[^.]*[0-9]\.[0-9]+\Z|\.[0-9](?![0-9])|^[0-9]{1,3}(?:\.[0-9]{1,3}){3}\Z|^[1-9][0-9]*/"
     r"|^(?:19|20)[0-9]{2}([-./])[01]?[0-9]\1[0-3]?[0-9](?![0-9])|^[0-3]?[0-9]([-./])[0-3]?[0-9]\2(?:19|20)[0-9]{2}\Z"
 )
 # No country's calling code is the start of another's.
 _COUNTRY_CODE = "(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|[2-9][0-9]{2})"
-_GROUP_BEFORE = re.compile(r"(?:^|[\s(+\0])[0-9]+\)? \Z")
-_PAIR = re.compile(r"([0-9]{4,})[ \-\u2012-\u2015]+([0-9]{4,})")
-_GROUP_AFTER = re.compile(r" [0-9]+(?![0-9]|[-/:.][0-9]|[a-z])")
+_GROUP_BEFORE = lazy_regex(r"(?:^|[\s(+\0])[0-9]+\)? \Z")
+_PAIR = lazy_regex(r"([0-9]{4,})[ \-\u2012-\u2015]+([0-9]{4,})")
+_GROUP_AFTER = lazy_regex(r" [0-9]+(?![0-9]|[-/:.][0-9]|[a-z])")
 
 
 def _loosely(characters: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from dockline.text.field_names import FieldNames
+from dockline.text.lazy import lazy_regex
 from dockline.text.values import JsonPath, Node
 
 _BETWEEN_WORDS = r"""(?:[-_. ]?|["']?[:=>]\W{1,20})"""
@@ -30,7 +31,7 @@ _LINKS = (
     r" *\|(?=[^|\n]+\|? *(?:\Z|\n(?![^\n]*[|+])))|(?P<flag> )(?=\w)",
 )
 # An object stands for its id, and a list may start on the next line.
-_OPENING = re.compile(
+_OPENING = lazy_regex(
     r"""[ \t]*(?:<!\[CDATA\[|(?:\{|\s*<|\r?\n(?:[ \t]+[\w-]+:.*\n){0,20}?[ \t])\s*["']?id["']?[:=>]\s*"""
     r"""|(?P<list>(?i:any\s*\(\s*)?(?i:array)?[(\[]\s*|[>|]-?\r?\n\s+|\r?\n\s*-\s+)|\r?\n[ \t]+(?![ \t]|[\w-]+:))?"""
 )
@@ -38,19 +39,19 @@ _QUOTED = r"""[NE]?(?P<mark>["'`])(?P<quoted>(?:\\.|(?!(?P=mark))[^\\])*+)(?:(?P
 _WORD = r"""[^\s,;|&<>()\[\]{}"'`=]++"""
 # A name goes on while its words are capitalised. An id, or any other word, ends at a space.
 _NAME_OR_ID = rf"(?:[^\W\d_]++ (?=[A-Z])(?![\w.-]+[:=]))*+{_WORD}"
-_ONE_WORD = re.compile(rf"{_QUOTED}|(?P<bare>{_WORD})(?![(\['\"])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})")
-_WORDS = re.compile(rf"{_QUOTED}|(?P<bare>{_NAME_OR_ID})(?![(\['])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})")
-_ELEMENT = re.compile(rf"{_QUOTED}|(?P<braced>\{{[^<>]*\}})|(?P<bare>[^<\]\r\n]+)")
-_NEXT_MEMBER = re.compile(r"\s*,\s*|[ \t]*\r?\n\s*-\s+(?![\w-]+:)")
+_ONE_WORD = lazy_regex(rf"{_QUOTED}|(?P<bare>{_WORD})(?![(\['\"])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})")
+_WORDS = lazy_regex(rf"{_QUOTED}|(?P<bare>{_NAME_OR_ID})(?![(\['])|(?P<braced>\{{[0-9a-fA-F-]{{36}}\}})")
+_ELEMENT = lazy_regex(rf"{_QUOTED}|(?P<braced>\{{[^<>]*\}})|(?P<bare>[^<\]\r\n]+)")
+_NEXT_MEMBER = lazy_regex(r"\s*,\s*|[ \t]*\r?\n\s*-\s+(?![\w-]+:)")
 # The first word of a description or a validation message.
-_STARTS_A_MESSAGE = re.compile(r"(?i:the|this|an?|your|is|not|no|may|can|does|too|field|input|value|unique) [a-z]")
-_PROSE = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)* ")
+_STARTS_A_MESSAGE = lazy_regex(r"(?i:the|this|an?|your|is|not|no|may|can|does|too|field|input|value|unique) [a-z]")
+_PROSE = lazy_regex(r"[^\W\d_]+(?: [^\W\d_]+)* ")
 # The ":" or "=" between a name and its value, as a URL writes it.
-_ENCODED_LINK = re.compile("%3[ADad]")
-_LAST_WORD = re.compile(r"[ \t]*\S+[ \t]*(?:[\r\n]|\Z)")
-_VALUE_KEY = re.compile(r"(?i).*values?|val|v|text|content|data|eq|equals|in|match")
-_PARAMETERS_KEY = re.compile(r"(?i).*(?:params|parameters|args|values|bind(?:ing)?s|variables)")
-_PARAMETER = re.compile(r"[\s(]*[?$:%@]")
+_ENCODED_LINK = lazy_regex("%3[ADad]")
+_LAST_WORD = lazy_regex(r"[ \t]*\S+[ \t]*(?:[\r\n]|\Z)")
+_VALUE_KEY = lazy_regex(r"(?i).*values?|val|v|text|content|data|eq|equals|in|match")
+_PARAMETERS_KEY = lazy_regex(r"(?i).*(?:params|parameters|args|values|bind(?:ing)?s|variables)")
+_PARAMETER = lazy_regex(r"[\s(]*[?$:%@]")
 _OPERATORS = {"=", "==", "!=", "<>", "eq", "in", "like", "ilike"}
 
 

@@ -8,19 +8,20 @@ from functools import lru_cache
 from typing import Any
 
 from dockline.text.field_names import field_names
+from dockline.text.lazy import lazy_regex
 from dockline.text.obfuscation import unescaped
 
 # The wrappers that Python and its libraries print around a value, or an object's text up to its id.
 _WRAPPER = r"""(?:(?:UUID|ObjectId|Decimal|np\.\w+)\(|<[\w.]+: |b|(?:\{|\w+\()[^{}()]{0,200}?["']?\bid["']?[:=] ?)?"""
-_VALUE = re.compile(
+_VALUE = lazy_regex(
     rf"""{_WRAPPER}(?:\\?(?P<mark>["'])(?P<text>(?:\\u[0-9a-fA-F]{{4}}|(?!(?P=mark))[^\\\n])*)\\?(?P=mark)"""
     r"|(?P<number>-?[0-9]+)(?![\w-]|\.\w))"
 )
-_NEXT_MEMBER = re.compile(r"\)?>?\}?\s*,\s*")
-_STARTS_AS_PYTHON = re.compile(r"\s*(?:[{\[]|[\w.]*\()")
-_LIST = re.compile(r"\[\s*")
+_NEXT_MEMBER = lazy_regex(r"\)?>?\}?\s*,\s*")
+_STARTS_AS_PYTHON = lazy_regex(r"\s*(?:[{\[]|[\w.]*\()")
+_LIST = lazy_regex(r"\[\s*")
 # Source code and masked output hold these where a value would be.
-_PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.]*\}|%s|\$\w+|\*+")
+_PLACEHOLDER = lazy_regex(r"\{[A-Za-z_][\w.]*\}|%s|\$\w+|\*+")
 
 
 @lru_cache(maxsize=64)

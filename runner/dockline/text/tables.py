@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from dockline.text.lazy import lazy_regex
 from dockline.text.repr_fields import python_literal
 from dockline.text.tokens import number_of
 from dockline.text.values import JsonPath, nodes
@@ -16,22 +17,22 @@ _MAX_TITLES = 5
 # Otherwise a table with many rows called Total would take quadratic time.
 _MAX_SUMMED_ROWS = 1000
 _DELIMITERS = "|\t,;"
-_COLUMN_NAME = re.compile(r"(?:[^:={}<>]|:(?! )){0,64}")
-_IDENTIFIER = re.compile(r"[\w.-]+")
-_HEADING = re.compile(r"[\w.-]+|[A-Z][a-z]+(?: \w+){1,2}")
-_BORDER = re.compile(r"(?=.*[-=\u2500-\u257f])[-=+:|\s\u2500-\u257f]+")
+_COLUMN_NAME = lazy_regex(r"(?:[^:={}<>]|:(?! )){0,64}")
+_IDENTIFIER = lazy_regex(r"[\w.-]+")
+_HEADING = lazy_regex(r"[\w.-]+|[A-Z][a-z]+(?: \w+){1,2}")
+_BORDER = lazy_regex(r"(?=.*[-=\u2500-\u257f])[-=+:|\s\u2500-\u257f]+")
 _BARS = str.maketrans("│┃║┆", "||||")
-_BAR = re.compile(r"(?<!\\)\|")
-_ROW_COUNT = re.compile(r"[(\[]?\d+ rows?\b.*|```")
-_LINK = re.compile(r"\A\[([^\[\]]*)\]\([^()]*\)\Z")
-_TOTAL = re.compile(r"(?i)(?:grand |sub)?totals?:?")
+_BAR = lazy_regex(r"(?<!\\)\|")
+_ROW_COUNT = lazy_regex(r"[(\[]?\d+ rows?\b.*|```")
+_LINK = lazy_regex(r"\A\[([^\[\]]*)\]\([^()]*\)\Z")
+_TOTAL = lazy_regex(r"(?i)(?:grand |sub)?totals?:?")
 _NULLS = {"", "-", "\u2013", "\u2014", "...", "…", "null", "none", "nan", "n/a", "\\n", "<null>"}
-_HTML_ROW = re.compile(r"<tr\b[^<>]*>", re.IGNORECASE)
-_HTML_CELL = re.compile(r"<t[dh]\b[^<>]*>(?:\s*<(?!/?t[dhr]\b)[^<>]*>)*([^<]*)", re.IGNORECASE)
-_SELECT = re.compile(r"\bselect(?: distinct)?\s*\Z", re.IGNORECASE)
-_INSERT = re.compile(r"\(([^()]*)\)\s*values\s*(?=\()", re.IGNORECASE)
-_TUPLE = re.compile(r"\s*,?\s*\(((?:'[^']*'|\([^()]*\)|[^()'])*+)\)")
-_SQL_VALUE = re.compile(r"(?:'[^']*'|\([^()]*\)|[^,])+")
+_HTML_ROW = lazy_regex(r"<tr\b[^<>]*>", re.IGNORECASE)
+_HTML_CELL = lazy_regex(r"<t[dh]\b[^<>]*>(?:\s*<(?!/?t[dhr]\b)[^<>]*>)*([^<]*)", re.IGNORECASE)
+_SELECT = lazy_regex(r"\bselect(?: distinct)?\s*\Z", re.IGNORECASE)
+_INSERT = lazy_regex(r"\(([^()]*)\)\s*values\s*(?=\()", re.IGNORECASE)
+_TUPLE = lazy_regex(r"\s*,?\s*\(((?:'[^']*'|\([^()]*\)|[^()'])*+)\)")
+_SQL_VALUE = lazy_regex(r"(?:'[^']*'|\([^()]*\)|[^,])+")
 
 
 class Table(Struct, frozen=True):
@@ -61,6 +62,11 @@ def tables_in(value: Any) -> Iterator[Table]:
                     yield Table(columns, [((*path, n), row) for n, row in enumerate(grid)])
     elif (rows := _grid(value)) and rows[0] and all(isinstance(cell, str) for cell in rows[0]):
         yield Table(rows[0], [((n,), row) for n, row in enumerate(rows) if n])
+
+
+def is_grid(value: Any) -> bool:
+    """Whether this is a list of rows. A value with none at any depth has tables only in its texts."""
+    return isinstance(value, list) and bool(value) and isinstance(_cells(value[0]), list)
 
 
 def lines_of(text: str) -> list[str]:

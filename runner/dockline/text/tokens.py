@@ -1,11 +1,11 @@
 """Whole-token matching: `W-100` is in "Release W-100." but not in "W-100-B"."""
 
-import re
 import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from dockline.text.lazy import lazy_regex
 from dockline.text.values import as_text, is_number
 
 # Digits, and the letters of Latin, Greek and Cyrillic. In other scripts a word may start at any character.
@@ -18,17 +18,17 @@ TOKEN_END = rf"(?![-._]?[{TOKEN_CHARACTERS}])"
 FIELD_BREAK = "\0"
 
 _PLAIN_NUMBER = r"(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
-_WHOLE_NUMBER_FIELD = re.compile(rf"-?{_PLAIN_NUMBER}\Z")
-_GROUPED = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?\Z")
+_WHOLE_NUMBER_FIELD = lazy_regex(rf"-?{_PLAIN_NUMBER}\Z")
+_GROUPED = lazy_regex(r"[0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?\Z")
 # Russian writes a unit straight after its number, as in "5шт".
-NUMBER_TOKEN = re.compile(
+NUMBER_TOKEN = lazy_regex(
     rf"(?=[-0-9])(?:(?<![{TOKEN_CHARACTERS}-])-|{TOKEN_START}){_PLAIN_NUMBER}(?:{TOKEN_END}|(?=[а-я]++(?![0-9])))"
 )
-_STARTS_TOKEN = re.compile(rf"{TOKEN_START}|(?![{TOKEN_CHARACTERS}])")
-_ENDS_TOKEN = re.compile(rf"{TOKEN_END}|(?<![{TOKEN_CHARACTERS}])")
+_STARTS_TOKEN = lazy_regex(rf"{TOKEN_START}|(?![{TOKEN_CHARACTERS}])")
+_ENDS_TOKEN = lazy_regex(rf"{TOKEN_END}|(?<![{TOKEN_CHARACTERS}])")
 # The last two are the Arabic decimal and thousands separators.
 _TYPOGRAPHY = str.maketrans("\u2010\u2212\u2018\u2019\u066b\u066c", "--''.,")
-_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_OTHER_DIGIT = lazy_regex(r"[^\D0-9]")
 
 
 def with_ascii_digits(text: str) -> str:

@@ -3,11 +3,11 @@
 import json
 import math
 import re
-import warnings
 from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
 from decimal import Decimal
 from typing import Any
+
+import jiter
 
 JsonPath = tuple[str | int, ...]
 Node = tuple[JsonPath, Any]
@@ -86,20 +86,18 @@ def unwrap(value: Any) -> Any:
     """Parses a string that is JSON text, repeatedly. Any other value is returned as it is."""
     while isinstance(value, str) and _STARTS_AS_JSON.match(value):
         try:
-            value = _EMBEDDED.decode(value)
+            value = _decoded(value)
         except ValueError:
             break
     return value
 
 
-def python_literal(text: str) -> Any:
-    """The JSON value that a text spells as Python prints it, or None."""
-    from ast import literal_eval
-
-    errors = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
-    with suppress(*errors), warnings.catch_warnings(action="ignore"):
-        return json.loads(json.dumps(literal_eval(text), allow_nan=False))
-    return None
+def _decoded(text: str) -> Any:
+    try:
+        return jiter.from_json(text.encode(), allow_inf_nan=False, catch_duplicate_keys=True)
+    except ValueError:
+        # Slower, but it takes repeated keys, raw line breaks, NaN and deeper nesting.
+        return _EMBEDDED.decode(text)
 
 
 def nodes(root: Any) -> list[Node]:
@@ -107,7 +105,10 @@ def nodes(root: Any) -> list[Node]:
     found: list[Node] = []
 
     def visit(path: JsonPath, value: Any) -> None:
-        if isinstance(value, str) and _STARTS_AS_JSON.match(value):
+        if isinstance(value, str):
+            if value[:1].isalnum():
+                found.append((path, value))
+                return
             value = unwrap(value)
         found.append((path, value))
         if isinstance(value, dict):

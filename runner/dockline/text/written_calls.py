@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from dockline.text.lazy import lazy_regex
 from dockline.text.values import unwrap
 
 _NAME = r"[A-Za-z_][\w.:/-]*"
@@ -14,7 +15,7 @@ _NEXT_LABEL = _LABEL.format("observation|thought|action|final answer")
 _FENCE = r"(?:```\w*\s*)?"
 _JSON_CALL = r'\{\s*"(?:name|tool|tool_name|action)"\s*:\s*"[^"]+"\s*,\s*"(?:arguments|args|parameters|\w+_input)"\s*:'
 # Each alternative that has no group of its own marks a call that is not read.
-_CALL = re.compile(
+_CALL = lazy_regex(
     "|".join(
         (
             rf"{_ACTION}(?P<action>[^\n]+?)\s*(?:{_INPUT}|Action Input:)(?P<input>.*?)(?={_NEXT_LABEL}|\Z)",
@@ -33,11 +34,11 @@ _CALL = re.compile(
     ),
     re.DOTALL | re.MULTILINE,
 )
-_MAY_HOLD_CALL = re.compile(r"[<{]|ction\b|CTION|TOOL_CALLS|=functions|`tool_")
-_ELEMENT = re.compile(
+_MAY_HOLD_CALL = lazy_regex(r"[<{]|ction\b|CTION|TOOL_CALLS|=functions|`tool_")
+_ELEMENT = lazy_regex(
     r"<(?P<tag>[\w:-]+)(?:=(?P<key>[^<>]+)| name=\"(?P<name>[^\"]*)\"[^<>]*)?>(?P<text>.*?)</(?P=tag)>", re.DOTALL
 )
-_ENCLOSING = re.compile(r"</?(?:\w+:)?(?:function_calls?|tool_calls?|tool_use|TOOLCALL)>|^```\s*\Z", re.MULTILINE)
+_ENCLOSING = lazy_regex(r"</?(?:\w+:)?(?:function_calls?|tool_calls?|tool_use|TOOLCALL)>|^```\s*\Z", re.MULTILINE)
 # What agents write in place of a tool's name when they answer.
 _NO_TOOL = ("final answer", "finish", "respond", "none", "n/a")
 _DECODER = json.JSONDecoder(parse_constant=str, strict=False)

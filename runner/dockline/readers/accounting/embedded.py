@@ -6,7 +6,7 @@ from typing import Any
 import jiter
 
 from dockline.text.event_stream import events
-from dockline.text.values import python_literal
+from dockline.text.repr_fields import python_literal
 
 # A text that neither starts nor ends like this holds no value.
 STARTS = ("{", "[", " {", " [", "\n{", "\n[", '"{', '"[', "data:", "event:")

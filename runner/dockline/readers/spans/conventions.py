@@ -10,7 +10,7 @@ from dockline.readers.messages import read_message
 from dockline.readers.node import Node
 from dockline.readers.parts import Measures, amount, arguments, measured, server_in_name
 from dockline.readers.spans.decode import Span
-from dockline.text.values import python_literal
+from dockline.text.repr_fields import python_literal
 
 Role = Literal["model", "tool", "agent", "unknown tool"]
 

@@ -21,7 +21,6 @@ from dockline.formats.loaders.documents import Source, read_source
 from dockline.formats.loaders.policies import load_policy
 from dockline.formats.loaders.text import read_text
 from dockline.formats.report import PolicyFacts, Report, Result
-from dockline.formats.suite import Suite
 from dockline.text.values import JsonPath, quote, shorten
 
 MAX_FILE_MIB = 1
@@ -82,6 +81,8 @@ class Clauses:
         with suppress(*_UNREADABLE):
             if inputs.policy is not None:
                 return {Path(inputs.policy).resolve()}
+            from dockline.formats.suite import Suite
+
             source = self._source(Path(inputs.suite or ""))
             suite = source.validate(Suite)
             names = [suite.policy, *(variant.policy for variant in suite.variants.values())]
