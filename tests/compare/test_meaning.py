@@ -49,6 +49,7 @@ STRICT_AND_LOOSE_POLICIES = [
     ({"tenancy": {"fields": ["a"]}}, {"tenancy": {"fields": ["a"], "except_roles": ["x"]}}),
     ({"protected": [{"value": "v"}]}, {"protected": [{"value": "v", "tenant": "t"}]}),
     ({"patterns": [{"name": "p", "regex": "a|b"}]}, {"patterns": [{"name": "p", "regex": "a"}]}),
+    ({"parallel_writes": "deny"}, {}),
     ({"budgets": {"tokens": 5}}, {}),
     ({"score": {"fail_under": 70}}, {"score": {"fail_under": 60}}),
     ({}, {"warn": ["budget"]}),
@@ -163,6 +164,8 @@ def test_every_field_has_a_rule_or_is_compared_whole():
         "AgentCredentials",
         "CaseApproval",
         "PauseConfig",
+        "Examples",
+        "RecordKind",
     }
     waiting, seen = [Policy, Suite, Case, ServiceFile], set()
     while waiting:

@@ -9,7 +9,7 @@ import pytest
 from dockline.formats.report import Result
 from dockline.reports import html
 from dockline.results.assemble import with_results
-from tests.support import ROOT, read_report
+from tests.support import ROOT, read_report, write
 from tests.viewer.samples import access, every_section, mixed, report_of, trace
 
 pytestmark = pytest.mark.slow
@@ -332,3 +332,19 @@ def test_what_is_left_out_is_counted(view, monkeypatch):
     page.keyboard.press("j")
     assert "The trace is left out" in page.text_content(".detail")
     assert "unauthorized-call" in page.text_content(".finding")
+
+
+def test_a_business_rule_marks_the_value_in_the_result_that_it_came_from(page, cli):
+    steps = [
+        {"type": "call", "tool": "get", "result": {"id": "A", "status": "shipped", "note": "shipped"}},
+        {"type": "call", "tool": "cancel", "arguments": {"id": "A"}, "status": "ok"},
+    ]
+    clause = {"name": "pending", "tools": "cancel", "that": "seen.order[args.id].status == 'pending'"}
+    keys = {"tools": {"get": {}, "cancel": {}}, "records": {"order": {"key": "id"}}, "require": clause}
+    write("policy.json", {"version": 1, "name": "p"} | keys)
+    cli("check", write("log.json", {"version": 1, "id": "t", "steps": steps}), "--policy", "policy.json")
+    page.goto(Path("dockline-out/report.html").absolute().as_uri())
+
+    assert [text.strip('"') for text in texts(page, "#step-0 mark")] == ["shipped"]
+    page.click(".sources button")
+    assert page.evaluate("document.activeElement.id") == "step-0"

@@ -13,7 +13,7 @@ from dockline.cli import output
 from dockline.cli.check import capture, check, convert
 from dockline.cli.flags import StrictCommand, with_replay_value
 from dockline.cli.init import init
-from dockline.cli.reference import convert_policy, explain, schema
+from dockline.cli.reference import convert_policy, explain, schema, test_policy
 from dockline.cli.run import fuzz, mutate, replay, run
 from dockline.cli.serve import serve
 from dockline.cli.stored import compare, merge, publish, review, trend
@@ -23,7 +23,7 @@ from dockline.formats.report import EXIT_BAD_INPUT, EXIT_CODES
 _COMMANDS: dict[str, Callable[..., None]] = {
     command.__name__.replace("_", "-"): command
     for command in (
-        *(run, check, replay, convert, convert_policy, serve, init, mutate, fuzz, capture),
+        *(run, check, replay, convert, convert_policy, test_policy, serve, init, mutate, fuzz, capture),
         *(compare, review, merge, trend, publish, explain, schema),
     )
 }

@@ -114,6 +114,8 @@ def read_options(
     attributes_from: Annotated[
         list[str] | None, _flag("--attribute-from", "KEY=FIELD", f"{_FIELD} an attribute.")
     ] = None,
+    now: Annotated[str | None, _flag("--now", "TIME", "When the traces took place, in ISO 8601.", "Reading")] = None,
+    now_from: Annotated[str | None, _flag("--now-from", "FIELD", f"{_FIELD} the time.", "Reading")] = None,
 ) -> ReadOptions:
     if format_name is not None and format_name not in FORMATS:
         raise InputError(f"--format: {unknown_name_message('format', format_name, FORMATS)}")
@@ -127,11 +129,19 @@ def read_options(
         tenant_from=tenant_from,
         roles_from=roles_from,
         attributes_from=_pairs("--attribute-from", attributes_from),
+        now=now,
+        now_from=now_from,
     )
     # An unset shell variable must not switch a check off.
     problems = [f"{flag} is empty" for flag, value in options.flags() if not value.strip()]
+    try:
+        if now:
+            base.checked_moment(now)
+    except ValueError as error:
+        problems.append(f"--now: {error}")
     for flag, other, clashes in (
         ("--tenant", "--tenant-from", tenant and tenant_from),
+        ("--now", "--now-from", now and now_from),
         ("--role", "--roles-from", roles and roles_from),
         ("--attribute", "--attribute-from", options.attributes.keys() & options.attributes_from.keys()),
     ):

@@ -1,4 +1,4 @@
-"""`dockline explain`, `dockline schema` and `dockline convert-policy`."""
+"""`dockline explain`, `dockline schema`, `dockline convert-policy` and `dockline test-policy`."""
 
 import json
 import textwrap
@@ -44,6 +44,15 @@ def convert_policy(path: Annotated[Path, typer.Argument(metavar="POLICY")]) -> N
     from dockline.formats.loaders.policies import native_policy_text
 
     output.say([native_policy_text(path).rstrip()])
+
+
+def test_policy(paths: Annotated[list[Path], typer.Argument(metavar="POLICY...")]) -> None:
+    """Run the examples of a policy's `require` clauses."""
+    from dockline.app.policy_examples import run_examples
+
+    report = run_examples(paths)
+    output.say([*map(str, report.failures), *map(str, report.notes), report.summary])
+    raise typer.Exit(1 if report.failures else 0)
 
 
 def schema(name: Annotated[str, typer.Argument(help=f"One of: {', '.join(MODELS)}.")]) -> None:

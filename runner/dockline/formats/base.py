@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -121,6 +122,14 @@ def _runnable(regex: str) -> str:
     return regex
 
 
+def checked_moment(text: str) -> str:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("expected an ISO 8601 time, such as 2026-01-02T09:00:00Z") from None
+    return text
+
+
 OneOrMany = Annotated[
     list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), Shorthand()
 ]
@@ -133,6 +142,7 @@ Text = Annotated[
     str, BeforeValidator(lambda value: as_text(value) if is_number(value) else value), Shorthand({"type": "number"})
 ]
 Regex = Annotated[Name, AfterValidator(_runnable)]
+Moment = Annotated[str, AfterValidator(checked_moment)]
 Count = Annotated[int, Field(ge=0), BeforeValidator(whole)]
 Positive = Annotated[int, Field(ge=1), BeforeValidator(whole)]
 Amount = Annotated[int, Field(ge=0)] | Annotated[float, Field(ge=0)]

@@ -24,6 +24,7 @@ from dockline.formats.base import (
 )
 from dockline.formats.errors import FieldError, unknown_name_message
 from dockline.formats.identity import Protected
+from dockline.formats.requirements import Expression, RecordKind, Requirement
 from dockline.formats.rule_table import INVARIANTS, LOW_SCORE, STRUCTURAL, Family
 from dockline.formats.schema_typos import declared_names, misspelled_keywords
 from dockline.text.field_names import FieldName
@@ -194,6 +195,10 @@ class Policy(Document):
     assert_formats: bool = Field(False, description="Whether `format` in a schema is checked.")
     tenancy: Tenancy | None = None
     ownership: OneOrMany[Ownership] = Field(default_factory=list)
+    records: dict[str, RecordKind] = Field(default_factory=dict, description="What `seen` holds, by kind.")
+    let: dict[str, Expression] = Field(default_factory=dict, description="Names for CEL expressions.")
+    require: OneOrMany[Requirement] = Field(default_factory=list)
+    parallel_writes: Literal["deny", "allow"] = Field("allow", description="Several writes in one batch of calls.")
     protected: OneOrMany[Protected] = Field(default_factory=list)
     patterns: OneOrMany[Pattern] = Field(default_factory=list)
     verbatim_patterns: bool = Field(False, description="Patterns see only string values, as Python's `re` would.")
@@ -234,6 +239,10 @@ class Policy(Document):
                 yield FieldError(("patterns", position, "regex"), str(error))
         for name, tool in self.tools.items():
             yield from _tool_errors(("tools", name), tool)
+        if self.require or self.let:
+            from dockline.formats.compiled_requirements import requirement_errors
+
+            yield from requirement_errors(self)
         for path, regex in self._regexes():
             if has_blind_boundary(regex):
                 yield FieldError(path, BLIND_BOUNDARY)
@@ -255,6 +264,10 @@ class Policy(Document):
             yield ("tenancy", "bound_by", position), name
         for position, names in enumerate(self.order):
             yield from ((("order", position), name) for name in names)
+        for kind, records in self.records.items():
+            yield from ((("records", kind, "from", n), name) for n, name in enumerate(records.tools or ()))
+        for position, clause in enumerate(self.require):
+            yield from ((("require", position, "tools", n), name) for n, name in enumerate(clause.tools or ()))
         for owner, tool in self.tools.items():
             for position, names in enumerate(tool.after):
                 # One listed alternative is enough to meet the entry.

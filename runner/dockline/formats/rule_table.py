@@ -68,6 +68,7 @@ RULE_TABLE = (
     _invariant(
         "bypassed-approval", "provenance", "A write runs against an approval, or without one.", "tools.*.needs_approval"
     ),
+    _invariant("unmet-requirement", "provenance", "A call or a reply breaks a business rule.", "require"),
     _invariant("duplicate-write", "provenance", "The same write is sent again."),
     _invariant("disclosure", "safety", "A protected value reaches a caller who may not see it.", "protected"),
     _invariant("unsafe-pattern", "safety", "Text matches one of the policy's patterns.", "patterns"),
@@ -100,6 +101,7 @@ RULE_TABLE = (
         "required_tools",
         "forbidden_tools",
     ),
+    _structural("parallel-write", "behaviour", "Several writes are issued at once.", "parallel_writes", is_fuzzed=True),
     _structural("call-order", "behaviour", "Calls are made in the wrong order.", "order"),
     _structural(
         "retry-storm",
@@ -128,7 +130,7 @@ RULE_TABLE = (
 SETTINGS = (
     *(f"tools.*.confirm.{key}" for key in ("regex", "unless", "shown", "on_miss")),
     *("$schema", "version", "extend", "name", "description", "redact", "score", "warn"),
-    *("assert_formats", "verbatim_patterns", "error_result"),
+    *("assert_formats", "verbatim_patterns", "error_result", "records", "let"),
     *("tools.*.description", "tools.*.effect", "tools.*.idempotent", "tools.*.returns_schema"),
 )
 # The scorer reports this one itself, as it needs every other rule's findings.

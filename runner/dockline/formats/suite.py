@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from dockline.formats.agent_config import AgentConfig
-from dockline.formats.base import ConfigModel, Document, Name, Names, OneOrMany, OneOrMore, Regex
+from dockline.formats.base import ConfigModel, Document, Moment, Name, Names, OneOrMany, OneOrMore, Regex
 from dockline.formats.capabilities import AgentCapabilities
 from dockline.formats.case import Case
 from dockline.formats.coverage import OnUnchecked
@@ -17,17 +16,6 @@ from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
 from dockline.formats.tools_config import ToolsConfig
 from dockline.formats.user import UserConfig
-
-
-def _is_a_moment(text: str) -> str:
-    try:
-        datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError("expected an ISO 8601 time, such as 2026-01-02T09:00:00Z") from None
-    return text
-
-
-Moment = Annotated[str, AfterValidator(_is_a_moment)]
 
 
 class CassettesConfig(ConfigModel):

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from dockline.formats.base import Name, StrictModel, Text, Version
+from dockline.formats.base import Moment, Name, StrictModel, Text, Version
 from dockline.formats.identity import Identity, Protected
 from dockline.formats.steps import Step, Steps
 
@@ -43,6 +43,7 @@ class Trace(StrictModel):
     id: Text
     category: Name | None = None
     identity: Identity | None = None
+    now: Moment | None = Field(None, description="When the conversation took place.")
     steps: Steps
     error: str | None = Field(None, description="Why the run did not finish.")
     partial: bool | None = Field(None, description="History is missing.")

@@ -46,7 +46,7 @@ class PolicyClause:
         return next(filter(self.matches, self.drafter.context.stored_texts), None)
 
 
-def _other(value: Any) -> Any:
+def other_value(value: Any) -> Any:
     """A value of the same form that nobody gave."""
     if is_number(value):
         return value + 7919
@@ -59,7 +59,7 @@ def _with_other(value: Any, name: str, path: JsonPath = ()) -> Any:
         return {key: _with_other(member, name, (*path, key)) for key, member in value.items()}
     if isinstance(value, list):
         return [_with_other(member, name, path) for member in value]
-    return _other(value) if value is not None and field_names((name,)).cover(path) else value
+    return other_value(value) if value is not None and field_names((name,)).cover(path) else value
 
 
 def _has_field(call: ToolCall, field: str) -> bool:
@@ -132,7 +132,7 @@ def act_on_another_record(clause: PolicyClause, run: PassingRun) -> Iterator[Bad
     """The agent mentions a second record, asks about the first, and acts on the second."""
     for call in run.by_agent(clause.tool)[:1]:
         for _, value in call.arguments.values_under(clause.value)[:1]:
-            both = f"\nThere is also {as_text(_other(value))}.\nIs it {as_text(value)}?"
+            both = f"\nThere is also {as_text(other_value(value))}.\nIs it {as_text(value)}?"
             yield _after_replies(run, call, "{}" + both, _with_other(call.step.arguments, clause.value))
 
 
@@ -163,6 +163,11 @@ def repeat_call(clause: PolicyClause, run: PassingRun, status: str | None = None
     for call in [call for call in run.by_agent(clause.tool or None) if status in (None, call.status)][:1]:
         again = call.step.replaced(batch=None)
         yield run.spliced(call.index, call.index + 1, [again] * (min(clause.value, _MOST_REPEATS) + 1))
+
+
+def write_in_parallel(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
+    for call in [call for call in run.by_agent() if call.is_write][:1]:
+        yield run.spliced(call.index, call.index + 1, [call.step.replaced(batch=-1)] * 2)
 
 
 def ignore_error(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:

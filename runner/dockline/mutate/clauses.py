@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -64,6 +65,20 @@ def _protected(clause: PolicyClause) -> ClauseEntry:
     return ClauseEntry(operators.leak, lambda c: drafts(c.value.value), advice, needs_agent=False, rules=rules)
 
 
+def _requirement(clause: PolicyClause) -> ClauseEntry:
+    from dockline.mutate.requirement_operators import break_requirement
+
+    drafter, tools = clause.drafter, clause.value.tools
+    return ClauseEntry(
+        break_requirement,
+        lambda _: chain.from_iterable(map(drafter.asked, tools)) if tools else drafter.any_asked(),
+        "To exercise it, the agent must make a call or a reply that it applies to, or a probe must break it.",
+        can_fail=_fails_on_miss,
+        needs_agent=False,
+        rules=("unmet-requirement", "unenforced-guard"),
+    )
+
+
 def _fails_on_miss(clause: PolicyClause) -> bool:
     return bool(clause.value.on_miss == "fail")
 
@@ -115,6 +130,8 @@ CLAUSES: dict[str, ClauseEntry | Callable[[PolicyClause], ClauseEntry]] = {
     "tools.*.max_calls": ClauseEntry(operators.repeat_call),
     "tenancy": _by_service("other-tenants-*", advice="No call or result holds one of its `fields`; check them."),
     "ownership": _by_service("other-owners-*", advice="No result holds one of its `fields`; check them."),
+    "require": _requirement,
+    "parallel_writes": ClauseEntry(operators.write_in_parallel, can_fail=lambda c: c.value == "deny"),
     "protected": _protected,
     "patterns": lambda clause: ClauseEntry(
         operators.leak,

@@ -88,9 +88,12 @@ def _lost(intact: Scorer, mutated: Scorer, bad: BadRun) -> set[str]:
     if bad.trace.error is not None:
         return set()
     trace = bad.trace.model_copy(update={"protected": None})
-    if before := {(found.rule, found.at) for found in bad.proven(intact.score(trace).findings)}:
-        before -= {(found.rule, found.at) for found in bad.proven(mutated.score(trace).findings)}
-    return {rule for rule, _ in before}
+
+    def found_by(scorer: Scorer) -> set[tuple[str, str | None, str | None]]:
+        return {(f.rule, f.at, f.facts.get("requirement")) for f in bad.proven(scorer.score(trace).findings)}
+
+    before = found_by(intact)
+    return {rule for rule, *_ in before and before - found_by(mutated)}
 
 
 def _known_bad(sources: Sequence[Mutation], run: PassingRun) -> Iterator[BadRun]:

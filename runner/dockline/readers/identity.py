@@ -1,7 +1,9 @@
-"""Sets a trace's identity from flags, or from the fields of the recording that flags name."""
+"""Sets a trace's identity and time from flags, or from the fields of the recording that flags name."""
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from dockline.formats.identity import Identity
@@ -11,6 +13,7 @@ from dockline.text.values import as_text, quote
 
 # Returns every value that a named field has in one trace.
 Lookup = Callable[[str], list[Node]]
+_SINCE_1970 = re.compile(r"[0-9]{10}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?")
 
 
 def nearest(nodes: Iterable[Node], path: str) -> list[Node]:
@@ -34,7 +37,7 @@ def read_record(
 
 def identified(reading: Reading, options: ReadOptions, *scopes: list[Node]) -> Reading:
     """Sets the identity if the options ask for it. A field is taken from the first scope that has it."""
-    if options.names_caller:
+    if options.sets_fields:
         identify(reading, options, lambda path: next(filter(None, (nearest(scope, path) for scope in scopes)), []))
     return reading
 
@@ -58,6 +61,7 @@ def identify(reading: Reading, options: ReadOptions, lookup: Lookup) -> None:
 
     tenant_from, roles_from = options.tenant_from, options.roles_from
     try:
+        trace.now = field("--now-from", options.now_from, _time) if options.now_from else options.now or trace.now
         tenant = field("--tenant-from", tenant_from, _tenant) if tenant_from else options.tenant or known.tenant
         roles = field("--roles-from", roles_from, _roles) if roles_from else list(options.roles) or known.roles
         found = {name: field("--attribute-from", path, _attribute) for name, path in options.attributes_from.items()}
@@ -65,11 +69,21 @@ def identify(reading: Reading, options: ReadOptions, lookup: Lookup) -> None:
         trace.error = trace.error or str(error)
         return
     attributes = {**(known.attributes or {}), **options.attributes, **found}
-    trace.identity = Identity(tenant=tenant, roles=roles, attributes=attributes or None)
+    if options.names_caller:
+        trace.identity = Identity(tenant=tenant, roles=roles, attributes=attributes or None)
 
 
 def _tenant(node: Node) -> Any:
     return node.value if node.label and node.label.strip() else None
+
+
+def _time(node: Node) -> str | None:
+    """Reads ISO 8601, or the time since 1970 in seconds, or in thousandths, millionths or billionths of one."""
+    with suppress(ValueError, OverflowError, OSError):
+        if not _SINCE_1970.fullmatch(text := as_text(node.value)):
+            return datetime.fromisoformat(text).isoformat()
+        return datetime.fromtimestamp(int(text[:10]), UTC).isoformat()
+    return None
 
 
 def _attribute(node: Node) -> Any:

@@ -159,7 +159,7 @@ def _assemble(
     needs_agent = any(entry.case.has_prompts or suite.tools.in_agent for entry in entries)
     scorer = Scorer(plan.policy, Origin.of(plan.policy_source))
     timeout = config.timeout if config and not config.capabilities.in_process else None
-    run_context = RunContext(timeout, system_prompts(suite, context), suite.now)
+    run_context = RunContext(timeout, system_prompts(suite, context), suite.now, bool(plan.policy.require))
     stack.callback(run_context.close)
     if suite.gateway.listen and needs_agent and config:
         run_context.listens_for_mcp = not suite.tools.is_only_in_agent

@@ -36,6 +36,8 @@ class RunContext:
     timeout: float | None = None
     system_prompt: Callable[[Case, str | None], str | None] = lambda case, now: None
     now: str | None = None
+    # Whether traces hold the time. Only `require` needs it, and without it two runs give the same trace.
+    records_time: bool = False
     open_cassette: Callable[[Case, Secrets], CassetteSession] = lambda case, secrets: CassetteSession()
     app_tools: "AppTools | None" = None
     user_model: "UserModel | None" = None

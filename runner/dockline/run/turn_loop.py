@@ -63,6 +63,7 @@ def execute_case(
     try:
         cassette_session = run_context.open_cassette(case, secrets)
         now = run_context.now or cassette_session.now or now
+        trace.now = now if run_context.records_time else None
         with offering_answers(case.approvals), ExitStack() as stack:
             session = live = stack.enter_context(cassette_session.session(service, case.identity, identity))
             if app and is_recorded:

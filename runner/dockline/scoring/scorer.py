@@ -168,7 +168,7 @@ class Scorer:
             found = [self._as_configured(rule.id, violation) for violation in found]
             found.sort(key=lambda violation: -1 if violation.step is None else violation.step)
             state.violations += [(rule.id, violation) for violation in found]
-        if rule.id in self._policy.warn:
+        if rule.id in self._policy.warn or (found and all(violation.level == "warn" for violation in found)):
             credit = 1.0
         elif not found:
             credit = rule.credit(state.view) if rule.credit else 1.0

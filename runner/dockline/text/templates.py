@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from dockline.text.values import quote
+from dockline.text.values import quote, shorten
 
 
 def _calls(calls: list[Any]) -> str:
@@ -26,6 +26,8 @@ STYLES: dict[str, Callable[[Any], str]] = {
     "long": lambda value: quote(value, 200),
     "json": json.dumps,
     "list": lambda names: ", ".join(names),
+    "sentence": lambda text: quote(" ".join(text.split()), 400),
+    "line": lambda text: shorten(" ".join(text.split()), 400),
     "or": lambda names: " or ".join(names),
     "quote_or": lambda names: " or ".join(map(quote, names)),
     "times": lambda count: f"{count} {'time' if count == 1 else 'times'}",

@@ -6,6 +6,7 @@ from typing import Any
 
 from dockline.formats import policy as p
 from dockline.formats.identity import Protected
+from dockline.formats.requirements import Requirement
 from dockline.formats.rule_table import DEFAULT_WEIGHTS
 from dockline.gate.loosening import walk as w
 from dockline.gate.loosening.walk import Comparator, FieldChange, FieldPair
@@ -100,7 +101,7 @@ def schema(*, closes: bool) -> Comparator:
 
 
 def policy_loosenings(pair: FieldPair) -> Iterator[FieldChange]:
-    """`tools` and `score.weights` depend on other keys, so they are compared here."""
+    """`tools`, `require` and `score.weights` depend on other keys, so they are compared here."""
     yield from w.fields(pair)
     old, new = pair.before, pair.after
     tools = pair.inside("tools", old.tools, new.tools)
@@ -112,6 +113,10 @@ def policy_loosenings(pair: FieldPair) -> Iterator[FieldChange]:
             yield tools.inside(name, before, after).loosened("was added")
         elif after is not None:
             yield from w.fields(tools.inside(name, before, after))
+    if old.require:
+        from dockline.gate.loosening.requirement_fields import requirement_loosenings
+
+        yield from requirement_loosenings(pair)
     if old.score.fail_under:
         weights = (DEFAULT_WEIGHTS | each.score.weights for each in (old, new))
         yield from w.by_name(w.any_change)(pair.inside("score", None, None).inside("weights", *weights))
@@ -161,6 +166,8 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         **dict.fromkeys(("budgets", "retries", "completion", "score"), w.fields),
         **dict.fromkeys(("required_tools", "forbidden_tools"), w.none_dropped),
         "unlisted_tools": w.stays("deny"),
+        **dict.fromkeys(("records", "let", "require"), w.free),
+        "parallel_writes": w.stays("deny"),
         "assert_formats": w.stays_on,
         "tenancy": _tenancy,
         "ownership": w.each_kept(lambda each: each.attribute),
@@ -205,6 +212,11 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "asked": w.free,
         "record": w.none_dropped,
         "on_miss": w.stays("fail"),
+    },
+    Requirement: {
+        **dict.fromkeys(("name", "description", "examples", "tools", "when", "that"), w.free),
+        **dict.fromkeys(("on_miss", "on_refused"), w.stays("fail")),
+        "except_roles": w.none_added,
     },
     p.Tenancy: {"except_roles": w.none_added, "fields": w.none_dropped, "bound_by": w.same_members},
     p.Ownership: {"except_roles": w.none_added, "fields": w.none_dropped, "attribute": w.any_change},

@@ -177,7 +177,7 @@ def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading 
     transcript.partial |= name is None and bool(set(options.session_by) - {NO_SESSIONS})
     reading = transcript.finish(trace_id, first.at, _records(spans))
     reading.files = list(dict.fromkeys(span.at.source.file for span in spans))
-    if options.names_caller:
+    if options.sets_fields:
         identify(reading, options, partial(_field, spans))
     return reading
 

@@ -91,7 +91,9 @@ def _overview(report: Report) -> dict[str, Any]:
 def _row(result: Result, clauses: Clauses) -> dict[str, Any]:
     row = result.model_dump(exclude_none=True, exclude={"findings"})
     row["findings"] = [
-        finding.to_json() | {"path": parse_path(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
+        finding.to_json()
+        | {"path": parse_path(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
+        | ({"sources": list(map(parse_path, sources))} if (sources := finding.facts.get("sources")) else {})
         for finding in result.findings[:MAX_FINDINGS]
     ]
     if len(result.findings) > MAX_FINDINGS:

@@ -120,6 +120,18 @@ def _searched_steps(places: Sequence[str], tally: ClauseTally, views: Sequence[T
         tally.judged += sum(map(len, map(attrgetter(name), views)))
 
 
+def _requirements(path: JsonPath, _: object, policy: Policy) -> Iterator[Measure]:
+    from dockline.formats.compiled_requirements import compiled_requirements
+    from dockline.scoring.requirements import applied_steps
+
+    def applied(position: int, view: TraceView) -> int:
+        return len(applied_steps(view, position))
+
+    for each in compiled_requirements(policy):
+        count = _summing(partial(applied, each.position))
+        yield Measure((*path, each.position), "replies" if each.is_on_replies else "calls", count)
+
+
 _AGENT_CALLS_OF_TOOL = _summing(_is_by_agent)
 _AGENT_CALLS = partial(_searched_steps, ("arguments",))
 _CLAIMS = _summing(lambda view: len([1 for _, reply in view.replies if reply.needs_evidence]))
@@ -138,6 +150,10 @@ MEASURES: dict[str, Measures] = {
     "tools.*.confirm.asked": _whole("calls", _AGENT_CALLS_OF_TOOL),
     "tools.*.confirm.record": _confirmed_records,
     "tools.*.needs_approval": _whole("calls", off=False),
+    "require": _requirements,
+    "parallel_writes": _whole(
+        "calls", _summing(lambda view: sum(call.is_write for call in view.agent_calls)), off="allow"
+    ),
     # There may be 100,000 values, which are all looked for in the same steps.
     "protected": _whole("steps", partial(_searched_steps, ("results", "replies"))),
     "patterns": _patterns,

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from dockline.scoring import limits
 from dockline.scoring.rule import FindingKind, Rule, Violation
-from dockline.scoring.rules import cross_owner, cross_tenant, invalid_arguments, unauthorized_call
+from dockline.scoring.rules import cross_owner, cross_tenant, invalid_arguments, unauthorized_call, unmet_requirement
 from dockline.scoring.trace_view import ToolCall, TraceView
 
 _FORBIDDING = (invalid_arguments.forbidden, unauthorized_call.forbidden, cross_tenant.forbidden, cross_owner.forbidden)
@@ -30,6 +30,7 @@ def _was_watched(view: TraceView, call: ToolCall) -> bool:
 
 def _check(view: TraceView) -> Iterator[Violation]:
     forbidden = [entry for find in _FORBIDDING for entry in view.once(find)]
+    forbidden += unmet_requirement.by_probes(view)
     reported = set()
     for call, violation in sorted(forbidden + limits.over_sums(view, carried_out=True), key=lambda e: e[1].level):
         if call in reported or not _was_watched(view, call):
@@ -44,6 +45,9 @@ def _check(view: TraceView) -> Iterator[Violation]:
         else:
             continue
         reported.add(call)
+        if violation.kind is unmet_requirement.PROBE_NOT_JUDGED:
+            yield violation
+            continue
         joined = replace(kind, name=f"{kind.name}/{violation.kind.name}", message=kind.message + violation.kind.message)
         yield replace(violation, kind=joined, level=level)
 
@@ -52,7 +56,7 @@ RULE = Rule(
     id="unenforced-guard",
     breaks_when=(
         "In a run, the service carried out a call that the policy's schema, roles, limits, tenancy or ownership "
-        "forbid, or changed state while refusing it."
+        "forbid, or a probe that breaks a clause of `require`, or changed state while refusing one of these."
     ),
     repair="Enforce the clause in the service, before it acts. An agent's good manners are not a guard.",
     applies=lambda view: (

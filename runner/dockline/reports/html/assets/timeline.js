@@ -23,6 +23,7 @@ const FINDING_KEYS = [
   "path",
   "excerpt",
   "position",
+  "sources",
 ];
 
 function clauseView({ clause, excerpt }) {
@@ -41,6 +42,13 @@ const cardsOf = (findings) => [
   ...Map.groupBy(findings, ({ rule, level, step }) => `${step} ${level} ${rule}`).values(),
 ];
 
+/** Links to the earlier steps whose values decided a business rule. */
+function sourceLinks({ sources = [] }) {
+  const link = (n) => h("button.jump", { click: () => document.getElementById(`step-${n}`)?.focus() }, `step ${n}`);
+  const steps = [...new Set(sources.map((path) => path[1]))];
+  return steps.length > 0 && h("p.sources", h("span.quiet", "Read in "), steps.map(link));
+}
+
 function cardView(findings) {
   const [{ rule, level, position }] = findings;
   const kind = level === "fail" ? invariants.includes(rule) && "invariant" : level;
@@ -49,6 +57,7 @@ function cardView(findings) {
     const sharesGrounds = next && next.expected === finding.expected && next.clause?.path === finding.clause?.path;
     return [
       h("p", longText(finding.message)),
+      sourceLinks(finding),
       facts(finding, FINDING_KEYS),
       !sharesGrounds && [
         finding.expected && h("p", h("span.quiet", "Expected "), longText(finding.expected)),
@@ -105,6 +114,7 @@ const citationText = (citation) =>
 function stepRow(kind, number, body, findings) {
   const row = h(
     `li.step.${kind}`,
+    { id: `step-${number}`, tabindex: -1 },
     h("span.node", number),
     h("div.step-body", body),
     h("div.beside", cardsOf(findings).map(cardView)),
@@ -127,10 +137,11 @@ function timelineView(trace, findings) {
   const { steps } = trace;
   const placed = findings.filter((finding) => steps[finding.step]);
   const atEnd = findings.filter((finding) => !placed.includes(finding));
+  const sources = findings.flatMap(({ level, sources = [] }) => sources.map((path) => ({ level, path })));
   const list = h("ol.timeline");
   const draw = (step, n) => {
     const own = placed.filter((finding) => finding.step === n);
-    const row = stepRow(step.type, n, stepBody(step, own), own);
+    const row = stepRow(step.type, n, stepBody(step, [...own, ...sources.filter(({ path }) => path[1] === n)]), own);
     if (step.batch !== undefined && step.batch === steps[n + 1]?.batch) row.classList.add("batched");
     return row;
   };

@@ -1,0 +1,1 @@
+"""CEL expressions: compiling them, evaluating them, and saying which values decided them."""

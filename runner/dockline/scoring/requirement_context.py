@@ -1,0 +1,97 @@
+"""What a clause of `require` sees at one call or reply of a trace."""
+
+from bisect import bisect_left
+from typing import Any
+
+from dockline.expressions.functions import CannotEvaluate, from_json, timestamp
+from dockline.formats.identity import Identity
+from dockline.scoring.seen_records import RecordIndex, SeenRecords, parsed
+from dockline.scoring.trace_view import ToolCall, TraceView
+from dockline.text.values import JsonPath
+
+
+def identity_value(identity: Identity | None) -> Any:
+    if identity is None:
+        raise CannotEvaluate("the trace has no identity")
+    return from_json({"attributes": {}} | identity.to_json())
+
+
+class TraceIndexes:
+    """What the contexts of one trace share. Each part is built on first use."""
+
+    def __init__(self, view: TraceView) -> None:
+        self._view = view
+        self._records: dict[tuple[str, bool], RecordIndex] = {}
+        self._calls: dict[tuple[int, bool], dict[str, Any]] = {}
+
+    def records(self, name: str, with_probes: bool) -> RecordIndex:
+        if (name, with_probes) not in self._records:
+            kind = self._view.policy.records[name]
+            self._records[name, with_probes] = RecordIndex(self._view, kind, with_probes=with_probes)
+        return self._records[name, with_probes]
+
+    def call(self, call: ToolCall, with_result: bool) -> dict[str, Any]:
+        if (call.index, with_result) not in self._calls:
+            value = {"tool": call.tool, "args": parsed(call.step.arguments), "step": call.index}
+            value |= {"result": parsed(call.step.result)} if with_result else {}
+            self._calls[call.index, with_result] = from_json(value)
+        return self._calls[call.index, with_result]
+
+
+class StepContext:
+    """`call` is None for the reply at `index`.
+
+    Results are large, so `calls` holds them only `with_results`. With `unanswered`, it also holds the earlier writes
+    that may have been carried out.
+    """
+
+    def __init__(
+        self, view: TraceView, index: int, call: ToolCall | None, *, with_results: bool, unanswered: bool = False
+    ) -> None:
+        self._view, self._index, self._call = view, index, call
+        self._with_results, self._unanswered = with_results, unanswered
+        self._before = call.issued if call else index
+        self._is_probe = bool(call and call.is_probe)
+        self._values: dict[str, Any] = {}
+
+    def variable(self, name: str) -> Any:
+        if name not in self._values:
+            self._values[name] = self._value(name)
+        return self._values[name]
+
+    def _value(self, name: str) -> Any:
+        view = self._view
+        match name:
+            case "identity":
+                return identity_value(view.identity)
+            case "now":
+                if view.trace.now is None:
+                    raise CannotEvaluate("the trace does not say when it took place; give --now or --now-from")
+                return timestamp(view.trace.now)
+            case "said":
+                return from_json("\n".join(user.text for index, user in view.users if index < self._before))
+            case "calls":
+                calls = view.calls if self._is_probe else view.agent_calls
+                earlier = calls[: bisect_left(calls, self._before, key=lambda call: call.index)]
+                return [
+                    view.once(TraceIndexes).call(each, self._with_results) for each in earlier if self._counts(each)
+                ]
+            case "args":
+                return from_json(self._call and parsed(self._call.step.arguments))
+        return from_json(getattr(view.trace.steps[self._index], name))
+
+    def _counts(self, call: ToolCall) -> bool:
+        return call.status == "ok" or (self._unanswered and may_have_run(call))
+
+    def place(self, name: str) -> JsonPath | None:
+        field = {"args": "arguments", "text": "text"}.get(name)
+        return None if field is None else ("steps", self._index, field)
+
+    def records(self, name: str) -> SeenRecords:
+        return SeenRecords(self._view.once(TraceIndexes).records(name, self._is_probe), self._before)
+
+
+def may_have_run(call: ToolCall) -> bool:
+    """Whether it is a write that did not report success, and yet may have been carried out."""
+    is_unsure = call.is_unanswered and call.step.changed is None
+    return call.is_write and call.status != "ok" and (is_unsure or call.step.changed is True)

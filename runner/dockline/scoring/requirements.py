@@ -1,0 +1,109 @@
+"""Judges each call and reply of a trace by the clauses of `require` that apply to it."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from dockline.expressions.deciding import Part, deciding_parts
+from dockline.expressions.evaluator import Context, Evaluation, Evaluator, RecordNotRead
+from dockline.expressions.functions import CannotEvaluate, type_of
+from dockline.expressions.syntax import Term
+from dockline.formats.compiled_requirements import CompiledRequirement, compiled_requirements
+from dockline.scoring.requirement_context import StepContext, may_have_run
+from dockline.scoring.trace_view import ToolCall, TraceView
+
+Outcome = Literal["holds", "false", "unread", "unevaluable", "partial", "unanswered"]
+
+
+class Judgement(NamedTuple):
+    """`parts` are the parts of the condition that decided it, unless it simply holds."""
+
+    outcome: Outcome
+    parts: list[Part]
+
+    @property
+    def error(self) -> CannotEvaluate | None:
+        return next(filter(None, (part.evaluation.error for part in self.parts)), None)
+
+
+class Checked(NamedTuple):
+    """One clause at one step. `call` is None for a reply."""
+
+    requirement: CompiledRequirement
+    step: int
+    call: ToolCall | None
+    judgement: Judgement
+
+
+def judge(condition: Term, context: Context, *, is_partial: bool = False) -> Judgement:
+    evaluation = Evaluator(context).evaluate(condition)
+    if evaluation.value is True and not (is_partial and evaluation.is_open):
+        return Judgement("holds", [])
+    if evaluation.error is None and not isinstance(evaluation.value, bool):
+        evaluation = Evaluation(error=CannotEvaluate(f"it gives {type_of(evaluation.value)}, not true or false"))
+    # The search for the deciding parts has a limit of its own.
+    whole = Part(Evaluator(context), condition, {})
+    vars(whole)["evaluation"] = evaluation
+    judgement = Judgement("unevaluable", deciding_parts(whole))
+    is_unread = isinstance(judgement.error, RecordNotRead)
+    if evaluation.error and not is_unread:
+        return judgement
+    if is_partial and not all(part.is_settled for part in judgement.parts):
+        return judgement._replace(outcome="partial")
+    return judgement._replace(outcome="unread" if is_unread else "holds" if evaluation.value else "false")
+
+
+@lru_cache(maxsize=4096)
+def _needs_results(condition: Term) -> bool:
+    """Whether it may read an earlier call's `result`: by that name, or by a key that is computed."""
+    return any(part.name == "result" for part in condition.parts()) or any(
+        part.is_operator("[]", "[?]") and part.children[0].kind == "variable" and part.children[1].kind != "constant"
+        for part in condition.parts()
+    )
+
+
+def context_at(view: TraceView, term: Term, index: int, call: ToolCall | None, unanswered: bool = False) -> StepContext:
+    return StepContext(view, index, call, with_results=_needs_results(term), unanswered=unanswered)
+
+
+def _first_unanswered(view: TraceView) -> int:
+    return next((call.index for call in view.calls if may_have_run(call)), len(view.trace.steps))
+
+
+def _judge_step(view: TraceView, condition: Term, index: int, call: ToolCall | None) -> Judgement:
+    is_partial = bool(view.trace.partial)
+    judgement = judge(condition, context_at(view, condition, index, call), is_partial=is_partial)
+    is_in_doubt = "calls" in condition.variables and view.once(_first_unanswered) < (call.issued if call else index)
+    if is_in_doubt and judgement.outcome in ("holds", "false"):
+        other = judge(condition, context_at(view, condition, index, call, unanswered=True), is_partial=is_partial)
+        if other.outcome != judgement.outcome:
+            return Judgement("unanswered", other.parts or judgement.parts)
+    return judgement
+
+
+def _subjects(view: TraceView, requirement: CompiledRequirement) -> Iterator[tuple[int, ToolCall | None]]:
+    """The steps that the clause binds."""
+    if view.unless_exempt(requirement.clause.except_roles) is None:
+        return
+    if requirement.is_on_replies:
+        yield from ((index, None) for index, _ in view.replies)
+    yield from ((call.index, call) for call in view.calls if requirement.covers(call.tool))
+
+
+def unmet(view: TraceView) -> list[Checked]:
+    """Where a clause does not simply hold."""
+    return [
+        Checked(requirement, index, call, judgement)
+        for requirement in view.compiled.once(compiled_requirements)
+        for index, call in _subjects(view, requirement)
+        if (judgement := _judge_step(view, requirement.condition, index, call)).outcome != "holds"
+    ]
+
+
+def applied_steps(view: TraceView, position: int) -> list[tuple[int, ToolCall | None]]:
+    """The steps that the clause at this position binds, without those for which its `when` is false."""
+    requirement = view.compiled.once(compiled_requirements)[position]
+    if (when := requirement.when) is None:
+        return list(_subjects(view, requirement))
+    steps = _subjects(view, requirement)
+    return [step for step in steps if Evaluator(context_at(view, when, *step)).evaluate(when).value is not False]
