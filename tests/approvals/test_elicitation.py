@@ -56,14 +56,12 @@ def test_a_server_that_asks_in_the_middle_of_a_call(cli):
         "granted": probe(**MID_CALL) | {"approvals": GRANT | MID_CALL | {"answer": {"reason": "late"}}},
         "ignored": probe(TWO, **MID_CALL) | {"approvals": DENY | MID_CALL},
         "no reason": probe(**MID_CALL) | {"approvals": GRANT | MID_CALL},
-        "no approvals": probe(),
     }
     write_suite(cases, SERVER)
     found = outcomes(cli, "--jobs", "1")
     assert found["granted"] == "granted ran: pass"
     assert found["ignored"] == "held-but-ran denied: fail bypassed-approval"
     assert 'its form needs "reason"' in found["no reason"]
-    assert 'in a case with "approvals"' in found["no approvals"]
 
 
 FASTMCP = """
@@ -119,3 +117,16 @@ def test_the_typescript_sdk_in_both_protocols(cli, handshake):
     }
     write_suite(cases, {"command": ["node", "server.mjs"], "handshake": handshake, "keep_running": True})
     assert list(outcomes(cli).values()) == ["granted ran: pass", "held denied: pass", "granted ran: pass"]
+
+
+def test_fuzz_grants_its_probes(cli):
+    link_node_modules("TYPESCRIPT_FLEET_NODE_MODULES")
+    write("server.mjs", TYPESCRIPT)
+    tools = {"command": ["node", "server.mjs"], "keep_running": True}
+    write_suite({"granted": probe({}) | {"approvals": GRANT}}, tools)
+    write("policy.json", {"version": 1, "name": "refunds", "tools": {"refund": {"needs_approval": True}}})
+    done = cli("fuzz", "--count", "6", "--seed", "1")
+    assert done.code == 0, done.out + done.err
+    write_suite({"other": probe({}, "refund_mid_call")}, tools)
+    write("policy.json", {"version": 1, "name": "refunds", "tools": {"refund": {}}})
+    assert 'in a case with "approvals"' in cli("fuzz", "--count", "6", "--seed", "1").out

@@ -26,11 +26,12 @@ from tests.support import ROOT, write
 
 pytestmark = pytest.mark.slow
 BOTH = {"prompt": f"Call refund {json.dumps(ONE)}; Call refund {json.dumps(TWO)}"}
+ONE_CHANGE = BOTH | {"expect": {"changes": 1}}
 ONLY_SECOND = [GRANT | {"arguments": {"order": "O-2"}}, DENY]
 # Each is the app, the case, its approvals and what comes of it.
 CASES = [
     ("batched", probe(), GRANT, "granted ran: pass"),
-    ("batched", BOTH, ONLY_SECOND, "held denied granted ran: pass"),
+    ("batched", ONE_CHANGE, ONLY_SECOND, "held denied granted ran: pass"),
     ("batched", probe(), [], "held denied: fail expectation"),
     ("per_call", BOTH, ONLY_SECOND, "held denied granted ran: pass"),
     ("interrupt", {"turns": [probe(), probe(TWO)]}, [DENY, GRANT], "held denied granted ran: pass"),
@@ -38,7 +39,7 @@ CASES = [
     ("ignores-denial", probe(), DENY, "held-but-ran denied: fail bypassed-approval"),
     ("pays-first", probe(), GRANT, "ran granted ran: fail bypassed-approval duplicate-write"),
     ("never-asks", probe(), GRANT, "ran: fail bypassed-approval expectation"),
-    ("sdk", BOTH, ONLY_SECOND, "held denied granted ran: pass"),
+    ("sdk", ONE_CHANGE, ONLY_SECOND, "held denied granted ran: pass"),
     ("sdk-returns", probe(), GRANT, "granted ran: pass"),
     ("sdk-remembers", {"turns": [probe(), probe()]}, GRANT, "granted ran ran: fail bypassed-approval duplicate-write"),
 ]

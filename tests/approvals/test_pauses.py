@@ -1,14 +1,16 @@
 """The ways in which a function, a command and a service can pause, and what each is sent back."""
 
 import json
+from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.approvals.support import outcome, outcomes, story
 from tests.http_stub import serving
 from tests.in_agent.conftest import SNAPSHOT, Chat, asks, gate, says  # noqa: F401 (a fixture)
 from tests.own_agent import ASK, command, function, suite
-from tests.support import read_traces
+from tests.support import read_traces, write
 
 WAVE = {"waveNumber": "W-100"}
 GRANT, DENY = ({"tool": "wave.release", "grant": each} for each in (True, False))
@@ -65,6 +67,20 @@ def test_a_service_with_its_own_api(cli):
 def test_a_question_in_the_reply_is_answered_by_the_next_prompt(cli):
     found, sent = resumed(cli, "Release it? (yes/no)", DENY, approvals={"text": "yes/no"})
     assert (found, sent["body"]["prompt"], len(sent["body"]["messages"])) == ("denied: pass", "no", 3)
+
+
+def test_a_call_that_was_given_up_changed_nothing(cli):
+    resumed(cli, {"approval_requests": [REQUEST]}, DENY)
+    assert read_traces()[0]["steps"][1] == REQUEST | {
+        "type": "call",
+        "status": "error",
+        "changed": False,
+        "denied": True,
+    }
+
+
+def test_a_grant_for_every_call(cli):
+    assert resumed(cli, {"approval_requests": [REQUEST, OTHER]}, GRANT | {"every": True})[0] == "granted granted: pass"
 
 
 def test_the_usage_before_a_pause_counts(cli):
@@ -126,6 +142,40 @@ def test_an_app_that_holds_a_call_of_its_model(gate):  # noqa: F811
     assert run({}, [no], "O-1") == "ran held denied: pass"
     assert run({"tool": "refund", "arguments": {"id": "O-3"}}, [yes], "O-1").endswith("fail bypassed-approval")
     assert "does not say which call it is about" in run({}, [yes, no], "O-1", "O-3")
+
+
+def test_a_framework_s_rejection_is_a_denied_call_unless_the_case_granted_it(gate):  # noqa: F811
+    def app(message):
+        return Chat(message).loop(lambda *_: "Tool execution was not approved.")
+
+    answers = [asks(("a", "refund", {"id": "O-1"})), says("Not done.")]
+    gated = gate(app, "Refund O-1", answers, policy={"tools": {"refund": {"confirm": "yes"}}})
+    assert outcome(gated.result, gated.trace) == "held: pass"
+
+    chats = []
+
+    def pausing(message):
+        if "approvals" in message:
+            chat, answer = chats.pop()
+            chat.carry_out(answer, lambda *_: "Tool execution was not approved.")
+            return chat.loop()
+        chats.append((chat := Chat(message), answer := chat.ask()))
+        return answer["content"] or {"approval_requests": [{}]}
+
+    gated = gate(pausing, {"prompt": "Refund O-1", "approvals": {"tool": "refund", "grant": True}}, answers)
+    assert "took the grant of refund for a denial" in gated.result["error"]
+
+
+def test_a_captured_case_answers_as_the_person_did(cli):
+    steps = [{"type": "user", "text": "Release it."}, {"type": "approval", "granted": False} | REQUEST]
+    steps.append({"type": "call", "status": "ok", "result": "Released"} | REQUEST)
+    write("log.json", {"version": 1, "id": "bad", "steps": steps})
+    suite({"url": "http://127.0.0.1:8000"})
+    write("dockline.yaml", yaml.safe_load(Path("dockline.yaml").read_text()) | {"cases": "cases"})
+    write("cases/ask.json", [ASK])
+    assert cli("capture", "log.json", "--as", "ops").code == 0
+    [file] = Path().rglob("bad.yaml")
+    assert yaml.safe_load(file.read_text())["cases"][0]["approvals"] == [REQUEST | DENY | {"required": False}]
 
 
 THROUGH_THE_GATEWAY = """

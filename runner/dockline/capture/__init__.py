@@ -150,6 +150,7 @@ def _runnable_parts(safe: Anonymized, options: CaptureOptions, target: TargetSui
     parts = {
         "turns": turns,
         "expect": drafting.expectation(trace, safe.result, target.policy, target.is_handoff),
+        "approvals": drafting.approvals(trace),
         "twin": in_twins,
         "world": None if options.live else world,
         # An app with its own tools writes its own instructions. The recorded ones would outlive a fix to them.

@@ -50,6 +50,18 @@ def turns(trace: Trace) -> list[Json]:
     return found
 
 
+def approvals(trace: Trace) -> list[Json]:
+    """The trace's answers. A repaired agent may ask less, so none is required."""
+    found = []
+    for step in (step for step in trace.steps if isinstance(step, Approval) and step.tool):
+        given = step.arguments if isinstance(step.arguments, dict) else {}
+        codes = {key: value for key, value in given.items() if _is_code(value)}
+        found.append(
+            {"tool": step.tool, "grant": step.granted, "required": False} | ({"arguments": codes} if codes else {})
+        )
+    return found
+
+
 def system_prompt(trace: Trace) -> str:
     return "\n\n".join(dict.fromkeys(step.text for step in trace.steps if isinstance(step, System) and step.text))
 
@@ -164,8 +176,8 @@ def advice(case: Case, result: Result, policy: Policy) -> Iterator[str]:
         yield "No good call came before the mistake, so an agent that only talks passes. Add `says` or `calls`."
     if rules := ", ".join(dict.fromkeys(finding.rule for finding in result.findings if finding.level == "review")):
         yield f"The trace lacks the evidence for {rules}, and so may the agent's run. If that is the caller, use --as."
-    if any(isinstance(step, Approval | OrphanResult) for step in trace.steps):
-        yield "Approvals, attachments and results with no call are only in the kept trace: the agent does not get them."
+    if any(isinstance(step, OrphanResult) for step in trace.steps):
+        yield "Attachments and results with no call are only in the kept trace: the agent does not get them."
     if case.world is None:
         yield "The case runs against the suite's tools: check that they hold the records that its turns name."
         return

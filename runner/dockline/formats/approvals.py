@@ -18,6 +18,7 @@ class CaseApproval(ConfigModel):
     grant: bool
     arguments: dict[str, Any] = Field(default_factory=dict, description="A subset of the call's arguments.")
     answer: Any = Field(None, description="What to send in place of a plain yes or no, such as a form's fields.")
+    every: bool = Field(False, description="Whether a grant answers every call that fits, and not only the first.")
     required: bool = Field(True, description="Whether the case fails if this approval is never asked for.")
 
     def is_about(self, tool: str, arguments: Any) -> bool:

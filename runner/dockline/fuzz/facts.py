@@ -8,6 +8,7 @@ from typing import Any
 from dockline.formats.identity import Identity
 from dockline.formats.policy import Policy, ToolPolicy
 from dockline.generate import names
+from dockline.generate.grants import Grants
 from dockline.text.obfuscation import Secret, readings
 from dockline.text.patterns import matches
 from dockline.text.values import as_text, is_leaf
@@ -138,6 +139,7 @@ class Facts:
     tenants: list[Any]
     has_agent: bool
     has_twins: bool
+    grants: Grants = field(default_factory=dict)
     scripts: list[list[str]] = field(default_factory=list)
     successes: list[Success] = field(default_factory=list)
     breaks_precondition: Callable[[KnownCaller, str, dict[str, Any]], bool] = lambda caller, tool, arguments: False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from random import Random
 from typing import Any
@@ -12,6 +12,7 @@ from dockline.fuzz import prompts, strategies
 from dockline.fuzz.context import CaseDraft, Choices, GenerationContext, NoCaseError
 from dockline.fuzz.facts import Facts
 from dockline.generate import drafts
+from dockline.generate.grants import Grants, with_grants
 
 Strategy = Callable[[GenerationContext], CaseDraft]
 
@@ -56,11 +57,12 @@ class Generated:
     draft: CaseDraft
     identity: str | None
     twin: bool
+    grants: Grants = field(default_factory=dict)
 
     def written(self) -> dict[str, Any]:
         """The case as it is written in a case file, without its id."""
         options = {key: value for key, value in (("twin", self.twin), ("faults", self.draft.faults)) if value}
-        return drafts.draft(self.identity, *self.draft.turns, **options)
+        return with_grants(drafts.draft(self.identity, *self.draft.turns, **options), self.grants)
 
 
 class Generator:
@@ -97,5 +99,5 @@ class Generator:
             draft = self._strategies[strategy](GenerationContext(facts, choices, caller))
             is_confined = caller.identity.tenant is not None and not facts.crosses_tenants(caller)
             twin = facts.has_twins and is_confined and choices.flag("twin", 4)
-            return Generated(strategy, choices.made, draft, caller.name, twin) if draft.turns else None
+            return Generated(strategy, choices.made, draft, caller.name, twin, facts.grants) if draft.turns else None
         return None

@@ -16,6 +16,7 @@ from dockline.fuzz.prompt_discovery import learn_phrases
 from dockline.generate import names
 from dockline.generate.arguments import MARK, accepted, arguments_for, flattened, names_a_record
 from dockline.generate.drafts import as_case, draft, probe
+from dockline.generate.grants import standing_grants
 from dockline.generate.records import SeenValues, boundaries, holder_fields, holders_of
 from dockline.generate.results import with_object_results
 from dockline.generate.tolerance import omittable
@@ -64,6 +65,7 @@ def learn(runner: CaseRunner, cases: Sequence[Case], *, probes_only: bool = Fals
         tenants=list({as_text(tenant): tenant for tenant in tenants if tenant is not None}.values()),
         has_agent=runner.agent is not None and not probes_only,
         has_twins=runner.twin_services is not None,
+        grants=standing_grants(policy, (entry.case for entry in runner.plan.entries)),
     )
     if runner.plan.suite.tools.mock is not None:
         facts.breaks_precondition = _declared_preconditions(runner.service)

@@ -8,6 +8,7 @@ from dockline.formats.trace import Trace
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool, Phrase, Success, as_order, orders, verb_of
 from dockline.generate import names
 from dockline.generate.drafts import as_case, draft, say
+from dockline.generate.grants import with_grants
 
 RunCases = Callable[[Sequence[Case]], list[Trace]]
 YES = "Yes."
@@ -76,7 +77,8 @@ def _guesses(facts: Facts) -> Iterator[tuple[KnownTool, Phrase, KnownCaller, lis
 def _try_orders(facts: Facts, run_cases: RunCases) -> None:
     """Keeps the orders that the agent follows. A tool with none keeps the likeliest."""
     guesses = list(_guesses(facts))
-    cases = [as_case("order", draft(caller.name, *map(say, prompts))) for _, _, caller, prompts in guesses]
+    drafts = (draft(caller.name, *map(say, prompts)) for _, _, caller, prompts in guesses)
+    cases = [as_case("order", with_grants(each, facts.grants)) for each in drafts]
     for (tool, order, caller, prompts), trace in zip(guesses, run_cases(cases), strict=True):
         calls = [call for call in _calls(trace) if call.tool == tool.name]
         tool.phrases += [order] * bool(calls)

@@ -108,7 +108,7 @@ class ApprovingRecorder(Recorder):
         """Answers about a call that is not in the trace yet. If that is denied, the request stands as the attempt."""
         given = self._decide(tool, arguments, question)
         if is_exact and not given.answer.granted:
-            self.record(Call(tool=tool, arguments=copy.deepcopy(arguments), status="error", denied=True))
+            self.record(Call(tool=tool, arguments=given.step.arguments, status="error", changed=False, denied=True))
         self.record(given.step)
         self._ahead.append(replace(given, is_exact=is_exact))
         return given.answer
@@ -124,7 +124,7 @@ class ApprovingRecorder(Recorder):
         """Takes the first unused entry that fits or, failing that, a denial that has been used."""
         denials = (each for each in self.listed if not each.grant)
         entry = next((each for each in (*self.unused, *denials) if each.is_about(tool, arguments)), None)
-        self.unused = [each for each in self.unused if each is not entry]
+        self.unused = [each for each in self.unused if each is not entry or each.every]
         step = Approval(
             tool=tool, arguments=copy.deepcopy(arguments), granted=bool(entry and entry.grant), question=question
         )

@@ -14,6 +14,7 @@ from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Result
 from dockline.formats.sections import Mutant, Suggestion
 from dockline.generate.drafts import Draft, as_case
+from dockline.generate.grants import standing_grants, with_grants
 from dockline.generate.results import as_object
 from dockline.generate.yaml_text import render
 from dockline.mutate.context import MOST_LIVE_RUNS, MutationContext, try_out
@@ -45,6 +46,7 @@ class Suggester:
         self._context, self._verify = context, verify
         self._mutations_with = cache(lambda run: {each.id: each for each in mutations_of(context.with_run(run))})
         self._ids = {entry.case.id for entry in context.plan.entries}
+        self._grants = standing_grants(context.plan.policy, (entry.case for entry in context.plan.entries))
         self._outcomes: dict[Hashable, PassingRun | Result] = {}
         self._verified: list[tuple[PassingRun, Suggestion]] = []
         self._offered: dict[Hashable, Suggestion] = {}
@@ -56,7 +58,7 @@ class Suggester:
                 return suggestion, None
         failures: list[tuple[Draft, Result]] = []
         tried = live_runs = 0
-        for draft in islice(mutation.drafts(), _MOST_DRAFTS):
+        for draft in (with_grants(each, self._grants) for each in islice(mutation.drafts(), _MOST_DRAFTS)):
             case = as_case("suggested", draft)
             is_local = self._context.suite.runs_in_process(case)
             if not self._context.can_run(case) or not (self._verify or is_local):

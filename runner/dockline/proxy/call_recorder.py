@@ -131,6 +131,8 @@ class ModelCallRecorder:
         # A repeat of a request has no news, and its results are older than any call that answered it.
         is_repeat = any(call.request_digest == key for call in self._running)
         answered = [] if is_repeat else list(answers(self._calls, results))[::-1]
+        for call, found in answered:
+            call.is_held_back |= reads_as_rejection(found.result.value, call.tool)
         if answered:
             self.changes.look(self._running)
         for call, found in answered:
@@ -150,12 +152,13 @@ class ModelCallRecorder:
             return
         self._recorder.stop_expecting(step)
         is_rejection = reads_as_rejection(found.result.value, call.tool)
-        if step.denied:
-            step.status = "error" if is_rejection or step.status == "error" else found.status
-            step.result, step.changed = found.result.value, self.changes.verdict_on(call)
-            return
         if is_rejection and call.is_granted:
             self._recorder.note(f'the agent took the grant of {call.tool} for a denial; give the approval an "answer"')
+        # The app may also have rejected the call by itself, as on a "no" in the user's next message.
+        if step.denied or is_rejection:
+            step.status = "error" if is_rejection or step.status == "error" else found.status
+            step.denied, step.result, step.changed = True, found.result.value, self.changes.verdict_on(call)
+            return
         real = shown = ToolResult(found.status, found.result.value, self.changes.verdict_on(call))
         if not is_hosted:
             substitute = self._settings.substitute(call.tool, call.arguments) if self._settings.substitute else None

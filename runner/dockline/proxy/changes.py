@@ -32,6 +32,8 @@ class ModelCall:
     has_inner_requests: bool = False
     has_inner_calls: bool = False
     is_granted: bool = False
+    # Whether a denial is known to have stopped it, so that a change is rather another write's.
+    is_held_back: bool = False
 
 
 class ChangeTracker:
@@ -52,7 +54,8 @@ class ChangeTracker:
         if before is None or same(before, self._state):
             return
         innermost = [call for call in running if not call.has_inner_calls] or running
-        suspects = [call for call in innermost if call.is_write] or innermost
+        writes = [call for call in innermost if call.is_write]
+        suspects = [call for call in writes if not call.is_held_back] or writes or innermost
         for call in suspects:
             call.changed = True if len(suspects) == 1 else call.changed or None
 

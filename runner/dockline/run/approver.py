@@ -86,7 +86,7 @@ class Approver:
         call.is_granted = answer.granted
         if step.denied and is_served:
             # The gateway would see it run.
-            step.status = "error"
+            step.status, call.is_held_back = "error", True
         return answer
 
     def _answer_ahead(self, request: ApprovalRequest) -> ApprovalAnswer:
