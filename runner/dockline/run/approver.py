@@ -101,4 +101,5 @@ class Approver:
             return recorder.answer_ahead(entries[0].tool, entries[0].arguments, question, is_exact=False)
         if tool:
             return recorder.answer_ahead(tool, {}, question, is_exact=False)
-        raise AgentError(f'the agent asked {quote(question or "", 200)}, and the case has no "approvals" for that')
+        asked = quote(question, 200) if question else "for input"
+        raise AgentError(f'the agent asked {asked}, and the case has no "approvals" for that')
