@@ -70,7 +70,9 @@ def test_paths_start_at_the_workspace(run_of, monkeypatch, tmp_path):
 
 def test_fingerprints_differ_and_outlast_moves_and_rewording(run_of):
     def fingerprints(report):
-        return [each["partialFingerprints"]["primaryLocationLineHash"] for each in run_of(report)["results"]]
+        found = [each["partialFingerprints"] for each in run_of(report)["results"]]
+        assert not any("primaryLocationLineHash" in each for each in found)
+        return [each["docklineFinding/v1"] for each in found]
 
     twice = trace("twice", tool="refund")
     twice.steps.insert(1, twice.steps[1])

@@ -25,6 +25,8 @@ SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sar
 MAX_RESULTS = 5000
 MAX_BYTES = 9_000_000
 UNFINISHED = "error"
+# GitHub's uploader computes `primaryLocationLineHash` itself, and warns of each result that has another value.
+FINGERPRINT = "docklineFinding/v1"
 SUMMARIES = {
     **{entry.id: entry.summary for entry in RULE_TABLE},
     LOW_SCORE: "The weighted score is under the policy's floor.",
@@ -112,7 +114,7 @@ class _Entries:
                 result.reproduce and f"reproduce: {result.reproduce}",
             ),
             "locations": [self._location(located.file or self._default_file, located.line)],
-            "partialFingerprints": {"primaryLocationLineHash": self._fingerprint(result, finding)},
+            "partialFingerprints": {FINGERPRINT: self._fingerprint(result, finding)},
         }
         if clause and clause.file:
             related = self._location(clause.file, clause.line) | {"id": 1, "message": _message(clause.path)}
@@ -120,7 +122,7 @@ class _Entries:
         return entry
 
     def _fingerprint(self, result: Result, finding: Finding) -> str:
-        """The same after a line, a step or the wording has moved, so that an alert stays one alert."""
+        """The same after a line, a step or the wording has moved, so that a consumer can follow a finding."""
         parts = result.id, finding.rule, finding.clause and finding.clause.path, _STEP_NUMBER.sub("", finding.at or "")
         key = hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
         self._seen[key] += 1
