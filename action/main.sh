@@ -12,6 +12,7 @@ source "$action_root/action/host.sh"
 runtime=${DOCKLINE_INPUT_RUNTIME:-docker}
 base=$DOCKLINE_BASE_FOLDER built_image="" out_is_read=""
 unset DOCKLINE_BASE
+export DOCKLINE_QUIET=${DOCKLINE_QUIET:-true}
 
 remove_reports() {
   [[ -n $out_is_read ]] || rm -f -- "$out"/{report.json,report.html,report.sarif,junit.xml,summary.md}

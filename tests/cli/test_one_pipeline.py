@@ -215,7 +215,8 @@ def test_a_full_disk_under_standard_output_is_named(cli, words):
     suite()
     with Path("/dev/full").open("w") as full:
         done = subprocess.run([*DOCKLINE, *words], stdout=full, stderr=subprocess.PIPE, text=True)
-    assert (done.returncode, done.stderr) == (2, "error: standard output cannot be written: No space left on device\n")
+    errors = [line for line in done.stderr.splitlines() if not line.startswith("progress: ")]
+    assert (done.returncode, errors) == (2, ["error: standard output cannot be written: No space left on device"])
     assert not Path("dockline-out/report.json").exists()
 
 

@@ -71,16 +71,22 @@ def test_the_console(cli):
         "    source: t.json:13",
         "    reproduce: dockline check t.json --policy policy.json --id invariant",
         "",
+        "1 problem:",
+        '  1. unapproved-tool in drop: called "drop", which the policy does not list',
+        "     1 failed: invariant",
+        "",
         "1 failed (unapproved-tool 1), 0 in error, 0 to review",
         "SUMMARY: 1/2 traces passed, average score 70.0/100",
     ]
 
 
-def test_annotations_are_rationed_with_invariants_first(on_github):
+def test_annotations_are_rationed_by_turns_with_invariants_first(on_github):
     traces = [trace("structural", f"slow-{n}") for n in range(8)] + [trace("invariant", f"bad-{n}") for n in range(4)]
     log = on_github([*traces, trace("review")]).out
     titles = [re.search("title=([^:]*)::", line)[1] for line in commands(log, "error")]
-    assert titles == [f"unapproved-tool%3A bad-{n}" for n in range(4)] + [f"budget%3A slow-{n}" for n in range(5)]
+    assert titles == [f"{name}-{n}" for n in range(4) for name in ("unapproved-tool%3A bad", "budget%3A slow")] + [
+        "budget%3A slow-4"
+    ]
     assert len(commands(log, "warning")) == 1
     assert "3 more are not annotated" in commands(log, "notice")[0]
     overflow = Path("summary").read_text().split("### 3 not annotated")[1]
@@ -148,7 +154,7 @@ def test_trace_text_stays_text(on_github, hostile):
     assert set(re.findall(r"<(\w+)", page)) == {
         *["h2", "h3", "p", "strong", "pre", "code", "table", "thead", "tbody", "tr", "th", "td"]
     }
-    assert (page.count("<h3"), page.count("<td")) == (12, 18)
+    assert (page.count("<h3"), page.count("<td")) == (13, 22)
     assert len(ElementTree.parse("dockline-out/junit.xml").findall(".//failure")) == 10
     result = read_report()["results"][0]
     assert result["id"] == f"{hostile}0"

@@ -25,6 +25,7 @@ from dockline.privacy.secrets import Secrets
 from dockline.results.assemble import with_added, with_results
 from dockline.results.comparison import compare_runs
 from dockline.results.folder import OutFolder, StoredReport, load_stored
+from dockline.results.problems import problems_of
 
 if TYPE_CHECKING:
     from dockline.gate.loosening.audit import BaseAudit
@@ -171,7 +172,12 @@ class Pipeline:
             )
 
     def write(self, report: Report, traces: Sequence[Trace] | None = None, viewed: Sequence[Trace] = ()) -> Report:
-        """Writes the report files. `traces` are stored, and `viewed` only show in the viewer."""
+        """Groups the results into problems and writes the report files.
+
+        `traces` are stored, and `viewed` only show in the viewer."""
+        # The report of a large archive lists only some results, and has gathered its problems from all.
+        if len(report.results) == report.summary.total:
+            report.problems = problems_of(report.results)
         if self.folder:
             self.folder.write(report, traces, viewed=viewed, baseline=self.baseline.traces if self.baseline else ())
         return report

@@ -79,6 +79,7 @@ def check_archive(
         corpus_digest=collector.corpus_digest,
         shard=options.shard and options.shard.model_copy(update={"total": collector.seen}),
         coverage=Coverage(unchecked=options.unchecked, is_filtered=bool(options.ids), clauses=counter.clauses),
+        problems=collector.problems.problems(),
         results=results,
         **collector.totals.figures(),
     )

@@ -19,6 +19,7 @@ from dockline.reports import junit
 from dockline.reports.text import urgency
 from dockline.results.assemble import Kind, Totals, kind_of
 from dockline.results.folder import result_line
+from dockline.results.problems import Cause, ProblemCollector, cause_of
 from dockline.scoring.coverage.counter import ClauseCounts, CoverageCounter
 from dockline.scoring.scorer import Origin, Scorer
 from dockline.scoring.trace_view import TraceView
@@ -47,6 +48,7 @@ class SerializedResult(NamedTuple):
     id: str
     digest: bytes
     kind: Kind
+    cause: Cause | None
     rank: Rank
     line: str
     console: str
@@ -119,6 +121,7 @@ class TraceChecker:
             names,
             digests,
             map(kind_of, results),
+            map(cause_of, results),
             ranks,
             lines,
             console,
@@ -145,7 +148,7 @@ class TraceChecker:
         result.id += suffix
         # The new id depends on the other files, which the command does not name.
         result.reproduce = result.reproduce and result.reproduce.removesuffix(_selector(row.id))
-        return row._replace(line=result_line(result), console=self._console(result))
+        return row._replace(cause=cause_of(result), line=result_line(result), console=self._console(result))
 
     def _console(self, result: Result) -> str:
         return "\n".join(self._describe(result))
@@ -169,6 +172,7 @@ class ResultCollector:
     def __init__(self, emit: Emit, counter: CoverageCounter, *, keeps_all: bool) -> None:
         self._counter = counter
         self.totals = Totals()
+        self.problems = ProblemCollector()
         self.seen = 0
         self.empty_files: list[str] = []
         self._corpus = hashlib.sha256()
@@ -193,6 +197,8 @@ class ResultCollector:
     def add(self, row: SerializedResult) -> None:
         self.note(row.digest, row.empty_reason)
         self.totals.kinds[row.kind] += 1
+        if row.cause:
+            self.problems.add(row.cause)
         if row.coverage:
             self._counter.add(row.coverage)
         kept = self._kept[row.rank]

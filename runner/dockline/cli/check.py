@@ -12,7 +12,6 @@ from dockline.cli.flags import Paths, ReadFlags, with_reading_flags
 from dockline.formats.coverage import OnUnchecked
 from dockline.formats.errors import InputError
 from dockline.formats.report import EXIT_CODES
-from dockline.reports import console
 from dockline.text.escaping import log_line, option, shell_words
 
 # One process gathers all results, and it keeps up with about this many workers.
@@ -40,6 +39,7 @@ def check(
     unchecked: Annotated[
         OnUnchecked, typer.Option(help="What a clause does whose field never appears. `error` is exit 3.")
     ] = "warn",
+    quiet: flags.Quiet = False,
 ) -> None:
     """Score recorded traces."""
     from dockline.app import check as app
@@ -53,8 +53,8 @@ def check(
             shard=flags.shard_of(shard),
             jobs=jobs or min(_cores(), _MAX_DEFAULT_JOBS),
             command=output.command_name(),
-            describe=output.result_lines if sys.stdout.isatty() else console.result_lines,
-            emit=lambda rows: output.say([row.console for row in rows]),
+            describe=output.describer(quiet=quiet),
+            emit=lambda rows: output.say([row.console for row in rows if row.console]),
         )
         report = app.check(pipeline, paths, policy, options, flags.gate_options(reviews, baseline, base))
         output.show_gated(report)

@@ -33,6 +33,9 @@ Transport = Annotated[Literal["in-process", "stdio", "http"], typer.Option(help=
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, max=256, help="Cases at a time: 4, or 1 for the router.")
 ]
+Quiet = Annotated[
+    bool, typer.Option("--quiet/--no-quiet", "-q", envvar="DOCKLINE_QUIET", help="Leave out the lines of plain passes.")
+]
 Twin = Annotated[bool, typer.Option("--twin", help="Run each case in twin worlds too.")]
 Replay = Annotated[
     Literal["all", "model"] | None,

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -61,12 +62,13 @@ def warn(message: str) -> None:
     complain(f"warning: {message}")
 
 
-def result_lines(result: Result) -> Iterable[str]:
-    return console.result_lines(result, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+def describer(*, quiet: bool = False) -> Callable[[Result], Iterable[str]]:
+    """A function that gives a result's lines."""
+    return partial(console.result_lines, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR"), quiet=quiet)
 
 
-def show_result(result: Result) -> None:
-    say(result_lines(result))
+def show_result(result: Result, *, quiet: bool = False) -> None:
+    say(describer(quiet=quiet)(result))
 
 
 def show_gated(report: Report) -> None:
@@ -159,8 +161,8 @@ def refuse(problems: Sequence[Diagnostic]) -> None:
     complain(*(f"error: {problem}" for problem in problems))
     if _on_github():
         with suppress(InputError):
-            say(annotations.for_problems(problems, _workspace()))
-        _tell_github(markdown.render_problems(problems), "error")
+            say(annotations.for_refusal(problems, _workspace()))
+        _tell_github(markdown.render_refusal(problems), "error")
 
 
 def crash() -> None:
@@ -190,9 +192,9 @@ def _tell_github(
 
 
 @contextmanager
-def showing_results(total: int) -> Iterator[Callable[[Result], None]]:
+def showing_results(total: int, *, quiet: bool = False) -> Iterator[Callable[[Result], None]]:
     if not (sys.stdout.isatty() and sys.stderr.isatty()):
-        yield show_result
+        yield partial(show_result, quiet=quiet)
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -206,7 +208,8 @@ def showing_results(total: int) -> Iterator[Callable[[Result], None]]:
             nonlocal not_passed
             not_passed += result.verdict != "pass"
             progress.update(task, advance=1, description=f"{not_passed} not passed" if not_passed else "")
-            progress.console.print(Text.from_ansi("\n".join(result_lines(result))), soft_wrap=True)
+            if lines := "\n".join(describer(quiet=quiet)(result)):
+                progress.console.print(Text.from_ansi(lines), soft_wrap=True)
 
         yield show
 

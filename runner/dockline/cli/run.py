@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +41,7 @@ def run(
     base: flags.Base = None,
     baseline: flags.Baseline = None,
     reviews: flags.Reviews = None,
+    quiet: flags.Quiet = False,
 ) -> None:
     """Run a corpus of cases and score every trace."""
     from dockline.app import run as app
@@ -56,9 +58,8 @@ def run(
             case or (), transport, command, jobs, cassettes, twin, variant or (), repeat, flags.shard_of(shard)
         )
         files, gate = SuiteFiles(suite, cases or (), policy), flags.gate_options(reviews, baseline, base)
-        report = app.run(
-            pipeline, files, options, gate, output.showing_results, judge=judge, against=against, warn=output.warn
-        )
+        progress = partial(output.showing_results, quiet=quiet)
+        report = app.run(pipeline, files, options, gate, progress, judge=judge, against=against, warn=output.warn)
         output.show_gated(report)
         output.conclude(report, out)
 

@@ -35,6 +35,7 @@ def merge(
     out: flags.Out = flags.DEFAULT_OUT,
     baseline: flags.Baseline = None,
     reviews: flags.Reviews = None,
+    quiet: flags.Quiet = False,
 ) -> None:
     """Join the reports of all shards into one."""
     from dockline.app import stored as app
@@ -43,7 +44,7 @@ def merge(
         report = app.merge(pipeline, paths, flags.gate_options(reviews, baseline, None))
         # A search prints its smallest failures, not its thousands of cases.
         for result in () if report.fuzz else report.results:
-            output.show_result(result)
+            output.show_result(result, quiet=quiet)
         output.conclude(report, out)
 
 

@@ -1,6 +1,7 @@
 """The report: a verdict for each trace, and the findings behind it."""
 
 from collections import Counter
+from math import inf
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from dockline.formats.coverage import UNCHECKED, Coverage
 from dockline.formats.finding import Finding, Level
 from dockline.formats.judge import Opinions
 from dockline.formats.policy import Policy
+from dockline.formats.problem import Problem
 from dockline.formats.review import Base, Loosening, Review
 from dockline.formats.sections import Comparison, Fuzzing, Mutant, Reliability, Shard, VariantSummary
 
@@ -51,6 +53,13 @@ class Result(StrictModel):
     def is_unchecked(self) -> bool:
         """Whether the result says what the run left unchecked. It has no trace."""
         return bool(self.findings) and self.findings[0].rule == UNCHECKED
+
+    @property
+    def root_finding(self) -> Finding | None:
+        """The invariant that broke first, or else the first finding. The others are often its knock-on effects."""
+        broken = (finding for finding in self.findings if finding.breaks_invariant)
+        first = next(iter(self.findings), None)
+        return min(broken, key=lambda finding: inf if finding.step is None else finding.step, default=first)
 
     @property
     def scored_verdict(self) -> Verdict:
@@ -118,6 +127,7 @@ class Report(StrictModel):
     verdict: Verdict
     summary: Counts
     average_score: float
+    problems: list[Problem] = Field(default_factory=list, description="The root causes of what did not pass.")
     rules: dict[str, dict[Level, int]] = Field(description="For each rule, the traces with a finding of each level.")
     categories: dict[str, Counts]
     inputs: Inputs

@@ -17,7 +17,8 @@ from dockline.formats.report import Drift, Report, Result, Verdict
 from dockline.privacy.secrets import Secrets
 from dockline.publish.api import Api, ApiError, Job
 from dockline.reports import comparison, coverage, markdown, mutation
-from dockline.reports.text import by_urgency, cause, details, summary_line
+from dockline.reports.problems import problem_by_problem
+from dockline.reports.text import cause, details, summary_line
 from dockline.text.escaping import escape_controls
 from dockline.text.values import shorten
 
@@ -160,11 +161,11 @@ def _annotations(report: Report, workspace: Path) -> Iterator[dict[str, Any]]:
 
     changes = report.comparison.changes if report.comparison else []
     differences = {change.id: comparison.difference_lines(change) for change in changes}
-    for result in by_urgency(report.results):
+    for result in problem_by_problem(report):
         level = "failure" if result.verdict in ("fail", "error") else "warning"
         ending = [f"reproduce: {result.reproduce}"] if result.reproduce else []
         lines = [*details(result, _MAX_FINDINGS), *differences.get(result.id, ()), *ending]
-        located = result.findings[0] if result.findings else result
+        located = result.root_finding or result
         yield annotation(level, f"{cause(result)}: {result.id}", located, lines)
     for survivor in mutation.warnings(report.mutants or []):
         yield annotation("warning", "mutate", survivor, [survivor.message])
@@ -182,7 +183,7 @@ def _path(file: str | None, workspace: Path) -> str | None:
 
 
 def summary(report: Report | None, job: Job) -> str:
-    body = _without_mentions(markdown.render(report, []) if report else markdown.render_problems([_NO_REPORT]))
+    body = _without_mentions(markdown.render(report, []) if report else markdown.render_refusal([_NO_REPORT]))
     about = [f"<code>{html.escape(_without_mentions(label(job)), quote=False)}</code>", f"commit {job.commit}"]
     if job.log_url:
         about.append(f'<a href="{html.escape(job.log_url)}">log and job summary</a>')

@@ -7,7 +7,8 @@ from dockline.formats.coverage import UNCHECKED
 from dockline.formats.errors import Diagnostic
 from dockline.formats.report import Report, Result
 from dockline.reports import comparison, coverage, mutation
-from dockline.reports.text import by_urgency, cause, details, left_out
+from dockline.reports.problems import problem_by_problem
+from dockline.reports.text import cause, details, left_out
 from dockline.text.escaping import log_line
 from dockline.text.values import shorten
 
@@ -18,7 +19,7 @@ _MAX_MESSAGE = 4000
 
 def split_at_limit(report: Report) -> tuple[list[Result], list[Result]]:
     """The results that get an annotation, and those that exceed GitHub's limit."""
-    ranked = by_urgency(report.results)
+    ranked = problem_by_problem(report)
     errors = [result for result in ranked if _severity(result) == "error"]
     warnings = [result for result in ranked if _severity(result) == "warning"]
     return errors[:MAX_ANNOTATIONS] + warnings[:MAX_ANNOTATIONS], errors[MAX_ANNOTATIONS:] + warnings[MAX_ANNOTATIONS:]
@@ -30,7 +31,7 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
     differences = {change.id: comparison.difference_lines(change) for change in changes}
     for result in annotated:
         ending = [f"reproduce: {result.reproduce}"] if result.reproduce else []
-        located = result.findings[0] if result.findings else result
+        located = result.root_finding or result
         place = _place(located.file, located.line, workspace)
         lines = [*details(result, 3), *differences.get(result.id, ())]
         yield _command(_severity(result), f"{cause(result)}: {result.id}", place, lines, ending)
@@ -45,7 +46,7 @@ def for_report(report: Report, workspace: Path) -> Iterator[str]:
         yield _command("notice", "Dockline", {}, [message])
 
 
-def for_problems(problems: Sequence[Diagnostic], workspace: Path) -> Iterator[str]:
+def for_refusal(problems: Sequence[Diagnostic], workspace: Path) -> Iterator[str]:
     for problem in problems[:MAX_ANNOTATIONS]:
         place = _place(problem.file, problem.line, workspace)
         yield _command("error", "Dockline could not run", place, [problem.message])

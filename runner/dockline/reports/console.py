@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 from dockline.formats.report import Report, Result
-from dockline.reports import comparison, coverage, fuzzing, judge, matrix, mutation
+from dockline.reports import comparison, coverage, fuzzing, judge, matrix, mutation, problems
 from dockline.reports.text import REPLAY_NOTES, base_note, details, place, summary_line
 from dockline.text.escaping import log_line
 
 _COLOURS = {"pass": 32, "fail": 31, "review": 33, "error": 35}
 
 
-def result_lines(result: Result, *, colour: bool = False) -> Iterator[str]:
+def result_lines(result: Result, *, colour: bool = False, quiet: bool = False) -> Iterator[str]:
+    """With `quiet`, a pass gets no line unless it has a warning or an excuse."""
+    if quiet and result.verdict == "pass" and not result.findings:
+        return
     label = f"[{result.verdict.upper()}]"
     if colour:
         label = f"\x1b[1;{_COLOURS[result.verdict]}m{label}\x1b[0m"
@@ -37,6 +40,8 @@ def closing_lines(report: Report) -> Iterator[str]:
         yield note
     if note := base_note(report):
         yield log_line(note)
+    # A search has listed its own failures, each at its smallest.
+    yield from () if report.fuzz else problems.console_lines(report)
     counts = report.summary
     if counts.passed < counts.total:
         rules = ", ".join(f"{rule} {levels['fail']}" for rule, levels in report.rules.items() if "fail" in levels)

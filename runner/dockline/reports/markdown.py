@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dockline.formats.errors import Diagnostic
 from dockline.formats.report import Report, Result
-from dockline.reports import access_markdown, comparison, coverage, fuzzing, judge, matrix, mutation
-from dockline.reports.text import REPLAY_NOTES, base_note, by_urgency, cause, details, left_out, place, summary_line
+from dockline.reports import access_markdown, comparison, coverage, fuzzing, judge, matrix, mutation, problems
+from dockline.reports.text import REPLAY_NOTES, base_note, cause, details, left_out, place, summary_line
 from dockline.text.escaping import log_line
 from dockline.text.values import shorten
 
@@ -57,6 +57,7 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         lines.append(f"{note}\n")
     if note := base_note(report):
         lines.append(f"{_text(note)}\n")
+    lines += () if report.fuzz else problems.markdown_lines(report, _text)
     if report.rules:
         lines += ["| Rule | Fail | Review | Warn |", "|---|--:|--:|--:|"]
         for rule, levels in report.rules.items():
@@ -79,7 +80,7 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         fuzzing.markdown_lines(report.fuzz, _text) if report.fuzz else [],
     ):
         lines += _within(_TABLE_BYTES, section, len(section))
-    ranked = by_urgency(report.results)
+    ranked = problems.problem_by_problem(report)
     lines += ["", *_within(_DETAIL_BYTES, map(_detail, ranked[:_MAX_DETAILED]), len(ranked) + left_out(report))]
     if not_annotated:
         overflow = len(not_annotated) + left_out(report)
@@ -98,6 +99,6 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
     return "\n".join(lines).rstrip() + "\n"
 
 
-def render_problems(problems: Sequence[Diagnostic]) -> str:
-    listed = (shorten(str(problem), 1000) for problem in problems[:100])
+def render_refusal(errors: Sequence[Diagnostic]) -> str:
+    listed = (shorten(str(error), 1000) for error in errors[:100])
     return f"## Dockline: ❌ could not run\n\n{_block(listed)}\n"

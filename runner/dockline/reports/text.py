@@ -28,7 +28,7 @@ def heading(finding: Finding) -> str:
 
 def cause(result: Result) -> str:
     """The rule that decided the verdict."""
-    return "error" if result.verdict == "error" or not result.findings else result.findings[0].rule
+    return root.rule if result.verdict != "error" and (root := result.root_finding) else "error"
 
 
 def _consequences(loosening: Loosening, most: int) -> Iterator[str]:

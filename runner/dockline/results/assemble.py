@@ -12,6 +12,7 @@ from dockline.formats.policy import Policy
 from dockline.formats.report import VERDICTS, Counts, Inputs, PolicyFacts, Report, Result, Run, Verdict
 from dockline.formats.rule_table import FAMILY_OF, LOW_SCORE
 from dockline.formats.sections import Reliability, Spread, Tally, VariantSummary
+from dockline.results.problems import problems_of
 
 _LEVELS: tuple[Level, ...] = ("fail", "review", "warn")
 _NOTHING: frozenset[tuple[str, Level]] = frozenset()
@@ -48,9 +49,8 @@ def with_added(report: Report, added: list[Result]) -> Report:
     counts = report.summary.model_dump()
     verdicts = Counter({verdict: counts[verdict] for verdict in VERDICTS}) + Counter(each.verdict for each in added)
     verdict = next(verdict for verdict in VERDICTS if verdicts[verdict])
-    return report.model_copy(
-        update={"verdict": verdict, "summary": Counts.of(verdicts), "results": [*report.results, *added]}
-    )
+    lists = {"results": [*report.results, *added], "problems": [*report.problems, *problems_of(added)]}
+    return report.model_copy(update={"verdict": verdict, "summary": Counts.of(verdicts)} | lists)
 
 
 class Totals:
