@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from dockline.readers.formats import READERS, marked
+from dockline.readers.formats import READERS, marked, openai_chat
 from dockline.readers.node import Node
-from dockline.readers.parts import Parts, unexpected
+from dockline.readers.parts import Parts, is_plain_text, unexpected
 
 _MODULES = {reader: reader.load() for reader in READERS if reader.kind == "message" and not reader.marks}
 _IS_MESSAGE = [module.is_message for module in _MODULES.values()]
@@ -25,6 +25,8 @@ def is_response(value: Any) -> bool:
 def read_message(node: Node, only: str | None = None) -> Parts:
     """Reads a message or a model's whole response. `only` restricts it to one format."""
     value = node.value
+    if only is None and is_plain_text(value):
+        return openai_chat.read(node)
     for module in marked("message", value, only):
         if module.is_message(value):
             return module.read(node)  # type: ignore[no-any-return]

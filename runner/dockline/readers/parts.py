@@ -86,6 +86,11 @@ def is_bookkeeping(value: Any) -> bool:
     return bool(tag) and not _FAILURE.search(tag) and (_WORDS.isdisjoint(value) or not _SPEAKER.search(tag))
 
 
+def is_plain_text(value: Any) -> bool:
+    """Whether this is only a role and a text, as most messages of any format are."""
+    return type(value) is dict and len(value) == 2 and type(value.get("content")) is str and "role" in value
+
+
 def unknown_content(at: Node, tag: str) -> list[Part]:
     """A block of an unknown type inside a message. It is skipped only if it has no words."""
     is_silent = is_bookkeeping(at.value) and _WORDS.isdisjoint(at.value)
@@ -137,6 +142,8 @@ def server_in_name(name: str) -> str | None:
 
 def amount(*values: Any) -> Any:
     """The sum of those values that are measurements, or None. Some exporters write numbers as text."""
+    if values.count(None) == len(values):
+        return None
     numbers = (float(value) if isinstance(value, str) and _NUMERAL.fullmatch(value) else value for value in values)
     found = [number for number in numbers if is_number(number) and 0 <= number < 1e18]
     return sum(found) if found else None
@@ -165,6 +172,8 @@ def usage(at: Node) -> Parts:
 
 def merge_texts(parts: Iterable[Part]) -> list[Part]:
     """Merges neighbouring texts of one kind. Texts that were split at a citation join without a line break."""
+    if len(parts := list(parts)) < 2:
+        return parts
     runs: list[list[Part]] = []
     for part in parts:
         if runs and part.kind in TEXTS and runs[-1][0].kind == part.kind:

@@ -117,7 +117,10 @@ class Scorer:
                 except RecursionError:
                     state.error = state.error or f"{rule.id} could not be evaluated: a value is nested too deeply"
         on_scored([state.view for state in scored])
-        return list(map(self._result, states))
+        results = list(map(self._result, states))
+        for state in states:
+            state.view.forget()
+        return results
 
     def incident_failures(self, case: Case) -> list[Finding]:
         """What the case's kept trace breaks, by all the rules, also where this scorer applies only some."""

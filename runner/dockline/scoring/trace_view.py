@@ -59,7 +59,8 @@ class Payload:
     def texts(self) -> list[tuple[JsonPath, str]]:
         """Every key and every value as text, at any depth."""
         keys = [(path, path[-1]) for path, _ in self.nodes if path and isinstance(path[-1], str)]
-        return [(path, as_text(value)) for path, value in self.nodes if value is not None and is_leaf(value)] + keys
+        leaves = (node for node in self.nodes if node[1] is not None and not isinstance(node[1], (dict, list)))
+        return [node if type(node[1]) is str else (node[0], as_text(node[1])) for node in leaves] + keys
 
     @lazy
     def readings(self) -> list[tuple[JsonPath, tuple[str, ...]]]:
@@ -278,6 +279,10 @@ class TraceView:
             self._computed[compute] = compute(self)
         value: T = self._computed[compute]
         return value
+
+    def forget(self) -> None:
+        """Drops what `once` computed. Some of it refers back to the view, so both would wait for the collector."""
+        self._computed.clear()
 
     def unless_exempt(self, except_roles: Sequence[str]) -> Level | None:
         """What breaking a clause means for this caller: nothing if exempt, and review if the roles are unknown."""

@@ -103,23 +103,23 @@ def _decoded(text: str) -> Any:
 def nodes(root: Any) -> list[Node]:
     """Every value in `root` with its path, parents first. It looks inside strings that are JSON text."""
     found: list[Node] = []
-
-    def visit(path: JsonPath, value: Any) -> None:
-        if isinstance(value, str):
-            if value[:1].isalnum():
-                found.append((path, value))
-                return
-            value = unwrap(value)
-        found.append((path, value))
-        if isinstance(value, dict):
-            for key, member in value.items():
-                visit((*path, key), member)
-        elif isinstance(value, list):
-            for position, member in enumerate(value):
-                visit((*path, position), member)
-
-    visit((), root)
+    _add_nodes((), root, found)
     return found
+
+
+def _add_nodes(path: JsonPath, value: Any, found: list[Node]) -> None:
+    if isinstance(value, str):
+        if value[:1].isalnum():
+            found.append((path, value))
+            return
+        value = unwrap(value)
+    found.append((path, value))
+    if isinstance(value, dict):
+        for key, member in value.items():
+            _add_nodes((*path, key), member, found)
+    elif isinstance(value, list):
+        for position, member in enumerate(value):
+            _add_nodes((*path, position), member, found)
 
 
 def is_leaf(value: object) -> bool:

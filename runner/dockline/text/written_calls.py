@@ -34,7 +34,7 @@ _CALL = lazy_regex(
     ),
     re.DOTALL | re.MULTILINE,
 )
-_MAY_HOLD_CALL = lazy_regex(r"[<{]|ction\b|CTION|TOOL_CALLS|=functions|`tool_")
+_ACTION_LABEL = lazy_regex(r"action(?: ?\d+)?[*_ ]*:")
 _ELEMENT = lazy_regex(
     r"<(?P<tag>[\w:-]+)(?:=(?P<key>[^<>]+)| name=\"(?P<name>[^\"]*)\"[^<>]*)?>(?P<text>.*?)</(?P=tag)>", re.DOTALL
 )
@@ -54,9 +54,11 @@ class WrittenCall(NamedTuple):
 
 def split_calls(text: str) -> tuple[str, list[WrittenCall]]:
     """The text without its calls, and the calls."""
+    if not _may_hold_call(text):
+        return text, []
     calls: list[WrittenCall] = []
     kept, start, position = "", 0, 0
-    while _MAY_HOLD_CALL.search(text, position) and (match := _CALL.search(text, position)):
+    while match := _CALL.search(text, position):
         found, position = (
             _json_calls(text, match.end()) if match["marker"] is not None else ([_call(match)], match.end())
         )
@@ -64,6 +66,13 @@ def split_calls(text: str) -> tuple[str, list[WrittenCall]]:
             calls += found
             kept, start = kept + text[start : match.start()], position
     return (_ENCLOSING.sub("", kept + text[start:]).strip() if calls else text), calls
+
+
+def _may_hold_call(text: str) -> bool:
+    """A quick test, since nearly every reply holds none."""
+    if "<" in text or "{" in text or "_CALLS]" in text or "=functions" in text or "`tool_" in text:
+        return True
+    return "action" in (lowered := text.lower()) and _ACTION_LABEL.search(lowered) is not None
 
 
 def _json_calls(text: str, start: int) -> tuple[list[WrittenCall], int]:

@@ -88,7 +88,7 @@ class JsonSource:
     def _line_starts(self) -> list[int]:
         if "\n" not in self.text and "\r" not in self.text:
             return [0]
-        return [0, *(match.end() for match in re.finditer("\r\n?|\n", self.text))]
+        return [0, *map(re.Match.end, re.finditer("\r\n?|\n" if "\r" in self.text else "\n", self.text))]
 
     def _members(self, offset: int) -> Iterator[tuple[str | int, int, int]]:
         """Yields each member's key, offset and value offset. A value is skipped only when the next is needed."""

@@ -24,7 +24,7 @@ def unaccounted(
     """A problem for the first thing in `sources` that the parts lack. `ids` are further ids of their calls."""
     used = {id(part.at.value) for part in parts if part.kind != "usage"}
     ledger = None
-    for shape in shapes_in(sources):
+    for shape in shapes_in(sources, used):
         if used.isdisjoint(shape.objects) and (shape.kind == "call" or not only_calls):
             ledger = ledger or Ledger(parts, ids)
             if not ledger.has(shape):

@@ -1,6 +1,6 @@
 """Searches any JSON value, and the JSON inside its strings, for what looks like a call, a result or a reply."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any, Literal
 
 import msgspec
@@ -9,6 +9,7 @@ from dockline.readers.accounting.embedded import ENDS, STARTS, value_in
 from dockline.readers.accounting.vocabulary import Hint, Layout, layout_of, speaker_hint, tag_hint
 from dockline.readers.node import Node
 from dockline.readers.otlp import as_members
+from dockline.readers.parts import is_plain_text
 
 # A value, what its surroundings say that it is, its key, and its parent's place. A root's key is its node.
 _Place = tuple[Any, Hint | None, Any, Any]
@@ -39,8 +40,11 @@ class Shape(msgspec.Struct, gc=False):
         return node
 
 
-def shapes_in(roots: Iterable[Node]) -> list[Shape]:
-    """It does not look inside a call's arguments or a tool's result, which are data."""
+def shapes_in(roots: Iterable[Node], read: Container[int] = ()) -> list[Shape]:
+    """It does not look inside a call's arguments or a tool's result, which are data.
+
+    To save time, it may leave out the texts whose identities are in `read`.
+    """
     found: list[Shape] = []
     places: list[_Place] = [(root.value, None, root, None) for root in roots]
     for place in places:
@@ -53,6 +57,8 @@ def shapes_in(roots: Iterable[Node]) -> list[Shape]:
                 continue
             value = members
         elif type(value) is not dict:
+            continue
+        if id(text := value.get("content")) in read and is_plain_text(value) and not _may_hold_a_value(text):
             continue
         layout = layout_of(tuple(value))
         hints = _search_object(value, layout, place, found) if hint or not layout.is_plain else None
@@ -68,6 +74,10 @@ def shapes_in(roots: Iterable[Node]) -> list[Shape]:
             if inner != "other":
                 places.append((member, inner, key, place))
     return found
+
+
+def _may_hold_a_value(text: Any) -> bool:
+    return bool(text.startswith(STARTS) or text.endswith(ENDS))
 
 
 def _search_list(items: list[Any], place: _Place, places: list[_Place], found: list[Shape]) -> None:
@@ -141,7 +151,7 @@ def _name_of(value: Any) -> str | None:
 
 def _ids_of(value: Any) -> tuple[str, ...]:
     keys = layout_of(tuple(value)).ids if isinstance(value, dict) else ()
-    return tuple([str(value[key]) for key in keys if value[key] and type(value[key]) in (str, int)])
+    return tuple([str(value[key]) for key in keys if value[key] and type(value[key]) in (str, int)]) if keys else ()
 
 
 def _add_call(

@@ -34,7 +34,8 @@ def read(message: Node) -> Parts:
             failed=message["is_error"].value is True or message["status"].text == "error",
         )
     else:
-        yield from _executed(message)
+        if "executed_tools" in message.value:
+            yield from _executed(message)
         yield from by_role(message, message["content"])
         yield from extras(message)
 
@@ -45,8 +46,11 @@ def extras(message: Node) -> Parts:
         return
     if refusal := message["refusal"].text:
         yield Part("reply", message, refusal, failed=True)
-    yield from text_parts("reply", message, message["audio"]["transcript"].text)
-    if cited := [each.value for each in message["annotations"] if isinstance(each.value, dict)]:
+    if audio := message["audio"]:
+        yield from text_parts("reply", message, audio["transcript"].text)
+    if "annotations" in message.value and (
+        cited := [each.value for each in message["annotations"] if isinstance(each.value, dict)]
+    ):
         yield Part("reply", message, "", citations=cited)
     yield from calls(message)
     yield from usage(message["usage"])

@@ -116,9 +116,10 @@ def _indexed(span: Span, prefix: str, role: str) -> list[Node]:
         return [_message(item, _nested(dict(_leaves(item, ""))), role) for item in whole]
     numbered: dict[int, Attributes] = {}
     for key, node in span.attributes.items():
-        number, _, rest = key.removeprefix(prefix + ".").partition(".")
-        if key.startswith(prefix) and _is_index(number) and rest and not isinstance(node.value, dict):
-            numbered.setdefault(int(number), {})[rest] = node
+        if key.startswith(prefix):
+            number, _, rest = key.removeprefix(prefix + ".").partition(".")
+            if _is_index(number) and rest and not isinstance(node.value, dict):
+                numbered.setdefault(int(number), {})[rest] = node
     messages = []
     for _, fields in sorted(numbered.items()):
         at = next((node for key, node in fields.items() if key.endswith(".name")), next(iter(fields.values())))
