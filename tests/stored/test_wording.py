@@ -15,6 +15,7 @@ from tests.rules.kinds import all_kinds
 from tests.support import read_report, write
 
 HERE = Path(__file__).parent
+LATER_RULES = {"bypassed-approval"}
 CHECK = ["check", "logs.jsonl", "--policy", "policy.yaml"]
 COMMANDS = pytest.mark.parametrize("command", [["run"], CHECK], ids=["run", "check"])
 
@@ -82,7 +83,7 @@ def test_the_words_of_1_0_can_still_be_made_from_the_facts(scenes):
     """It fails if a kind or a fact is renamed. The file holds a digest of what release 1.0 said in each scene."""
     stored = json.loads((HERE / "wording-1.0.json").read_bytes())[scenes]
     for name, scene in import_module(f"tests.rules.findings.test_{scenes}").SCENES.items():
-        old = [finding.in_wording_of_1_0() for finding in scene().findings]
+        old = [finding.in_wording_of_1_0() for finding in scene().findings if finding.rule not in LATER_RULES]
         words = digest([[finding.message, finding.expected] for finding in old])[7:19]
         assert stored.pop(name, words) == words, name
     assert not stored
