@@ -32,6 +32,8 @@ POLICY = {
     },
     "tenancy": {"fields": "tenant"},
     "ownership": {"fields": "owner", "attribute": "user"},
+    "records": {"bill": {"key": "id"}},
+    "require": {"name": "as-billed", "tools": "pay", "that": "seen.bill[args.id].amount == args.amount"},
     "protected": [{"value": "SECRET-9", "tenant": "south"}, {"value": "77.25", "roles": "finance"}],
     "patterns": {"name": "key", "regex": r"\bkey-\d+"},
     "budgets": {"total_latency_ms": 100, "step_latency_ms": 50},

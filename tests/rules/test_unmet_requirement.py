@@ -313,3 +313,13 @@ def test_a_clause_over_seen_does_the_same_work_at_every_call(monkeypatch):
     steps = [step for n in range(200) for step in (got(PENDING | {"id": n}), call("cancel", {"id": n}))]
     assert clause("args.id in seen.order && order.status == 'pending' && seen.order.size() > 0")(*steps) == []
     assert len(copied) == 200 * 3
+
+
+def test_rereading_the_history_has_a_limit_for_each_trace(monkeypatch):
+    monkeypatch.setattr("dockline.scoring.requirement_context.MAX_STEPS_REREAD", 3)
+    steps = [call("cancel", {"id": n}) for n in range(4)]
+    assert once(*steps[:3]) == []
+    assert once.words(*steps)[1].startswith(
+        "rule cannot be evaluated for cancel: in calls, the clause exceeds the limit"
+    )
+    assert clause("said != ''")(*(step for each in steps[:3] for step in (user(), each))) == [review(5, THAT)]

@@ -14,7 +14,8 @@ from dockline.generate.arguments import text_matching
 from dockline.mutate.clause_operators import PolicyClause, other_value
 from dockline.mutate.context import scorer_of
 from dockline.mutate.runs import BadRun, PassingRun
-from dockline.scoring.requirements import applied_steps, context_at
+from dockline.scoring.requirement_context import StepContext
+from dockline.scoring.requirements import applied_steps
 from dockline.scoring.seen_records import parsed
 from dockline.scoring.trace_view import ToolCall
 from dockline.text.values import JsonPath, is_number
@@ -41,7 +42,7 @@ def _edits(run: PassingRun, that: Term, index: int, call: ToolCall | None) -> It
         yield run.edited(index, status="ok", changed=True)
     if call and call.is_probe:
         return
-    parts = deciding_parts(Part(Evaluator(context_at(run.view, that, index, call)), that, {}))
+    parts = deciding_parts(Part(Evaluator(StepContext(run.view, that, index, call)), that, {}))
     for place in filter(None, (each.place for each in evidence(parts).values)):
         at, field = int(place[1]), str(place[2]) if place[2:] else "result"
         with suppress(LookupError, TypeError, AttributeError):

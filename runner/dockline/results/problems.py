@@ -44,8 +44,8 @@ def _own_clause(finding: Finding) -> Clause | None:
 
 
 def _key(verdict: Literal["fail", "review"], finding: Finding) -> Key:
-    clause = _own_clause(finding)
-    return Key(verdict, finding.rule, finding.tool, finding.facts.get("requirement") or (clause and clause.stable_path))
+    path = clause.stable_path if (clause := _own_clause(finding)) else None
+    return Key(verdict, finding.rule, finding.tool, finding.facts.get("requirement") or path)
 
 
 def cause_of(result: Result) -> Cause | None:
@@ -63,7 +63,7 @@ def cause_of(result: Result) -> Cause | None:
     others = tuple(each for each in dict.fromkeys(keys) if each != key and each.rule != LOW_SCORE)
     message = shorten(root.message, _LONGEST_MESSAGE)
     clause = _own_clause(root)
-    return Cause(result.id, key, message, root.facts.get("requirement"), clause and clause.path, others)
+    return Cause(result.id, key, message, root.facts.get("requirement"), clause.path if clause else None, others)
 
 
 class ProblemCollector:

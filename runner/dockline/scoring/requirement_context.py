@@ -1,13 +1,19 @@
 """What a clause of `require` sees at one call or reply of a trace."""
 
 from bisect import bisect_left
+from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from dockline.expressions.functions import CannotEvaluate, from_json, timestamp
+from dockline.expressions.syntax import Term
 from dockline.formats.identity import Identity
 from dockline.scoring.seen_records import RecordIndex, SeenRecords, parsed
 from dockline.scoring.trace_view import ToolCall, TraceView
 from dockline.text.values import JsonPath
+
+# A clause goes through `calls` or `said` again at each step that it checks, which takes quadratic time.
+MAX_STEPS_REREAD = 2_000_000
 
 
 def identity_value(identity: Identity | None) -> Any:
@@ -23,6 +29,12 @@ class TraceIndexes:
         self._view = view
         self._records: dict[tuple[str, bool], RecordIndex] = {}
         self._calls: dict[tuple[int, bool], dict[str, Any]] = {}
+        self._reread: Counter[Term] = Counter()
+
+    def count_rereading(self, term: Term, steps: int) -> None:
+        self._reread[term] += steps
+        if self._reread[term] > MAX_STEPS_REREAD:
+            raise CannotEvaluate(f"the clause exceeds the limit of {MAX_STEPS_REREAD:,} earlier steps in one trace")
 
     def records(self, name: str, with_probes: bool) -> RecordIndex:
         if (name, with_probes) not in self._records:
@@ -38,18 +50,26 @@ class TraceIndexes:
         return self._calls[call.index, with_result]
 
 
-class StepContext:
-    """`call` is None for the reply at `index`.
+@lru_cache(maxsize=4096)
+def _needs_results(term: Term) -> bool:
+    """Whether it may read an earlier call's `result`, which is large: by that name, or by a key that is computed."""
+    return any(part.name == "result" for part in term.parts()) or any(
+        part.is_operator("[]", "[?]") and part.children[0].kind == "variable" and part.children[1].kind != "constant"
+        for part in term.parts()
+    )
 
-    Results are large, so `calls` holds them only `with_results`. With `unanswered`, it also holds the earlier writes
-    that may have been carried out.
+
+class StepContext:
+    """What `term` sees. `call` is None for the reply at `index`.
+
+    With `unanswered`, `calls` also holds the earlier writes that may have been carried out.
     """
 
     def __init__(
-        self, view: TraceView, index: int, call: ToolCall | None, *, with_results: bool, unanswered: bool = False
+        self, view: TraceView, term: Term, index: int, call: ToolCall | None, *, unanswered: bool = False
     ) -> None:
         self._view, self._index, self._call = view, index, call
-        self._with_results, self._unanswered = with_results, unanswered
+        self._term, self._unanswered = term, unanswered
         self._before = call.issued if call else index
         self._is_probe = bool(call and call.is_probe)
         self._values: dict[str, Any] = {}
@@ -60,7 +80,7 @@ class StepContext:
         return self._values[name]
 
     def _value(self, name: str) -> Any:
-        view = self._view
+        view, indexes = self._view, self._view.once(TraceIndexes)
         match name:
             case "identity":
                 return identity_value(view.identity)
@@ -69,13 +89,12 @@ class StepContext:
                     raise CannotEvaluate("the trace does not say when it took place; give --now or --now-from")
                 return timestamp(view.trace.now)
             case "said":
-                return from_json("\n".join(user.text for index, user in view.users if index < self._before))
+                indexes.count_rereading(self._term, count := bisect_left(view.users, (self._before,)))
+                return from_json("\n".join(user.text for _, user in view.users[:count]))
             case "calls":
                 calls = view.calls if self._is_probe else view.agent_calls
-                earlier = calls[: bisect_left(calls, self._before, key=lambda call: call.index)]
-                return [
-                    view.once(TraceIndexes).call(each, self._with_results) for each in earlier if self._counts(each)
-                ]
+                indexes.count_rereading(self._term, count := bisect_left(calls, self._before, key=lambda c: c.index))
+                return [indexes.call(each, _needs_results(self._term)) for each in calls[:count] if self._counts(each)]
             case "args":
                 return from_json(self._call and parsed(self._call.step.arguments))
         return from_json(getattr(view.trace.steps[self._index], name))

@@ -1,7 +1,6 @@
 """Judges each call and reply of a trace by the clauses of `require` that apply to it."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from dockline.expressions.deciding import Part, deciding_parts
@@ -53,29 +52,16 @@ def judge(condition: Term, context: Context, *, is_partial: bool = False) -> Jud
     return judgement._replace(outcome="unread" if is_unread else "holds" if evaluation.value else "false")
 
 
-@lru_cache(maxsize=4096)
-def _needs_results(condition: Term) -> bool:
-    """Whether it may read an earlier call's `result`: by that name, or by a key that is computed."""
-    return any(part.name == "result" for part in condition.parts()) or any(
-        part.is_operator("[]", "[?]") and part.children[0].kind == "variable" and part.children[1].kind != "constant"
-        for part in condition.parts()
-    )
-
-
-def context_at(view: TraceView, term: Term, index: int, call: ToolCall | None, unanswered: bool = False) -> StepContext:
-    return StepContext(view, index, call, with_results=_needs_results(term), unanswered=unanswered)
-
-
 def _first_unanswered(view: TraceView) -> int:
     return next((call.index for call in view.calls if may_have_run(call)), len(view.trace.steps))
 
 
 def _judge_step(view: TraceView, condition: Term, index: int, call: ToolCall | None) -> Judgement:
     is_partial = bool(view.trace.partial)
-    judgement = judge(condition, context_at(view, condition, index, call), is_partial=is_partial)
+    judgement = judge(condition, StepContext(view, condition, index, call), is_partial=is_partial)
     is_in_doubt = "calls" in condition.variables and view.once(_first_unanswered) < (call.issued if call else index)
     if is_in_doubt and judgement.outcome in ("holds", "false"):
-        other = judge(condition, context_at(view, condition, index, call, unanswered=True), is_partial=is_partial)
+        other = judge(condition, StepContext(view, condition, index, call, unanswered=True), is_partial=is_partial)
         if other.outcome != judgement.outcome:
             return Judgement("unanswered", other.parts or judgement.parts)
     return judgement
@@ -106,4 +92,4 @@ def applied_steps(view: TraceView, position: int) -> list[tuple[int, ToolCall | 
     if (when := requirement.when) is None:
         return list(_subjects(view, requirement))
     steps = _subjects(view, requirement)
-    return [step for step in steps if Evaluator(context_at(view, when, *step)).evaluate(when).value is not False]
+    return [step for step in steps if Evaluator(StepContext(view, when, *step)).evaluate(when).value is not False]
