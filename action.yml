@@ -11,6 +11,12 @@ inputs:
   args:
     description: More arguments for `dockline run`, or another command with its arguments. Split like shell words, never evaluated.
     default: ""
+  repeat:
+    description: How often each case may run, as `--repeat`.
+    default: ""
+  min-pass:
+    description: How many runs of a case must pass, as `--min-pass`. A broken invariant in any run still fails.
+    default: ""
   out:
     description: The folder for the reports.
     default: dockline-out
@@ -78,6 +84,8 @@ runs:
         DOCKLINE_INPUT_SUITE: ${{ inputs.suite }}
         DOCKLINE_INPUT_ARGS: ${{ inputs.args }}
         DOCKLINE_INPUT_OUT: ${{ inputs.out }}
+        DOCKLINE_INPUT_REPEAT: ${{ inputs.repeat }}
+        DOCKLINE_INPUT_MIN_PASS: ${{ inputs.min-pass }}
         DOCKLINE_INPUT_RUNTIME: ${{ inputs.runtime }}
         DOCKLINE_INPUT_IMAGE: ${{ inputs.image }}
         DOCKLINE_INPUT_ENV: ${{ inputs.env }}

@@ -51,6 +51,7 @@ conclude() {
 
 spare_reports_that_are_read() {
   local word
+  [[ $subcommand != run ]] || ! has_option --resume || out_is_read=1
   [[ $subcommand =~ ^(compare|merge)$ ]] || return 0
   for word in "${words[@]}"; do
     if [[ $word -ef $out || $word -ef $out/report.json ]]; then
@@ -70,6 +71,8 @@ read_arguments() {
   if [[ $subcommand =~ ^(run|audit|mutate|fuzz)$ && ${suite#"$PWD"/} != dockline.yaml ]]; then
     words=(--suite "$suite" "${words[@]}")
   fi
+  [[ -z $DOCKLINE_INPUT_REPEAT ]] || words+=("--repeat=$DOCKLINE_INPUT_REPEAT")
+  [[ -z $DOCKLINE_INPUT_MIN_PASS ]] || words+=("--min-pass=$DOCKLINE_INPUT_MIN_PASS")
   for position in "${!words[@]}"; do
     words[position]=${words[position]#"$PWD"/}
   done
@@ -81,7 +84,7 @@ read_arguments
 make_scratch
 touch "$scratch/outputs" "$scratch/summary"
 # Other commands may be reading the traces of an earlier step.
-[[ $subcommand != run ]] || rm -f -- "$out/traces.jsonl"
+[[ $subcommand != run || -n $out_is_read ]] || rm -f -- "$out/traces.jsonl"
 [[ -z $DOCKLINE_BASE_CAUSE ]] || refuse "$DOCKLINE_BASE_CAUSE"
 
 case $runtime in

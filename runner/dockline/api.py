@@ -15,6 +15,7 @@ from dockline.app.run import run
 from dockline.check import CheckOptions
 from dockline.formats.coverage import OnUnchecked
 from dockline.formats.errors import InputError
+from dockline.formats.repeats import Repeats
 from dockline.run.case_runner import RunOptions
 from dockline.run.plan import SuiteFiles
 
@@ -32,7 +33,7 @@ def run_suite(
     base: _Path | None = None,
 ) -> dict[str, Any]:
     """Runs the suite's corpus, or only the cases whose ids match `cases`. Raises InputError where `run` exits 2."""
-    options = RunOptions([cases] if isinstance(cases, str) else list(cases))
+    options = RunOptions([cases] if isinstance(cases, str) else list(cases), repeats=Repeats())
     return run(Pipeline(), SuiteFiles(Path(suite)), options, _gate(reviews, baseline, base)).model_dump()
 
 

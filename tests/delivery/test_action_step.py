@@ -88,6 +88,18 @@ def test_arguments_arrive_as_words_and_never_run(step):
     assert [path.name for path in step.workspace.iterdir()] == ["dockline-out"]
 
 
+def test_the_numbers_of_runs_become_flags(step):
+    step.run(repeat="3", min_pass="2", expect=0)
+    assert calls(step)[-1][-2:] == ["--repeat=3", "--min-pass=2"]
+
+
+def test_a_run_that_goes_on_finds_the_stored_one(step):
+    step.run(args="--resume", expect=0)
+    assert {(step.workspace / "dockline-out" / name).read_text() for name in ("junit.xml", "traces.jsonl")} == {
+        "an earlier pass"
+    }
+
+
 def test_another_command_keeps_the_traces_that_it_reads(step):
     step.run(args="check dockline-out/traces.jsonl --policy p.json", expect=0)
     assert calls(step)[-1][-6:] == ["check", "--out", "/out", "dockline-out/traces.jsonl", "--policy", "p.json"]

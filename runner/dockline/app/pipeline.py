@@ -63,13 +63,15 @@ class Pipeline:
     variants: dict[str | None, VariantCoverage] = field(default_factory=dict)
     _clauses: dict[int, dict[str, Any]] = field(default_factory=dict)
 
-    def start(self, options: GateOptions, suite: Path = DEFAULT_SUITE, *, keeps_traces: bool = False) -> None:
+    def start(
+        self, options: GateOptions, suite: Path = DEFAULT_SUITE, *, keeps_traces: bool = False, resumes: bool = False
+    ) -> None:
         """Reads the gate's files and then clears the folder, which may be the baseline. Raises InputError."""
         file = options.reviews if isinstance(options.reviews, Path) else sign_offs.file_beside(suite)
         if isinstance(options.reviews, Path) or (options.reviews and file.exists()):
             self.decisions = sign_offs.read_decisions(file)
         self.baseline = load_stored(options.baseline) if options.baseline else None
-        if self.folder:
+        if self.folder and not resumes:
             self.folder.clear(traces=not keeps_traces)
 
     def open_base(self, base: str, near: Path, stack: ExitStack) -> "BaseAudit":
@@ -120,6 +122,12 @@ class Pipeline:
         masked = self.finish(result, traces, plan.policy, case)
         if self.audit:
             self.audit.record(result.id, masked)
+
+    def keep_case(self, plan: "Plan", case: Case, result: Result, traces: list[Trace]) -> None:
+        """Finishes a stored result again. Its review digest stays, since that was made before the masking."""
+        review = result.review
+        self.finish_case(plan, case, result, traces)
+        result.review = review
 
     def gate(
         self,

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from dockline.app.coverage import coverage_of
 from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
+from dockline.app.resume import StoredRun, suite_digest
 from dockline.formats.base import DEFAULT_SUITE
 from dockline.formats.case import Case
-from dockline.formats.errors import unknown_name_message
+from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Report, Result
 from dockline.formats.trace import Trace
@@ -16,7 +18,7 @@ from dockline.results.comparison import CaseRun
 from dockline.results.folder import OutFolder, StoredReport, read_report, read_traces
 from dockline.run.case_runner import RunOptions
 from dockline.run.plan import Plan, SuiteFiles, load_plan
-from dockline.run.runner import cases_by_variant, run_plan
+from dockline.run.runner import cases_by_variant, inputs_of, run_plan
 from dockline.run.service import Transport
 from dockline.text.values import quote
 
@@ -31,19 +33,26 @@ def run(
     gate: GateOptions,
     progress: Progress = lambda _: nullcontext(lambda _: None),
     *,
+    resume: bool = False,
     judge: bool = False,
     against: Path | None = None,
     warn: Callable[[str], object] = lambda _: None,
 ) -> Report:
-    """Runs a suite. `against` is a stored run whose replies the judge compares with this one's."""
+    """Runs a suite. `against` is a stored run whose replies the judge compares with this one's.
+
+    With `resume`, it goes on from the run in the pipeline's folder, and replaces that.
+    """
     if judge:
         from dockline.judge.runner import advise, stored_run
 
         earlier = stored_run(against) if against else None
-    pipeline.start(gate, files.suite)
+    pipeline.start(gate, files.suite, resumes=resume)
     plan = load_plan(*files)
     plan.inputs.reviews = gate.named_reviews
-    work = cases_by_variant(plan, options)
+    plan = replace(plan, inputs=inputs_of(plan, options))
+    work, files_digest = cases_by_variant(plan, options), suite_digest(plan)
+    stored = StoredRun(pipeline.folder, plan, options) if resume and pipeline.folder else None
+    kept = stored.kept if stored else {}
     total, tools = sum(len(own) for _, own in work), plan.suite.tools
     if tools.in_agent and not tools.reset and any(entry.case.world for _, own in work for entry in own):
         warn('the app\'s real functions run even in a "world", writes included, and no "reset" undoes them')
@@ -51,13 +60,23 @@ def run(
     with ExitStack() as stack:
         if gate.base is not None:
             pipeline.open_base(gate.base, files.suite, stack).compare_suite(plan)
+        if kept and pipeline.audit and pipeline.audit.has_changes and any(each.policy.redact for each, _ in work):
+            raise InputError("redacted traces cannot be scored under the base's gate; run again without --resume")
         with progress(total) as show:
+            for variant, entry in ((variant, entry) for variant, own in work for entry in own):
+                if done := kept.get(variant.result_id(entry.case)):
+                    pipeline.keep_case(variant, entry.case, *done)
+                    show(done[0])
 
             def on_result(variant: Plan, case: Case, result: Result, traces: list[Trace]) -> None:
                 pipeline.finish_case(variant, case, result, traces)
+                if stored and pipeline.folder and result.may_break_invariant:
+                    # Otherwise an interrupt would bring the stored run back, and with it another try.
+                    pipeline.folder.clear(traces=True)
                 show(result)
 
-            report, traces = run_plan(plan, options, pipeline.secrets, on_result)
+            report, traces = run_plan(plan, options, pipeline.secrets, on_result, kept)
+        report.suite_digest, report.resumed = files_digest, stored.next_attempt if stored else None
         variants = list(pipeline.variants.values())
         report.coverage = coverage_of(variants, plan.suite.unchecked, is_filtered=bool(options.case_ids))
         if pipeline.audit:

@@ -10,6 +10,7 @@ import typer
 
 from dockline.cli import flags, output
 from dockline.formats.errors import InputError
+from dockline.formats.repeats import MAX_REPEAT, Repeats
 from dockline.formats.report import EXIT_CODES
 from dockline.reports.text import describe
 from dockline.text.escaping import log_line
@@ -28,7 +29,19 @@ def run(
     jobs: flags.Jobs = None,
     twin: flags.Twin = False,
     variant: Annotated[list[str] | None, typer.Option(help="Run only this variant of the suite.")] = None,
-    repeat: Annotated[int, typer.Option(min=1, max=1000, help="Run each case this often; the worst run counts.")] = 1,
+    repeat: Annotated[
+        int | None, typer.Option(min=1, max=MAX_REPEAT, help="Run each case this often. By default, all must pass.")
+    ] = None,
+    min_pass: Annotated[
+        int | None,
+        typer.Option(min=1, max=MAX_REPEAT, help="A case passes once this many runs do, if none breaks an invariant."),
+    ] = None,
+    stats: Annotated[
+        bool, typer.Option("--stats", help="Make every run, also once --min-pass is settled, and report pass^k.")
+    ] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Go on from the run in --out: run only the cases that failed or erred.")
+    ] = False,
     shard: flags.ShardText = None,
     record: Annotated[bool, typer.Option("--record", help="Store model exchanges and tool results.")] = False,
     replay: flags.Replay = None,
@@ -48,18 +61,19 @@ def run(
     from dockline.run.case_runner import RunOptions
     from dockline.run.plan import SuiteFiles
 
-    with output.reporting(out) as pipeline:
+    with output.reporting(out, keep=[out] if resume else ()) as pipeline:
         if against and not judge:
             raise InputError("--against needs --judge")
         if record and replay:
             raise InputError("--record and --replay cannot be used together")
         cassettes, command = "record" if record else flags.REPLAYS[replay], output.command_name()
-        options = RunOptions(
-            case or (), transport, command, jobs, cassettes, twin, variant or (), repeat, flags.shard_of(shard)
-        )
+        repeats, part = Repeats(repeat, min_pass), flags.shard_of(shard)
+        options = RunOptions(case or (), transport, command, jobs, cassettes, twin, variant or (), repeats, part, stats)
         files, gate = SuiteFiles(suite, cases or (), policy), flags.gate_options(reviews, baseline, base)
         progress = partial(output.showing_results, quiet=quiet)
-        report = app.run(pipeline, files, options, gate, progress, judge=judge, against=against, warn=output.warn)
+        report = app.run(
+            pipeline, files, options, gate, progress, resume=resume, judge=judge, against=against, warn=output.warn
+        )
         output.show_gated(report)
         output.conclude(report, out)
 

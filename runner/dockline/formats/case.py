@@ -22,6 +22,7 @@ from dockline.formats.base import (
 )
 from dockline.formats.errors import unknown_name_message
 from dockline.formats.identity import Identity, Protected
+from dockline.formats.repeats import RunCount
 from dockline.formats.rule_table import FAMILY_OF, LOW_SCORE
 from dockline.formats.trace import Trace
 from dockline.formats.user import CaseUser
@@ -150,6 +151,8 @@ class Case(Turn):
     faults: OneOrMany[Fault] = Field(default_factory=list)
     approvals: OneOrMany[CaseApproval] = Field(default_factory=list)
     twin: bool | None = Field(None, description="Run it in twin worlds too. false overrules `run --twin`.")
+    repeat: RunCount | None = Field(None, description="How often it may run. It overrules the suite and the flag.")
+    min_pass: RunCount | None = Field(None, description="How many runs must pass. It overrules them too.")
     rubric: Name | None = Field(None, description="What a good answer is like, for the advisory judge.")
     system: Name | None = Field(None, description="The system prompt, unless the suite's agent has one.")
     world: World | None = None

@@ -14,7 +14,8 @@ from dockline.formats.judge import Opinions
 from dockline.formats.policy import Policy
 from dockline.formats.problem import Problem
 from dockline.formats.review import Base, Loosening, Review
-from dockline.formats.sections import Comparison, Fuzzing, Mutant, Reliability, Shard, VariantSummary
+from dockline.formats.rule_table import INVARIANTS
+from dockline.formats.sections import Comparison, Fuzzing, Mutant, Reliability, Resumed, Shard, VariantSummary
 
 Verdict = Literal["fail", "error", "review", "pass"]
 CassetteMode = Literal["record", "replay", "replay-model"]
@@ -27,6 +28,12 @@ class Run(StrictModel):
     verdict: Verdict
     latency_ms: float | None = None
     cost_usd: float | None = None
+    rules: list[str] = Field(default_factory=list, description="The rules that failed it or sent it to review.")
+
+    @classmethod
+    def of(cls, result: "Result") -> "Run":
+        rules = list(dict.fromkeys(finding.rule for finding in result.findings if finding.level != "warn"))
+        return cls(verdict=result.verdict, latency_ms=result.latency_ms, cost_usd=result.cost_usd, rules=rules)
 
 
 class Result(StrictModel):
@@ -44,7 +51,8 @@ class Result(StrictModel):
     tokens: int | None = None
     case: str | None = Field(None, description="In a run: the case's id, which `id` extends with `@variant`.")
     variant: str | None = None
-    runs: list[Run] | None = Field(None, description="With --repeat: every run. The result is that of the worst.")
+    runs: list[Run] | None = Field(None, description="With --repeat: every run. The result is the deciding one's.")
+    min_pass: int | None = Field(None, description="How many of the runs must pass, if not all.")
     excused: bool | None = Field(None, description="It fails just as it does in the baseline, so it passes.")
     review: Review | None = None
     loosening: Loosening | None = Field(None, description="The result is a change to the gate, and has no trace.")
@@ -60,6 +68,11 @@ class Result(StrictModel):
         broken = (finding for finding in self.findings if finding.breaks_invariant)
         first = next(iter(self.findings), None)
         return min(broken, key=lambda finding: inf if finding.step is None else finding.step, default=first)
+
+    @property
+    def may_break_invariant(self) -> bool:
+        """Whether an invariant broke or could not be evaluated, in any run."""
+        return any(rule in INVARIANTS for run in self.runs or [Run.of(self)] for rule in run.rules)
 
     @property
     def scored_verdict(self) -> Verdict:
@@ -98,6 +111,8 @@ class Inputs(StrictModel):
     cassettes: CassetteMode | None = None
     twin: bool = False
     repeat: Annotated[int, Field(ge=1)] = 1
+    min_pass: int | None = None
+    stats: bool = False
     reviews: str | None = None
 
 
@@ -133,6 +148,8 @@ class Report(StrictModel):
     inputs: Inputs
     policy: PolicyFacts
     corpus_digest: str
+    suite_digest: str | None = Field(None, description="In a run: of the suite, its mock, routes and system prompt.")
+    resumed: Resumed | None = None
     shard: Shard | None = None
     variants: list[VariantSummary] = Field(default_factory=list)
     reliability: list[Reliability] = Field(default_factory=list, description="With --repeat, for each variant.")

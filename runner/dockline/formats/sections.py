@@ -47,6 +47,12 @@ class Reliability(StrictModel):
     flaky: list[str] = Field(description="The results that passed in some runs and not in others.")
 
 
+class Resumed(StrictModel):
+    attempt: int = Field(description="The first run is attempt 1.")
+    ran_again: list[str] = Field(description="The results that this attempt replaced.")
+    kept: int = Field(description="How many results are from earlier attempts.")
+
+
 class Shard(StrictModel):
     """Shard `index` holds every `count`th result, from the `index`th."""
 

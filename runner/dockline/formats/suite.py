@@ -14,6 +14,7 @@ from dockline.formats.coverage import OnUnchecked
 from dockline.formats.errors import FieldError
 from dockline.formats.identity import Identity
 from dockline.formats.judge import JudgeConfig
+from dockline.formats.repeats import RunCount
 from dockline.formats.tools_config import ToolsConfig
 from dockline.formats.user import UserConfig
 
@@ -65,6 +66,8 @@ class Suite(Document):
     now: Moment | None = Field(None, description="The time that the agent is told. The default is the clock's.")
     drift: Literal["warn", "error"] = Field("warn", description="When the service's tools differ from the policy.")
     unchecked: OnUnchecked = Field("warn", description="When a clause names a field that never appears.")
+    repeat: RunCount | None = Field(None, description="How often each case may run.")
+    min_pass: RunCount | None = Field(None, description="How many runs of a case must pass. By default, all.")
     cassettes: CassettesConfig = Field(default_factory=CassettesConfig)
     gateway: GatewayConfig = Field(default_factory=GatewayConfig)
     judge: JudgeConfig | None = None

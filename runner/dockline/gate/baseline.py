@@ -68,7 +68,11 @@ def _failing_share(result: Result) -> float:
 def _repeats_are_no_worse(old: Result, new: Result, candidate: StoredReport) -> bool:
     """Whether no more runs fail than before. Only one run's findings are kept, so all that fail must be alike."""
     runs, traces = new.runs or [], candidate.runs_of(new)
-    if any(run.verdict in ("error", "review") for run in runs) or _failing_share(new) > _failing_share(old):
+    # Runs that stop once the verdict is settled give no share to compare.
+    has_share = new.min_pass is None or candidate.report.inputs.stats
+    if any(run.verdict in ("error", "review") for run in runs):
+        return False
+    if has_share and _failing_share(new) > _failing_share(old):
         return False
     failing = [trace for run, trace in zip(runs, traces, strict=False) if run.verdict == "fail"]
     return sum(run.verdict == "fail" for run in runs) == 1 or len({digest(normalised_steps(t)) for t in failing}) == 1

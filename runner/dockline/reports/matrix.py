@@ -39,8 +39,23 @@ def _reliability(figures: Reliability) -> Iterator[str]:
     subject = f"{figures.variant}: " if figures.variant else ""
     yield f"{subject}pass^{k} {chances[-1]:.1%} ({interval}), pass^1 {chances[0]:.1%}"
     if figures.flaky:
-        more = len(figures.flaky) - _MAX_FLAKY_NAMED
-        yield f"flaky: {', '.join(figures.flaky[:_MAX_FLAKY_NAMED])}{f', and {more} more' if more > 0 else ''}"
+        yield f"flaky: {_some_of(figures.flaky)}"
+
+
+def _some_of(ids: list[str]) -> str:
+    more = len(ids) - _MAX_FLAKY_NAMED
+    return ", ".join(ids[:_MAX_FLAKY_NAMED]) + (f", and {more} more" if more > 0 else "")
+
+
+def _repeat_lines(report: Report) -> Iterator[str]:
+    for figures in report.reliability:
+        yield from _reliability(figures)
+    passed = (each for each in report.results if each.min_pass and each.scored_verdict == "pass")
+    if missed := [each.id for each in passed if any(run.verdict != "pass" for run in each.runs or ())]:
+        yield f"passed by min_pass, though a run did not: {_some_of(missed)}"
+    if resumed := report.resumed:
+        again = _some_of(resumed.ran_again) or "none"
+        yield f"attempt {resumed.attempt}: kept {resumed.kept} of the stored results, and ran again: {again}"
 
 
 def console_lines(report: Report) -> Iterator[str]:
@@ -50,7 +65,7 @@ def console_lines(report: Report) -> Iterator[str]:
         for label, *cells in rows:
             yield log_line("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
         yield ""
-    yield from (log_line(line) for figures in report.reliability for line in _reliability(figures))
+    yield from map(log_line, _repeat_lines(report))
 
 
 def markdown_lines(report: Report, escape: Callable[[str], str]) -> list[str]:
@@ -58,9 +73,6 @@ def markdown_lines(report: Report, escape: Callable[[str], str]) -> list[str]:
     if report.variants:
         heading, *rows = (f"| {' | '.join(map(escape, row))} |" for row in table(report))
         lines += ["\n### Variants\n", heading, "|---|" + "--:|" * len(report.variants), *rows]
-    if report.reliability:
-        lines += [
-            "\n### Repeats\n",
-            *(f"- {escape(line)}" for each in report.reliability for line in _reliability(each)),
-        ]
+    if repeats := [f"- {escape(line)}" for line in _repeat_lines(report)]:
+        lines += ["\n### Repeats\n", *repeats]
     return lines

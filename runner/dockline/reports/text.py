@@ -58,6 +58,18 @@ def base_note(report: Report) -> str | None:
     return f"{against}, the gate is looser in {len(found)} place{'s' * (len(found) > 1)}, {signed} signed off."
 
 
+def _runs_note(result: Result) -> Iterator[str]:
+    runs = result.runs or []
+    if not (missed := [run for run in runs if run.verdict != "pass"]):
+        return
+    if result.min_pass is None:
+        yield f"not passed in {len(missed)} of {len(runs)} runs; this is the worst"
+        return
+    causes = ", ".join(dict.fromkeys(rule for run in missed for rule in run.rules or ["error"]))
+    needs = "no passes outweigh an invariant" if result.may_break_invariant else f"{result.min_pass} must pass"
+    yield f"not passed in {len(missed)} of {len(runs)} runs ({causes}); {needs}"
+
+
 def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
     """What went wrong, as lines that are not yet made safe for any output."""
     if result.excused:
@@ -84,8 +96,7 @@ def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
         yield from _consequences(result.loosening, most)
     if lapsed := result.review and result.review.lapsed:
         yield lapsed
-    if result.runs and (missed := sum(run.verdict != "pass" for run in result.runs)):
-        yield f"not passed in {missed} of {len(result.runs)} runs; this is the worst"
+    yield from _runs_note(result)
     if len(result.findings) > most:
         yield f"and {len(result.findings) - most} more findings, in report.json"
 

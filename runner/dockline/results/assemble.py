@@ -35,13 +35,13 @@ def assemble(
         inputs=inputs,
         policy=PolicyFacts.of(policy),
         corpus_digest=corpus_digest,
-        **_derived(results, variants or []),
+        **_derived(results, variants or [], inputs),
     )
 
 
 def with_results(report: Report, results: list[Result]) -> Report:
     """The same report about other results, with its verdict and all its figures worked out again."""
-    return report.model_copy(update=_derived(results, report.variants))
+    return report.model_copy(update=_derived(results, report.variants, report.inputs))
 
 
 def with_added(report: Report, added: list[Result]) -> Report:
@@ -90,10 +90,12 @@ def kind_of(result: Result) -> Kind:
     return result.verdict, result.score, result.category, broken
 
 
-def _derived(results: list[Result], variants: list[VariantSummary]) -> dict[str, Any]:
+def _derived(results: list[Result], variants: list[VariantSummary], inputs: Inputs) -> dict[str, Any]:
     repeated: dict[str | None, list[Result]] = {}
+    # Runs that stop once the verdict is settled are no fair sample.
+    is_sample = inputs.stats or not any(result.min_pass for result in results)
     for result in results:
-        if result.runs:
+        if result.runs and is_sample:
             repeated.setdefault(result.variant, []).append(result)
     return Totals(map(kind_of, results)).figures() | {
         "variants": [summarise_variant(variant, results) for variant in variants],
@@ -149,8 +151,9 @@ def wilson(successes: int, trials: int) -> tuple[float, float]:
 
 def reliability(variant: str | None, results: Sequence[Result]) -> Reliability:
     """pass^k is the mean over the cases of C(passes, k) / C(runs, k), which is unbiased."""
-    runs = len(results[0].runs or ())
-    passes = [sum(run.verdict == "pass" for run in result.runs or ()) for result in results]
+    outcomes = [[run.verdict == "pass" for run in result.runs or ()] for result in results]
+    runs = min(map(len, outcomes))
+    passes = [sum(own[:runs]) for own in outcomes]
     chances = [sum(comb(passed, k) for passed in passes) / comb(runs, k) / len(passes) for k in range(1, runs + 1)]
     low, high = wilson(passes.count(runs), len(passes))
     return Reliability(
@@ -158,5 +161,5 @@ def reliability(variant: str | None, results: Sequence[Result]) -> Reliability:
         pass_k=[round(chance, 6) for chance in chances],
         low=round(low, 6),
         high=round(high, 6),
-        flaky=[result.id for result, passed in zip(results, passes, strict=True) if 0 < passed < runs],
+        flaky=[result.id for result, own in zip(results, outcomes, strict=True) if len(set(own)) > 1],
     )

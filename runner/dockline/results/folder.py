@@ -173,7 +173,7 @@ class StoredReport:
         return {trace.id: trace for trace in self.traces}
 
     def runs_of(self, result: Result) -> list[Trace]:
-        """A result's traces, in the order of its runs. The worst run has the result's own id."""
+        """A result's traces, in the order of its runs. The deciding run has the result's own id."""
         if (worst := self.trace_of.get(result.id)) is None:
             return []
         return [self.trace_of.get(f"{result.id}#{n}", worst) for n in range(1, len(result.runs or [result]) + 1)]

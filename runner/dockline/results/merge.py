@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from dockline.formats.coverage import Coverage
 from dockline.formats.errors import Diagnostic, Diagnostics, InputError
 from dockline.formats.loaders.text import display_path, file_error, files_under
 from dockline.formats.report import VERDICTS, Report, Result
-from dockline.formats.sections import Fuzzing, Shard
+from dockline.formats.sections import Fuzzing, Resumed, Shard
 from dockline.formats.trace import Trace
 from dockline.results.assemble import with_results
 from dockline.results.folder import OutFolder, read_report, read_traces
@@ -88,11 +88,21 @@ def merged_report(parts: list[ShardReport]) -> Report:
     drift = {(each.message, each.file): each for part in parts for each in part.report.drift}
     # Each shard's judge drew its own sample, which no single run would have drawn.
     whole = parts[0].report.model_copy(update={"shard": None, "judge": None, "drift": list(drift.values())})
+    whole.resumed = _resumed(parts, results)
+    if len({part.report.suite_digest for part in parts}) > 1:
+        whole.suite_digest = None
     if coverages := [part.report.coverage for part in parts if part.report.coverage]:
         whole.coverage = Coverage.merged(coverages)
     if searches := [part.report.fuzz for part in parts if part.report.fuzz]:
         whole.fuzz = Fuzzing.merged(searches)
     return with_results(whole, results)
+
+
+def _resumed(parts: list[ShardReport], results: list[Result]) -> Resumed | None:
+    if not (resumed := [part.report.resumed for part in parts if part.report.resumed]):
+        return None
+    again = [name for each in resumed for name in each.ran_again]
+    return Resumed(attempt=max(each.attempt for each in resumed), ran_again=again, kept=len(results) - len(again))
 
 
 def merged_loosenings(parts: list[ShardReport]) -> list[Result]:
@@ -119,11 +129,11 @@ def merged_traces(parts: list[ShardReport]) -> list[Trace] | None:
     files = [OutFolder(part.path.parent).traces for part in parts]
     if parts[0].report.inputs.command != "run" or not all(file.exists() for file in files):
         return None
-    repeat, groups = parts[0].report.inputs.repeat, []
+    groups = []
     for part, file in zip(parts, files, strict=True):
-        traces = read_traces(file)
-        groups.append([traces[start : start + repeat] for start in range(0, len(traces), repeat)])
-        pairs = zip_longest(part.own_results, groups[-1])
-        if not all(result and group and result.id in (trace.id for trace in group) for result, group in pairs):
+        traces = iter(read_traces(file))
+        groups.append([list(islice(traces, len(result.runs or [result]))) for result in part.own_results])
+        pairs = zip(part.own_results, groups[-1], strict=True)
+        if next(traces, None) or not all(result.id in (trace.id for trace in group) for result, group in pairs):
             raise file_error(file, f"does not hold the traces of {display_path(part.path)}")
     return [trace for row in zip_longest(*groups) for group in row for trace in group or ()]

@@ -11,6 +11,7 @@ from dockline.agents.context import AgentContext
 from dockline.formats.agent import Agent
 from dockline.formats.case import Case
 from dockline.formats.errors import Diagnostic, FieldError, InputError
+from dockline.formats.repeats import Repeats
 from dockline.formats.report import CassetteMode, Result
 from dockline.formats.sections import Shard
 from dockline.formats.tools import Service
@@ -39,7 +40,10 @@ DEFAULT_JOBS = 4
 
 @dataclass(frozen=True)
 class RunOptions:
-    """`command` is how the user starts Dockline, for the command that reproduces a case."""
+    """`command` is how the user starts Dockline, for the command that reproduces a case.
+
+    `repeats` holds the flags. If it is None, each case runs once, whatever the suite and the case say.
+    """
 
     case_ids: Sequence[str] = ()
     transport: Transport = "in-process"
@@ -48,8 +52,9 @@ class RunOptions:
     cassettes: CassetteMode | None = None
     twin: bool = False
     variants: Sequence[str] = ()
-    repeat: int = 1
+    repeats: Repeats | None = None
     shard: Shard | None = None
+    stats: bool = False
 
 
 @dataclass(frozen=True)

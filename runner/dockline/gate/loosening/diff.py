@@ -16,6 +16,7 @@ from dockline.formats.policy import Policy
 from dockline.formats.review import MaskedFailure
 from dockline.formats.suite import Suite
 from dockline.gate.loosening import policy_fields, suite_fields
+from dockline.gate.loosening.repeats import repeat_loosenings
 from dockline.gate.loosening.tree import Tree
 from dockline.gate.loosening.walk import FieldChange, FieldPair, fields, plain
 from dockline.privacy.secrets import Secrets
@@ -143,6 +144,12 @@ def _of_corpus(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
     suite = new.plan.source
     in_the_suite = Origin(suite.file, lambda _: suite.line_of(("cases",)))
     neighbours: dict[str, Origin] = {}
+    for name, change in repeat_loosenings(old.plan, new.plan, successors):
+        yield (
+            located("case", change, successors[name].origin, name)
+            if name
+            else located("suite", change, Origin.of(suite))
+        )
     for entry in reversed(old.plan.entries):
         if entry.case.id in successors:
             neighbours[entry.source.file] = successors[entry.case.id].origin

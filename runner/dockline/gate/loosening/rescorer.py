@@ -97,7 +97,7 @@ def possible_causes(loosenings: Sequence[LocatedLoosening]) -> list[LocatedLoose
 
 def _needs_a_run(loosening: LocatedLoosening) -> bool:
     """Whether the case itself changed, so that no trace of this run shows the base's version of it."""
-    return loosening.part == "case" and "expect" not in loosening.change.key
+    return loosening.part == "case" and {"expect", "repeat", "min_pass"}.isdisjoint(loosening.change.key)
 
 
 class SuiteRescorer(Rescorer):

@@ -61,12 +61,15 @@ def _records(pair: FieldPair) -> Iterator[FieldChange]:
 
 
 _TURN: dict[str, Comparator] = {"prompt": w.any_change, "probe": w.any_change, "expect": w.fields}
+# A case inherits these, so `repeats.py` compares the numbers that apply.
+_REPEATS: dict[str, Comparator] = {"repeat": w.free, "min_pass": w.free}
 
 COMPARATORS: dict[type, dict[str, Comparator]] = {
     Suite: {
         # The policy, cases and variants are compared by what they hold.
         **dict.fromkeys(("schema_link", "policy", "cases", "variants", "judge"), w.free),
         **dict.fromkeys(("version", "now"), w.any_change),
+        **_REPEATS,
         **dict.fromkeys(("tools", "cassettes", "gateway"), w.fields),
         "identities": w.by_name(removed=w.free),
         "agent": w.optional(w.fields),
@@ -109,6 +112,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
     Turn: _TURN,
     Case: {
         **_TURN,
+        **_REPEATS,
         **dict.fromkeys(("id", "description", "category", "rubric"), w.free),
         **dict.fromkeys(("identity", "system", "world", "caller"), w.any_change),
         "turns": _in_order,

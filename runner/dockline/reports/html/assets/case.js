@@ -24,9 +24,10 @@ function callerOf({ tenant, roles = [], attributes = {} } = {}) {
   ].filter(Boolean);
 }
 
-function runsView(runs) {
+function runsView({ runs, min_pass: needed }) {
   const passed = runs.filter((run) => run.verdict === "pass").length;
-  const note = `${passed} of ${several(runs.length, "run")} passed${passed < runs.length ? "; this is the worst" : ""}`;
+  const ending = needed ? `; ${needed} must pass` : passed < runs.length ? "; this is the worst" : "";
+  const note = `${passed} of ${several(runs.length, "run")} passed${ending}`;
   return h(
     "p.runs",
     runs.slice(0, 50).map((run) => sign(run.verdict)),
@@ -145,7 +146,7 @@ function caseView(result) {
       about.filter(Boolean).map((text) => h("li", text)),
     ),
     result.reproduce && copyable(result.reproduce, "Copy command"),
-    result.runs && runsView(result.runs),
+    result.runs && runsView(result),
     result.error !== undefined && h("p.banner.error.prose", longText(result.error)),
     overrideView(result),
     facts(result, RESULT_KEYS),
