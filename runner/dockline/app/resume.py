@@ -36,7 +36,7 @@ def suite_digest(plan: Plan) -> str:
 def _named_files(plan: Plan) -> Iterator[Any]:
     agent, resolve = plan.suite.agent, plan.source.resolve
     # A run that needs one of these files says what is wrong with it.
-    for name in filter(None, (plan.suite.tools.mock, agent and agent.routes)):
+    for name in filter(None, (plan.suite.tools.mock, agent.routes if agent else None)):
         with suppress(InputError):
             yield read_source(resolve(name)).data
     if agent and agent.system:
