@@ -31,7 +31,7 @@ def is_entry(node: Node) -> bool:
     value = node.value
     if not isinstance(value, dict):
         return False
-    is_one = (is_message(value) and not is_response(value)) or streams.is_chunk(node) or claude_code.is_entry(value)
+    is_one = claude_code.is_entry(value) or (is_message(value) and not is_response(value)) or streams.is_chunk(node)
     # A wrapper may have a `role` or a `type` of its own.
     return is_one and not _histories(node)
 

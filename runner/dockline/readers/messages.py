@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from dockline.readers.formats import READERS, marked, openai_chat
+from dockline.readers.content import text_parts
+from dockline.readers.formats import READERS, marked
 from dockline.readers.node import Node
 from dockline.readers.parts import Parts, is_plain_text, unexpected
 
@@ -25,8 +26,8 @@ def is_response(value: Any) -> bool:
 def read_message(node: Node, only: str | None = None) -> Parts:
     """Reads a message or a model's whole response. `only` restricts it to one format."""
     value = node.value
-    if only is None and is_plain_text(value):
-        return openai_chat.read(node)
+    if only is None and is_plain_text(value) and value["role"] in ("user", "assistant"):
+        return text_parts("user" if value["role"] == "user" else "reply", node["content"], value["content"])
     for module in marked("message", value, only):
         if module.is_message(value):
             return module.read(node)  # type: ignore[no-any-return]

@@ -9,7 +9,7 @@ import msgspec
 
 from dockline.formats.loaders.json_source import unique_keys
 from dockline.readers.node import Node
-from dockline.text.values import is_number, quote
+from dockline.text.values import quote
 
 Kind = Literal[
     "system",
@@ -142,11 +142,12 @@ def server_in_name(name: str) -> str | None:
 
 def amount(*values: Any) -> Any:
     """The sum of those values that are measurements, or None. Some exporters write numbers as text."""
-    if values.count(None) == len(values):
-        return None
-    numbers = (float(value) if isinstance(value, str) and _NUMERAL.fullmatch(value) else value for value in values)
-    found = [number for number in numbers if is_number(number) and 0 <= number < 1e18]
-    return sum(found) if found else None
+    total = None
+    for value in values:
+        number = float(value) if type(value) is str and _NUMERAL.fullmatch(value) else value
+        if (type(number) is int or type(number) is float) and 0 <= number < 1e18:
+            total = (total or 0) + number
+    return total
 
 
 def measured(*, tokens_in: Any = None, tokens_out: Any = None, cost: Any = None, latency: Any = None) -> Measures:

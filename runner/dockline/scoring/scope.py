@@ -69,8 +69,9 @@ def _in_unsure_rows(table: Table, names: FieldNames) -> Iterator[Node]:
 def _likely_names(payload: Payload, fields: list[str]) -> Iterator[Node]:
     """Who the fields seem to name in forms that are not parsed."""
     names = field_names(tuple(fields))
-    found = [pair for path, value in payload.nodes for pair in paired_values(path, value, names)]
-    for path, value in payload.nodes:
+    holders = [node for node in payload.nodes if isinstance(node[1], (dict, list))]
+    found = [pair for path, value in holders for pair in paired_values(path, value, names)]
+    for path, value in holders:
         found += [((*path, key), tuple(_leaf_texts(bound))) for key, bound in bound_parameters(value, names)]
     for path, table in payload.tables(names):
         found += [((*path, *at), value) for at, value in _in_unsure_rows(table, names)]

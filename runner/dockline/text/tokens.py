@@ -41,7 +41,10 @@ def fold(text: str) -> str:
         return text.lower()
     # Turkish İ would become an i and a separate dot, which would end the token.
     folded = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
-    return with_ascii_digits(folded.translate(_TYPOGRAPHY))
+    # `translate` is many times slower on text that is not ASCII.
+    for code, plain in _TYPOGRAPHY.items():
+        folded = folded.replace(chr(code), chr(plain))
+    return with_ascii_digits(folded)
 
 
 def fold_in_place(text: str) -> str:

@@ -8,9 +8,9 @@ import jiter
 from dockline.text.event_stream import events
 from dockline.text.repr_fields import python_literal
 
-# A text that neither starts nor ends like this holds no value.
 STARTS = ("{", "[", " {", " [", "\n{", "\n[", '"{', '"[', "data:", "event:")
-ENDS = ("}", "]", ")", "```", "}\n")
+# A text holds no value unless its first or its last character is one of these.
+FIRST, LAST = frozenset('{[" \n'), frozenset("}])`\n")
 # A log line's label, or the opening of a code block.
 _LABEL = r'\s*(?:[^\n{]{1,120}?\s?|```\w*\s*)(?=\{\s*"|\[\s*\{\s*")'
 # How LangChain's, OpenAI's and Anthropic's objects print a call.

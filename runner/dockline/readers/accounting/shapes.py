@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from dockline.readers.accounting.embedded import ENDS, STARTS, value_in
+from dockline.readers.accounting.embedded import FIRST, LAST, STARTS, value_in
 from dockline.readers.accounting.vocabulary import Hint, Layout, layout_of, speaker_hint, tag_hint
 from dockline.readers.node import Node
 from dockline.readers.otlp import as_members
@@ -14,8 +14,6 @@ from dockline.readers.parts import is_plain_text
 # A value, what its surroundings say that it is, its key, and its parent's place. A root's key is its node.
 _Place = tuple[Any, Hint | None, Any, Any]
 _SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties", "title", "description", "$schema"}
-# No shorter text holds a call.
-_SHORTEST = 8
 _TOOL_SPANS = ("TOOL", "tool", "execute_tool", "ai.toolCall")
 
 
@@ -52,7 +50,8 @@ def shapes_in(roots: Iterable[Node], read: Container[int] = ()) -> list[Shape]:
         if type(value) is str:
             value = value_in(value)
         if type(value) is list:
-            if (members := as_members(value)) is None:
+            is_of_pairs = value and type(value[0]) is dict and "key" in value[0]
+            if not is_of_pairs or (members := as_members(value)) is None:
                 _search_list(value, place, places, found)
                 continue
             value = members
@@ -66,7 +65,7 @@ def shapes_in(roots: Iterable[Node], read: Container[int] = ()) -> list[Shape]:
             member = value[key]
             kind = type(member)
             if kind is str:
-                if len(member) < _SHORTEST or not (member.startswith(STARTS) or member.endswith(ENDS)):
+                if not member or (member[-1] not in LAST and member[0] not in FIRST):
                     continue
             elif not member or not (kind is dict or kind is list):
                 continue
@@ -77,7 +76,7 @@ def shapes_in(roots: Iterable[Node], read: Container[int] = ()) -> list[Shape]:
 
 
 def _may_hold_a_value(text: Any) -> bool:
-    return bool(text.startswith(STARTS) or text.endswith(ENDS))
+    return text[-1:] in LAST or text[:1] in FIRST
 
 
 def _search_list(items: list[Any], place: _Place, places: list[_Place], found: list[Shape]) -> None:
@@ -89,7 +88,7 @@ def _search_list(items: list[Any], place: _Place, places: list[_Place], found: l
             found.append(Shape("call", (item, hint, position, place), None, item, (item,)))
         elif type(item) is str:
             found += [Shape("reply", (item, hint, position, place), item)] if hint == "reply" else []
-            places += [(item, hint, position, place)] if item.endswith(ENDS) else []
+            places += [(item, hint, position, place)] if _may_hold_a_value(item) else []
 
 
 def _search_object(value: dict[str, Any], layout: Layout, place: _Place, found: list[Shape]) -> dict[str, Hint] | None:

@@ -55,17 +55,17 @@ def _block(kind: Kind, node: Node) -> Iterable[Part] | None:
 def read(entries: Sequence[Node], transcript: Transcript) -> None:
     inner_entries = [_message_entry(entry) for entry in entries]
     # Each block of a message is a line of its own, and each repeats the usage so far.
-    last_of = {_message_id(entry): entry for entry in inner_entries}
+    groups = list(map(_message_id, inner_entries))
+    last_of = dict(zip(groups, inner_entries, strict=True))
     seen: dict[str | None, Any] = {}
     has_reply = False
-    for outer, entry in zip(entries, inner_entries, strict=True):
+    for outer, entry, group in zip(entries, inner_entries, groups, strict=True):
         kind = _type(entry.value) if isinstance(entry.value, dict) else None
         if kind in ("user", "assistant"):
             uuid, message = entry["uuid"].label, entry["message"] or entry
             if uuid and seen.get(uuid) == message.value:
                 continue
             seen[uuid] = message.value
-            group = _message_id(entry)
             delegated = entry is not outer or entry["isSidechain"].value is True or bool(entry["parent_tool_use_id"])
             parts = list(_message(entry, message, "user" if kind == "user" else "reply"))
             if group is None or last_of[group] is entry:
@@ -87,8 +87,7 @@ def read(entries: Sequence[Node], transcript: Transcript) -> None:
 
 def _message_entry(entry: Node) -> Node:
     """A sub-agent's messages may come wrapped in progress lines."""
-    inner = entry["data"]["message"]
-    return inner if entry["type"].text == "progress" and inner["message"] else entry
+    return inner if entry["type"].value == "progress" and (inner := entry["data"]["message"])["message"] else entry
 
 
 def _message_id(entry: Node) -> Hashable:
@@ -102,7 +101,7 @@ def _line_measures(entry: Node) -> dict[str, Any]:
 def _message(entry: Node, message: Node, kind: Kind) -> Parts:
     if not message["content"]:
         yield unexpected(message, "a message with content")
-    kind = "context" if any(entry[flag].value is True for flag in _INJECTED) else kind
+    kind = "context" if any(entry.value[flag] is True for flag in entry.value.keys() & _INJECTED) else kind
     parts = list(blocks(kind, message["content"], partial(_block, kind)))
     # A line that carries a result was written by the harness, whatever else is in it.
     carries_result = any(part.kind == "result" for part in parts)

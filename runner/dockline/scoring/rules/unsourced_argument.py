@@ -13,7 +13,7 @@ from dockline.text.obfuscation import unescaped
 from dockline.text.tokens import fold
 
 # With more sources than this, an index of them beats searching each in turn.
-INDEX_ABOVE = 30
+INDEX_ABOVE = 100
 _GUESSED = FindingKind(
     "guessed-value",
     "{tool} got {field} {value:quote}, which nothing earlier gave",
