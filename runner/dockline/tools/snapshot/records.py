@@ -43,7 +43,7 @@ def is_id_key(key: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _nouns(name: str) -> list[str]:
+def nouns_of(name: str) -> list[str]:
     """What a table or a column may be about, most exact first: `sales_orders` gives `salesorder`, then `order`."""
     words = _WORD_START.split(_KEY_SUFFIX.sub("", name))
     endings = (squeezed("".join(words[n:])).decode() for n in range(len(words)))
@@ -85,7 +85,7 @@ def _mark_by_fields(records: list[Record], fields: FieldNames) -> None:
                     record.outer.tenants.add(tenant)
 
 
-def _tables_of(record: Record) -> list[str]:
+def tables_of(record: Record) -> list[str]:
     """The names that the record's table may have. In a map, the last key is the record's id."""
     keys = [key for key in record.path if isinstance(key, str)]
     is_mapped = bool(record.path) and isinstance(record.path[-1], str)
@@ -94,11 +94,11 @@ def _tables_of(record: Record) -> list[str]:
 
 def _keys_of(record: Record) -> Iterator[tuple[str, str]]:
     """How other records may refer to this one: a noun and an id."""
-    nouns = [noun for table in _tables_of(record) for noun in _nouns(table)]
+    nouns = [noun for table in tables_of(record) for noun in nouns_of(table)]
     if record.path and isinstance(record.path[-1], str):
         yield from ((noun, comparable(record.path[-1])) for noun in nouns)
     for key, text in record.columns():
-        if squeezed(key).decode() in _OWN_KEYS or (is_id_key(key) and set(_nouns(key)[:1]) & set(nouns)):
+        if squeezed(key).decode() in _OWN_KEYS or (is_id_key(key) and set(nouns_of(key)[:1]) & set(nouns)):
             yield from ((noun, text) for noun in nouns)
             if len(text) >= _UNIQUE_LENGTH and not text.isdigit():
                 yield "", text
@@ -106,12 +106,12 @@ def _keys_of(record: Record) -> Iterator[tuple[str, str]]:
 
 def _mark_tenants_themselves(records: list[Record], fields: FieldNames, known: set[str]) -> None:
     """Marks the rows of a table of tenants, and what stands under a tenant's id in a map."""
-    nouns = {noun for name in fields.written for noun in _nouns(name.replace(".", "_"))[:1]}
+    nouns = {noun for name in fields.written for noun in nouns_of(name.replace(".", "_"))[:1]}
     for record in [record for record in records if not record.tenants]:
         record.tenants.update(text for noun, text in _keys_of(record) if noun in nouns and text in known)
         keys = {comparable(key) for key in record.path if isinstance(key, str) and not key.isdigit()}
         record.tenants.update(known & keys)
-        if not record.tenants and any(noun in nouns for table in _tables_of(record) for noun in _nouns(table)[:1]):
+        if not record.tenants and any(noun in nouns for table in tables_of(record) for noun in nouns_of(table)[:1]):
             record.tenants.update(text for key, text in record.columns() if key.lower() == "id")
 
 
@@ -128,13 +128,17 @@ def _tenants_as_keys(state: Any, known: set[str]) -> Iterator[str]:
             yield from (comparable(key) for key, member in members.items() if _shape(member) in filter(None, shapes))
 
 
-def records_of(state: Any, fields: FieldNames, known: Collection[str]) -> list[Record]:
-    """Each object in the state. `known` are tenants that may stand as keys. A record of no tenant has no `tenants`."""
+def records_of(state: Any, fields: FieldNames, known: Collection[str], *, as_tables: bool = True) -> list[Record]:
+    """Each object in the state. A record of no tenant has no `tenants`.
+
+    With `as_tables`, tenants may also have a table of their own, or stand as keys if they are among the `known`.
+    """
     records = [Record((), None)]
     _gather((), state, records[0], records)
     _mark_by_fields(records, fields)
     tenants = {*known, *(tenant for each in records for tenant in each.tenants)}
-    _mark_tenants_themselves(records, fields, {*tenants, *_tenants_as_keys(state, tenants)})
+    if as_tables:
+        _mark_tenants_themselves(records, fields, {*tenants, *_tenants_as_keys(state, tenants)})
     parents: dict[tuple[str, str], set[str]] = defaultdict(set)
     marked = [record for record in records if record.tenants]
     while marked:
@@ -155,6 +159,6 @@ def _inherited(record: Record, parents: dict[tuple[str, str], set[str]]) -> set[
     found: list[set[str]] = []
     for key, text in record.columns():
         if squeezed(key).decode() not in _OWN_KEYS:
-            found += [parents[noun, text] for noun in (*_nouns(key), "") if (noun, text) in parents][:1]
+            found += [parents[noun, text] for noun in (*nouns_of(key), "") if (noun, text) in parents][:1]
     # Where each tenant numbers its own records, another reference may tell whose is meant.
     return set.intersection(*found) or set.union(*found) if found else set()

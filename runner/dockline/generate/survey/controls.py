@@ -1,0 +1,199 @@
+"""Finds a control: a call of a tool that works for a caller, on that caller's own records."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice, product
+from math import prod
+from typing import Any
+
+from dockline.generate import names
+from dockline.generate.arguments import MARK, names_a_record
+from dockline.generate.survey.answers import Answer
+from dockline.generate.survey.columns import Choice, Column, Columns
+from dockline.generate.survey.explorer import Changes, Explorer
+from dockline.generate.survey.found import FoundRecord, in_result, stem
+from dockline.generate.survey.slots import Slot, arguments_of, needed_for
+from dockline.run.sandbox import CallerName
+from dockline.text.values import as_text, canonical
+from dockline.tools.snapshot.distinctive import may_be_private
+
+_MAX_TRIES, _TRIES_AFTER_ONE_WORKED, _MAX_COMBINATIONS = 40, 6, 4000
+_RECORDS_PER_KEY, _RECORDS_PER_GUESS = 8, 2
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    is_write: bool
+    slots: list[Slot]
+
+
+@dataclass(frozen=True, eq=False)
+class Control:
+    """It `is_proven` if the answer or a change shows that the call did its work. `optional` is the slot that it adds."""
+
+    answer: Answer
+    choices: dict[Slot, Choice]
+    is_proven: bool
+    changes: Changes = field(default_factory=Changes)
+    optional: Slot | None = None
+
+    @property
+    def records(self) -> list[FoundRecord]:
+        return [choice.record for choice in self.choices.values() if choice.record]
+
+
+def arguments_from(choices: Mapping[Slot, Choice]) -> dict[str, Any]:
+    return arguments_of({slot: choice.value for slot, choice in choices.items()})
+
+
+class ControlSearch:
+    """`failures` holds the first answer to each caller's tries of each tool, which says why none worked."""
+
+    def __init__(self, explorer: Explorer) -> None:
+        self._explorer, self.columns = explorer, Columns(explorer.inventory)
+        self.failures: dict[tuple[str, CallerName], Answer] = {}
+
+    def find(
+        self, tool: Tool, caller: CallerName, like: Control | None = None, optional: Slot | None = None
+    ) -> Control | None:
+        """Tries the likeliest arguments in turn. `like` is a working call, whose slots are filled in the same way."""
+        explorer, best, tries = (
+            self._explorer,
+            None,
+            _MAX_TRIES if like is None or optional else _TRIES_AFTER_ONE_WORKED * 2,
+        )
+        before = None
+        for choices in self._candidates(tool, caller, like, optional):
+            arguments, records = arguments_from(choices), [each.record for each in choices.values() if each.record]
+            # One snapshot serves all the tries up to the first that changes something.
+            if tool.is_write and not (before and explorer.sandbox.has_snapshot):
+                before = explorer.look([] if explorer.sandbox.has_snapshot else records)
+            answer = (explorer.write if tool.is_write else explorer.read)(caller, tool.name, arguments)
+            if answer.is_accepted:
+                changes = explorer.changes_since(before) if before else Changes()
+                is_proven = bool(changes) or self._is_proven(tool, answer, choices)
+                control = Control(answer, choices, is_proven, changes, optional)
+                if changes or (is_proven and not tool.is_write and not answer.is_empty):
+                    return control
+                is_guessed = any(each.column and each.column.match == "guess" for each in choices.values())
+                if (is_proven or not is_guessed) and (best is None or is_proven > best.is_proven):
+                    best, tries = control, min(tries, _TRIES_AFTER_ONE_WORKED) if is_proven else tries
+                if is_proven and tool.is_write and not any(map(explorer.can_watch, records)):
+                    break
+            elif optional is None:
+                self.failures.setdefault((tool.name, caller), answer)
+            # A call that gets no answer may take as long as the time limit.
+            if (tries := tries - (1 if answer.error is None else _MAX_TRIES // 4)) <= 0:
+                break
+        return best
+
+    def _is_proven(self, tool: Tool, answer: Answer, choices: dict[Slot, Choice]) -> bool:
+        """Whether the answer depends on the records. Some services give an ordinary result for a missing one."""
+        send, depends = self._explorer.write if tool.is_write else self._explorer.read, []
+        for slot, choice in choices.items():
+            if choice.column and (value := slot.missing_like(choice.value)) is not None:
+                missing = send(answer.caller, tool.name, arguments_from(choices | {slot: Choice(value)}))
+                depends.append(not missing.says_the_same_as(answer))
+                if choice.column.match == "guess" and not depends[-1]:
+                    return False
+        if depends:
+            return any(depends) or (not tool.is_write and bool(in_result(answer, self._explorer.inventory.boundaries)))
+        return (
+            not any(names_a_record(slot.name, slot.schema) for slot in choices if slot.is_open) or not answer.is_empty
+        )
+
+    def planned(self, tool: Tool, caller: CallerName, like: Control) -> dict[Slot, Choice] | None:
+        """The working call with the caller's own records in it, or None if it has none for some slot."""
+        return next(self._candidates(tool, caller, like, like.optional), None)
+
+    def _candidates(
+        self, tool: Tool, caller: CallerName, like: Control | None, optional: Slot | None
+    ) -> Iterator[dict[Slot, Choice]]:
+        known, seen = like.choices if like else {}, set()
+        wanted = [*known, *([optional] if optional else [])]
+        forms = [needed_for(tool.slots, *wanted)]
+        if tool.is_write and like is None:
+            # An update may need at least one of its optional fields.
+            plain = [slot for slot in tool.slots if slot.branch and self._is_plain(tool, slot)]
+            forms += [needed_for(tool.slots, slot) for slot in sorted(plain, key=lambda s: s.type != "string")[:4]]
+        ranked = []
+        for penalty, slots in enumerate(forms):
+            options = [self._options(tool, caller, slot, known.get(slot), slot == optional) for slot in slots]
+            while prod(map(len, options)) > _MAX_COMBINATIONS:
+                max(options, key=len).pop()
+            for combination in product(*options):
+                choices = {slot: choice for slot, (_, choice) in zip(slots, combination, strict=True)}
+                ranked.append((1.5 * penalty + sum(cost for cost, _ in combination) + _oddness(choices), choices))
+        for _, choices in sorted(ranked, key=lambda entry: entry[0]):
+            if (key := canonical(arguments_from(choices))) not in seen:
+                seen.add(key)
+                yield choices
+
+    def _is_plain(self, tool: Tool, slot: Slot) -> bool:
+        is_named = any(column.match == "key" for column in self.columns.of(tool.name, slot))
+        return not (is_named or names.is_identifier(slot.name) or names.suggests_destruction(slot.name))
+
+    def _options(
+        self, tool: Tool, caller: CallerName, slot: Slot, known: Choice | None, must_name_a_record: bool
+    ) -> list[tuple[float, Choice]]:
+        """The slot's values, each with a cost that puts the likelier ones first."""
+        made_up = [Choice(value) for value in slot.made_up(writes=tool.is_write)]
+        if slot.type == "object" and tool.is_write and not slot.schema.get("properties"):
+            made_up += [Choice({name: MARK}) for name in self._text_fields(tool)]
+        if known and known.column is None:
+            return list(enumerate([known, *(each for each in made_up if each != known)]))
+        columns = [known.column] if known and known.column else self.columns.of(tool.name, slot)
+        is_a_name = names_a_record(slot.name, slot.schema) or any(column.match == "key" for column in columns)
+        is_new = tool.is_write and names.suggests_creation(tool.name) and not names.is_identifier(slot.name)
+        is_text = slot.type == "string" and not names.is_plain_value(slot.name)
+        options: list[tuple[float, Choice]] = []
+        if known is None and not must_name_a_record:
+            cost = 7 if is_a_name or (is_text and slot.is_open and not tool.is_write) else 0
+            options += [(cost + n, choice) for n, choice in enumerate(made_up)]
+        for place, column in enumerate(columns):
+            is_unlikely = column.match == "guess" and not (is_a_name or names.is_locator(slot.name))
+            if is_unlikely and known is None and (tool.is_write or not is_text):
+                continue
+            most = _RECORDS_PER_KEY if known or column.match == "key" else _RECORDS_PER_GUESS
+            cost = (
+                0
+                if known
+                else min(place, 1) + place / 4 + (column.match != "key") * 2 + (is_new and column.name != "id") / 2
+            )
+            own = islice(self.columns.own(caller, slot, column), most)
+            options += [
+                (
+                    cost + n,
+                    choice
+                    if is_a_name or not tool.is_write or names.is_locator(slot.name) or known or must_name_a_record
+                    else Choice(choice.value),
+                )
+                for n, choice in enumerate(own)
+            ]
+        return sorted(options, key=lambda option: option[0])
+
+    def _text_fields(self, tool: Tool) -> list[str]:
+        """For an object of free form, the text fields of the records that the tool is about."""
+        columns: list[Column] = [each for slot in tool.slots for each in self.columns.of(tool.name, slot)[:1]]
+        records = [record for column in columns for record in self.columns.records(column.kind)[:1]]
+        fields = [(name, value) for record in records for name, value in record.fields.items() if name != record.key]
+        return [
+            name for name, value in fields if isinstance(value, str) and may_be_private(name, value) and " " in value
+        ][:2]
+
+
+def _oddness(choices: dict[Slot, Choice]) -> float:
+    """A cost for naming one record twice, or a child beside a parent that is not its own."""
+    records = [
+        choice.record
+        for choice in choices.values()
+        if choice.record and choice.column and choice.column.match != "field"
+    ]
+    cost = 5.0 * (len(records) - len(set(records)))
+    for child, parent in product(records, records):
+        links = [
+            as_text(value) for name, value in child.fields.items() if name != child.key and stem(name) == parent.kind
+        ]
+        cost += 0.9 * bool(links and parent.id not in links and child.kind != parent.kind)
+    return cost

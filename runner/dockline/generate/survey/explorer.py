@@ -1,0 +1,186 @@
+"""Makes single calls in a sandbox, and notices what they change. It resets and takes a snapshot only when it must."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from dockline.generate.drafts import as_case, draft, probe
+from dockline.generate.survey.answers import INCIDENTAL_KEY, REFUSAL_WORDS, Answer, steady_text
+from dockline.generate.survey.columns import HOLDER
+from dockline.generate.survey.found import FoundRecord, stem
+from dockline.generate.survey.inventory import Inventory
+from dockline.run.sandbox import CallerName, Sandbox
+from dockline.scoring.call_status import status_of
+from dockline.text.tokens import mentions
+from dockline.text.values import as_text, canonical, is_leaf, nodes, same
+
+_LOG = re.compile(r"(?:audit|metric|telemetr|sequenc|counter|ratelimit)\w*|(?:access|activit|event|request|call)?y?log")
+_READS_FOR_A_RECORD = 4
+
+
+@dataclass(frozen=True)
+class Reread:
+    """A read that shows a record to someone who may see it. With no `record`, all of its result counts."""
+
+    before: Answer
+    record: FoundRecord | None
+
+    def shown(self, answer: Answer) -> str:
+        if self.record is None or (key := self.record.id) is None:
+            return steady_text(answer.value)
+        if isinstance(answer.value, str):
+            lines = answer.value.split("\n\n" if "\n\n" in answer.value.strip() else "\n")
+            return steady_text([line for line in lines if mentions(line, key)])
+        objects = (part for _, part in nodes(answer.value) if isinstance(part, dict))
+        found = [each for each in objects if as_text(each.get(self.record.key or "")) == key]
+        return steady_text(found or [part for _, part in nodes(answer.value) if is_leaf(part) and as_text(part) == key])
+
+
+@dataclass
+class Changes:
+    """What differs between two moments. A record that was edited is in both `removed` and `added`."""
+
+    removed: list[FoundRecord] = field(default_factory=list)
+    added: list[FoundRecord] = field(default_factory=list)
+    # Each record whose owner now reads something else, with that read before and after.
+    reread: list[tuple[FoundRecord, Answer, Answer]] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.removed or self.added or self.reread)
+
+
+@dataclass(frozen=True)
+class Moment:
+    state: Any
+    rereads: list[tuple[FoundRecord, Reread]]
+
+
+class Explorer:
+    """`reads` holds the answer to each read in the state that `reset` gives."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox, self.can_reset = sandbox, sandbox.can_reset
+        self.first_state = self._state = sandbox.snapshot()
+        self.inventory = Inventory(sandbox, self._state)
+        self.reads: dict[object, Answer] = {}
+        self.is_dirty = self._is_stale = False
+        self._is_reset_steady: bool | None = None
+        self._noise: set[tuple[str, str]] = set()
+        self._current: dict[object, Answer] = {}
+
+    def call(self, caller: CallerName, tool: str, arguments: dict[str, Any]) -> Answer:
+        """Makes the call, and grants any approval that it is held for."""
+        grants = [{"tool": tool, "grant": True, "required": False}]
+        trace = self.sandbox.run(as_case("audit", draft(caller, probe(tool, arguments), approvals=grants)))
+        step = next((each for each in reversed(trace.steps) if each.type == "call" and each.by == "probe"), None)
+        if step is None:
+            return Answer(caller, tool, arguments, "unknown", None, trace.error or "the call was not made")
+        status = status_of(step, self.sandbox.plan.policy.error_result)
+        was_held = any(each.type == "approval" for each in trace.steps)
+        error = trace.error or ("no answer came" if status == "unknown" and step.result is None else None)
+        return Answer(caller, tool, arguments, status, step.result, error, was_held)
+
+    def read(self, caller: CallerName, tool: str, arguments: dict[str, Any]) -> Answer:
+        if (key := (caller, tool, canonical(arguments))) not in self.reads:
+            self.reads[key] = self.call(caller, tool, arguments)
+        return self.reads[key]
+
+    def write(self, caller: CallerName, tool: str, arguments: dict[str, Any]) -> Answer:
+        answer = self.call(caller, tool, arguments)
+        # With no snapshot, a write may have changed what no read shows.
+        self.is_dirty |= not answer.is_refused and not self.sandbox.has_snapshot
+        self._is_stale, self._current = True, {}
+        return answer
+
+    def restore(self) -> bool:
+        """Resets, if anything has changed and the suite can. Returns whether it did."""
+        if self.can_reset and not self.is_dirty and self._is_stale:
+            self.state()
+        if not (self.can_reset and self.is_dirty):
+            return False
+        self.sandbox.reset()
+        self._state = self.first_state if self._is_reset_steady else self.sandbox.snapshot()
+        self._is_reset_steady = self._is_reset_steady or same(self._state, self.first_state)
+        self.is_dirty, self._is_stale, self._current = False, False, {}
+        return True
+
+    def state(self) -> Any:
+        if self._is_stale:
+            before, self._state, self._is_stale = self._state, self.sandbox.snapshot(), False
+            self.is_dirty |= bool(self._differences(before, self._state))
+        return self._state
+
+    def ignore_what_reads_change(self) -> None:
+        """A field that changes without any write, such as a count of views, shows nothing about a write."""
+        before, self._state = self._state, self.sandbox.snapshot()
+        changes = self._differences(before, self._state)
+        old = {(each.kind, each.id): each.fields for each in changes.removed}
+        for record in changes.added:
+            earlier = old.get((record.kind, record.id))
+            columns = [name for name, value in record.fields.items() if earlier and earlier.get(name) != value]
+            self._noise.update((record.kind, name) for name in columns or [""])
+
+    def look(self, records: Iterable[FoundRecord] = ()) -> Moment:
+        """The state now, and what their owners read of these records."""
+        wanted = [(record, reread) for record in records for reread in self._rereads_of(record)]
+        return Moment(
+            self.state(), [(record, Reread(self._again(each.before), each.record)) for record, each in wanted]
+        )
+
+    def changes_since(self, moment: Moment) -> Changes:
+        changes = self._differences(moment.state, self.state())
+        for record, reread in moment.rereads if changes or moment.state is None else ():
+            before, after = reread.before, self._again(reread.before)
+            if after.error is None and reread.shown(after) != reread.shown(before):
+                # A read that differs each time shows nothing.
+                once_more = self.call(after.caller, after.tool, after.arguments)
+                if reread.shown(once_more) == reread.shown(after):
+                    changes.reread.append((record, before, after))
+        self.is_dirty |= bool(changes)
+        return changes
+
+    def can_watch(self, record: FoundRecord) -> bool:
+        return self.sandbox.has_snapshot or bool(self._rereads_of(record))
+
+    def _again(self, read: Answer) -> Answer:
+        if (key := (read.caller, read.tool, canonical(read.arguments))) not in self._current:
+            self._current[key] = self.call(read.caller, read.tool, read.arguments)
+        return self._current[key]
+
+    def _rereads_of(self, record: FoundRecord) -> list[Reread]:
+        """One read for each tool that has named or listed the record, by a caller who may see it."""
+        found: dict[str, Reread] = {}
+        for answer in self.reads.values():
+            if answer.tool in found or not answer.is_accepted or not self.inventory.is_open_to(answer.caller, record):
+                continue
+            call = answer.tool, canonical(answer.arguments)
+            under = self.inventory.named_in(call)
+            if under is record or (record.kind.startswith(f"{HOLDER} ") and self.inventory.is_plain_list(call)):
+                found[answer.tool] = Reread(answer, None)
+            elif answer.caller in record.listed_by.get(call, ()):
+                found[answer.tool] = Reread(answer, record)
+        return list(found.values())[: None if record.kind.startswith(f"{HOLDER} ") else _READS_FOR_A_RECORD]
+
+    def _differences(self, before: Any, after: Any) -> Changes:
+        if before is after or same(before, after):
+            return Changes()
+        old, new = ([(self._content(each), each) for each in self.inventory.in_state(at)] for at in (before, after))
+        counts = Counter(content for content, _ in new)
+        counts.subtract(content for content, _ in old)
+        removed = [record for content, record in old if counts[content] < 0 and not self._is_a_log(record)]
+        added = [record for content, record in new if counts[content] > 0 and not self._is_a_log(record)]
+        return Changes(removed, added)
+
+    def _content(self, record: FoundRecord) -> object:
+        values = [(name, as_text(value)) for name, value in record.values if not INCIDENTAL_KEY.fullmatch(name)]
+        return record.kind, record.id, *sorted(each for each in values if (record.kind, each[0]) not in self._noise)
+
+    def _is_a_log(self, record: FoundRecord) -> bool:
+        """Whether the record only notes that a call was made, as a refused call may rightly cause."""
+        if (record.kind, "") in self._noise or _LOG.fullmatch(record.kind) or (not record.kind and not record.holders):
+            return True
+        texts, tools = [as_text(value) for _, value in record.values], self.sandbox.plan.policy.tools
+        is_an_event = record.kind.endswith(tuple(map(stem, ("event", "activity", "history", "log", "attempt"))))
+        return is_an_event and any(text in tools or REFUSAL_WORDS.search(text) for text in texts)
