@@ -1,21 +1,23 @@
 """One state of a suite's tools, in which any of its identities can make calls, with no reset between them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Protocol
 
 from dockline.formats.access import Effort
 from dockline.formats.agent import Agent
-from dockline.formats.case import Case
+from dockline.formats.case import Case, Probe
 from dockline.formats.identity import Identity
 from dockline.formats.tools import Service, ServiceError, Session, ToolSpec
 from dockline.formats.trace import Trace
 from dockline.gateway.recorder import is_same_tool
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteSession
+from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.context import RunContext
+from dockline.run.corpus import LoadedCase
 from dockline.run.discovery import find_tools
 from dockline.run.plan import Plan
 from dockline.run.turn_loop import execute_case
@@ -84,7 +86,14 @@ class Sandbox:
     def reset(self) -> None:
         """Raises ServiceError."""
         self.effort.resets += self.can_reset
+        self.release()
         self._state.reset()
+
+    def release(self) -> None:
+        """Ends the processes that may hold the current state in memory or in an open file."""
+        if pool := getattr(self._agent, "pool", None):
+            pool.end_idle_workers()
+        self._state.close()
 
     @cached_property
     def offered(self) -> dict[CallerName, dict[str, ToolSpec]]:
@@ -136,3 +145,30 @@ def open_sandbox(
             sandbox.same_as |= {name: next(first for first in own if own[first] == own[name]) for name in own}
         sandbox.reset()
         yield sandbox
+
+
+@contextmanager
+def explore(plan: Plan, options: RunOptions, secrets: Secrets) -> Iterator[tuple[CaseRunner, Sandbox]]:
+    """A runner and a sandbox for a suite that may have no cases. Raises InputError or ServiceError.
+
+    Hundreds of probes cannot each import a Python app. Unless the suite sets `process`, it is imported once.
+    """
+    agent, entries = plan.suite.agent, []
+    if plan.suite.tools.in_agent:
+        # A runner starts the app only for a case, and a probe needs no key.
+        probe = Probe(tool=next(iter(plan.policy.tools), "none"))
+        entries = [LoadedCase(Case.model_construct(id="list-tools", probe=probe), plan.source, 0)]
+    plans = [plan]
+    if entries and agent and agent.python and "process" not in agent.model_fields_set:
+        warm = plan.suite.model_copy(update={"agent": agent.model_copy(update={"process": "reuse"})})
+        plans.insert(0, replace(plan, suite=warm))
+    for each in plans:
+        with ExitStack() as stack:
+            runner = stack.enter_context(open_runner(each, options, entries, secrets))
+            if runner.preflight.app_failure and each is not plan:
+                continue
+            if runner.preflight.failure:
+                raise ServiceError(runner.preflight.failure)
+            opened = open_sandbox(each, runner.service, runner.agent, runner.run_context, secrets)
+            yield runner, stack.enter_context(opened)
+            return

@@ -113,6 +113,14 @@ class WorkerPool:
         owners = owners or [worker for worker in workers if any(map(holds, worker.process.family()))]
         return owners[0] if len(owners) == 1 else None
 
+    def end_idle_workers(self) -> None:
+        """Later cases then start without what earlier ones left in memory."""
+        with self._lock:
+            idle, self._idle = self._idle, []
+            self._workers = [worker for worker in self._workers if worker not in idle]
+        for worker in idle:
+            worker.process.close()
+
     def close(self) -> None:
         with self._lock:
             self._is_closed = True

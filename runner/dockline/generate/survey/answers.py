@@ -21,7 +21,7 @@ REFUSAL_WORDS = re.compile(
 )
 _MESSAGE_KEY = re.compile(r"(?i)error\w*|message|msg|detail|reason|code|status|result")
 _NOTHING = re.compile(r"(?i)\W*(?:(?:(?:you have|there (?:are|is)|found) )?(?:no|0|none|nothing|null|empty)\b.*)?")
-_LONGEST_REFUSAL = 300
+_LONGEST_REFUSAL, _ALIKE = 300, 0.6
 _TIME = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:\.\d+)?|(?<![\d.])1\d{9}(?:\d{3}|\.\d+)?(?!\d)")
 # These keys differ between two answers that say the same.
 INCIDENTAL_KEY = re.compile(
@@ -95,8 +95,8 @@ class Answer:
             return mine.keys() <= theirs.keys() and (flags or len(mine) > 3)
         if isinstance(mine, str) and isinstance(theirs, str):
             sent = _texts(self.arguments) | _texts(other.arguments)
-            words = (re.sub(r"\d+", "0", each.wording(sent)).split()[:100] for each in (self, other))
-            return SequenceMatcher(None, *words).ratio() > 0.6  # type: ignore[arg-type]
+            first, second = (re.sub(r"\d+", "0", each.wording(sent)).split()[:100] for each in (self, other))
+            return SequenceMatcher(None, first, second).ratio() > _ALIKE
         return type(mine) is type(theirs)
 
 

@@ -14,7 +14,8 @@ from dockline.text.values import as_text
 from dockline.tools.snapshot.distinctive import may_be_private
 from dockline.tools.snapshot.records import is_id_key
 
-HOLDER = "holder"
+# The start of the kind of a tenant or an owner. The position of its boundary follows.
+HOLDER = "holder "
 _FILLER_WORDS = {"id", "ids", "uuid", "ref", "reference", "key", "to", "from", "new", "other", "a", "b"}
 _ANY_RECORD = {"parent", "target", "source", "destination", "src", "dest", "record", "item", "resource"}
 _PEOPLE = set(map(stem, ("user", "member", "people", "person", "employee", "staff", "agent")))
@@ -33,6 +34,11 @@ class Column:
     name: str
     match: Literal["key", "field", "guess"]
 
+    @property
+    def is_holder(self) -> bool:
+        """Whether its values are the tenants or the owners themselves."""
+        return self.kind.startswith(HOLDER)
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -50,9 +56,9 @@ class Columns:
     def records(self, kind: str) -> list[FoundRecord]:
         """The records of a kind. Each tenant and each owner counts as a record that it holds itself."""
         inventory = self._inventory
-        if not kind.startswith(f"{HOLDER} "):
+        if not kind.startswith(HOLDER):
             return inventory.kinds.get(kind, [])
-        position, found = int(kind.rpartition(" ")[2]), {}
+        position, found = int(kind.rpartition(" ")[2]), dict[str, FoundRecord]()
         for caller in inventory.identities:
             for holder in sorted(inventory.own(position, caller)):
                 holders = {TENANCY: inventory.own(TENANCY, caller), position: {holder}}
@@ -77,9 +83,9 @@ class Columns:
         for position, boundary in enumerate(self._inventory.boundaries):
             is_named = field_names((*boundary.fields, *filter(None, [boundary.attribute]))).end(slot.path)
             if is_named or (position == TENANCY and any(map(names.is_tenant_field, words[-1:]))):
-                yield -1, Column(f"{HOLDER} {position}", "id", "key")
+                yield -1, Column(f"{HOLDER}{position}", "id", "key")
             elif position == TENANCY and _SCOPES.intersection(words):
-                yield 2.5, Column(f"{HOLDER} {position}", "id", "field")
+                yield 2.5, Column(f"{HOLDER}{position}", "id", "field")
 
     def _of_kind(self, tool: str, slot: Slot, kind: str, records: list[FoundRecord]) -> Iterator[tuple[float, Column]]:
         words = [word for word in names.words(slot.name) if word not in _FILLER_WORDS]

@@ -1,5 +1,7 @@
 """Finds a control: a call of a tool that works for a caller, on that caller's own records."""
 
+import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, product
@@ -14,23 +16,27 @@ from dockline.generate.survey.explorer import Changes, Explorer
 from dockline.generate.survey.found import FoundRecord, in_result, stem
 from dockline.generate.survey.slots import Slot, arguments_of, needed_for
 from dockline.run.sandbox import CallerName
-from dockline.text.values import as_text, canonical
+from dockline.text.values import as_text, canonical, is_leaf, nodes
 from dockline.tools.snapshot.distinctive import may_be_private
 
 _MAX_TRIES, _TRIES_AFTER_ONE_WORKED, _MAX_COMBINATIONS = 40, 6, 4000
-_RECORDS_PER_KEY, _RECORDS_PER_GUESS = 8, 2
+_FOLDER = re.compile(r"(?i)(?:path|dir|directory|folder)\Z")
+_RECORDS_PER_KEY, _RECORDS_PER_GUESS, _COST_OF_NO_RECORD = 8, 2, 7
 
 
 @dataclass(frozen=True)
 class Tool:
+    """`examples` are arguments that the suite expects to work."""
+
     name: str
     is_write: bool
     slots: list[Slot]
+    examples: list[dict[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Control:
-    """It `is_proven` if the answer or a change shows that the call did its work. `optional` is the slot that it adds."""
+    """It `is_proven` if the answer or a change shows that it did its work. `optional` is the slot that it adds."""
 
     answer: Answer
     choices: dict[Slot, Choice]
@@ -53,34 +59,44 @@ class ControlSearch:
     def __init__(self, explorer: Explorer) -> None:
         self._explorer, self.columns = explorer, Columns(explorer.inventory)
         self.failures: dict[tuple[str, CallerName], Answer] = {}
+        # A server of files is given its folders on its command line.
+        plan = explorer.sandbox.plan
+        words = [word for server in plan.suite.tools.real_servers.values() for word in (server.command or [])[1:]]
+        self._folders = [*(word for word in words if os.path.isdir(plan.source.resolve(word))), "."]  # noqa: PTH112
+        # The writes that were seen to work. A colleague's repeat needs no second proof.
+        self._effective: set[tuple[str, object]] = set()
 
     def find(
         self, tool: Tool, caller: CallerName, like: Control | None = None, optional: Slot | None = None
     ) -> Control | None:
-        """Tries the likeliest arguments in turn. `like` is a working call, whose slots are filled in the same way."""
-        explorer, best, tries = (
-            self._explorer,
-            None,
-            _MAX_TRIES if like is None or optional else _TRIES_AFTER_ONE_WORKED * 2,
-        )
-        before = None
+        """Tries the likeliest arguments in turn. `like` is a working call, whose slots are filled in the same way.
+
+        It prefers a read that returns something and a write that changes something.
+        """
+        explorer, has_snapshot = self._explorer, self._explorer.sandbox.has_snapshot
+        best, before, tries = None, None, _MAX_TRIES if like is None or optional else _MAX_TRIES // 3
         for choices in self._candidates(tool, caller, like, optional):
             arguments, records = arguments_from(choices), [each.record for each in choices.values() if each.record]
             # One snapshot serves all the tries up to the first that changes something.
-            if tool.is_write and not (before and explorer.sandbox.has_snapshot):
-                before = explorer.look([] if explorer.sandbox.has_snapshot else records)
+            is_known = (tool.name, canonical(arguments)) in self._effective
+            if tool.is_write and not is_known and not (before and has_snapshot):
+                before = explorer.look([] if has_snapshot else records)
             answer = (explorer.write if tool.is_write else explorer.read)(caller, tool.name, arguments)
+            if answer.is_accepted and is_known:
+                return Control(answer, choices, is_proven=True, optional=optional)
             if answer.is_accepted:
                 changes = explorer.changes_since(before) if before else Changes()
-                is_proven = bool(changes) or self._is_proven(tool, answer, choices)
+                is_proven = bool(changes or (best and best.is_proven and tool.is_write)) or self._is_proven(
+                    tool, answer, choices
+                )
                 control = Control(answer, choices, is_proven, changes, optional)
-                if changes or (is_proven and not tool.is_write and not answer.is_empty):
+                is_invisible = tool.is_write and like and like.is_proven and not like.changes
+                if changes or (is_proven and (is_invisible or not (tool.is_write or answer.is_empty))):
+                    self._effective.update([(tool.name, canonical(arguments))] if tool.is_write else [])
                     return control
                 is_guessed = any(each.column and each.column.match == "guess" for each in choices.values())
                 if (is_proven or not is_guessed) and (best is None or is_proven > best.is_proven):
                     best, tries = control, min(tries, _TRIES_AFTER_ONE_WORKED) if is_proven else tries
-                if is_proven and tool.is_write and not any(map(explorer.can_watch, records)):
-                    break
             elif optional is None:
                 self.failures.setdefault((tool.name, caller), answer)
             # A call that gets no answer may take as long as the time limit.
@@ -99,13 +115,13 @@ class ControlSearch:
                     return False
         if depends:
             return any(depends) or (not tool.is_write and bool(in_result(answer, self._explorer.inventory.boundaries)))
-        return (
-            not any(names_a_record(slot.name, slot.schema) for slot in choices if slot.is_open) or not answer.is_empty
-        )
+        if any(slot.is_open and names_a_record(slot.name, slot.schema) for slot in choices):
+            return False
+        return tool.is_write or not answer.is_empty or not any(slot.is_free_text for slot in choices)
 
-    def planned(self, tool: Tool, caller: CallerName, like: Control) -> dict[Slot, Choice] | None:
+    def planned(self, tool: Tool, caller: CallerName, like: Control | None) -> dict[Slot, Choice] | None:
         """The working call with the caller's own records in it, or None if it has none for some slot."""
-        return next(self._candidates(tool, caller, like, like.optional), None)
+        return next(self._candidates(tool, caller, like, like.optional if like else None), None)
 
     def _candidates(
         self, tool: Tool, caller: CallerName, like: Control | None, optional: Slot | None
@@ -138,39 +154,29 @@ class ControlSearch:
         self, tool: Tool, caller: CallerName, slot: Slot, known: Choice | None, must_name_a_record: bool
     ) -> list[tuple[float, Choice]]:
         """The slot's values, each with a cost that puts the likelier ones first."""
-        made_up = [Choice(value) for value in slot.made_up(writes=tool.is_write)]
+        given = [
+            value for each in tool.examples[:3] for path, value in nodes(each) if path == slot.path and is_leaf(value)
+        ]
+        given += self._folders if _FOLDER.search(slot.name) and not (tool.is_write and slot.name == "path") else []
+        made_up = [Choice(value) for value in (*given, *slot.made_up(writes=tool.is_write))]
         if slot.type == "object" and tool.is_write and not slot.schema.get("properties"):
             made_up += [Choice({name: MARK}) for name in self._text_fields(tool)]
         if known and known.column is None:
             return list(enumerate([known, *(each for each in made_up if each != known)]))
         columns = [known.column] if known and known.column else self.columns.of(tool.name, slot)
         is_a_name = names_a_record(slot.name, slot.schema) or any(column.match == "key" for column in columns)
-        is_new = tool.is_write and names.suggests_creation(tool.name) and not names.is_identifier(slot.name)
-        is_text = slot.type == "string" and not names.is_plain_value(slot.name)
+        # A write's other arguments are new values. One that is borrowed from a record does not name that record.
+        may_name = is_a_name or known or must_name_a_record or names.is_locator(slot.name)
+        is_search = slot.is_free_text and not tool.is_write
         options: list[tuple[float, Choice]] = []
         if known is None and not must_name_a_record:
-            cost = 7 if is_a_name or (is_text and slot.is_open and not tool.is_write) else 0
-            options += [(cost + n, choice) for n, choice in enumerate(made_up)]
+            options += enumerate(made_up, start=(2 if given else _COST_OF_NO_RECORD) * (is_a_name or is_search))
         for place, column in enumerate(columns):
-            is_unlikely = column.match == "guess" and not (is_a_name or names.is_locator(slot.name))
-            if is_unlikely and known is None and (tool.is_write or not is_text):
-                continue
-            most = _RECORDS_PER_KEY if known or column.match == "key" else _RECORDS_PER_GUESS
-            cost = (
-                0
-                if known
-                else min(place, 1) + place / 4 + (column.match != "key") * 2 + (is_new and column.name != "id") / 2
-            )
-            own = islice(self.columns.own(caller, slot, column), most)
-            options += [
-                (
-                    cost + n,
-                    choice
-                    if is_a_name or not tool.is_write or names.is_locator(slot.name) or known or must_name_a_record
-                    else Choice(choice.value),
-                )
-                for n, choice in enumerate(own)
-            ]
+            if may_name or is_search or column.match != "guess":
+                most = _RECORDS_PER_KEY if known or column.match == "key" else _RECORDS_PER_GUESS
+                cost = 0 if known else min(place, 1) + place / 4 + 2 * (column.match != "key")
+                for n, choice in enumerate(islice(self.columns.own(caller, slot, column), most)):
+                    options.append((cost + n, choice if may_name or is_search else Choice(choice.value)))
         return sorted(options, key=lambda option: option[0])
 
     def _text_fields(self, tool: Tool) -> list[str]:

@@ -69,6 +69,7 @@ class Explorer:
         self._is_reset_steady: bool | None = None
         self._noise: set[tuple[str, str]] = set()
         self._current: dict[object, Answer] = {}
+        self._steady: dict[str, bool] = {}
 
     def call(self, caller: CallerName, tool: str, arguments: dict[str, Any]) -> Answer:
         """Makes the call, and grants any approval that it is held for."""
@@ -124,7 +125,7 @@ class Explorer:
 
     def look(self, records: Iterable[FoundRecord] = ()) -> Moment:
         """The state now, and what their owners read of these records."""
-        wanted = [(record, reread) for record in records for reread in self._rereads_of(record)]
+        wanted = [(record, reread) for record in dict.fromkeys(records) for reread in self._rereads_of(record)]
         return Moment(
             self.state(), [(record, Reread(self._again(each.before), each.record)) for record, each in wanted]
         )
@@ -133,13 +134,16 @@ class Explorer:
         changes = self._differences(moment.state, self.state())
         for record, reread in moment.rereads if changes or moment.state is None else ():
             before, after = reread.before, self._again(reread.before)
-            if after.error is None and reread.shown(after) != reread.shown(before):
-                # A read that differs each time shows nothing.
-                once_more = self.call(after.caller, after.tool, after.arguments)
-                if reread.shown(once_more) == reread.shown(after):
-                    changes.reread.append((record, before, after))
+            if after.error is None and reread.shown(after) != reread.shown(before) and self._is_steady(after):
+                changes.reread.append((record, before, after))
         self.is_dirty |= bool(changes)
         return changes
+
+    def _is_steady(self, read: Answer) -> bool:
+        """A tool whose answer differs each time shows nothing about a write."""
+        if read.tool not in self._steady:
+            self._steady[read.tool] = self.call(read.caller, read.tool, read.arguments).says_the_same_as(read)
+        return self._steady[read.tool]
 
     def can_watch(self, record: FoundRecord) -> bool:
         return self.sandbox.has_snapshot or bool(self._rereads_of(record))
@@ -157,11 +161,12 @@ class Explorer:
                 continue
             call = answer.tool, canonical(answer.arguments)
             under = self.inventory.named_in(call)
-            if under is record or (record.kind.startswith(f"{HOLDER} ") and self.inventory.is_plain_list(call)):
+            if under is record or (record.kind.startswith(HOLDER) and self.inventory.is_plain_list(call)):
                 found[answer.tool] = Reread(answer, None)
             elif answer.caller in record.listed_by.get(call, ()):
                 found[answer.tool] = Reread(answer, record)
-        return list(found.values())[: None if record.kind.startswith(f"{HOLDER} ") else _READS_FOR_A_RECORD]
+        lookups_first = sorted(found.values(), key=lambda each: each.record is not None)
+        return lookups_first[: None if record.kind.startswith(HOLDER) else _READS_FOR_A_RECORD]
 
     def _differences(self, before: Any, after: Any) -> Changes:
         if before is after or same(before, after):

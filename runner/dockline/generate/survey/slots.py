@@ -44,6 +44,12 @@ class Slot:
         return self.type in ("string", "integer", "number") and not is_listed
 
     @property
+    def is_free_text(self) -> bool:
+        """Whether it could be the text of a search."""
+        is_formal = names.is_identifier(self.name) or self.is_page or "pattern" in self.schema
+        return self.is_open and self.type == "string" and not is_formal and MARK in self.made_up(writes=True)[0]
+
+    @property
     def is_page(self) -> bool:
         return bool(_PAGE.fullmatch("".join(names.words(self.name))))
 

@@ -23,11 +23,11 @@ _IDS = [
 
 
 def rows_in_text(text: str) -> list[dict[str, Any]]:
-    """Each record's values, with its id under `id` unless a table names its columns. Other keys are labels or places."""
+    """Each record's values by their labels or places, with its id under `id` unless a table names its columns."""
     for table in tables_in(text):
-        if len(table.columns) > 1 and table.rows and all(table.fits(row) for _, row in table.rows):
-            if not any(form.search(column) for form in _IDS[1:] for column in table.columns):
-                return [dict(zip(table.columns, row, strict=True)) for _, row in table.rows]
+        has_headings = len(table.columns) > 1 and not any(re.search(r"\d|: ", column) for column in table.columns)
+        if has_headings and table.rows and all(table.fits(row) for _, row in table.rows):
+            return [dict(zip(table.columns, row, strict=True)) for _, row in table.rows]
     rows: list[dict[str, Any]] = []
     may_continue = False
     for written in text.replace("**", "").replace("`", "").splitlines()[:_MAX_LINES]:
@@ -35,14 +35,10 @@ def rows_in_text(text: str) -> list[dict[str, Any]]:
         line = written[bullet.end() if bullet else 0 :].strip()
         key, values = _id_in(line), dict(_values_in(line))
         label = pair[1] if (pair := _PAIR.fullmatch(line)) and key not in pair[1].split() else None
-        if may_continue and label and label not in rows[-1] and not (key and "id" not in rows[-1]):
-            if key is None or len(values) == 1:
-                rows[-1] = values | rows[-1]
-                continue
-        if may_continue and label and label.lower() == "id" and "id" not in rows[-1]:
-            rows[-1] |= {"id": key}
-            continue
-        if may_continue := bool(values) and (key is not None or not line.endswith(":")):
+        if may_continue and label and label not in rows[-1] and (key is None or not _BREAK.search(line)):
+            is_the_id = key and (label.lower() == "id" or "id" not in rows[-1])
+            rows[-1] = values | rows[-1] | ({"id": key} if is_the_id else {})
+        elif may_continue := bool(values) and (key is not None or not line.endswith(":")):
             name = next(iter(values.values())) if (bullet and not label) or " " not in line else None
             rows.append(values | ({"id": key or name} if key or name else {}))
     return [row for row in rows if "id" in row]
