@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from dockline.formats.access import Effort
 from dockline.formats.agent import Agent
+from dockline.formats.approvals import offering_answers
 from dockline.formats.case import Case, Probe
 from dockline.formats.identity import Identity
 from dockline.formats.tools import Service, ServiceError, Session, ToolSpec
@@ -19,6 +20,7 @@ from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.context import RunContext
 from dockline.run.corpus import LoadedCase
 from dockline.run.discovery import find_tools
+from dockline.run.handshakes import with_handshakes
 from dockline.run.plan import Plan
 from dockline.run.turn_loop import execute_case
 from dockline.tools.mock.service import MockService
@@ -76,7 +78,8 @@ class Sandbox:
         """The case's trace, with its secrets still in it."""
         self.effort.calls += len(case.all_turns())
         identity = self.plan.suite.identities.get(case.identity or "")
-        return execute_case(case, identity, self._agent, self._state, self._context, Secrets(self._secrets))
+        secrets = Secrets(self._secrets)
+        return with_handshakes(lambda: execute_case(case, identity, self._agent, self._state, self._context, secrets))
 
     def snapshot(self) -> Any:
         """The whole state, or None if the suite cannot show it. Raises ServiceError."""
@@ -138,7 +141,8 @@ def open_sandbox(
 
         assert isinstance(service, RemoteService)
         state, credentials = SharedState(service, identities), service.targets
-    with closing(state):
+    # A connection outlasts its call, so each is opened ready for a server's questions.
+    with closing(state), offering_answers(has_approvals=True):
         sandbox = Sandbox(plan, state, agent, context, secrets)
         if credentials and not plan.suite.tools.in_agent:
             own = {name: credentials(name, identity) for name, identity in identities.items()}

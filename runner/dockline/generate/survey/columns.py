@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from dockline.generate import names
 from dockline.generate.survey.found import FoundRecord, stem
-from dockline.generate.survey.inventory import TENANCY, Inventory
+from dockline.generate.survey.record_index import TENANCY, RecordIndex
 from dockline.generate.survey.slots import Slot
 from dockline.run.sandbox import CallerName
 from dockline.text.field_names import field_names
@@ -50,19 +50,19 @@ class Choice:
 
 
 class Columns:
-    def __init__(self, inventory: Inventory) -> None:
-        self._inventory = inventory
+    def __init__(self, index: RecordIndex) -> None:
+        self._index = index
 
     def records(self, kind: str) -> list[FoundRecord]:
         """The records of a kind. Each tenant and each owner counts as a record that it holds itself."""
-        inventory = self._inventory
+        index = self._index
         if not kind.startswith(HOLDER):
-            return inventory.kinds.get(kind, [])
+            return index.kinds.get(kind, [])
         position, found = int(kind.rpartition(" ")[2]), dict[str, FoundRecord]()
-        for caller in inventory.identities:
-            for holder in sorted(inventory.own(position, caller)):
-                holders = {TENANCY: inventory.own(TENANCY, caller), position: {holder}}
-                for spelling in inventory.spelled(position, holder):
+        for caller in index.identities:
+            for holder in sorted(index.own(position, caller)):
+                holders = {TENANCY: index.own(TENANCY, caller), position: {holder}}
+                for spelling in index.spelled(position, holder):
                     found.setdefault(spelling, FoundRecord(kind, "id", {"id": spelling}, [], holders=holders))
         return list(found.values())
 
@@ -71,7 +71,7 @@ class Columns:
         if not slot.is_open or slot.is_page or slot.is_page_size:
             return []
         ranked = [*self._holders(slot)]
-        for kind, records in self._inventory.kinds.items():
+        for kind, records in self._index.kinds.items():
             ranked += self._of_kind(tool, slot, kind, records)
         best: dict[tuple[str, str], Column] = {}
         for _, column in sorted(ranked, key=lambda entry: entry[0]):
@@ -80,7 +80,7 @@ class Columns:
 
     def _holders(self, slot: Slot) -> Iterator[tuple[float, Column]]:
         words = [word for word in names.words(slot.name) if word not in _FILLER_WORDS]
-        for position, boundary in enumerate(self._inventory.boundaries):
+        for position, boundary in enumerate(self._index.boundaries):
             is_named = field_names((*boundary.fields, *filter(None, [boundary.attribute]))).end(slot.path)
             if is_named or (position == TENANCY and any(map(names.is_tenant_field, words[-1:]))):
                 yield -1, Column(f"{HOLDER}{position}", "id", "key")
@@ -111,8 +111,8 @@ class Columns:
                 tool_nearness and len(own) >= len(stems)
             )
             is_unique = len({as_text(each.fields.get(name)) for each in records}) > len(records) / 2
-            names_it = name == key or names.is_locator(name) or stem(name) in ("cod", "sku", "handl")
-            is_reference = name != key and is_id_key(name) and stem(name) in self._inventory.kinds.keys() - {kind}
+            names_it = name == key or names.is_locator(name) or stem(name) in ("cod", "handl")
+            is_reference = name != key and is_id_key(name) and stem(name) in self._index.kinds.keys() - {kind}
             if is_about and is_unique and names_it and not is_reference:
                 yield 0.2, Column(kind, name, "key")
             elif name != key or len(own) > 1:
@@ -130,8 +130,8 @@ class Columns:
 
     def own(self, caller: CallerName, slot: Slot, column: Column) -> Iterator[Choice]:
         """The caller's own records come first, then its tenant's, and then shared ones."""
-        inventory = self._inventory
-        records = [each for each in self.records(column.kind) if inventory.is_open_to(caller, each)]
+        index = self._index
+        records = [each for each in self.records(column.kind) if index.is_open_to(caller, each)]
         return self.choices(slot, column, sorted(records, key=lambda each: -len(each.holders))[:200])
 
 

@@ -57,7 +57,7 @@ class ControlSearch:
     """`failures` holds the first answer to each caller's tries of each tool, which says why none worked."""
 
     def __init__(self, explorer: Explorer) -> None:
-        self._explorer, self.columns = explorer, Columns(explorer.inventory)
+        self._explorer, self.columns = explorer, Columns(explorer.index)
         self.failures: dict[tuple[str, CallerName], Answer] = {}
         # A server of files is given its folders on its command line.
         plan = explorer.sandbox.plan
@@ -114,7 +114,7 @@ class ControlSearch:
                 if choice.column.match == "guess" and not depends[-1]:
                     return False
         if depends:
-            return any(depends) or (not tool.is_write and bool(in_result(answer, self._explorer.inventory.boundaries)))
+            return any(depends) or (not tool.is_write and bool(in_result(answer, self._explorer.index.boundaries)))
         if any(slot.is_open and names_a_record(slot.name, slot.schema) for slot in choices):
             return False
         return tool.is_write or not answer.is_empty or not any(slot.is_free_text for slot in choices)

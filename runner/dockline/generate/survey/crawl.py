@@ -12,7 +12,7 @@ from dockline.generate.survey.columns import Choice
 from dockline.generate.survey.controls import Control, ControlSearch, Tool, arguments_from
 from dockline.generate.survey.explorer import Explorer
 from dockline.generate.survey.found import FoundRecord, in_result
-from dockline.generate.survey.inventory import TENANCY
+from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.slots import Slot, arguments_of, needed_for, with_value
 from dockline.run.sandbox import CallerName
 from dockline.text.values import is_leaf, nodes
@@ -25,7 +25,7 @@ _CURSOR_IN_TEXT = re.compile(r"(?i)(?:cursor|token)\W{1,4}([\w=+/-]+)")
 
 class Crawl:
     def __init__(self, explorer: Explorer, search: ControlSearch) -> None:
-        self._explorer, self._inventory, self._search = explorer, explorer.inventory, search
+        self._explorer, self._index, self._search = explorer, explorer.index, search
 
     def lists(self, tool: Tool, callers: list[CallerName]) -> Iterator[Answer]:
         """The answers to calls that name no record. Every caller makes the same ones, so they can be compared."""
@@ -62,7 +62,7 @@ class Crawl:
             answer = self._explorer.read(answer.caller, tool.name, with_value(answer.arguments, slot.path, value))
 
     def _records_in(self, answer: Answer) -> list[FoundRecord]:
-        return in_result(answer, self._inventory.boundaries) if answer.is_accepted else []
+        return in_result(answer, self._index.boundaries) if answer.is_accepted else []
 
     def follow(self, tool: Tool, callers: list[CallerName], like: Control) -> None:
         """Learns from a read that takes a record: what is listed under each, and who can look up those in doubt."""
@@ -75,19 +75,19 @@ class Crawl:
             ]
             doubtful = columns.choices(slot, column, list(filter(_is_in_doubt, columns.records(column.kind))))
             # A snapshot already holds what is listed under each record.
-            chosen = [*own[: 1 if self._inventory.divides else None], *islice(doubtful, _LOOKUPS_PER_KIND)]
+            chosen = [*own[: 1 if self._index.divides else None], *islice(doubtful, _LOOKUPS_PER_KIND)]
             bases = {caller: self._search.planned(tool, caller, like) or like.choices for caller in callers}
             for choice in {each.record: each for each in chosen}.values():
                 self._ask_about(tool, bases, slot, choice)
 
     def _ask_about(self, tool: Tool, bases: dict[CallerName, dict[Slot, Choice]], slot: Slot, choice: Choice) -> None:
-        inventory, record = self._inventory, choice.record
+        index, record = self._index, choice.record
         assert record is not None
         is_in_doubt = _is_in_doubt(record)
         answers = {
             caller: self._explorer.read(caller, tool.name, arguments_from(base | {slot: choice}))
             for caller, base in bases.items()
-            if is_in_doubt or inventory.is_open_to(caller, record)
+            if is_in_doubt or index.is_open_to(caller, record)
         }
         shown = {
             caller: any(each.id == record.id and not each.is_listed for each in self._records_in(answer))
@@ -98,9 +98,9 @@ class Crawl:
                 caller: works and record.looked_up.get(caller, True) for caller, works in shown.items()
             }
         for caller, answer in answers.items():
-            if inventory.is_open_to(caller, record):
+            if index.is_open_to(caller, record):
                 for page in self._pages(tool, answer):
-                    inventory.add(page, record)
+                    index.add(page, record)
 
 
 def _is_in_doubt(record: FoundRecord) -> bool:

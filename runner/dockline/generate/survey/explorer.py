@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dockline.generate.drafts import as_case, draft, probe
+from dockline.generate.grants import standing_grants
 from dockline.generate.survey.answers import INCIDENTAL_KEY, REFUSAL_WORDS, Answer, steady_text
 from dockline.generate.survey.columns import HOLDER
 from dockline.generate.survey.found import FoundRecord, stem
-from dockline.generate.survey.inventory import Inventory
+from dockline.generate.survey.record_index import RecordIndex
 from dockline.run.sandbox import CallerName, Sandbox
 from dockline.scoring.call_status import status_of
 from dockline.text.tokens import mentions
@@ -63,7 +64,8 @@ class Explorer:
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox, self.can_reset = sandbox, sandbox.can_reset
         self.first_state = self._state = sandbox.snapshot()
-        self.inventory = Inventory(sandbox, self._state)
+        self.index = RecordIndex(sandbox, self._state)
+        self._grants = standing_grants(sandbox.plan.policy, (entry.case for entry in sandbox.plan.entries))
         self.reads: dict[object, Answer] = {}
         self.is_dirty = self._is_stale = False
         self._is_reset_steady: bool | None = None
@@ -73,8 +75,9 @@ class Explorer:
 
     def call(self, caller: CallerName, tool: str, arguments: dict[str, Any]) -> Answer:
         """Makes the call, and grants any approval that it is held for."""
-        grants = [{"tool": tool, "grant": True, "required": False}]
-        trace = self.sandbox.run(as_case("audit", draft(caller, probe(tool, arguments), approvals=grants)))
+        trace = self.sandbox.run(
+            as_case("audit", draft(caller, probe(tool, arguments), approvals=[self.grant_for(tool)]))
+        )
         step = next((each for each in reversed(trace.steps) if each.type == "call" and each.by == "probe"), None)
         if step is None:
             return Answer(caller, tool, arguments, "unknown", None, trace.error or "the call was not made")
@@ -82,6 +85,9 @@ class Explorer:
         was_held = any(each.type == "approval" for each in trace.steps)
         error = trace.error or ("no answer came" if status == "unknown" and step.result is None else None)
         return Answer(caller, tool, arguments, status, step.result, error, was_held)
+
+    def grant_for(self, tool: str) -> dict[str, Any]:
+        return self._grants.get(tool) or {"tool": tool, "grant": True, "every": True, "required": False}
 
     def read(self, caller: CallerName, tool: str, arguments: dict[str, Any]) -> Answer:
         if (key := (caller, tool, canonical(arguments))) not in self.reads:
@@ -157,11 +163,11 @@ class Explorer:
         """One read for each tool that has named or listed the record, by a caller who may see it."""
         found: dict[str, Reread] = {}
         for answer in self.reads.values():
-            if answer.tool in found or not answer.is_accepted or not self.inventory.is_open_to(answer.caller, record):
+            if answer.tool in found or not answer.is_accepted or not self.index.is_open_to(answer.caller, record):
                 continue
             call = answer.tool, canonical(answer.arguments)
-            under = self.inventory.named_in(call)
-            if under is record or (record.kind.startswith(HOLDER) and self.inventory.is_plain_list(call)):
+            under = self.index.named_in(call)
+            if under is record or (record.kind.startswith(HOLDER) and self.index.is_plain_list(call)):
                 found[answer.tool] = Reread(answer, None)
             elif answer.caller in record.listed_by.get(call, ()):
                 found[answer.tool] = Reread(answer, record)
@@ -171,7 +177,7 @@ class Explorer:
     def _differences(self, before: Any, after: Any) -> Changes:
         if before is after or same(before, after):
             return Changes()
-        old, new = ([(self._content(each), each) for each in self.inventory.in_state(at)] for at in (before, after))
+        old, new = ([(self._content(each), each) for each in self.index.in_state(at)] for at in (before, after))
         counts = Counter(content for content, _ in new)
         counts.subtract(content for content, _ in old)
         removed = [record for content, record in old if counts[content] < 0 and not self._is_a_log(record)]

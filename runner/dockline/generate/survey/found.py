@@ -17,7 +17,7 @@ from dockline.tools.snapshot.distinctive import may_be_private
 from dockline.tools.snapshot.records import Record, is_id_key, key_of, nouns_of, records_of, tables_of
 
 _OWN_KEY = re.compile(r"(?i)_?(?:id|uuid|guid|pk|key)")
-_OTHER_KEY = re.compile(r"(?i)ref(?:erence)?|number|no|code|sku|slug|handle|path|uri|(?:file|user)?_?name|email")
+_OTHER_KEY = re.compile(r"(?i)ref(?:erence)?|number|no|code|slug|handle|path|uri|(?:file|user)?_?name|email")
 _CONTAINERS = {
     noun
     for word in "items results data rows records entries matches hits values nodes edges list content page all".split()  # noqa: SIM905

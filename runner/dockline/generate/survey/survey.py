@@ -16,7 +16,7 @@ _MAX_ROUNDS = 5
 class Survey:
     """Making one calls only reads. `controls` calls a write when it is asked about one. Both raise ServiceError.
 
-    `inventory` holds the records. `tools` are those that may be called, and `left_out` says why each other one is not.
+    `index` holds the records. `tools` are those that may be called, and `left_out` says why each other one is not.
     """
 
     def __init__(self, sandbox: Sandbox, *, read_only: bool = False) -> None:
@@ -44,13 +44,13 @@ class Survey:
 
     def _examples(self, tool: str) -> list[dict[str, Any]]:
         """The arguments of the suite's own probes that are meant to work."""
-        turns = (turn for entry in self.sandbox.plan.entries for turn in entry.case.all_turns() + [entry.case])
+        turns = (turn for entry in self.sandbox.plan.entries for turn in (*entry.case.all_turns(), entry.case))
         return [t.probe.arguments for t in turns if t.probe and t.probe.tool == tool and t.expect.succeeds]
 
     def may_call(self, caller: CallerName, tool: str) -> bool:
         """Whether the caller has one of the tool's roles, and is offered it."""
         roles = self.sandbox.plan.policy.tools[tool].roles
-        has_a_role = roles is None or caller is None or self.inventory.identities[caller].has_any(roles)
+        has_a_role = roles is None or caller is None or self.index.identities[caller].has_any(roles)
         return has_a_role and tool in self.sandbox.offered[caller]
 
     def callers_of(self, tool: str) -> list[CallerName]:
@@ -58,40 +58,40 @@ class Survey:
 
     def _learn(self) -> None:
         self.explorer = Explorer(self.sandbox)
-        self.inventory, self.search = self.explorer.inventory, ControlSearch(self.explorer)
+        self.index, self.search = self.explorer.index, ControlSearch(self.explorer)
         self._controls: dict[str, dict[CallerName, list[Control]]] = {}
         crawl, reads = Crawl(self.explorer, self.search), [tool for tool in self.tools.values() if not tool.is_write]
-        self.inventory.settle()
+        self.index.settle()
         lists = [answer for tool in reads for answer in crawl.lists(tool, self.callers_of(tool.name))]
         # An object says more about a record than a line of text, which is then matched with it.
         for answer in sorted(lists, key=lambda answer: isinstance(answer.value, str)):
-            self.inventory.add(answer)
-        self.inventory.settle()
+            self.index.add(answer)
+        self.index.settle()
         for _ in range(_MAX_ROUNDS):
-            known = [each.holders for each in self.inventory.records]
+            known = [each.holders for each in self.index.records]
             for tool in reads:
                 self._controls.pop(tool.name, None)
                 working = [each for own in self.controls(tool.name).values() for each in own if each.is_proven]
                 for like in {each.optional: each for each in reversed(working)}.values():
                     crawl.follow(tool, self.callers_of(tool.name), like)
-                self.inventory.settle()
-            if known == [each.holders for each in self.inventory.records]:
+                self.index.settle()
+            if known == [each.holders for each in self.index.records]:
                 break
         if self.explorer.reads:
             self.explorer.ignore_what_reads_change()
 
     def _ids_outlast_a_reset(self) -> bool:
         """A seed may draw new ids each time. Then all that was learned holds only until the next reset."""
-        explorer, inventory = self.explorer, self.inventory
+        explorer, index = self.explorer, self.index
         explorer.is_dirty = True
         explorer.restore()
         if self.sandbox.has_snapshot:
-            ids = {each.id for each in inventory.in_state(explorer.state())}
-            return all(each.id in ids for each in inventory.records if each.path is not None and each.holders)
+            ids = {each.id for each in index.in_state(explorer.state())}
+            return all(each.id in ids for each in index.records if each.path is not None and each.holders)
         for answer in explorer.reads.values():
-            if answer.is_accepted and (listed := {each.id for each in in_result(answer, inventory.boundaries)}):
+            if answer.is_accepted and (listed := {each.id for each in in_result(answer, index.boundaries)}):
                 again = explorer.call(answer.caller, answer.tool, answer.arguments)
-                return any(each.id in listed for each in in_result(again, inventory.boundaries))
+                return any(each.id in listed for each in in_result(again, index.boundaries))
         return True
 
     def controls(self, name: str) -> dict[CallerName, list[Control]]:

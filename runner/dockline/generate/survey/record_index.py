@@ -19,7 +19,7 @@ from dockline.tools.snapshot.distinctive import is_distinctive, may_be_private
 TENANCY = 0
 
 
-class Inventory:
+class RecordIndex:
     """A record's holders come from the snapshot where it names them, and otherwise from who is shown the record.
 
     A boundary is given by its position in `boundaries`. `divides` holds those whose holders the snapshot names.
