@@ -149,6 +149,14 @@ def test_prose_is_no_call(convert, text):
     assert (outline(trace), trace.get("error")) == (["user Hi", f"reply {text}"], None)
 
 
+@pytest.mark.parametrize(
+    ("start", "repeated"), [("Action:", " "), ("Action: a(", "="), ('<invoke name="a">', "<a>"), ("", "<tool_call>{")]
+)
+def test_a_model_that_repeats_itself_is_read_to_the_end(convert, start, repeated):
+    (trace,) = convert([HI, BYE | {"content": start + repeated * 50_000 + "."}, HI, BYE])
+    assert outline(trace)[-2:] == ["user Hi", "reply Bye"]
+
+
 def event(**fields):
     invocation = {"server": "crm", "tool": "look", "arguments": {}}
     return {"type": "event_msg", "payload": {"type": "mcp_tool_call_end", "invocation": invocation, **fields}}

@@ -9,7 +9,7 @@ from dockline.text.lazy import lazy_regex
 from dockline.text.values import unwrap
 
 _NAME = r"[A-Za-z_][\w.:/-]*"
-_LABEL = r"^[ \t>*#_`-]*(?i:{})(?: ?\d+)?[*_ ]*:[*_ \t]*"
+_LABEL = r"^[ \t>*#_`-]*(?i:{})(?: ?\d+)?[*_ ]*:[*_ \t]*+"
 _ACTION, _INPUT = _LABEL.format("action"), _LABEL.format("action[ _]input")
 _NEXT_LABEL = _LABEL.format("observation|thought|action|final answer")
 _FENCE = r"(?:```\w*\s*)?"
@@ -18,9 +18,9 @@ _JSON_CALL = r'\{\s*"(?:name|tool|tool_name|action)"\s*:\s*"[^"]+"\s*,\s*"(?:arg
 _CALL = lazy_regex(
     "|".join(
         (
-            rf"{_ACTION}(?P<action>[^\n]+?)\s*(?:{_INPUT}|Action Input:)(?P<input>.*?)(?={_NEXT_LABEL}|\Z)",
+            rf"{_ACTION}(?P<action>[^\n]{{1,200}}?)\s*(?:{_INPUT}|Action Input:)(?P<input>.*?)(?={_NEXT_LABEL}|\Z)",
             rf"{_ACTION}(?P<bare>{_NAME})"
-            rf"(?:\[(?P<bracketed>[^\n]*)\]|\((?P<listed>[^\n]*=[^\n]*|[\"{{][^\n]*|)\))[ \t]*$",
+            rf"(?:\[(?P<bracketed>[^\n]*)\]|\((?P<listed>[^\n=]*+=[^\n]*|[\"{{][^\n]*|)\))[ \t]*$",
             rf"(?P<marker>{_ACTION}\s*{_FENCE}(?=\{{\s*\")|\A\s*{_FENCE}(?={_JSON_CALL})|"
             r"^```\w*\s*(?=\{\s*\"action\".{0,200}?_input)|"
             r"(?:<(?:tool_call|tool_use|function_call|TOOLCALL)>|\[TOOL_CALLS\]|<\|python_tag\|>)\s*(?=[{\[]))",
@@ -36,7 +36,8 @@ _CALL = lazy_regex(
 )
 _ACTION_LABEL = lazy_regex(r"action(?: ?\d+)?[*_ ]*:")
 _ELEMENT = lazy_regex(
-    r"<(?P<tag>[\w:-]+)(?:=(?P<key>[^<>]+)| name=\"(?P<name>[^\"]*)\"[^<>]*)?>(?P<text>.*?)</(?P=tag)>", re.DOTALL
+    r"<(?P<tag>[\w:-]+)(?:=(?P<key>[^<>]+)| name=\"(?P<name>[^\"]*)\"[^<>]*)?>(?P<text>.*?)(?:</(?P=tag)>|\Z)",
+    re.DOTALL,
 )
 _ENCLOSING = lazy_regex(r"</?(?:\w+:)?(?:function_calls?|tool_calls?|tool_use|TOOLCALL)>|^```\s*\Z", re.MULTILINE)
 # What agents write in place of a tool's name when they answer.
@@ -58,7 +59,8 @@ def split_calls(text: str) -> tuple[str, list[WrittenCall]]:
         return text, []
     calls: list[WrittenCall] = []
     kept, start, position = "", 0, 0
-    while match := _CALL.search(text, position):
+    # One call that cannot be read makes the trace an error, and a model that is stuck may repeat it without end.
+    while (not calls or calls[-1].tool) and (match := _CALL.search(text, position)):
         found, position = (
             _json_calls(text, match.end()) if match["marker"] is not None else ([_call(match)], match.end())
         )

@@ -16,7 +16,7 @@ _LABEL = r'\s*(?:[^\n{]{1,120}?\s?|```\w*\s*)(?=\{\s*"|\[\s*\{\s*")'
 # How LangChain's, OpenAI's and Anthropic's objects print a call.
 _PRINTED_CALL = (
     r"\{'name': '([\w.-]+)', 'args': \{|Function\(arguments='(?:[^'\\]|\\.)*+', name='([\w.-]+)'\)"
-    r"|ToolUseBlock\(id='[^']*', [^\n]{0,2000}?\bname='([\w.-]+)'"
+    r"|ToolUseBlock\(id='[^']*', [^\n]{0,500}?\bname='([\w.-]+)'"
 )
 
 

@@ -88,7 +88,8 @@ class Ledger:
         if self._call_ids.isdisjoint(ids):
             if tool is None:
                 return not ids and given in self._all_arguments
-            return any(_holds(each, given) for each in known) and self._series.isdisjoint(map(_series_of, ids))
+            is_alike = (tool, canonical(given)) in self._exact or any(_holds(each, given) for each in known)
+            return is_alike and self._series.isdisjoint(map(_series_of, ids))
         if tool is None or tool in ids or given in known or any(_may_be(each, given) for each in known):
             return True
         # A framework may give the tool another name than the model did.
@@ -111,6 +112,10 @@ class Ledger:
     @property
     def _all_arguments(self) -> list[Any]:
         return [given for known in self._calls.values() for given in known]
+
+    @cached_property
+    def _exact(self) -> set[Hashable]:
+        return {(tool, canonical(given)) for tool, known in self._calls.items() for given in known}
 
     @cached_property
     def _series(self) -> set[str | None]:
