@@ -19,7 +19,7 @@ from tests.readers.test_properties import read
 HERE = Path(__file__).parent
 # What a tool was given or gave back, how tools are defined, and what an evaluation expected. A call there is data.
 DATA = re.compile(
-    r"(.*[._])?(arguments|args|result|response|tool_?use_?result)|.*schema|tool_choice|thinking|logprobs|expected.*",
+    r"(.*[._])?(arguments|args|result|response|tool_?use_?result)|.*schema|tool_?choice|thinking|logprobs|expected.*",
     re.IGNORECASE,
 )
 VALUE_PAIRS = ('{"key": "input.value"', '{"key": "output.value"')
@@ -31,12 +31,16 @@ def is_data(holder, key):
         return '"TOOL"' in json.dumps(holder) and json.dumps(holder[key]).startswith(VALUE_PAIRS)
     if key == "value" and isinstance(holder.get("key"), str):
         key = holder["key"]
+    if key == "reductions" or (key in TOOL_DATA and holder.get("span_attributes", {}).get("type") == "tool"):
+        return True
+    if key in ("mlflow.spanInputs", "mlflow.spanOutputs", "langfuse.observation.input", "langfuse.observation.output"):
+        return (holder.get("mlflow.spanType") or holder.get("langfuse.observation.type")) in ('"TOOL"', "tool")
     # A model's response is no tool's.
     if key.lower().endswith("response") and "name" not in holder and holder.get("type") != "tool_call_response":
         return key in ("tool_response", "gcp.vertex.agent.tool_response")
     tags = (holder.get(name) for name in ("type", "run_type", "role", "part_kind", "openinference.span.kind"))
     is_tools = any(re.search("tool|function|_call", str(tag), re.IGNORECASE) for tag in tags) or "toolUseId" in holder
-    return bool(DATA.fullmatch(key)) or (is_tools and key.removesuffix(".value") in (*TOOL_DATA, "content"))
+    return bool(DATA.fullmatch(key)) or (is_tools and key.removesuffix(".value") in (*TOOL_DATA, "content", "params"))
 
 
 def traces_of(value, as_lines):

@@ -8,6 +8,7 @@ FUNCTIONS = {
     "trace": {"recognises", "read"},
     "message": {"is_message", "read"},
     "runs": {"runs_in", "read_run"},
+    "spans": {"is_record", "spans_of"},
     "session": {"is_entry", "read"},
 }
 
@@ -23,4 +24,5 @@ def test_every_reader_module_is_listed_under_a_name_of_its_own():
     assert sorted(named) == sorted(modules)
     # Codex's lines wrap Responses items, and go by that format's name.
     assert named.pop("codex") == "openai-responses"
+    assert named.pop("otel_logs") == "otel"
     assert len(set(named.values())) == len(named)

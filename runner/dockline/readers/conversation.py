@@ -14,6 +14,7 @@ from dockline.text.values import as_text, format_path, quote, unwrap
 _HISTORIES = (
     *("messages", "traj", "contents", "input", "events", "history", "all_messages", "conversation", "items"),
     *gemini.HISTORIES,
+    "uiMessages",
 )
 _STATES = ("values", "channel_values")
 _REQUESTS = (*_STATES, "request", "body", "responses_create_params", "inputs")
@@ -86,7 +87,9 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     if histories:
         transcript.add(_final_answers(node, (messages + responses)[-1]))
     elif not is_response(node.value) and (paths := [p for p in suggestions(node) if p.split(".")[0] not in _ANSWERS]):
-        transcript.add([problem(node, f"holds more messages, which were not read; try --at {paths[0]}")])
+        from dockline.readers.hints import hint_for
+
+        transcript.add([problem(node, f"holds more messages, which were not read{hint_for(node, only, paths)}")])
     if not is_response(node.value):
         transcript.totals |= next((part.measures for part in usage(node["usage"])), {})
     if run_error := _run_error(node, is_answered=was_answered):

@@ -5,21 +5,26 @@ from itertools import chain, islice
 
 from dockline.formats.errors import Diagnostic
 from dockline.readers import conversation
+from dockline.readers.accounting.shapes import shapes_in
+from dockline.readers.exports import Exported, exported, lists_of_records, may_be_export
 from dockline.readers.formats import READERS, marked, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
 from dockline.readers.node import EmptyError, Node, Reading, UnreadableError, has_wildcard, select
-from dockline.readers.options import ReadOptions
+from dockline.readers.options import NO_SESSIONS, ReadOptions
 from dockline.readers.parts import is_bookkeeping
 from dockline.readers.records import Record
 from dockline.readers.spans.decode import Span, holds_spans, spans_in
+from dockline.readers.streams import is_chunk
 from dockline.text.values import quote
 
 _TRACE_READERS = {reader.name: reader.load() for reader in READERS if reader.kind == "trace"}
-_SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "thread_id")
+_SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "thread_id", "threadId", "chatId")
+_LISTS = ("sessions", "chats", "threads", "conversations", "stream")
+_IN_SPANS = (None, "otel", *(reader.name for reader in READERS if reader.attribute))
 _MAX_OPENING = 100
 
-Found = Reading | UnreadableError | Span
+Found = Reading | UnreadableError | Span | Exported
 
 
 class _UnknownShapeError(UnreadableError):
@@ -30,6 +35,7 @@ class FileReader:
     def __init__(self, file: str, options: ReadOptions, first_number: int = 0) -> None:
         self._options = options
         self._file = file
+        self._session_paths = [path for path in options.session_by if path != NO_SESSIONS]
         self.number = first_number
         self.has_loose_messages = False
 
@@ -58,13 +64,15 @@ class FileReader:
                     yield UnreadableError(record, self._next_id())
             elif runs := self._runs_in(record):
                 yield from (read_record(read, run, self._next_id(), self._options) for read, run in runs)
+            elif may_be_export(record.value) and (export := self._export_in(record)):
+                yield from export
             elif reader := self._document_reader(record):
                 yield read_record(reader, record, self._next_id(), self._options)
-            elif self._options.allows("otel") and holds_spans(record):
+            elif self._options.format in _IN_SPANS and holds_spans(record):
                 for span in spans_in(record):
-                    yield span if isinstance(span, Span) else UnreadableError(span, self._next_id())
+                    yield UnreadableError(span, self._next_id()) if isinstance(span, Diagnostic) else span
             elif conversation.is_entry(record) or (is_loose and not _is_complete(record)):
-                is_loose, named = True, record.first(*_SESSION_KEYS).label
+                is_loose, named = True, self._session_of(record)
                 self.has_loose_messages |= holder is None
                 if named and session is None:
                     sessions = {named: sessions.get(None, [])}
@@ -75,6 +83,8 @@ class FileReader:
                 yield EmptyError(record.problem("holds no trace"), self._next_id())
             elif isinstance(record.value, list):
                 yield from _one_if_all_unknown(list(self._group(record, record)))
+            elif lists := _lists_of_conversations(record):
+                yield from self._unwrapped(record, lists)
             else:
                 yield read_record(self._read_whole, record, self._next_id(), self._options)
         for name, entries in sessions.items():
@@ -84,6 +94,26 @@ class FileReader:
             if name in damage:
                 reading.trace.error = str(damage[name])
             yield identified(reading, self._options, [holder] if holder else [], entries)
+
+    def _session_of(self, message: Node) -> str | None:
+        if self._session_paths and (named := [each for path in self._session_paths for each in select(message, path)]):
+            return named[0].label
+        return message.first(*_SESSION_KEYS).label
+
+    def _export_in(self, record: Node) -> Iterable[Found]:
+        if found := exported(record, self._options.format):
+            return [found]
+        lists = lists_of_records(record, self._options.format)
+        return self._unwrapped(record, lists) if lists else []
+
+    def _unwrapped(self, wrapper: Node, lists: list[Node]) -> Iterator[Found]:
+        """Reads the records that a page or a store lists. Nothing beside them may hold a call."""
+        for held in lists:
+            yield from self._group(held, held)
+        rest = {key: value for key, value in wrapper.value.items() if key not in {held.key for held in lists}}
+        for shape in shapes_in([wrapper.holding(rest)])[:1]:
+            message = f"this looks like a {shape.kind}, but it belongs to no trace"
+            yield UnreadableError(shape.node().problem(message), self._next_id())
 
     def _runs_in(self, record: Node) -> list[tuple[Callable[[Node, str], Reading], Node]]:
         modules = marked("runs", record.value, self._options.format)
@@ -99,11 +129,28 @@ class FileReader:
     def _read_whole(self, record: Node, default_id: str) -> Reading:
         if conversation.is_whole(record):
             return conversation.read_whole(record, default_id, self._options.format)
+        if self._options.format is None and record.first("output", "outputs"):
+            from dockline.readers.payloads import read_exchange
+
+            if reading := read_exchange(record, default_id):
+                return reading
         found = f"the keys {quote(list(record.value))}" if isinstance(record.value, dict) else quote(record.value, 60)
         wanted = f"the format {self._options.format}" if self._options.format else "any known format"
-        paths = list(islice(conversation.suggestions(record), 4 if self._options.at is None else 0))
-        hint = f"try --at {' or '.join(paths)}" if paths else "if one is inside, point to it with --at"
-        raise _UnknownShapeError(record.problem(f"not a trace in {wanted}; found {found}; {hint}"))
+        hint = ""
+        if self._options.at is None:
+            from dockline.readers.hints import hint_for
+
+            hint = hint_for(record, self._options.format)
+        raise _UnknownShapeError(record.problem(f"not a trace in {wanted}; found {found}{hint}"))
+
+
+def _lists_of_conversations(record: Node) -> list[Node]:
+    """The members in which a store lists its conversations, or a client keeps the events of a stream."""
+    if not isinstance(record.value, dict) or record.value.keys().isdisjoint(_LISTS):
+        return []
+    lists = [record[key] for key in _LISTS if isinstance(record[key].value, list)]
+    held = [each for each in lists if any(conversation.is_whole(item) or is_chunk(item) for item in each)]
+    return [] if held and conversation.is_whole(record) else held
 
 
 def _message_first(records: Iterator[Record]) -> Iterator[Record]:

@@ -11,6 +11,8 @@ _MODULES = {reader: reader.load() for reader in READERS if reader.kind == "messa
 _IS_MESSAGE = [module.is_message for module in _MODULES.values()]
 _IS_RESPONSE = [getattr(module, "is_response", lambda _: False) for module in _MODULES.values()]
 _CANDIDATES = list(zip(_MODULES.items(), _IS_MESSAGE, _IS_RESPONSE, strict=True))
+_AI_SDK_KEYS = frozenset(("toolCallId", "toolInvocation", "approvalId"))
+_AI_SDK_TYPES = ("step-start", "source", "data-")
 
 
 def is_message(value: Any) -> bool:
@@ -23,6 +25,17 @@ def is_response(value: Any) -> bool:
     return isinstance(value, dict) and any(test(value) for test in _IS_RESPONSE)
 
 
+def _has_ai_sdk_parts(message: dict[str, Any]) -> bool:
+    """The AI SDK's messages have the same keys as others, so only their parts can show what they are."""
+    held = message.get("parts") or message.get("content")
+    if type(held) is not list:
+        return type(held) is dict and "parts" in held and "format" in held
+    return any(
+        type(part) is dict and (not _AI_SDK_KEYS.isdisjoint(part) or str(part.get("type")).startswith(_AI_SDK_TYPES))
+        for part in held
+    )
+
+
 def read_message(node: Node, only: str | None = None) -> Parts:
     """Reads a message or a model's whole response. `only` restricts it to one format."""
     value = node.value
@@ -31,6 +44,14 @@ def read_message(node: Node, only: str | None = None) -> Parts:
     for module in marked("message", value, only):
         if module.is_message(value):
             return module.read(node)  # type: ignore[no-any-return]
+    if (
+        isinstance(value, dict)
+        and (only == "ai-sdk" or (only is None and _has_ai_sdk_parts(value)))
+        and "role" in value
+    ):
+        from dockline.readers.formats import ai_sdk
+
+        return ai_sdk.read(node)
     for (reader, module), is_own_message, is_own_response in _CANDIDATES if isinstance(value, dict) else ():
         if only not in (None, reader.name):
             continue

@@ -19,6 +19,7 @@ from dockline.readers.records import Record, records_by_file, records_in
 from dockline.text.values import JsonPath
 
 if TYPE_CHECKING:
+    from dockline.readers.exports import Exported
     from dockline.readers.grouping import Found
     from dockline.readers.spans.decode import Span
 
@@ -109,7 +110,7 @@ def read_all(files: Sequence[Input | Path | None], options: ReadOptions = BY_SHA
 
 def recordings_in(files: Sequence[Input], options: ReadOptions, start: Offset = TOP) -> Iterator[Recording]:
     """Yields traces in file order, from `start`. Once a span is seen, later files' traces wait for the end."""
-    spans: list[Span] = []
+    spans: list[Span | Exported] = []
     waiting: list[Recording] = []
     resumed = [(file, records_in(file, start.offset, start.line)) for file in files[: 1 if start.offset else 0]]
     number = start.number
@@ -133,7 +134,7 @@ def recordings_in(files: Sequence[Input], options: ReadOptions, start: Offset = 
 
 def found_in(
     file: str, records: Iterable[Record], options: ReadOptions, first: int = 0
-) -> Iterator["Recording | Span"]:
+) -> Iterator["Recording | Span | Exported"]:
     """Yields the traces and spans in a file's records. `first` counts the file's traces before these records."""
     is_empty = not first
     try:

@@ -11,6 +11,13 @@ from dockline.readers.partial_arguments import with_whole_calls
 from dockline.readers.parts import is_bookkeeping
 
 _ANTHROPIC = ("message_start", "message_delta", "message_stop", "ping")
+_CONVERSE = frozenset(
+    (
+        *("messageStart", "contentBlockStart", "contentBlockDelta", "contentBlockStop", "messageStop"),
+        *("internalServerException", "modelStreamErrorException", "validationException", "throttlingException"),
+        "serviceUnavailableException",
+    )
+)
 _FINAL = ("response.completed", "response.failed", "response.incomplete")
 
 
@@ -138,6 +145,12 @@ def _langchain(chunks: list[Node]) -> Iterator[Node]:
     yield chunks[0].holding(message | {"content": list(blocks.values()), "tool_calls": list(calls.values())})
 
 
+def _converse(events: list[Node]) -> Iterator[Node]:
+    from dockline.readers.converse_stream import responses
+
+    return responses(events)
+
+
 def _stream_of(node: Node) -> tuple[Callable[[list[Node]], Iterator[Node]], Hashable] | None:
     value = node.value
     if not isinstance(value, dict) or "role" in value:
@@ -153,6 +166,8 @@ def _stream_of(node: Node) -> tuple[Callable[[list[Node]], Iterator[Node]], Hash
         return _gemini, node.first("responseId", "response_id").label
     if kind == "AIMessageChunk" or (kind == "constructor" and "AIMessageChunk" in (n.text for n in node["id"])):
         return _langchain, langchain.fields_of(node)["id"].label
+    if not _CONVERSE.isdisjoint(value) or (len(value) == 1 and node["metadata"].first("usage", "metrics")):
+        return _converse, None
     return None
 
 

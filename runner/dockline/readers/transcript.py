@@ -237,8 +237,13 @@ class Transcript:
         _add_measures(step, {name: value for name, value in self._steps[index].to_json().items() if name in MEASURES})
         self._steps[index] = step
 
-    def finish(self, trace_id: str, at: Node, sources: Iterable[Node] = ()) -> Reading:
-        """The trace. It is an error if `sources`, or else `at`, hold a call or a reply that was not added."""
+    def finish(self, trace_id: str, at: Node, sources: Iterable[Node] = (), copies: Iterable[Node] = ()) -> Reading:
+        """The trace. It is an error if `sources`, or else `at`, hold a call or a reply that was not added.
+
+        `copies` are searched only for calls, since they also hold others' words.
+        """
+        for part in unaccounted(copies, self._parts, self.recorded_ids, only_calls=True) if copies else ():
+            self._add_other(part)
         for part in () if self._problem else unaccounted(sources or [at], self._parts, self.recorded_ids):
             self._add_other(part)
         groups: dict[Hashable, list[Call]] = {}

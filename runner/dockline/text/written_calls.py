@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from dockline.text.lazy import lazy_regex
+from dockline.text.repr_fields import python_literal
 from dockline.text.values import unwrap
 
 _NAME = r"[A-Za-z_][\w.:/-]*"
@@ -28,6 +29,10 @@ _CALL = lazy_regex(
             r"<(?P<tag>(?:\w+:)?invoke|use_mcp_tool|tool_use|tool_call)(?P<attributes>(?: [^<>]*)?)>"
             r"(?P<xml>\s*<.*?|(?<=\">).*?)(?:</(?P=tag)>|\Z)",
             r"<tool>(?P<tool>[^<>]+)</tool>\s*<tool_input>(?P<tool_input>.*?)(?:</tool_input>|\Z)",
+            # An instrumentation that does not know an item of OpenAI's Responses prints it as Python does.
+            r"\bResponseFunctionToolCall\(arguments=(?P<printed>'(?:[^'\\]|\\.)*'), call_id='[^']*', "
+            r"name='(?P<printed_name>[^']+)'[^()]*\)",
+            r"\b(?:Response\w+(?:ToolCall|WebSearch)|McpCall)\(\w+=",
             r"<tool_call>(?:\s*\Z|\w)|\[TOOL_CALLS\]\w|<[|\uff5c](?:tool.call|python_tag)|<function_calls>\s*<invoke(?![^<>]*>)|"
             r"\bto=functions\.\w|^```tool_(?:code|call)",
         )
@@ -72,7 +77,7 @@ def split_calls(text: str) -> tuple[str, list[WrittenCall]]:
 
 def _may_hold_call(text: str) -> bool:
     """A quick test, since nearly every reply holds none."""
-    if "<" in text or "{" in text or "_CALLS]" in text or "=functions" in text or "`tool_" in text:
+    if "<" in text or "{" in text or "_CALLS]" in text or "=functions" in text or "`tool_" in text or "(id=" in text:
         return True
     return "action" in (lowered := text.lower()) and _ACTION_LABEL.search(lowered) is not None
 
@@ -104,6 +109,8 @@ def _call(match: re.Match[str]) -> WrittenCall:
         return WrittenCall(match["bare"], match["bracketed"] or match["listed"])
     if match["function"]:
         return WrittenCall(match["function"], _elements(match["body"]))
+    if match["printed"]:
+        return WrittenCall(match["printed_name"], python_literal(match["printed"]) or match["printed"])
     if match["tool"]:
         return WrittenCall(match["tool"].strip(), match["tool_input"].strip())
     if not match["tag"]:

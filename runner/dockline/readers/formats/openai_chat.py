@@ -68,7 +68,7 @@ def calls(message: Node) -> Parts:
     for entry in message.first("tool_calls", "toolCalls").parsed():
         body = entry.first("function", "custom") or entry
         given = body.first("arguments", "input", "args", "parameters")
-        yield call(entry, body["name"], given, entry["id"])
+        yield call(entry, body["name"] or body["toolName"], given, entry["id"] or entry["toolCallId"])
     if (legacy := message["function_call"]).value:
         yield call(legacy, legacy["name"], legacy["arguments"], legacy["id"])
 
@@ -76,7 +76,8 @@ def calls(message: Node) -> Parts:
 def _response(body: Node) -> Parts:
     choices = [body] if _is_choice(body.value) else list(body["choices"])
     if len(choices) != 1:
-        yield problem(body["choices"], f"expected one choice, got {len(choices)}; pick one with --at")
+        hint = "; pick one with --at" if choices and "finish_reason" in choices[0].members() else ""
+        yield problem(body["choices"], f"expected one choice, got {len(choices)}{hint}")
     for choice in choices[:1]:
         message = choice["message"]
         if isinstance(message.value, dict):

@@ -6,9 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 from dockline.formats.errors import Diagnostic
 from dockline.readers.accounting.shapes import shapes_in
+from dockline.readers.exports import Exported, exported
 from dockline.readers.node import Node
 from dockline.readers.otlp import plain_value
-from dockline.readers.parts import amount
+from dockline.readers.parts import Part, amount
 from dockline.text.values import quote
 
 Attributes = dict[str, Node]
@@ -48,6 +49,8 @@ class Span:
     dropped: Node | None = None
     # What stands beside the list of spans and looks like a part of a conversation, for the accounting.
     beside: tuple[Node, ...] = ()
+    # The gaps and problems that a platform's reader found.
+    notes: tuple[Part, ...] = ()
 
     def get(self, *keys: str) -> Node:
         """The first of these attributes, on the span or on one of its events."""
@@ -86,45 +89,47 @@ def holds_spans(node: Node) -> bool:
 
 def spans_in(
     node: Node, resource: Attributes | None = None, beside: tuple[Node, ...] = ()
-) -> Iterator[Span | Diagnostic]:
+) -> Iterator[Span | Exported | Diagnostic]:
     # Inside a list of spans, hand-made ones may lack an id.
     if _is_span(node) or (node["attributes"] and node["name"]):
         own = node["resource"]["attributes"] or node.first("resource_attributes", "resource")
         given = node.first("attributes", "tags").parsed()
         if isinstance(given.value, dict | None) or all(pair["key"].text for pair in given):
-            span = _span(node, _attributes(own) or resource or {})
+            span = _span(node, attributes_of(own) or resource or {})
             span.beside = beside
             yield span
         else:
             yield given.problem(f"expected attributes, got {quote(given.value, 80)}")
     elif members := node.first(*_RESOURCES, *_SCOPES, "spans", "data", "trace"):
-        resource = _attributes(node["resource"]["attributes"]) or resource
+        resource = attributes_of(node["resource"]["attributes"]) or resource
         rest = node.holding({key: value for key, value in node.value.items() if key != members.key})
         beside += (rest,) if shapes_in([rest]) else ()
         for member in members:
-            process = _attributes(node["processes"][member["processID"].text]["tags"])
+            process = attributes_of(node["processes"][member["processID"].text]["tags"])
             yield from spans_in(member, process or resource, beside)
+    elif log_record := exported(node, "otel"):
+        yield log_record
     elif not isinstance(node.value, dict) or node.value.keys() - _EMPTY_GROUP or shapes_in([node]):
         yield node.problem(f"expected a span with an id and a name, got {quote(node.value, 80)}")
 
 
 def _span(node: Node, resource: Attributes) -> Span:
     context, parent = node.first(*_CONTEXTS), node.first("parent", "parentSpanContext") or node["references"][0]
-    attributes = _attributes(node.first("attributes", "tags").parsed())
+    attributes = attributes_of(node.first("attributes", "tags").parsed())
     for key in node.value:
         if key.startswith("attributes."):
             _flatten(key.removeprefix("attributes."), node[key], attributes)
     if kind := node["span_kind"]:
         attributes.setdefault("openinference.span.kind", kind)
-    start, end = _time(node.first(*_STARTS)), _time(node.first(*_ENDS))
+    start, end = time_of(node.first(*_STARTS)), time_of(node.first(*_ENDS))
     if end is None and start is not None and (microseconds := amount(node["duration"].value)) is not None:
         end = start + int(microseconds * 1000)
     span = Span(
         at=node,
         name=node.first("name", "operationName").text,
-        trace_id=_id(node.first(*_TRACE_IDS) or context.first(*_TRACE_IDS)),
-        id=_id(node.first(*_SPAN_IDS) or context.first(*_SPAN_IDS) or node["id"]),
-        parent_id=_id(
+        trace_id=id_of(node.first(*_TRACE_IDS) or context.first(*_TRACE_IDS)),
+        id=id_of(node.first(*_SPAN_IDS) or context.first(*_SPAN_IDS) or node["id"]),
+        parent_id=id_of(
             node.first("parentSpanId", "parent_span_id", "parent_id", "parentId") or parent.first(*_SPAN_IDS)
         ),
         start=start,
@@ -134,7 +139,7 @@ def _span(node: Node, resource: Attributes) -> Span:
         resource=resource,
     )
     for event in node.first("events", "span_events", "logs"):
-        fields = _attributes(event.first("attributes", "fields"))
+        fields = attributes_of(event.first("attributes", "fields"))
         span.events.append(((event.first("name", "event_name") or fields.get("event") or event).text, fields))
     span.dropped = _dropped(node, attributes)
     status = node["status"]
@@ -155,11 +160,11 @@ def _dropped(span: Node, attributes: Attributes) -> Node | None:
     return min((count for count in counts if amount(count.value)), key=lambda count: str(count.key), default=None)
 
 
-def _id(node: Node) -> str | None:
+def id_of(node: Node) -> str | None:
     return node.label and node.label.removeprefix("0x")
 
 
-def _time(node: Node) -> int | None:
+def time_of(node: Node) -> int | None:
     """Nanoseconds from an ISO date, a `[seconds, nanoseconds]` pair, or a count since 1970 in any unit."""
     value = node.value
     try:
@@ -177,7 +182,7 @@ def _time(node: Node) -> int | None:
         return None
 
 
-def _attributes(node: Node) -> Attributes:
+def attributes_of(node: Node) -> Attributes:
     found: Attributes = {}
     if isinstance(node.value, list):
         pairs = {pair["key"].text: pair["value"].holding(plain_value(pair["value"].value)) for pair in node}

@@ -67,7 +67,7 @@ def _is_blocks(node: Node) -> bool:
     return isinstance(node.value, list) and bool(node.value) and all(map(is_block, node))
 
 
-def _message(at: Node, fields: dict[str, Any], role: str) -> Node:
+def message_of(at: Node, fields: dict[str, Any], role: str) -> Node:
     """Builds a message from attributes. They hold only text, so content blocks are parsed from JSON."""
     fields = {"role": role, "content": None} | {key: value for key, value in fields.items() if value is not None}
     content = at.holding(fields["content"])
@@ -106,14 +106,14 @@ def _listed(given: Node, role: str, *, is_declared: bool = False) -> list[Node]:
         return [given.holding({"role": role, "tool_calls": calls})]
     if is_declared and not held.text:
         return list(held)
-    return [_message(given, {"content": given.value}, role)]
+    return [message_of(given, {"content": given.value}, role)]
 
 
 def _indexed(span: Span, prefix: str, role: str) -> list[Node]:
     """The messages that have one attribute for each field, as in `llm.input_messages.0.message.role`."""
     whole = span.get(prefix).parsed()
     if prefix.startswith("llm.") and isinstance(whole.value, list):
-        return [_message(item, _nested(dict(_leaves(item, ""))), role) for item in whole]
+        return [nested_message(item, role) for item in whole]
     numbered: dict[int, Attributes] = {}
     for key, node in span.attributes.items():
         if key.startswith(prefix):
@@ -123,8 +123,13 @@ def _indexed(span: Span, prefix: str, role: str) -> list[Node]:
     messages = []
     for _, fields in sorted(numbered.items()):
         at = next((node for key, node in fields.items() if key.endswith(".name")), next(iter(fields.values())))
-        messages.append(_message(at, _nested(fields), role))
+        messages.append(message_of(at, _nested(fields), role))
     return messages
+
+
+def nested_message(item: Node, role: str) -> Node:
+    """A message whose attributes an exporter has turned into nested objects."""
+    return message_of(item, _nested(dict(_leaves(item, ""))), role)
 
 
 def _leaves(node: Node, key: str) -> Iterator[tuple[str, Node]]:
@@ -174,9 +179,9 @@ def _events(span: Span) -> tuple[list[Node], list[Node]]:
             key: node.value for key, node in body.members().items()
         }
         if name == "gen_ai.choice":
-            answered.append(_message(at, values, "assistant"))
+            answered.append(message_of(at, values, "assistant"))
         else:
-            asked.append(_message(at, values, _EVENT_ROLES[name]))
+            asked.append(message_of(at, values, _EVENT_ROLES[name]))
     if not answered and asked and asked[-1]["role"].text == "assistant":
         answered.append(asked.pop())
     return asked, answered

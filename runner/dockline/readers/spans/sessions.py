@@ -6,6 +6,8 @@ from functools import partial
 
 from dockline.formats.errors import Diagnostic
 from dockline.readers.accounting.shapes import shapes_in
+from dockline.readers.exports import Exported
+from dockline.readers.formats import READERS
 from dockline.readers.identity import identify, nearest
 from dockline.readers.node import Node, Reading, UnreadableError, select
 from dockline.readers.options import NO_SESSIONS, ReadOptions
@@ -93,6 +95,7 @@ def add_spans(spans: list[Span], transcript: Transcript) -> None:
     _check_completeness(nodes, transcript)
     for count in (span.dropped for span in spans if span.dropped):
         transcript.add([problem(count, _DROPPED)])
+    transcript.add(note for span in spans for note in span.notes)
 
 
 def _check_completeness(nodes: list[SpanNode], transcript: Transcript) -> None:
@@ -126,24 +129,36 @@ def _is_last(node: SpanNode, nodes: list[SpanNode]) -> bool:
     return not any((other.span.start or 0) > (node.span.start or 0) for other in nodes if not other.above)
 
 
-def read_sessions(spans: list[Span], options: ReadOptions) -> Iterator[Reading | UnreadableError]:
+def read_sessions(found: list[Span | Exported], options: ReadOptions) -> Iterator[Reading | UnreadableError]:
     keys = [key for key in options.session_by or SESSION_KEYS if key != NO_SESSIONS]
     sessions: dict[tuple[str | None, int], list[Span]] = {}
     idle: dict[str, Node] = {}
-    for number, trace in enumerate(_traces(spans)):
-        if any(role_of(span) or span.dropped for span in trace) or shapes_in(_records(trace)):
+    for number, trace in enumerate(_traces(_all_spans(found))):
+        if any(role_of(span) or span.dropped or span.notes for span in trace) or shapes_in(_records(trace)):
             # A sub-agent may have a conversation id of its own, so the earliest span decides.
-            name = next((found.label for key in keys for found in _attribute(trace, key) if found.label), None)
+            name = next((each.label for key in keys for each in _attribute(trace, key) if each.label), None)
             sessions.setdefault((name, 0 if name else number), []).extend(trace)
         else:
             idle.setdefault(trace[0].at.source.file, trace[0].at)
     for (name, _), session in sessions.items():
         yield _read(session, name, options)
     # Beside an agent's traces, a service has others, such as health checks.
-    busy = {span.at.source.file for session in sessions.values() for span in session}
+    busy = {record.source.file for session in sessions.values() for record in _records(session)}
     for file, at in idle.items():
         if file not in busy:
             yield UnreadableError(Diagnostic("holds spans, but none of a model, a tool or an agent", file, at.line()))
+
+
+def _all_spans(found: list[Span | Exported]) -> list[Span]:
+    """The spans, with those that platforms' records give. A platform's reader is imported only if it has work."""
+    spans = [each for each in found if isinstance(each, Span)]
+    records: dict[str, list[Node]] = {}
+    for record in (each for each in found if isinstance(each, Exported)):
+        records.setdefault(record.reader.__name__.rpartition(".")[2], []).append(record.at)
+    for reader in (reader for reader in READERS if reader.kind == "spans"):
+        if reader.module in records or (reader.attribute and any(reader.attribute in s.attributes for s in spans)):
+            spans = reader.load().spans_of(records.get(reader.module, []), spans)
+    return spans
 
 
 def _traces(spans: list[Span]) -> Iterator[list[Span]]:
@@ -176,7 +191,7 @@ def _read(spans: list[Span], name: str | None, options: ReadOptions) -> Reading 
     # Without the session attribute that was asked for, this trace's other turns cannot be found.
     transcript.partial |= name is None and bool(set(options.session_by) - {NO_SESSIONS})
     reading = transcript.finish(trace_id, first.at, _records(spans))
-    reading.files = list(dict.fromkeys(span.at.source.file for span in spans))
+    reading.files = list(dict.fromkeys(record.source.file for record in _records(spans)))
     if options.sets_fields:
         identify(reading, options, partial(_field, spans))
     return reading

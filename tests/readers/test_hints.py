@@ -1,0 +1,23 @@
+import pytest
+
+CALL = {"role": "assistant", "tool_calls": [{"id": "c1", "name": "look", "arguments": {}}]}
+GOOD = [{"role": "user", "content": "Hi"}, CALL, {"role": "tool", "tool_call_id": "c1", "content": "five"}]
+
+
+def test_only_a_path_that_works_is_suggested(convert):
+    record = {"run": {"broken": [{"role": "robot", "content": "Hi"}], "log": GOOD}}
+    assert convert(record)[0]["error"].endswith("; try --at run.log")
+    assert "error" not in convert(record, "--at", "run.log")[0]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"name": "package", "private": True},
+        {"run": {"log": [{"role": "robot", "content": "Hi"}]}},
+        {"run": {"log": [*GOOD[:2], {"role": "tool", "tool_call_id": "other", "content": "five"}]}},
+        {"choices": []},
+    ],
+)
+def test_there_is_no_hint_where_none_would_help(convert, record):
+    assert "--at" not in convert(record)[0]["error"]
