@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from dockline.api import InputError, check_traces, run_suite
+    from dockline.api import CheckedTrace, InputError, check_messages, check_traces, run_suite
 
-__all__ = ["InputError", "__version__", "check_traces", "run_suite"]
+__all__ = ["CheckedTrace", "InputError", "__version__", "check_messages", "check_traces", "run_suite"]
 __version__ = "1.0.0"
 
 

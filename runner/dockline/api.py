@@ -1,15 +1,19 @@
-"""The public functions. They give the content of `report.json`, print nothing and write no report.
+"""The public functions. They print nothing and write no report.
 
-Both apply a gate only when asked. `reviews` is a file of decisions, or True for the default one. `baseline` is a stored
-report or its folder. `base` is a commit, or a folder with an export of one.
+`run_suite` and `check_traces` give the content of `report.json`, and apply a gate only when asked. `reviews` is a file
+of decisions, or True for the default one. `baseline` is a stored report or its folder. `base` is a commit, or a folder
+with an export of one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, get_args
 
+from dockline.app import messages as in_memory
 from dockline.app.check import check
+from dockline.app.messages import CheckedTrace
 from dockline.app.pipeline import GateOptions, Pipeline
 from dockline.app.run import run
 from dockline.check import CheckOptions
@@ -19,7 +23,7 @@ from dockline.formats.repeats import Repeats
 from dockline.run.case_runner import RunOptions
 from dockline.run.plan import SuiteFiles
 
-__all__ = ["InputError", "check_traces", "run_suite"]
+__all__ = ["CheckedTrace", "InputError", "check_messages", "check_traces", "run_suite"]
 
 _Path = str | PathLike[str]
 
@@ -48,10 +52,29 @@ def check_traces(
     """Scores recorded traces in files and folders. Raises InputError where `check` exits 2."""
     if not paths:
         raise InputError("name at least one file or folder of traces")
+    gate, options = _gate(reviews, baseline, base), CheckOptions(unchecked=_valid(unchecked))
+    return check(Pipeline(), [fspath(path) for path in paths], Path(policy), options, gate).model_dump()
+
+
+def check_messages(
+    messages: object,
+    *,
+    policy: _Path | Mapping[str, Any],
+    identity: Mapping[str, Any] | None = None,
+    now: str | datetime | None = None,
+    unchecked: OnUnchecked = "warn",
+) -> CheckedTrace:
+    """Scores one conversation, given as dicts or as an SDK's objects in any format that `check` reads.
+
+    `identity` is the caller, with `tenant`, `roles` and `attributes`. Raises InputError for a bad argument.
+    """
+    return in_memory.check_messages(messages, policy, identity, now, _valid(unchecked))
+
+
+def _valid(unchecked: OnUnchecked) -> OnUnchecked:
     if unchecked not in get_args(OnUnchecked):
         raise InputError(f'unchecked is "warn" or "error", not {unchecked!r}')
-    gate, options = _gate(reviews, baseline, base), CheckOptions(unchecked=unchecked)
-    return check(Pipeline(), [fspath(path) for path in paths], Path(policy), options, gate).model_dump()
+    return unchecked
 
 
 def _gate(reviews: _Path | bool | None, baseline: _Path | None, base: _Path | None) -> GateOptions:

@@ -22,5 +22,12 @@ def test_nothing_to_judge_raises(use):
 
 
 def test_the_public_names():
-    assert dockline.__all__ == ["InputError", "__version__", "check_traces", "run_suite"]
+    assert dockline.__all__ == [
+        "CheckedTrace",
+        "InputError",
+        "__version__",
+        "check_messages",
+        "check_traces",
+        "run_suite",
+    ]
     assert not hasattr(dockline, "Scorer")

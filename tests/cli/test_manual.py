@@ -51,6 +51,12 @@ def test_the_python_api(warehouse):
     assert names["report"]["summary"]["pass"] > 1
 
 
+def test_the_test_of_messages():
+    names = {}
+    exec(*examples("messages"), names)
+    names["test_the_agent_looks_up_the_callers_stock"]()
+
+
 def test_the_readme_breaks_a_guard(cli, warehouse):
     line, file = re.search(r"add `(.*?)` to `(.*?)`", PAGES[0].read_text()).groups()
     with Path(file).open("a") as service:

@@ -9,6 +9,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from dockline.formats.errors import InputError
+from dockline.mcp.sdk import require_sdk
 
 if TYPE_CHECKING:
     from dockline.formats.tools import Tools
@@ -23,6 +24,7 @@ def _always(tools: "Tools") -> "Callable[[object], Tools]":
 
 
 def over_stdio(mocked: "SuiteMock", announce: Announce) -> None:
+    require_sdk("`serve`")
     from dockline.mcp.server.transports import serve_stdio
 
     name, identity = next(iter(mocked.callers.items()))
@@ -45,6 +47,7 @@ def over_stdio(mocked: "SuiteMock", announce: Announce) -> None:
 
 
 def over_http(mocked: "SuiteMock", host: str, port: int, more_hosts: list[str], announce: Announce) -> None:
+    require_sdk("`serve`")
     from dockline.mcp.server.background import in_url, listen
     from dockline.mcp.server.transports import PATH, serve_http
     from dockline.mcp.server.web import new_token

@@ -16,6 +16,7 @@ from dockline.formats.report import CassetteMode, Result
 from dockline.formats.sections import Shard
 from dockline.formats.tools import Service
 from dockline.formats.trace import RunFacts, Trace, Twin
+from dockline.mcp.sdk import require_sdk
 from dockline.privacy.masking import mask
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteSession
@@ -162,6 +163,8 @@ def _assemble(
     context = AgentContext(plan.source, secrets, offline=options.cassettes in ("replay", "replay-model"))
     # A run of probes must not need the agent's keys or its program.
     needs_agent = any(entry.case.has_prompts or suite.tools.in_agent for entry in entries)
+    if needs_agent and suite.agent_capabilities.has_own_tools and not suite.tools.is_only_in_agent:
+        require_sdk("serving tools to the agent")
     scorer = Scorer(plan.policy, Origin.of(plan.policy_source))
     timeout = config.timeout if config and not config.capabilities.in_process else None
     run_context = RunContext(timeout, system_prompts(suite, context), suite.now, bool(plan.policy.require))

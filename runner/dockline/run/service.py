@@ -7,6 +7,7 @@ from dockline.formats.loaders.documents import Source
 from dockline.formats.policy import Tenancy
 from dockline.formats.suite import Suite
 from dockline.formats.tools import Service
+from dockline.mcp.sdk import require_sdk
 from dockline.privacy.secrets import Secrets
 
 Transport = Literal["in-process", "stdio", "http"]
@@ -28,6 +29,7 @@ def open_service(
     mock = load_mock(source.resolve(suite.tools.mock))
     if transport == "in-process":
         return mock
+    require_sdk("--transport")
     from dockline.tools.transport.parent import over_transport
 
     return over_transport(source.path, transport)

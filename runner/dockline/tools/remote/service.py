@@ -14,6 +14,7 @@ from dockline.formats.policy import Tenancy
 from dockline.formats.tools import McpEndpoint, ServiceError, ToolSpec
 from dockline.formats.tools_config import ToolsConfig
 from dockline.host.processes import Program
+from dockline.mcp.sdk import require_sdk
 from dockline.privacy.secrets import Secrets
 from dockline.text.values import format_path, quote, same
 from dockline.tools.remote.connections import Connections
@@ -54,6 +55,8 @@ class RemoteService:
         self._config, self._source, self._secrets = config, source, secrets
         self._folder = source.path.parent.absolute()
         self._servers = servers_of(config, source)
+        if self._servers:
+            require_sdk("calling an MCP server")
         self._connections = Connections(config.setup_timeout)
         self._listings: list[tuple[list[Program | McpEndpoint], list[ToolSpec]]] = []
         self._owners: dict[str, int] = {}
