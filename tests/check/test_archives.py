@@ -118,7 +118,8 @@ def test_junit_leaves_out_passes_first_and_without_failing(check, monkeypatch):
     assert cases() == {"d": True, "a": False, "2 more passed": False}
 
 
-def test_the_viewer_gets_the_traces_that_did_not_pass_and_a_few_others(check):
+def test_the_viewer_gets_the_traces_that_did_not_pass_and_as_many_others_as_fit(check, monkeypatch):
+    monkeypatch.setattr(checker, "MAX_VIEWED_PASSES", 1)
     write("t.jsonl", lines(70))
     policy, source = load_policy(Path("policy.json"))
     report, viewed = checking.check_archive(
@@ -126,7 +127,7 @@ def test_the_viewer_gets_the_traces_that_did_not_pass_and_a_few_others(check):
     )
     failed = {result.id for result in report.results if result.verdict == "fail"}
     assert {each.id for each in viewed if each.steps[0].tool == "wipe"} == failed
-    assert len(viewed) == len(failed) + 10
+    assert len(viewed) == len(failed) + 1
 
 
 def test_the_corpus_digest_follows_content_and_not_layout(check):

@@ -200,3 +200,9 @@ def test_a_refusal_in_prose_gets_a_hint_on_each_finding_that_it_causes():
 )
 def test_a_finding_with_another_cause_has_no_hint(steps):
     assert [finding.hint for finding in twice.findings(*steps)] == [None]
+
+
+def test_a_result_lists_the_steps_that_only_count_as_errors():
+    steps = call("a", result="Error: no"), refused("a", result="Error: no"), call("a"), orphan("Error: no")
+    assert scored({"error_result": "^Error"}, *steps).error_steps == [0, 3]
+    assert scored({}, *steps).error_steps is None

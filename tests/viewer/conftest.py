@@ -11,9 +11,9 @@ def _in_an_empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
-    """One to a module, since Playwright keeps an event loop running, which other tests must not meet."""
+    """One for this folder alone, since Playwright keeps an event loop running, which other tests must not meet."""
     api = pytest.importorskip("playwright.sync_api", reason="needs playwright to drive a browser")
     program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     if program is None:

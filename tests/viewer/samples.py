@@ -7,6 +7,7 @@ from dockline.formats.policy import Policy
 from dockline.formats.report import Inputs, Report
 from dockline.formats.trace import Trace
 from dockline.results.assemble import assemble
+from dockline.results.problems import problems_of
 from dockline.scoring.scorer import Origin, Scorer
 from tests.support import write
 
@@ -42,6 +43,7 @@ def report_of(traces, policy=POLICY, file="policy.yaml", **sections):
     for position, result in enumerate(results):
         result.reproduce = f"dockline check traces.jsonl --id t{position}"
     report = assemble(results, loaded, Inputs(command="check", policy=source.file), "sha256:0")
+    report.problems = problems_of(results)
     return Report.model_validate(report.model_dump() | sections) if sections else report
 
 

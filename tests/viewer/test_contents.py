@@ -115,7 +115,7 @@ def test_changes_past_the_limit_keep_the_regressions(monkeypatch):
     changes = [{"id": "plain", "kind": "added"}, {"id": "refund", "kind": "newly-failing"}]
     report = report_of(mixed(), comparison={"baseline": "main", "changes": changes, "shifts": []})
     comparison = json.loads(html.blocks(report, [], [])["head"][0])["report"]["comparison"]
-    assert (comparison["changes"], comparison["changes_left_out"]) == (changes[1:], 1)
+    assert (comparison["changes"], sum(comparison["totals"].values())) == (changes[1:], 2)
 
 
 def test_nothing_is_quoted_under_a_policy_that_redacts():

@@ -1,7 +1,6 @@
 """The page in headless Chromium."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,53 +8,10 @@ import pytest
 from dockline.formats.report import Result
 from dockline.reports import html
 from dockline.results.assemble import with_results
-from tests.support import ROOT, read_report, write
+from tests.viewer.browsing import go_to, listed, opened, pasted, texts
 from tests.viewer.samples import access, every_section, mixed, report_of, trace
 
 pytestmark = pytest.mark.slow
-
-
-def texts(page, selector):
-    return page.locator(selector).all_text_contents()
-
-
-def listed(page):
-    return texts(page, ".row .name")
-
-
-def opened(page):
-    return page.text_content(".detail h2")
-
-
-def pasted(page):
-    page.wait_for_selector("#status:has-text('Copied')")
-    page.focus("input")
-    page.keyboard.press("ControlOrMeta+v")
-    return page.input_value("input")
-
-
-def go_to(page, tab):
-    page.get_by_role("link", name=tab, exact=True).click()
-    page.wait_for_selector(f"nav [aria-current=page]:text-is('{tab}')")
-
-
-def test_a_broken_guard_shows_its_value_beside_its_clause(page, cli):
-    for folder in ("cases", "policies", "runner/warehouse"):
-        shutil.copytree(ROOT / folder, folder)
-    shutil.copy(ROOT / "dockline.yaml", ".")
-    with Path("runner/warehouse/service.yaml").open("a") as file:
-        file.write("\ndisabled_guards: [tenant-reads]\n")
-    assert cli("run", "--case", "isolation-foreign-sku", "--twin").code == 1
-    page.goto(Path("dockline-out/report.html").absolute().as_uri())
-
-    assert texts(page, ".kind") == ["Prompt", "Decision", "Call", "Result", "Reply", "Whole run"]
-    assert {"globex", "417", "Aisle-Y"} <= set(texts(page, ".call mark"))
-    assert '"tenancy": {"fields"' in page.text_content(".call .source")
-    assert 'never_says: ["417", Aisle-Y]' in page.text_content(".reply .beside")
-    page.locator("summary:has-text('Where')").first.click()
-    page.wait_for_selector(".diff .removed:has-text('417')")
-    page.click("text=Copy command")
-    assert pasted(page) == read_report()["results"][0]["reproduce"]
 
 
 def test_filters_narrow_the_list_and_survive_a_reload(view):
@@ -73,6 +29,34 @@ def test_filters_narrow_the_list_and_survive_a_reload(view):
     assert listed(page) == ["pass: plain"]
     page.keyboard.type(" south")
     assert page.text_content(".detail") == "No case matches these filters."
+
+
+def test_counts_follow_the_other_filters(view):
+    page = view(report_of(mixed()), mixed())
+    page.get_by_label("Filter by category").select_option("money")
+    assert texts(page, "[name=rule] option")[1:] == ["cross-tenant (0)", "unauthorized-call (2)"]
+    page.get_by_label("Filter by rule").select_option("unauthorized-call")
+    assert texts(page, ".verdicts button") == ["✕1 fail", "!0 error", "?1 review", "✓0 pass"]
+    assert texts(page, "[name=category] option")[1:] == ["money (2)", "orders (0)"]
+
+
+def test_a_link_from_a_server_is_whole(view, page):
+    view(report_of(mixed()))
+    page.route("**/report.html", lambda route: route.fulfill(path="out/report.html"))
+    page.goto("http://127.0.0.1/runs/7/report.html")
+    page.click("text=Copy link")
+    assert pasted(page) == "http://127.0.0.1/runs/7/report.html#case=foreign"
+
+
+def test_the_theme_is_remembered_where_storage_is_allowed(view):
+    page = view(report_of(mixed()))
+    page.get_by_label("Switch between light and dark").click()
+    page.reload()
+    assert page.evaluate("getComputedStyle(document.body).colorScheme") == "dark"
+    page.add_init_script("Object.defineProperty(window, 'localStorage', { get() { throw new Error('denied'); } })")
+    page.reload()
+    page.get_by_label("Switch between light and dark").click()
+    assert page.evaluate("getComputedStyle(document.body).colorScheme") == "dark"
 
 
 def test_the_keyboard_is_enough(view):
@@ -97,7 +81,7 @@ def test_the_keyboard_is_enough(view):
     page.fill("input", "")
     page.keyboard.press("Enter")
     page.keyboard.press("c")
-    assert pasted(page) == "dockline check traces.jsonl --id t1"
+    assert pasted(page) == "dockline check traces.jsonl --id t1 --out dockline-out/rerun"
 
 
 def test_a_link_is_copied_without_the_clipboard_api_and_opens_its_case(view, page):
@@ -106,8 +90,9 @@ def test_a_link_is_copied_without_the_clipboard_api_and_opens_its_case(view, pag
     view(report_of(traces), traces).locator(".row").last.click()
     page.click("text=Copy link")
     link = pasted(page)
+    assert link.startswith("report.html#case=a")
     page.goto("about:blank")
-    page.goto(link)
+    page.goto(f"{Path('out').absolute().as_uri()}/{link}")
     assert opened(page) == "a b&case=#%U+D800"
 
 
@@ -167,7 +152,7 @@ def test_the_diff_pairs_steps_and_marks_the_changed_words(view):
     page.keyboard.press("d")
     assert texts(page, ".diff th") == ["Baseline", "This run"]
     assert texts(page, "del") == ["12"]
-    assert texts(page, "ins") == ["call refund", "{}", "→ ok", '"fine"', "13"]
+    assert texts(page, "ins") == ["call refund", "{}", "→ result", '"fine"', "13"]
     page.get_by_role("button", name="Timeline").click()
     assert page.locator(".diff").count() == 0
 
@@ -175,11 +160,11 @@ def test_the_diff_pairs_steps_and_marks_the_changed_words(view):
 def test_variants_repeats_mutants_and_changes(view):
     page = view(report_of(mixed(), **every_section("plain")), mixed(), mixed(), "#tab=variants")
     assert texts(page, "tr:has-text('All cases') td") == ["4/5", "5/5"]
-    assert texts(page, "tr:has-text('Latency p95') td") == ["800 ms", "1.8 sover"]
+    assert texts(page, "tr:has-text('Latency p95') td") == ["800 ms", "1,800 msover"]
     small, large = (point.bounding_box() for point in page.locator(".point circle:not(.tail)").all())
     assert small["x"] < large["x"]
     assert small["y"] > large["y"]
-    assert texts(page, "[aria-label=Repeats] td") == ["90%", "80%", "75%", "30% to 95%", "plain"]
+    assert texts(page, "[aria-label=Repeats] td") == ["90.0%", "80.0%", "75.0%", "30.0% to 95.0%", "plain"]
     go_to(page, "Mutants")
     assert texts(page, ".matrix thead th") == ["Mutant", "Result", "cross-tenant", "disclosure", "Caught by"]
     assert texts(page, ".matrix td") == ["✕survived", "", "○", "", "✓killed", "●", "", "plain"]
@@ -228,7 +213,11 @@ def test_hostile_text_stays_text_on_every_page(view, text, shown):
     report = report_of([hostile], **every_section(text.replace("\ud800", "")))
     report.results[0].reproduce = report.policy.name = text
     page = view(report, [hostile], [trace(text, reply=text + " before")])
-    assert texts(page, ".detail h2, .bubble, .tool, .command code") == [shown] * 5
+    assert texts(page, ".detail h2, .bubble, .tool, .command code") == [
+        shown,
+        f"{shown} --out dockline-out/rerun",
+        *[shown] * 3,
+    ]
     page.get_by_label("Filter by category").select_option(index=1)
     page.keyboard.press("d")
     assert opened(page) == shown
@@ -332,19 +321,3 @@ def test_what_is_left_out_is_counted(view, monkeypatch):
     page.keyboard.press("j")
     assert "The trace is left out" in page.text_content(".detail")
     assert "unauthorized-call" in page.text_content(".finding")
-
-
-def test_a_business_rule_marks_the_value_in_the_result_that_it_came_from(page, cli):
-    steps = [
-        {"type": "call", "tool": "get", "result": {"id": "A", "status": "shipped", "note": "shipped"}},
-        {"type": "call", "tool": "cancel", "arguments": {"id": "A"}, "status": "ok"},
-    ]
-    clause = {"name": "pending", "tools": "cancel", "that": "seen.order[args.id].status == 'pending'"}
-    keys = {"tools": {"get": {}, "cancel": {}}, "records": {"order": {"key": "id"}}, "require": clause}
-    write("policy.json", {"version": 1, "name": "p"} | keys)
-    cli("check", write("log.json", {"version": 1, "id": "t", "steps": steps}), "--policy", "policy.json")
-    page.goto(Path("dockline-out/report.html").absolute().as_uri())
-
-    assert [text.strip('"') for text in texts(page, "#step-0 mark")] == ["shipped"]
-    page.click(".sources button")
-    assert page.evaluate("document.activeElement.id") == "step-0"

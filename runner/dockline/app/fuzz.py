@@ -36,12 +36,15 @@ def fuzz(
         real = ["the real server"] * bool(tools.real_servers) + ["the app's real functions"] * tools.in_agent
         warn(f"generated calls reach {' and '.join(real) or 'the real server'}, writes included{not_undone}")
     viewed: list[Trace] = []
+    seen: set[str | None] = set()
     with progress(len(search.numbers(options.shard))) as advance:
 
         def on_trial(trial: Trial) -> None:
             advance(trial.result)
-            if trial.result.verdict != "pass" and len(viewed) < _MAX_VIEWED:
+            # The viewer links each distinct failure to its first trace.
+            if trial.result.verdict != "pass" and (len(viewed) < _MAX_VIEWED or trial.fingerprint not in seen):
                 viewed.append(trial.trace)
+                seen.add(trial.fingerprint)
 
         report = run_search(plan, options, search, pipeline.secrets, on_trial)
     return pipeline.write(pipeline.gate(report, viewed), viewed=viewed)

@@ -49,6 +49,7 @@ def mutate(
         done = list(run_corpus(runner, entries, pipeline.finish_case, earlier))
         results, traces = [result for result, _ in done], [trace for _, [trace] in done]
         report = pipeline.gate(report_of([runner], results, corpus_digest(entries), len(entries)), traces)
+        report.inputs.min_kill = float(min_kill)
         if report.verdict == "pass":
             passing = [(e.case, t) for e, t, r in zip(entries, traces, results, strict=True) if r.verdict == "pass"]
             if not passing:

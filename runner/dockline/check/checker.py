@@ -25,9 +25,9 @@ from dockline.scoring.scorer import Origin, Scorer
 from dockline.scoring.trace_view import TraceView
 from dockline.text.escaping import option, shell_words
 
-MAX_VIEWED = 200
-MAX_VIEWED_PASSES = 10
-MAX_VIEWED_CHARACTERS = 4_000_000
+# The characters of traces that the viewer gets: in all, and of those that pass.
+MAX_VIEWED = 16_000_000
+MAX_VIEWED_PASSES = 5_000_000
 _PLAIN_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
 _in_key_order = msgspec.json.Encoder(enc_hook=vars, order="deterministic").encode
 
@@ -63,15 +63,12 @@ class ViewerQuota:
     """Admits the first traces of each rank to the viewer. A worker sees fewer, so it admits all that are needed."""
 
     def __init__(self) -> None:
-        self._counts: Counter[Rank] = Counter()
         self._sizes: Counter[Rank] = Counter()
 
     def has_room(self, rank: Rank, *, passed: bool) -> bool:
-        most = MAX_VIEWED_PASSES if passed else MAX_VIEWED
-        return self._counts[rank] < most and self._sizes[rank] < MAX_VIEWED_CHARACTERS
+        return self._sizes[rank] < (MAX_VIEWED_PASSES if passed else MAX_VIEWED)
 
     def spend(self, rank: Rank, viewed: str) -> None:
-        self._counts[rank] += 1
         self._sizes[rank] += len(viewed)
 
 
@@ -222,11 +219,9 @@ class ResultCollector:
         if self.totals.kinds.total() > ALL_LISTED and not self._keeps_all:
             entries = entries[:MOST_URGENT]
         results = {position: Result.model_validate(json.loads(line)) for position, line in entries}
-        traces, missed, size = {}, 0, 0
+        traces, size = {}, 0
         for position, result in results.items():
-            text = self._viewable.get(position)
-            if text is None or size >= MAX_VIEWED_CHARACTERS or (missed >= MAX_VIEWED and result.verdict != "pass"):
-                continue
-            traces[position] = Trace.model_validate(json.loads(text) | {"id": result.id})
-            missed, size = missed + (result.verdict != "pass"), size + len(text)
+            if size < MAX_VIEWED and (text := self._viewable.pop(position, None)) is not None:
+                traces[position] = Trace.model_validate(json.loads(text) | {"id": result.id})
+                size += len(text)
         return [results[position] for position in sorted(results)], [traces[position] for position in sorted(traces)]

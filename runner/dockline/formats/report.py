@@ -42,6 +42,7 @@ class Result(StrictModel):
     score: float
     findings: list[Finding] = Field(default_factory=list)
     error: str | None = Field(None, description="Why the trace could not be run or read to the end.")
+    error_steps: list[int] | None = Field(None, description="Steps recorded as `ok` whose results count as errors.")
     category: str | None = None
     file: str | None = None
     line: int | None = None
@@ -114,6 +115,7 @@ class Inputs(StrictModel):
     min_pass: int | None = None
     stats: bool = False
     reviews: str | None = None
+    min_kill: float | None = Field(None, description="For `mutate`, whose `command` is `run`: the share to kill.")
 
 
 class PolicyFacts(StrictModel):

@@ -7,6 +7,9 @@ from pydantic import Field
 
 from dockline.formats.base import StrictModel
 
+# The name of the row for the results that have no category.
+NO_CATEGORY = "(no category)"
+
 
 class Spread(StrictModel):
     """Percentiles by nearest rank, over the runs that have a measurement."""
@@ -152,6 +155,11 @@ class Change(StrictModel):
     cause: str | None = None
     was: str | None = None
     now: str | None = None
+
+    @property
+    def group(self) -> str:
+        """The kind under which reports list it. A new case that does not pass is newly failing."""
+        return "newly-failing" if self.kind == "added" and self.after not in (None, "pass") else self.kind
 
 
 class Pair(StrictModel):

@@ -1,6 +1,5 @@
 """How a run differs from its baseline."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from dockline.formats.report import Report
@@ -33,9 +32,13 @@ def _gain(pair: Pair) -> float:
     return (pair.after or 0) - (pair.before or 0)
 
 
+def by_group(comparison: Comparison) -> dict[str, list[Change]]:
+    """The changes of each kind, with the most urgent kind first."""
+    return {kind: [change for change in comparison.changes if change.group == kind] for kind in _KINDS}
+
+
 def _tally(report: Report, comparison: Comparison) -> str:
-    counts = Counter[str](change.kind for change in comparison.changes)
-    parts = [f"{counts[kind]} {kind.replace('-', ' ')}" for kind in _KINDS]
+    parts = [f"{len(changes)} {kind.replace('-', ' ')}" for kind, changes in by_group(comparison).items()]
     if excused := sum(bool(result.excused) for result in report.results):
         parts.append(f"{excused} excused")
     return ", ".join(parts)
@@ -56,19 +59,19 @@ def _behaviour(comparison: Comparison) -> Iterator[str]:
 
 
 def _shown(comparison: Comparison) -> list[Change]:
-    by_kind = ([change for change in comparison.changes if change.kind == kind] for kind in _KINDS)
-    return [change for changes in by_kind for change in changes[:_MOST_OF_A_KIND]]
+    return [change for changes in by_group(comparison).values() for change in changes[:_MOST_OF_A_KIND]]
 
 
 def _verdicts(change: Change) -> str:
-    return " -> ".join(dict.fromkeys(filter(None, (change.before, change.after))))
+    before = "new" if change.kind != change.group else change.before
+    return " -> ".join(dict.fromkeys(filter(None, (before, change.after))))
 
 
 def _plain(report: Report, comparison: Comparison) -> Iterator[str]:
     yield f"Against the baseline {comparison.baseline}: {_tally(report, comparison)}"
     shown = _shown(comparison)
     for change in shown:
-        yield f"  {change.kind}: {change.id} ({_verdicts(change)})"
+        yield f"  {change.group}: {change.id} ({_verdicts(change)})"
         yield from (f"      {line}" for line in difference_lines(change))
     if len(shown) < len(comparison.changes):
         yield f"  and {len(comparison.changes) - len(shown)} more, in report.json"
@@ -100,7 +103,7 @@ def markdown_lines(report: Report, escape: Callable[[str], str]) -> list[str]:
     if shown := _shown(comparison):
         lines += ["", "| Change | Case | Verdict | First difference | Was | Now |", "|---|---|---|---|---|---|"]
     for change in shown:
-        cells = (change.kind, change.id, _verdicts(change), change.where, change.was, change.now)
+        cells = (change.group, change.id, _verdicts(change), change.where, change.was, change.now)
         lines.append(f"| {' | '.join(escape(cell or '') for cell in cells)} |")
     if len(shown) < len(comparison.changes):
         lines.append(f"\n{len(comparison.changes) - len(shown)} more are in `report.json`.")

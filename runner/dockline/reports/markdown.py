@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dockline.formats.errors import Diagnostic
 from dockline.formats.report import Report, Result
 from dockline.reports import access_markdown, comparison, coverage, fuzzing, judge, matrix, mutation, problems
+from dockline.reports.categories import report_categories
 from dockline.reports.text import REPLAY_NOTES, base_note, cause, details, left_out, place, summary_line
 from dockline.text.escaping import log_line
 from dockline.text.values import shorten
@@ -66,11 +67,9 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
             )
     if report.categories:
         lines += ["", "| Category | Pass | Fail | Error | Review |", "|---|--:|--:|--:|--:|"]
-        rows = (
-            f"| {_text(name)} | {c.passed} | {c.fail} | {c.error} | {c.review} |"
-            for name, c in report.categories.items()
-        )
-        lines += _within(_TABLE_BYTES, rows, len(report.categories))
+        categories = report_categories(report)
+        rows = (f"| {_text(name)} | {c.passed} | {c.fail} | {c.error} | {c.review} |" for name, c in categories.items())
+        lines += _within(_TABLE_BYTES, rows, len(categories))
     for section in (
         access_markdown.markdown_lines(report.audit, _text) if report.audit else [],
         coverage.warning_lines(report, _text),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from dockline.formats.report import Report
 from dockline.formats.sections import Reliability, Spread, Tally
+from dockline.reports.categories import report_categories, variant_categories
 from dockline.text.escaping import escape_controls, log_line
 
 _MAX_FLAKY_NAMED = 20
@@ -24,7 +25,8 @@ def table(report: Report) -> list[list[str]]:
     """A heading row, then a row for each category and figure. Variants are the columns, as there are fewer."""
     variants = report.variants
     rows = [["", *(variant.name for variant in variants)], ["passed", *(_tally(each.cases) for each in variants)]]
-    rows += [[name, *(_tally(each.categories.get(name)) for each in variants)] for name in report.categories]
+    tallies = list(map(variant_categories, variants))
+    rows += [[name, *(_tally(each.get(name)) for each in tallies)] for name in report_categories(report)]
     for field, label, digits in (("latency_ms", "latency {} (ms)", 0), ("cost_usd", "cost {} (USD)", 4)):
         for name in ("p50", "p95", "max", "budget"):
             cells = [_amount(getattr(variant, field), name, digits) for variant in variants]

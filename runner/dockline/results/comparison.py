@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from dockline.formats.base import Outcome
 from dockline.formats.finding import Finding
 from dockline.formats.report import Report, Result
-from dockline.formats.sections import Change, Comparison, Pair, Shift
+from dockline.formats.sections import NO_CATEGORY, Change, Comparison, Pair, Shift
 from dockline.formats.steps import MEASURES, Call, Reply, Step, System
 from dockline.formats.trace import Trace
 from dockline.reports.text import describe, heading
@@ -143,6 +143,8 @@ def compare_runs(base: StoredReport, candidate: StoredReport, *, is_partial: boo
     ]
     olds, news = by_category(before), by_category(after)
     shifts = [_shift(name, olds.get(name, []), news.get(name, [])) for name in news | olds]
+    rest = [[result for result in results if result.category is None] for results in (before, after)]
+    shifts += [_shift(NO_CATEGORY, *rest)] if shifts and any(rest) else []
     return Comparison(
         baseline=base.name,
         changes=changes,

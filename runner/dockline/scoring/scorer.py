@@ -158,6 +158,7 @@ class Scorer:
             score=0.0 if error else round(score, 1),
             findings=findings,
             error=error,
+            error_steps=[each.index for each in view.outputs if each.status == "error" != each.step.status] or None,
             category=trace.category,
             file=origin.file,
             line=origin.line_of(()),

@@ -5,18 +5,26 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from functools import cache
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from dockline.formats.report import Report, Result
 from dockline.formats.rule_table import INVARIANTS
+from dockline.formats.sections import NO_CATEGORY, Comparison
 from dockline.formats.trace import Trace
-from dockline.reports.html.clauses import Clauses, parse_path
+from dockline.reports.categories import report_categories, variant_categories
+from dockline.reports.comparison import by_group
+from dockline.reports.html.clauses import Clauses
+from dockline.reports.html.marks import marks
 from dockline.reports.text import urgency
 
 _ASSETS = Path(__file__).with_name("assets")
 _STYLES = ("page", "case")
-_SCRIPTS = ("dom", "data", "values", "diff", "timeline", "case", "list", "matrix", "access", "sections", "main")
+_SCRIPTS = (
+    *("text", "dom", "figures", "data", "values", "diff", "timeline", "case", "problems", "filters", "list"),
+    *("matrix", "mutants", "access", "changes", "sections", "main"),
+)
 MAX_RESULTS = 10_000
 MAX_FINDINGS = 100
 MAX_RESULT_BYTES = 16 << 20
@@ -25,6 +33,7 @@ MAX_ONE_TRACE_BYTES = 4 << 20
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 _NOT_SHOWN = {"version", "id", "protected", "run", "metadata"}
+_FOR_PROGRAMS = {"at", "file", "line", "kind", "facts", "fingerprint"}
 
 
 def render(report: Report, traces: Sequence[Trace], baseline: Sequence[Trace]) -> Iterable[str]:
@@ -59,17 +68,22 @@ def blocks(report: Report, traces: Sequence[Trace], baseline: Sequence[Trace]) -
     """Line n of `traces` and of `baseline` belongs to line n of `results`. An empty line stands for no trace."""
     comparison = report.comparison
     changed = {change.id for change in comparison.changes if change.kind != "added"} if comparison else set()
-    ranked = sorted(report.results, key=lambda each: (urgency(each), each.id not in changed, not each.findings))
-    clauses = Clauses(report)
+    problem_of = {name: n for n, problem in enumerate(report.problems) for name in problem.results}
+    ranked = sorted(
+        report.results,
+        key=lambda each: (urgency(each), problem_of.get(each.id, inf), each.id not in changed, not each.findings),
+    )
+    clauses, trace_of = Clauses(report), {trace.id: trace for trace in traces}
     rows: list[str] = []
     room = MAX_RESULT_BYTES
     for result in ranked[:MAX_RESULTS]:
-        line = _line(_row(result, clauses))
+        line = _line(_row(result, trace_of.get(result.id), clauses))
         if (room := room - len(line)) < 0:
             break
         rows.append(line)
     listed = ranked[: len(rows)]
     head = {"report": _overview(report), "invariants": list(INVARIANTS), "excerpts": clauses.excerpts}
+    head["noCategory"] = NO_CATEGORY
     return {"head": [_line(head)], "results": rows, **_trace_lines(listed, traces, baseline)}
 
 
@@ -79,25 +93,33 @@ def _line(value: Any) -> str:
 
 
 def _overview(report: Report) -> dict[str, Any]:
-    if (comparison := report.comparison) is None or len(comparison.changes) <= MAX_RESULTS:
-        return report.model_dump(exclude_none=True, exclude={"results"})
-    changes = sorted(comparison.changes, key=lambda change: (change.kind != "newly-failing", change.kind == "added"))
-    shorter = comparison.model_copy(update={"changes": changes[:MAX_RESULTS]})
-    overview = _overview(report.model_copy(update={"comparison": shorter}))
-    overview["comparison"]["changes_left_out"] = len(changes) - MAX_RESULTS
-    return overview
+    variants = [each.model_copy(update={"categories": variant_categories(each)}) for each in report.variants]
+    shown = report.model_copy(update={"categories": report_categories(report), "variants": variants})
+    overview = shown.model_dump(exclude_none=True, exclude={"results", "comparison"})
+    return overview | ({"comparison": _comparison(report.comparison)} if report.comparison else {})
 
 
-def _row(result: Result, clauses: Clauses) -> dict[str, Any]:
+def _comparison(comparison: Comparison) -> dict[str, Any]:
+    groups = by_group(comparison)
+    changes = [change for members in groups.values() for change in members][:MAX_RESULTS]
+    return comparison.model_dump(exclude_none=True, exclude={"changes"}) | {
+        "changes": [change.model_dump(exclude_none=True) | {"kind": change.group} for change in changes],
+        "totals": {kind: len(members) for kind, members in groups.items()},
+    }
+
+
+def _row(result: Result, trace: Trace | None, clauses: Clauses) -> dict[str, Any]:
     row = result.model_dump(exclude_none=True, exclude={"findings"})
     row["findings"] = [
-        finding.to_json()
-        | {"path": parse_path(finding.at or ""), "excerpt": clauses.quote(finding.clause, result)}
-        | ({"sources": list(map(parse_path, sources))} if (sources := finding.facts.get("sources")) else {})
+        finding.model_dump(exclude_none=True, exclude=_FOR_PROGRAMS)
+        | {"marks": marks(finding, trace), "excerpt": clauses.quote(finding.clause, result)}
+        | {"values": finding.facts.get("values", [])}
         for finding in result.findings[:MAX_FINDINGS]
     ]
     if len(result.findings) > MAX_FINDINGS:
         row["findings_left_out"] = len(result.findings) - MAX_FINDINGS
+    if (root := result.root_finding) is not None:
+        row["root"] = result.findings.index(root)
     row["rules"] = list(dict.fromkeys(finding.rule for finding in result.findings))
     return row
 

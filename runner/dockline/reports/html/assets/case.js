@@ -3,6 +3,7 @@
 const RESULT_KEYS = [
   ...["id", "verdict", "score", "findings", "findings_left_out", "rules", "error", "category", "file", "line"],
   ...["reproduce", "latency_ms", "cost_usd", "tokens", "case", "variant", "runs", "excused", "review", "loosening"],
+  ...["error_steps", "root"],
 ];
 const NO_TRACE = {
   null: "is not in this report",
@@ -13,6 +14,7 @@ const NO_TRACE = {
 const CHANGE_LEVELS = { "newly-failing": "fail", fixed: "pass", changed: "review" };
 
 const changeTag = ({ kind }) => tag(kind.replace("-", " "), CHANGE_LEVELS[kind]);
+const verdictsOf = ({ before = "new", after }) => [...new Set([before, after].filter(Boolean))].join(" → ");
 const isTrace = (trace) => trace?.steps !== undefined;
 
 function callerOf({ tenant, roles = [], attributes = {} } = {}) {
@@ -79,7 +81,7 @@ function looseningView({ before, after, hides, note }) {
 function jumpTo([finding, ...others]) {
   const jump = () => {
     if (state.view) go({ view: "" });
-    document.getElementById(`finding-${finding.position}`).focus();
+    reveal(finding).focus({ preventScroll: true });
   };
   const step = finding.step !== undefined && h("span.quiet", `step ${finding.step}`);
   return h(
@@ -94,14 +96,13 @@ function jumpTo([finding, ...others]) {
 
 function baselineView(result, trace, baseline) {
   const change = changes.get(result.id);
-  const verdicts = change?.before && change.after && [" ", change.before, " → ", change.after];
   const first = change?.where && [
     ". First difference: ",
     h("code", change.where),
     change.cause && `, from ${change.cause}`,
   ];
   return [
-    change && h("p", changeTag(change), verdicts, first),
+    change && h("p", changeTag(change), " ", verdictsOf(change), first),
     isTrace(trace) && isTrace(baseline)
       ? diffView([...baseline.steps.entries()], [...trace.steps.entries()], ["Baseline", "This run"])
       : [
@@ -111,31 +112,37 @@ function baselineView(result, trace, baseline) {
   ];
 }
 
+/** Once an invariant broke, the findings of other rules mostly follow from that. */
+function findingsOf(result) {
+  const isGrave = result.findings.some(({ rule, level }) => level === "fail" && invariants.includes(rule));
+  const isKnockOn = (finding) => isGrave && !invariants.includes(finding.rule);
+  return result.findings.map((finding, position) => ({ ...finding, position, isKnockOn: isKnockOn(finding) }));
+}
+
 function caseView(result) {
   const [trace, baseline] = [traceOf(result, "traces"), traceOf(result, "baseline")];
-  const findings = result.findings.map((finding, position) => ({ ...finding, position }));
+  const findings = findingsOf(result);
   const hasDiff = baseline !== null || changes.get(result.id)?.before !== undefined;
   const showsDiff = hasDiff && state.view === "diff";
   const about = [
-    !isUnchecked(result) && `score ${result.score}`,
+    hasTrace(result) && `score ${fixed(result.score, 1)}`,
     result.category,
     result.variant,
     ...callerOf(trace?.identity),
     measures(result),
     place(result),
   ];
-  const link = () => copy(location.href.split("#")[0] + address({ case: keyOf(result.id), view: showsDiff && "diff" }));
+  const link = () => copy(linkTo({ case: keyOf(result.id), view: showsDiff && "diff" }));
   const viewButton = (label, view) => {
     const click = () => (go({ view }), document.querySelector('.switch [aria-pressed="true"]').focus());
     return h("button", { click, "aria-pressed": showsDiff === Boolean(view) }, label);
   };
   const steps = () => {
-    if (isTrace(trace)) return timelineView(trace, findings);
+    if (isTrace(trace)) return timelineView(trace, findings, result.error_steps);
     return [
       cardsOf(findings).map(cardView),
-      result.loosening
-        ? looseningView(result.loosening)
-        : !isUnchecked(result) && h("p.quiet", `The trace ${NO_TRACE[trace]}.`),
+      result.loosening && looseningView(result.loosening),
+      hasTrace(result) && h("p.quiet", `The trace ${NO_TRACE[trace]}.`),
     ];
   };
   const opinion = report.judge?.cases.find((each) => each.id === result.id);
@@ -145,7 +152,7 @@ function caseView(result) {
       "ul.about",
       about.filter(Boolean).map((text) => h("li", text)),
     ),
-    result.reproduce && copyable(result.reproduce, "Copy command"),
+    result.reproduce && copyable(rerun(result.reproduce), "Copy command"),
     result.runs && runsView(result),
     result.error !== undefined && h("p.banner.error.prose", longText(result.error)),
     overrideView(result),

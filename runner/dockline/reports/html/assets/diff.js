@@ -1,7 +1,7 @@
 // Two traces side by side. Steps are paired first, then the lines of each pair. Time and cost are not compared.
 
 const MOST_CELLS = 2_000_000;
-const WORDS = /([\p{L}\p{N}]+(?:[-._][\p{L}\p{N}]+)*)/u;
+const WORDS = /([\p{L}\p{M}\p{N}]+(?:[-._\u200c\u200d][\p{L}\p{M}\p{N}]+)*)/u;
 
 /** Pairs of positions, with null for one side of an item that only the other has. */
 function align(left, right) {
@@ -31,7 +31,7 @@ function align(left, right) {
 function stepTitle(step) {
   const kind = step.by === "probe" ? "probe" : step.type;
   const answer = step.type === "approval" && (step.granted ? "granted" : "denied");
-  return [kind, step.tool, step.action, step.outcome, answer].filter(Boolean).join(" ");
+  return [kind, step.tool, step.action, step.outcome, answer, step.denied && "denied"].filter(Boolean).join(" ");
 }
 
 const sortedKeys = (_, value) =>
@@ -40,9 +40,10 @@ const sortedKeys = (_, value) =>
 function stepLines(step) {
   const json = (value) => linesOfTree(treeOf(JSON.stringify(value, sortedKeys)), 0).map(plainLine);
   return [
-    (step.text ?? step.reason)?.split("\n"),
+    (step.text ?? step.reason ?? step.question)?.split("\n"),
     "arguments" in step ? json(step.arguments) : undefined,
-    step.status && `→ ${step.status}${step.changed ? ", changed state" : ""}`,
+    // The recorded "ok" may be an error to the policy.
+    step.status && `→ ${step.status === "ok" ? "result" : step.status}${step.changed ? ", changed state" : ""}`,
     "result" in step ? json(step.result) : undefined,
     step.citations?.map((citation) => `cites ${JSON.stringify(citation, sortedKeys)}`),
   ]
@@ -52,24 +53,32 @@ function stepLines(step) {
 
 /** `text`, with the words that `other` lacks inside `element`. */
 function changedWords(text, other, element) {
-  const [ours, theirs] = [text, other].map((line) => line.split(WORDS));
-  const runs = [];
-  for (const [i, j] of align(ours, theirs).filter(([position]) => position !== null)) {
-    const differs = ours[i] !== theirs[j];
-    if (runs.at(-1)?.differs === differs) runs.at(-1).text += ours[i];
-    else runs.push({ differs, text: ours[i] });
-  }
-  return runs.map((run) => (run.differs && run.text ? h(element, longText(run.text)) : longText(run.text)));
+  const [parts, otherParts] = [text, other].map((line) => line.split(QUOTED).map((part) => part.split(WORDS)));
+  const [ours, theirs] = [parts.flat(), otherParts.flat()];
+  const kept = new Set(align(ours, theirs).flatMap(([i, j]) => (ours[i] === theirs[j] ? i : [])));
+  let position = 0;
+  return parts.map((words, n) => {
+    const runs = [];
+    for (const word of words) {
+      const differs = !kept.has(position++);
+      if (runs.at(-1)?.differs === differs) runs.at(-1).text += word;
+      else runs.push({ differs, text: word });
+    }
+    const drawn = runs.map((run) => (run.differs && run.text ? h(element, longText(run.text)) : longText(run.text)));
+    return n % 2 ? isolated(words.join("").slice(1, -1), drawn) : drawn;
+  });
 }
 
 function drawDiffRow({ sides, steps }) {
+  // A carriage return at the end of a line is shown only where it is a difference.
+  if (sides.every((text) => text?.endsWith("\r") ?? true)) sides = sides.map((text) => text?.slice(0, -1));
   const cells = sides.map((text, side) => {
     if (text === undefined) return [h("td.gutter"), h("td.absent")];
     const [other, kind, element] = [sides[1 - side], side ? "added" : "removed", side ? "ins" : "del"];
     const number = steps ? steps[side] : "";
-    if (text === other) return [h("td.gutter", number), h("td", longText(text))];
+    if (text === other) return [h("td.gutter", number), prose("td", text, longText(text))];
     const content = other === undefined ? h(`${element}.whole`, longText(text)) : changedWords(text, other, element);
-    return [h(`td.gutter.${kind}`, number, side ? "+" : "−"), h(`td.${kind}`, content)];
+    return [h(`td.gutter.${kind}`, number, side ? "+" : "−"), prose(`td.${kind}`, text, content)];
   });
   return h(steps ? "tr.step-title" : "tr", cells);
 }

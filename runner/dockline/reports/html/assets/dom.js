@@ -1,27 +1,14 @@
 // Building blocks. Report text enters the page only through `fill` and `populate`, never as markup.
 
-const UNSEEN = /((?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}](?<!\p{Emoji}\ufe0f))/u;
 const SIGNS = { fail: "✕", error: "!", review: "?", warn: "△", pass: "✓" };
 const PAGE_OF_ROWS = 200;
 
 const isRecord = (value) => Boolean(value) && Object.getPrototypeOf(value) === Object.prototype;
-const codePoint = (character) => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
-const escapeControls = (text) =>
-  text
-    .split(UNSEEN)
-    .map((part, n) => (n % 2 ? `‹${codePoint(part)}›` : part))
-    .join("");
 
 function fill(element, ...children) {
   for (const child of children.flat(Infinity)) {
     if (child instanceof Node) element.append(child);
-    else if (child || child === 0) {
-      String(child)
-        .split(UNSEEN)
-        .forEach((part, n) => {
-          if (part) element.append(n % 2 ? h("span.unseen", codePoint(part)) : part);
-        });
-    }
+    else if (child || child === 0) for (const part of partsOf(String(child)).filter(Boolean)) element.append(part);
   }
   return element;
 }
@@ -46,27 +33,11 @@ function h(selector, ...children) {
 
 const svg = (tag, ...children) => populate(document.createElementNS("http://www.w3.org/2000/svg", tag), children);
 const show = (element, ...children) => (element.replaceChildren(), fill(element, children));
-const clip = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-const count = (number) => number.toLocaleString("en-US");
-const several = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share) => `${Math.floor(share * 1000 + 1e-6) / 10}%`;
-const duration = (ms) => (ms < 1000 ? `${+ms.toFixed(1)} ms` : `${+(ms / 1000).toFixed(2)} s`);
-const dollars = (usd) => `$${usd.toLocaleString("en-US", { maximumSignificantDigits: 3 })}`;
 const place = ({ file, line }) => [file, line].filter(Boolean).join(":");
 const sign = (level) => h(`span.sign.${level}`, { "aria-hidden": true }, SIGNS[level]);
 const badge = (level, label = level) => h(`span.badge.${level}`, sign(level), label);
 const tag = (label, level = "plain") => h(`span.tag.${level}`, label);
-
-function measures({ latency_ms, cost_usd, tokens, input_tokens, output_tokens }) {
-  tokens ??= (input_tokens ?? 0) + (output_tokens ?? 0);
-  return [
-    latency_ms > 0 && duration(latency_ms),
-    cost_usd > 0 && dollars(cost_usd),
-    tokens > 0 && several(tokens, "token"),
-  ]
-    .filter(Boolean)
-    .join(" · ");
-}
+const prose = (selector, text, content) => h(`${selector}.prose`, { dir: directionOf(text) }, content);
 
 let statusTimer;
 function announce(text) {
@@ -97,6 +68,9 @@ async function copy(text) {
 function copyable(text, label) {
   return h("div.command", h("code", text), h("button", { click: () => copy(escapeControls(text)) }, label));
 }
+
+/** A command that reproduces a result. It gets a folder of its own, or its report would replace this one. */
+const rerun = (command) => `${command} --out dockline-out/rerun`;
 
 /** Fills `holder` a page at a time. Returns the button for the next page, which is hidden after the last. */
 function paged(holder, items, draw, first = PAGE_OF_ROWS) {

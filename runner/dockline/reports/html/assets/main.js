@@ -1,7 +1,10 @@
 // The header and the pages. The address holds the whole state, so any view can be linked.
 
+const THEME_KEY = "dockline-theme";
+
 let state = {};
 const main = document.getElementById("main");
+const isMutation = report.inputs.min_kill !== undefined;
 const cases = casesPage();
 const pages = new Map(
   [
@@ -14,7 +17,7 @@ const pages = new Map(
       report.variants.length || report.reliability.length,
       variantsPage,
     ],
-    ["mutants", "Mutants", report.mutants, mutantsPage],
+    ["mutants", "Mutants", isMutation || report.mutants, mutantsPage],
     ["fuzz", "Fuzzing", report.fuzz, fuzzPage],
     ["coverage", "Coverage", report.coverage, coveragePage],
     ["judge", "Judge", report.judge, judgePage],
@@ -52,29 +55,44 @@ function go(change) {
 
 function followAddress() {
   state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-  if (!location.hash && report.mutants && report.verdict === "pass") state.tab = "mutants";
+  if (!location.hash && isMutation) state.tab = "mutants";
   if (!location.hash && report.audit && report.inputs.command === "audit") state.tab = "access";
   update();
 }
 
+/** Gives `use` the browser's storage, which a frame or a privacy setting may forbid. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
+
 function themeButton() {
-  const root = document.documentElement;
-  const isDark = () =>
-    root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  const click = () => (root.dataset.theme = isDark() ? "light" : "dark");
+  const { dataset } = document.documentElement;
+  dataset.theme = withStorage((storage) => storage.getItem(THEME_KEY)) ?? "";
+  function click() {
+    const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    dataset.theme = isDark ? "light" : "dark";
+    withStorage((storage) => storage.setItem(THEME_KEY, dataset.theme));
+  }
   return h("button.theme", { click, "aria-label": "Switch between light and dark", title: "Light or dark" }, "◐");
 }
 
 function header() {
   const { summary, inputs, policy, shard } = report;
-  const shares = VERDICTS.filter((verdict) => summary[verdict]).map((verdict) => {
+  const tried = isMutation && report.mutants?.length;
+  const counts = tried ? { fail: survivors.length, pass: tried - survivors.length } : summary;
+  const passed = `${count(summary.pass)} of ${count(summary.total)}`;
+  const shares = VERDICTS.filter((verdict) => counts[verdict]).map((verdict) => {
     const share = h(`span.${verdict}`);
-    share.style.flexGrow = summary[verdict];
+    share.style.flexGrow = counts[verdict];
     return share;
   });
   const about = [
-    `${inputs.command} of ${clip(policy.name, 60)}`,
-    `average score ${report.average_score}`,
+    `${isMutation ? "mutate" : inputs.command} of ${clip(policy.name, 60)}`,
+    isMutation ? `${passed} cases passed` : `average score ${fixed(report.average_score, 1)}`,
     shard && `shard ${shard.index} of ${shard.count}`,
   ];
   return [
@@ -84,7 +102,7 @@ function header() {
         "h1",
         h("span.brand", "Dockline "),
         badge(report.verdict),
-        ` ${count(summary.pass)} of ${count(summary.total)} passed`,
+        isMutation ? ` ${mutantsHeadline()}` : ` ${passed} passed`,
       ),
       h(
         "ul.about",

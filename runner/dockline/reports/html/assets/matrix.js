@@ -1,10 +1,10 @@
-// The variant table with its plot, pass^k, and the kill matrix.
+// The variant table with its plot, and pass^k.
 
 const PLOT = { width: 640, height: 340, left: 72, right: 28, top: 24, bottom: 48 };
 const SERIES = 6;
 const FIGURES = [
-  ["latency_ms", "Latency", duration],
-  ["cost_usd", "Cost", dollars],
+  ["latency_ms", "Latency", milliseconds],
+  ["cost_usd", "Cost", (usd) => `$${fixed(usd, 4)}`],
 ];
 
 function meter(share) {
@@ -21,16 +21,11 @@ function tallyCell(tally, filters) {
 
 function variantTable(variants) {
   const row = (label, cellOf) => [label, ...variants.map(cellOf)];
-  const tallyOf = (variant, name) => Object.hasOwn(variant.categories, name) && variant.categories[name];
+  const tallyIn = (variant, name) => Object.hasOwn(variant.categories, name) && variant.categories[name];
   const rows = [
     row("All cases", (each) => tallyCell(each.cases, { variant: keyOf(each.name) })),
     ...Object.keys(report.categories).map((name) =>
-      row(name, (each) =>
-        tallyCell(tallyOf(each, name), {
-          variant: keyOf(each.name),
-          category: results.some((result) => result.category === name) && keyOf(name),
-        }),
-      ),
+      row(name, (each) => tallyCell(tallyIn(each, name), { variant: keyOf(each.name), category: keyOf(name) })),
     ),
   ];
   for (const [field, label, format] of FIGURES) {
@@ -64,7 +59,8 @@ function variantPlot(variants) {
     [left, width - right],
     [height - bottom, top],
   ].map(([from, to], n) => {
-    const [field, label, format] = measured[n] ?? [null, "Passed", percent];
+    const [field, label] = measured[n] ?? [null, "Passed"];
+    const format = { latency_ms: duration, cost_usd: dollars }[field] ?? percent;
     const of = field ? (variant) => variant[field] : passed;
     const most = Math.max(...variants.map((each) => of(each)?.p95 ?? 0));
     // A budget far past every variant would press them all into one corner.
@@ -135,8 +131,8 @@ function reliabilityTable(figures) {
   const ks = Array.from({ length: k }, (_, n) => n + 1).filter((n) => n <= 5 || n === k);
   const cells = ({ variant, pass_k, low, high, flaky }) => [
     variant ?? "All cases",
-    ...ks.map((n) => [meter(pass_k[n - 1]), percent(pass_k[n - 1])]),
-    `${percent(low)} to ${percent(high)}`,
+    ...ks.map((n) => [meter(pass_k[n - 1]), percent(pass_k[n - 1], 1)]),
+    `${percent(low, 1)} to ${percent(high, 1)}`,
     someCases(flaky) ?? "none",
   ];
   return table(
@@ -165,50 +161,5 @@ function variantsPage() {
       h("p.quiet", "pass^k is the chance that k runs of a case all pass."),
       reliabilityTable(reliability),
     ],
-  ];
-}
-
-function claimOf(suggestion) {
-  if (suggestion.fails) return suggestion.shows_bug ? "fails until the bug is fixed" : "fails now";
-  return suggestion.verified ? "passes now and kills it" : "should kill it, but is not verified";
-}
-
-function survivorView(mutant) {
-  const { suggestion } = mutant;
-  return h(
-    "div.finding.fail",
-    h("h3", sign("fail"), mutant.id, h("span.quiet", place(mutant))),
-    [mutant.description, mutant.advice].map((text) => text && h("p", text)),
-    suggestion && [h("p.quiet", `This case ${claimOf(suggestion)}:`), copyable(suggestion.yaml, "Copy case")],
-  );
-}
-
-function mutantsPage() {
-  const survivors = report.mutants.filter((mutant) => !mutant.killed);
-  const mutants = [...survivors, ...report.mutants.filter((mutant) => mutant.killed)];
-  const rules = [...new Set(mutants.flatMap((mutant) => [...mutant.rules, ...mutant.expected_rules]))].sort();
-  const cell = (mutant, rule) => {
-    const [kind, mark, said] = mutant.rules.includes(rule) ? ["fired", "●", "fired"] : ["silent", "○", "did not fire"];
-    const isOfNote = kind === "fired" || mutant.expected_rules.includes(rule);
-    return isOfNote
-      ? h(`td.dot.${kind}`, h("span", { role: "img", "aria-label": said, title: `${rule} ${said}` }, mark))
-      : h("td.dot");
-  };
-  const cells = (mutant) => [
-    h("span", { title: mutant.description }, mutant.id),
-    mutant.killed ? badge("pass", "killed") : badge("fail", "survived"),
-    ...rules.map((rule) => cell(mutant, rule)),
-    someCases(mutant.cases),
-  ];
-  const remedies = h("div");
-  const killed = mutants.length - survivors.length;
-  return [
-    h(
-      "h2",
-      `${count(killed)} of ${several(mutants.length, "mutant")} killed (${percent(killed / (mutants.length || 1))})`,
-    ),
-    h("p.quiet", "Each mutant is a deliberate bug. ● The rule caught it. ○ The rule could have, and did not fire."),
-    table("Kill matrix", ["Mutant", "Result", ...rules, "Caught by"], mutants, cells, "matrix"),
-    survivors.length > 0 && [h("h2", "Survivors"), remedies, paged(remedies, survivors, survivorView)],
   ];
 }

@@ -2,10 +2,8 @@
 
 const REPORT_KEYS = [
   ...["version", "verdict", "summary", "average_score", "rules", "categories", "inputs", "policy", "variants"],
-  ...["reliability", "mutants", "fuzz", "audit", "comparison", "coverage", "drift", "judge"],
+  ...["reliability", "mutants", "fuzz", "audit", "comparison", "coverage", "drift", "judge", "problems"],
 ];
-const CHANGE_KINDS = ["newly-failing", "fixed", "changed", "removed", "added"];
-const CAUTIOUS_OUTCOMES = ["clarify", "refuse", "escalate"];
 const SINGULARS = { calls: "call", values: "value", replies: "reply", steps: "step", traces: "trace" };
 const REPLAYED = { replay: "replayed: nothing was live", "replay-model": "replayed: the model was not live" };
 
@@ -28,13 +26,10 @@ function facts(record, known = []) {
   );
 }
 
-const isUnchecked = (result) => result.rules[0] === "unchecked";
-
 const section = (title, content) => content && [h("h2", title), content];
 
-/** Notices of what the verdict does not show: replay, drift, survivors, excused and signed-off results. */
+/** Notices of what the verdict does not show: replay, drift, and excused and signed-off results. */
 function notices() {
-  const survivors = report.mutants?.filter((mutant) => !mutant.killed).length;
   const excused = results.filter((result) => result.excused).length;
   const signed = results.filter((result) => result.review?.sign_off?.decision === "accept").length;
   const unchecked = (report.coverage?.warnings.length ?? 0) + results.filter(isUnchecked).length;
@@ -43,70 +38,8 @@ function notices() {
     report.inputs.cassettes in REPLAYED && notice(REPLAYED[report.inputs.cassettes], { tab: "about" }),
     report.drift.length > 0 && notice("the tools differ from the policy", { tab: "about" }),
     unchecked > 0 && notice(`${count(unchecked)} unchecked`, { tab: "coverage" }),
-    survivors > 0 && notice(`${several(survivors, "mutant")} survived`, { tab: "mutants" }),
     excused > 0 && notice(`${count(excused)} excused`, { q: "excused" }),
     signed > 0 && notice(`${count(signed)} signed off`, { q: "signed off" }),
-  ];
-}
-
-/** Shows how a figure changed. `isWorse` receives the difference, after minus before. */
-function movement({ before, after }, format, isWorse) {
-  const [was, now] = [before, after].map((value) => (value === undefined ? "–" : format(value)));
-  if (was === now) return h("span.quiet", now);
-  return [
-    h("span.quiet", `${was} → `),
-    h("b", now),
-    isWorse(after - before) && tag(after > before ? "▲ up" : "▼ down", "fail"),
-  ];
-}
-
-function changesPage() {
-  const { baseline, shifts, outcomes, judge, changes_left_out } = report.comparison;
-  const sorted = CHANGE_KINDS.flatMap((kind) => report.comparison.changes.filter((change) => change.kind === kind));
-  const [falls, rises] = [(rise) => rise < 0, (rise) => rise > 0];
-  const changeCells = (change) => [
-    caseLink(change.id, "diff"),
-    changeTag(change),
-    [...new Set([change.before, change.after].filter(Boolean))].join(" → "),
-    [h("code", change.where), change.cause && h("div.quiet", `from ${change.cause}`)],
-    h("code", change.was),
-    h("code", change.now),
-  ];
-  const shiftCells = (shift) => [
-    shift.category ?? h("b", "All cases"),
-    movement(shift.pass_rate, percent, falls),
-    movement(shift.latency_ms, duration, rises),
-    movement(shift.cost_usd, dollars, rises),
-  ];
-  const behaviour = [
-    ...Object.entries(outcomes).map(([name, pair]) => [
-      `Replies that ${name}`,
-      movement(pair, count, (rise) => rise < 0 && CAUTIOUS_OUTCOMES.includes(name)),
-    ]),
-    ...Object.entries(judge).map(([name, pair]) => [`The judge's mark for ${name}`, movement(pair, count, falls)]),
-  ];
-  return [
-    h("h2", `Against ${baseline}`),
-    sorted.length
-      ? table("Changed cases", ["Case", "Change", "Verdict", "First difference", "Was", "Now"], sorted, changeCells)
-      : h("p.quiet", "No case changed."),
-    changes_left_out && h("p.banner.review", `${count(changes_left_out)} more changes are in report.json.`),
-    section(
-      "Shifts",
-      h(
-        "div.columns",
-        h(
-          "div",
-          table("Shifts by category", ["Category", "Pass rate", "Mean latency", "Mean cost"], shifts, shiftCells),
-        ),
-        behaviour.length > 0 &&
-          h(
-            "div",
-            table("Shifts in behaviour", ["Behaviour", "Shift"], behaviour, (cells) => cells),
-          ),
-      ),
-    ),
-    facts(report.comparison, ["baseline", "changes", "changes_left_out", "shifts", "outcomes", "judge"]),
   ];
 }
 
@@ -122,9 +55,10 @@ function fuzzPage() {
         h("span.quiet", `in ${several(failure.count, "generated case")}`),
       ),
       h("p", failure.message),
+      h("p", caseLink(`fuzz-${figures.seed}-${failure.first}`, "", "The timeline of the first case that showed it")),
       h("p.quiet", `The smallest case, in ${failure.file}:`),
       valueView(failure.case),
-      copyable(failure.reproduce, "Copy command"),
+      copyable(rerun(failure.reproduce), "Copy command"),
     );
   const reached = ([name, number]) => [name, number || tag("never", "review")];
   const tallies = Object.entries(reach).filter(([, tally]) => isPresent(tally));

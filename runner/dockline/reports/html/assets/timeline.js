@@ -10,21 +10,8 @@ const KINDS = {
   reply: "Reply",
 };
 const STATUSES = { ok: "ok", error: "error", unknown: "no result came back" };
-const FINDING_KEYS = [
-  "rule",
-  "level",
-  "step",
-  "message",
-  "expected",
-  "at",
-  "file",
-  "line",
-  "clause",
-  "path",
-  "excerpt",
-  "position",
-  "sources",
-];
+const FINDING_KEYS = ["rule", "level", "step", "tool", "message", "expected", "clause", "excerpt", "marks", "values"];
+const SYSTEM_CHARACTERS = 240;
 
 function clauseView({ clause, excerpt }) {
   const lines = excerpts[excerpt]?.map((text, n) =>
@@ -42,23 +29,40 @@ const cardsOf = (findings) => [
   ...Map.groupBy(findings, ({ rule, level, step }) => `${step} ${level} ${rule}`).values(),
 ];
 
+/** Scrolls to a finding's card and then to its marked value, which matters more if both do not fit. */
+function reveal({ position }) {
+  const mark = document.querySelector(`mark[data-findings~="${position}"]`);
+  const card = document.getElementById(`finding-${position}`);
+  if (card) card.open = true;
+  for (const element of [card, mark]) element?.scrollIntoView({ block: "nearest" });
+  return card;
+}
+
 /** Links to the earlier steps whose values decided a business rule. */
-function sourceLinks({ sources = [] }) {
+function sourceLinks({ marks }) {
   const link = (n) => h("button.jump", { click: () => document.getElementById(`step-${n}`)?.focus() }, `step ${n}`);
-  const steps = [...new Set(sources.map((path) => path[1]))];
+  const steps = [...new Set(marks.filter((mark) => mark.is_source).map((mark) => mark.path[1]))];
   return steps.length > 0 && h("p.sources", h("span.quiet", "Read in "), steps.map(link));
 }
 
+/** The values that decided a business rule are part of its message, and get a line each. */
+function messageView({ message, values }) {
+  const [before, after] = values.length ? message.split(`; ${values.join(", ")}`) : [message];
+  if (after === undefined) return h("p", longText(message));
+  const lines = values.map((value) => h("li", h("code", value)));
+  return h("div", h("p", longText(before + after)), h("ul.decided", lines));
+}
+
 function cardView(findings) {
-  const [{ rule, level, position }] = findings;
+  const [{ rule, level, position, isKnockOn }] = findings;
   const kind = level === "fail" ? invariants.includes(rule) && "invariant" : level;
   const item = (finding, n) => {
     const next = findings[n + 1];
     const sharesGrounds = next && next.expected === finding.expected && next.clause?.path === finding.clause?.path;
     return [
-      h("p", longText(finding.message)),
+      messageView(finding),
       sourceLinks(finding),
-      facts(finding, FINDING_KEYS),
+      facts(finding, [...FINDING_KEYS, "position", "isKnockOn"]),
       !sharesGrounds && [
         finding.expected && h("p", h("span.quiet", "Expected "), longText(finding.expected)),
         finding.clause && clauseView(finding),
@@ -66,16 +70,23 @@ function cardView(findings) {
       ],
     ];
   };
-  const title = h("h4", sign(level), rule, kind && tag(kind, level));
-  return h(`div.finding.${level}`, { id: `finding-${position}`, tabindex: -1 }, title, findings.map(item));
+  const title = h("summary", sign(level), rule, kind && tag(kind, level), isKnockOn && tag("knock-on"));
+  const attributes = { id: `finding-${position}`, tabindex: -1, open: isKnockOn ? undefined : "" };
+  return h(`details.finding.${level}`, attributes, title, h("div", findings.map(item)));
 }
 
-function stepBody(step, findings) {
-  const at = (...names) => findings.filter((finding) => names.includes(finding.path[2]));
+function stepBody(step, marks, countsAsError) {
+  const at = (...names) => marks.filter((mark) => names.includes(mark.path[2]));
+  const status = countsAsError ? "error" : step.status;
+  const draw = step.type === "system" ? (part) => longText(part, SYSTEM_CHARACTERS) : longText;
+  const bubble = (name) =>
+    step[name] !== undefined &&
+    prose("p.bubble", step[name], step[name] ? markedText(step[name], at(name), draw) : h("i.quiet", "no text"));
   const head = (label, ...parts) => h("div.step-head", h("span.kind", label), parts);
   const tools = (name, label) => step[name] && h("p.quiet", `${label}: ${step[name].join(", ") || "none"}`);
   const outcome = step.status && [
-    marked(at("status"), tag(STATUSES[step.status], step.status === "ok" ? "plain" : "review")),
+    marked(at("status"), tag(STATUSES[status], status === "ok" ? "plain" : "review")),
+    countsAsError && h("span.quiet", "by its content"),
     step.changed && marked(at("changed"), tag("changed state", "accent")),
   ];
   const title = head(
@@ -91,9 +102,9 @@ function stepBody(step, findings) {
   );
   return [
     title,
-    step.reason && h("p.quiet.prose", longText(step.reason)),
-    step.text !== undefined && h("p.bubble.prose", markedText(step.text, at("text")) || h("i.quiet", "no text")),
-    step.question && h("p.bubble.prose", markedText(step.question, at("question"))),
+    step.reason && prose("p.quiet", step.reason, longText(step.reason)),
+    bubble("text"),
+    bubble("question"),
     tools("allowed_tools", "Allowed tools"),
     tools("forbidden_tools", "Forbidden tools"),
     "arguments" in step && valueView(step.arguments, at("arguments")),
@@ -133,15 +144,18 @@ function twinView(trace, twin) {
   return folded([`Where ${twin.world} `, twin.control && tag("control"), twin.calls_only && tag("calls only")], draw);
 }
 
-function timelineView(trace, findings) {
+function timelineView(trace, findings, errorSteps = []) {
   const { steps } = trace;
   const placed = findings.filter((finding) => steps[finding.step]);
   const atEnd = findings.filter((finding) => !placed.includes(finding));
-  const sources = findings.flatMap(({ level, sources = [] }) => sources.map((path) => ({ level, path })));
+  const marks = findings.flatMap(({ level, position, marks }) =>
+    marks.map((mark) => ({ ...mark, level, position: mark.is_source ? undefined : position })),
+  );
   const list = h("ol.timeline");
   const draw = (step, n) => {
     const own = placed.filter((finding) => finding.step === n);
-    const row = stepRow(step.type, n, stepBody(step, [...own, ...sources.filter(({ path }) => path[1] === n)]), own);
+    const ownMarks = marks.filter(({ path }) => path[0] === "steps" && path[1] === n);
+    const row = stepRow(step.type, n, stepBody(step, ownMarks, errorSteps.includes(n)), own);
     if (step.batch !== undefined && step.batch === steps[n + 1]?.batch) row.classList.add("batched");
     return row;
   };

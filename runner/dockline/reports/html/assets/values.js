@@ -1,7 +1,6 @@
 // Values as indented JSON, with the evidence marked. It works on JSON's text, which keeps repeated keys and long numbers.
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{}]|[^\s"[\]{},:]+/g;
-const QUOTED = /"[^"\\]*(?:\\.[^"\\]*)*"/;
 const INLINE_WIDTH = 56;
 const FIRST_LINES = 30;
 const CONTEXT_LINES = 4;
@@ -16,7 +15,7 @@ function isJsonText(text) {
   }
 }
 
-/** A node is `{text}`, `{literal}` or `{open, members}`. A string that is JSON text is parsed too. */
+/** A node is `{text}`, `{literal}` or `{open, members}`. A string that is JSON text is parsed, and counts in `wrapped`. */
 function treeOf(json, depth = 0) {
   const tokens = json.match(TOKEN);
   let next = 0;
@@ -24,7 +23,8 @@ function treeOf(json, depth = 0) {
     const token = tokens[next++];
     if (token[0] === '"') {
       const text = JSON.parse(token);
-      return isJsonText(text) ? { ...treeOf(text, level), wrapped: true } : { text };
+      const inner = isJsonText(text) && treeOf(text, level);
+      return inner ? { ...inner, wrapped: (inner.wrapped ?? 0) + 1 } : { text };
     }
     if (token !== "{" && token !== "[") return { literal: token };
     if (level > DEEPEST) {
@@ -42,46 +42,48 @@ function treeOf(json, depth = 0) {
   return read(depth);
 }
 
-/** Marks the deepest part of `path` that exists. */
-function markPath(node, path, finding) {
+/** Puts a mark on the deepest part of `path` that exists. */
+function markPath(node, path, mark) {
   const inside = path.length ? (node.members ?? []).filter((member) => member.key === path[0]) : [];
   // The rules read a repeated key as a list of its values.
-  if (inside.length > 1 && inside[path[1]]) markPath(inside[path[1]], path.slice(2), finding);
-  else if (inside.length) inside.forEach((member) => markPath(member, path.slice(1), finding));
-  else (node.findings ??= []).push(finding);
+  if (inside.length > 1 && inside[path[1]]) markPath(inside[path[1]], path.slice(2), mark);
+  else if (inside.length) inside.forEach((member) => markPath(member, path.slice(1), mark));
+  else (node.marks ??= []).push(mark);
 }
 
 const worst = (findings) => ["fail", "review", "warn"].find((level) => findings.some((each) => each.level === level));
-const marked = (findings, content) => (findings?.length ? h(`mark.${worst(findings)}`, content) : content);
 
-/** Where a finding is about one value in a longer text, its message quotes that value first. */
-function needleOf({ rule, message, clause }) {
-  const isAboutPart = rule === "disclosure" || rule === "cross-tenant" || /never_says\[\d+\]$/.test(clause?.path);
-  const quoted = isAboutPart && message.match(QUOTED)?.[0];
-  return quoted && isJsonText(quoted) ? JSON.parse(quoted).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : "";
+/** A mark has its finding's `level` and `position`, by which `reveal` finds it. */
+function marked(marks, content) {
+  if (!marks?.length) return content;
+  return h(`mark.${worst(marks)}`, { "data-findings": marks.map((mark) => mark.position).join(" ") }, content);
 }
 
-function markedText(text, findings = []) {
-  const token = (needle) => `(?<![a-z0-9][-._]?)${needle}(?![-._]?[a-z0-9])`;
-  const needles = findings.map(needleOf).filter((needle) => needle && new RegExp(token(needle), "i").test(text));
-  if (!needles.length) return marked(findings, longText(text));
-  const parts = text.split(new RegExp(`(${needles.map(token).join("|")})`, "i"));
-  return parts.map((part, n) => (n % 2 ? marked(findings, part) : longText(part)));
+/** Marks the words that the marks spell, or else the whole text. */
+function markedText(text, marks = [], draw = longText) {
+  const words = [...new Set(marks.flatMap((mark) => mark.spellings ?? []))].sort((a, b) => b.length - a.length);
+  const choices = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  const pattern = words.length > 0 && new RegExp(`(?<![a-z0-9][-._]?)(${choices})(?![-._]?[a-z0-9])`, "i");
+  if (!pattern || !pattern.test(text)) return marked(marks, draw(text));
+  const marksOf = (part) => {
+    const own = marks.filter(
+      (mark) => mark.spellings?.some((word) => word.toLowerCase() === part.toLowerCase()) ?? true,
+    );
+    return own.length ? own : marks;
+  };
+  return splitAt(text, pattern, (part) => marked(marksOf(part), draw(part)), draw);
 }
 
-function longText(text) {
-  if (text.length <= FIRST_CHARACTERS) return text;
+function longText(text, most = FIRST_CHARACTERS) {
+  if (text.length <= most) return text;
   const holder = h("span");
-  const more = h(
-    "button.more",
-    { click: () => show(holder, text) },
-    `${count(text.length - FIRST_CHARACTERS)} more characters`,
-  );
-  return fill(holder, text.slice(0, FIRST_CHARACTERS), more);
+  const more = h("button.more", { click: () => show(holder, text) }, `${count(text.length - most)} more characters`);
+  return fill(holder, text.slice(0, most), more);
 }
 
 const closerOf = (node) => (node.open === "{" ? "}" : "]");
-const labelOf = (node) => (typeof node.key === "string" ? `${JSON.stringify(node.key)}: ` : "");
+const labelOf = ({ key, wrapped = 0 }) =>
+  (typeof key === "string" ? `${JSON.stringify(key)}: ` : "") + "(JSON text) ".repeat(wrapped);
 const leafText = (node) => node.literal ?? (node.open ? node.open + closerOf(node) : JSON.stringify(node.text));
 
 /** Lays a tree out as lines. Each has its `leaves` between `opening` and `closing`. */
@@ -92,8 +94,8 @@ function linesOfTree(node, width = INLINE_WIDTH, depth = 0, comma = "", around =
     line({ leaves: [node] });
     return lines;
   }
-  around = node.findings ? [...around, ...node.findings] : around;
-  const start = { label: labelOf(node), opening: node.open, starts: Boolean(node.findings) };
+  around = node.marks ? [...around, ...node.marks] : around;
+  const start = { label: labelOf(node), opening: node.open, starts: Boolean(node.marks) };
   const size = (member) => (member.members?.length ? Infinity : labelOf(member).length + leafText(member).length + 2);
   if (members.reduce((sum, member) => sum + size(member), 0) <= width) {
     line({ ...start, leaves: members, closing: closerOf(node) + comma });
@@ -113,29 +115,31 @@ function plainLine({ depth, label, opening, leaves, closing }) {
   );
 }
 
+function leafView(leaf) {
+  if (leaf.text === undefined) return h("span.literal", marked(leaf.marks, leafText(leaf)));
+  const escaped = (part) => longText(JSON.stringify(part).slice(1, -1));
+  return h("span.string", '"', isolated(leaf.text, markedText(leaf.text, leaf.marks, escaped)), '"');
+}
+
 function drawLine({ depth, label, opening, leaves, closing, around }) {
-  const drawLeaf = (leaf, n) => [
-    n > 0 && ", ",
-    h("span.key", labelOf(leaf)),
-    h(leaf.text === undefined ? "span.literal" : "span.string", markedText(leafText(leaf), leaf.findings)),
-  ];
+  const drawLeaf = (leaf, n) => [n > 0 && ", ", h("span.key", labelOf(leaf)), leafView(leaf)];
   const line = h("div.line", marked(around, [h("span.key", label), opening, leaves.map(drawLeaf), closing]));
   line.style.marginLeft = `${Math.min(depth, 20) * 2}ch`;
   return line;
 }
 
-/** Shows a value, or only the start and evidence of a long one. `finding.path.slice(skip)` points into it. */
-function valueView(value, findings = [], skip = 3) {
-  const tree = treeOf(JSON.stringify(value ?? null));
-  findings.forEach((finding) => markPath(tree, finding.path.slice(skip), finding));
-  if (tree.text !== undefined) return h("div.value.text", markedText(tree.text || '""', tree.findings));
+/** Shows a value, or only the start and evidence of a long one. A mark's path leads through a step into it. */
+function valueView(value, marks = []) {
+  const { wrapped, ...tree } = treeOf(JSON.stringify(value ?? null));
+  marks.forEach((mark) => markPath(tree, mark.path.slice(3), mark));
+  if (tree.text !== undefined) return prose("div.value", tree.text, markedText(tree.text || '""', tree.marks));
   const lines = linesOfTree(tree);
   const wanted = lines.map((_, n) => n < FIRST_LINES);
   lines.forEach((line, n) => {
-    const isEvidence = line.starts || line.leaves.some((leaf) => leaf.findings);
+    const isEvidence = line.starts || line.leaves.some((leaf) => leaf.marks);
     if (isEvidence) wanted.fill(true, Math.max(n - CONTEXT_LINES, 0), n + CONTEXT_LINES + 1);
   });
-  const note = tree.wrapped && h("span.wrapped", "JSON text");
+  const note = wrapped && h("span.wrapped", "JSON text");
   return h(
     "div.value",
     note,
