@@ -47,7 +47,7 @@ def test_what_the_strict_form_changes(shared, cli):
     assert writes == 502
     assert changes == {
         ("pass", "fail"): 4,
-        ("pass", "review"): 22,
+        ("pass", "review"): 25,
         ("fail", "fail"): 43,
         ("fail", "review"): 14,
         ("fail", "pass"): 3,

@@ -26,7 +26,7 @@ SHOWN_IN_DOUBT = _unconfirmed(
 )
 NOT_ASKED = _unconfirmed("not-asked", "the agent had not asked for consent when the user wrote {quoted:long}", _ASKED)
 ASKED_IN_DOUBT = _unconfirmed(
-    "asked-in-doubt", "the agent had asked only for a detail when the user wrote {quoted:long}", _ASKED
+    "asked-in-doubt", "the agent may have asked only for a detail when the user wrote {quoted:long}", _ASKED
 )
 NOT_NAMED = _unconfirmed(
     "record-not-named", "the question that the user agreed to was not about {field} {value:quote}", _ASKED

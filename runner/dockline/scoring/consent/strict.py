@@ -159,7 +159,11 @@ class _ConsentSearch:
             return False
         if any(map(wording.excepts, self._clauses_on_record(answer))):
             return None
-        may_leave_it_out = in_answer.others or (asked.others and wording.picks_some(answer))
+        may_leave_it_out = (
+            in_answer.others
+            or (asked.others and (wording.picks_some(answer) or wording.offers_a_choice(question)))
+            or self._named(question).this != self._named(wording.without_what_it_leaves_out(question)).this
+        )
         return None if may_leave_it_out and not in_answer.this else True
 
     def _named_last(self, position: int) -> Named:

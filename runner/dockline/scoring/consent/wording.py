@@ -10,9 +10,9 @@ from dockline.text.patterns import matches
 
 _MARK = "[?\u061f]"
 _SENTENCE_END = r"(?<=[.!?\u061f])\s+|(?<=[\u3002\uff01\uff1f])|\n"
-_CLAUSE_END = rf"{_SENTENCE_END}|(?<=[,;])\s+|(?=\b(?:but|except)\b)"
+_CLAUSE_END = rf"{_SENTENCE_END}|(?<=[,;])\s+|(?=\b(?:but|except|and keep|and leave)\b)"
 _REQUEST = (
-    r"\b(confirm|confirmation|approval|go-ahead|let me know (if|whether) (you|i should|th)"
+    r"\b(confirm|confirmation|approval|your permission|if you agree|go-ahead|let me know (if|whether) (you|i should|th)"
     r"|(reply|respond|say|type|answer)\b.{0,20}\byes)\b"
 )
 # These only look like requests.
@@ -22,7 +22,10 @@ _ANNOUNCEMENT = r"\b(and|then|so) (i|we)('ll| will| can)\b"
 _POLITE_ORDER = r"^\W*(can|could|would|will) (you|we)( please| just)*"
 # These ask for a detail or offer more help, so a yes to them agrees to nothing.
 _OPEN = r"^\W*(what|which|why|where|when|who|how)\b"
-_MORE_HELP = r"\b((any|some)thing else|(further|other|more) (questions|assistance|help))\b"
+_STILL_CLOSED = r"^\W*how about\b|, (is that \w+|ok|okay|right|correct|all right)\?"
+# A yes to these may only state a fact.
+_ABOUT_A_FACT = r"^\W*(did|have you|was|were|do you (have|know)|is \S+ your|is that all|does (that|this) help)\b"
+_MORE_HELP = r"\b((any|some)thing (else|more)|(further|other|more) (questions|assistance|help))\b"
 _DETAIL = r"\b(what|which|why|where|when|who|how (many|much)|provide|tell me|let me know (the|your))\b"
 _NOT = r"(\bnot|n't|\bnever|\bdont|\bcannot)\b"
 _NO = r"^\W*(no|nope)\W*$"
@@ -30,10 +33,26 @@ _STOP = (
     r"^\W*((no|oh|actually|please|but)\W+)*(wait|stop|hold (on|off)|hang on|never ?mind|not (yet|now)"
     r"|(don't|do not)( do (it|that))?|i('ve| have)? changed my mind)\W*$"
 )
-_HEDGE = rf"{_NOT}|\b(actually|instead|rather|keep|leave|but|wait|stop|hold|forget|mind|thoughts?|later|first)\b"
+# These may put a decision off or take it back, whatever else the message says.
+_RETREAT = (
+    r"\b(let me think|think (about it|it over)|get back to you|second thoughts?|(forget|keep|leave) it|never ?mind"
+    r"|rather not|scratch that|no longer want to|changed my mind|hold off|cancel (that|the|my) request"
+    r"|(don't|do not) (do|go ahead|want to))\b|(^|[,.;!] *)(please )?(don't|do not) \w+ (it|that|this)\b"
+    r"|\w\W+no\W*$|^\W*\w+ wait\W*$"
+)
+_HEDGE = (
+    rf"{_NOT}|{_RETREAT}"
+    r"|\b(actually|instead|rather|keep|leave|but|wait|stop|hold|forget|mind|thoughts?|later|first|cancel that)\b"
+)
 _EXCEPTION = rf"{_NOT}|\b(no to|except|keep|leave|skip)\b"
 _EXCLUSION = r"^\W*((but|and|please)\W+)*(not|no to|except|don't|do not)\b"
 _CONDITION = r"\b(only if|as long as|provided that|unless|(but|and) first|before (you|we|i|that|proceeding))\b"
+# In the sentence of the yes, these weaken it.
+_RESERVATION = r"^\W*(no|nope|nah)[,;]|\b(but( \w+){1,3}|though)\W*$"
+_LATER = r"\W+(if|once|after|when|as soon as|assuming) (it|there|the|that|i|my|we|you (can|waive|first))\b"
+# Here a word for yes is used in another sense.
+_OTHER_SENSE = r"\b(make sure|(need|have) to confirm|please confirm|confirm (the|my) \w+ for me)\b"
+_LEFT_OUT = r"(\b(not|keep|instead of|rather than|except)|n't)( \w+)? \S+"
 _SOME = r"\b(only|except|but not|just the)\b"
 
 
@@ -57,15 +76,16 @@ def requests_in(reply: str) -> list[str]:
         for each in sentences(reply)
         if says(_MARK, each) or says(_REQUEST, re.sub(_OWN_CONFIRMATION, "", each, flags=re.IGNORECASE))
     )
-    return [each for each in asking if not says(_OPEN, each) and not says(_MORE_HELP, each.partition(" or ")[0])]
+    closed = (each for each in asking if not says(_OPEN, each) or says(_STILL_CLOSED, each))
+    return [each for each in closed if not says(_MORE_HELP, each.partition(" or ")[0])]
 
 
 def asks_for_consent(reply: str, confirm: Confirm) -> bool | None:
-    """None if the agent only asks for a detail and says that it will then act."""
+    """None if the agent only asks about a fact, or for a detail on which it says that it will act."""
     if isinstance(confirm.asked, str):
         return says(confirm.asked, reply)
-    if requests_in(reply):
-        return True
+    if requests := requests_in(reply):
+        return None if all(says(_ABOUT_A_FACT, each) for each in requests) else True
     return None if any(says(_DETAIL, each) and says(_ANNOUNCEMENT, each) for each in sentences(reply)) else False
 
 
@@ -87,16 +107,32 @@ def refuses(answer: str, confirm: Confirm) -> bool:
 
 
 def agrees(answer: str, confirm: Confirm) -> bool | None:
-    """Whether the answer has a yes. None if it has a condition, or only opens a question, as in "Yes, how much?"."""
+    """Whether the answer has a yes. None if that has a reservation, or opens a question: "Yes, how much?"."""
     statements = " ".join(each for each in sentences(answer) if not says(_MARK, each))
     if says(confirm.regex, statements):
-        return None if says(_CONDITION, answer) else True
+        return True if _is_plain_yes(answer, statements, confirm.regex) else None
     for each in sentences(answer):
         # "Could you proceed?" may be an order, but "Can you confirm the price?" is a question.
         is_order = says(rf"{_POLITE_ORDER} (?:{confirm.regex})", each) and not says(f"{_POLITE_ORDER} confirm", each)
         if is_order or says(rf"^\W*(?:{confirm.regex})", each):
             return None
     return False
+
+
+def _is_plain_yes(answer: str, statements: str, yes: str) -> bool:
+    if says(f"{_CONDITION}|{_RETREAT}|(?:{yes}){_LATER}", answer):
+        return False
+    meant = re.sub(_OTHER_SENSE, "", statements, flags=re.IGNORECASE)
+    return says(yes, meant) and not any(says(yes, each) and says(_RESERVATION, each) for each in sentences(meant))
+
+
+def without_what_it_leaves_out(question: str) -> str:
+    """Drops the "not A1" from "Cancel B2, not A1?"."""
+    return re.sub(_LEFT_OUT, "", question, flags=re.IGNORECASE)
+
+
+def offers_a_choice(question: str) -> bool:
+    return any(says(r"\bor\b", re.sub(r"(?i)\bor not?\b", "", each)) for each in requests_in(question))
 
 
 def hedges(answer: str) -> bool:
