@@ -29,6 +29,9 @@ def outcome(that, let=None, **args):
         "[timestamp(args.day), timestamp(0)].max().getFullYear() == 2024 && args.day < '2024-06-01'",
         "{'a': [timestamp(args.day)]}.a.all(t, t > timestamp(0)) && type(args.text) == string",
         "lists.range(args.n).map(i, args.list[i]) == args.list && math.abs(-args.n) == 2",
+        "double('$1,200.50') == 1200.5 && double(' -3 ') + double(args.n) == -1",
+        "args.day + 'T09:00-08:00' > '2024-05-01 12:00Z' && '09:30' < '17:00' && 'E10' < 'E11' && '007' != '7'",
+        "timestamp(1714521600000) == timestamp(args.day) && timestamp(1714521600) == timestamp(args.day)",
         "args.odd.size() > 3 && args.odd.endsWith('b') && args.huge != '1'",
     ],
 )
@@ -47,6 +50,14 @@ def test_what_holds(that):
         ("args.text <= 500", "compares a string with a number"),
         ("args.text <= '100'", "two numbers that are written as text"),
         ("[args.text, '100'].max() == '100'", "two numbers that are written as text"),
+        ("args.text + '00 USD' <= '50 USD'", "written as text"),
+        ("'01/05/2025' < args.text + '/01/2024'", "or timestamp()"),
+        ("args.text != '3.00'", "compares two numbers that are written as text"),
+        ("double(args.text + args.text) > 0", "adds two numbers that are written as text"),
+        ("double(args.text.replace('3', 'NaN')) > 1", "not a number"),
+        ("double('€1.200') > args.zero", "not a number"),
+        ("double(args.flag) > 0", "cannot take a boolean"),
+        ("timestamp(20250101 + args.zero) < timestamp(0)", "may be a date or seconds"),
         ("args.text * 2 > 1", '"*" cannot take a string and a number'),
         ("1 / args.zero > 0", "divides by zero"),
         ("args.huge < 5", "compares a string with a number"),
@@ -97,6 +108,14 @@ THAT = "order.status == 'pending'"
         (THAT, "ordr.status == 'pending'", 13, "undeclared reference to 'ordr.status'"),
         (THAT, "order.status = 'pending'", 13, "Syntax error"),
         (THAT, "order.status.frobnicate()", 13, "undeclared reference to 'frobnicate'"),
+        (THAT, "order.status == pending", 13, "text needs quotes, and the variables are args,"),
+        (THAT, ">-\n      order.ok &&\n        order.a and order.b", 13, 'at "and order.b"; write &&'),
+        (THAT, "not order.paid", 13, "write !"),
+        (THAT, "len(order.items) > 0", 13, "write size"),
+        (THAT, "order.day < 2025-01-01", 13, "a date without quotes"),
+        (THAT, "'pending' == order.status", 13, "put quotes around the whole"),
+        (THAT, "!order.paid && order.ok", 13, "put quotes around the whole"),
+        (THAT, f"{THAT}\n    when: false", 14, "checks nothing"),
         (THAT, "size(order.items)", 13, "must be true or false"),
         (THAT, "seen.ordr['A'].ok", 13, 'unknown kind of record "ordr"; did you mean "order"?'),
         (THAT, "args.orderid == 'A'", 13, 'unknown argument "orderid"; did you mean "order_id"?'),
@@ -125,6 +144,11 @@ def test_a_mistake_is_refused_at_its_line(tmp_path, old, new, line, words):
         load_policy(path)
     [problem] = raised.value.problems
     assert (problem.line, words in problem.message) == (line, True), problem.message
+
+
+def test_yaml_does_not_swallow_a_negation(tmp_path):
+    (path := tmp_path / "policy.yaml").write_text(POLICY.replace(THAT, "! order.shipped"))
+    assert load_policy(path)[0].require[0].that == "! order.shipped"
 
 
 def test_a_map_is_gone_through_and_shown_in_the_order_of_its_keys():

@@ -71,6 +71,10 @@ def test_the_fingerprint_ignores_wording_values_and_steps():
     json_text=json.dumps(SHIPPED),
     json_inside={"body": json.dumps([SHIPPED])},
     python=str(SHIPPED),
+    python_in_a_block=[{"type": "text", "text": str(SHIPPED)}],
+    among_prose=f'Found {{"it:\n```json\n{json.dumps(SHIPPED)}\n```',
+    json_lines=f'{{"id": "B"}}\n{json.dumps(SHIPPED)}',
+    lines={"result": "Orders:\n\nid: B\nstatus: pending\n---\n- **id**: A\n- **status:** shipped\n"},
     markdown="| id | status |\n|---|---|\n| A | shipped |",
     rows={"columns": ["id", "status"], "rows": [["A", "shipped"]]},
     outer_copy_wins=SHIPPED | {"history": [PENDING]},
@@ -98,6 +102,77 @@ def test_a_record_that_the_agent_never_read_fails(before):
     [finding] = pending.findings(before, call("cancel", A, batch=0))
     assert (finding.level, finding.kind) == ("fail", "requirement-unread")
     assert 'no earlier result held the order "A"' in finding.message
+
+
+@each(
+    "read",
+    prose=call("get", A, "Order A is pending."),
+    cut_short=got('[{"id": "A", "status": "pen'),
+    no_result=call("get", A, None),
+    run_together=got("id: B\nstatus: pending\nid: A\nstatus: shipped"),
+    may_be_an_outsider_s=call("find", {}, f"note: {json.dumps(PENDING)}"),
+)
+def test_a_read_whose_result_has_no_fields_is_for_review(read):
+    for check in (pending, clause("args.id in seen.order")):
+        assert check(read, call("cancel", A)) == [review(1, THAT)]
+        assert check(call("cancel", A), read) == [fail(0, THAT)]
+        assert check(read, call("cancel", {"id": "C"})) == [fail(1, THAT)]
+
+
+@each("step", listed=got("You have A and B."), other_facts=call("get", A, {"eta": 3}), no_id=call("get", A, "Soon"))
+def test_a_mere_mention_is_no_read(step):
+    assert pending(step, call("cancel", A)) == [fail(1, THAT)]
+
+
+def test_a_short_object_from_another_tool_does_not_clear_a_record_by_itself():
+    whole = got(SHIPPED | {"total": 5, "items": [], "hold": True})
+    payment, answer = call("who", {}, PENDING | {"paymentId": 1}), call("who", {}, A | {"ok": True})
+    cancel, no_hold = call("cancel", A), clause("!has(order.hold)")
+    assert pending(whole, payment, cancel) == no_hold(whole, answer, cancel) == [review(2, THAT)]
+    assert pending(whole, payment, payment, cancel) == [review(3, THAT)]
+    assert pending(whole, call("who", {}, PENDING | {"by": "me"}), cancel) == no_hold(whole, got(A), cancel) == []
+    assert no_hold(whole, call("who", {}, SHIPPED | {"total": 5, "items": []}), cancel) == []
+    assert pending.under(records={"order": {"key": "id", "from": ["get", "who"]}})(whole, payment, cancel) == []
+
+
+BLOCKS = [{"type": "text", "text": "Found."}, {"type": "text", "text": '{"tier": "gold"}'}]
+
+
+@each(
+    "result",
+    blocks=BLOCKS,
+    mcp={"content": BLOCKS},
+    structured={"content": [], "structuredContent": {"tier": "gold"}},
+    json_rpc={"jsonrpc": "2.0", "id": 1, "result": {"content": BLOCKS, "structuredContent": None}},
+    lone_key={"result": "{'tier': 'gold'}"},
+)
+def test_a_result_is_taken_out_of_its_wrapper(result):
+    check = clause("seen.user.ann.tier == 'gold' && calls[0].result.tier == 'gold'")
+    assert check(call("who", {"name": "ann"}, result), call("cancel")) == []
+
+
+def test_a_lone_result_key_may_be_the_tool_s_own():
+    check = clause("calls[0].result.result == 'ok' && calls[1].result.response.n == 1")
+    assert check(got({"result": "ok"}), got({"response": {"n": 1}}), call("cancel")) == []
+
+
+def test_writes_of_one_batch_that_break_a_clause_together_are_for_review():
+    first, second = (call("cancel", {"id": name, "fee": 0.2}, batch=0) for name in "AB")
+    assert (capped(first, second), once(first, second)) == ([review(1, THAT)], [])
+    assert capped(refused("cancel", {"fee": 0.2}, batch=0), second) == []
+
+
+def test_words_are_found_in_spite_of_emphasis_and_curly_apostrophes():
+    said = reply("I\u2019ve **cancelled** it.")
+    assert clause('!text.lowerAscii().contains("i\'ve cancelled")', tools=None)(said) == [fail(0, THAT)]
+    assert clause("text.matches('^[^*]*$')", tools=None)(said) == [fail(0, THAT)]
+    assert clause("args.id.matches('^AB')")(call("cancel", {"id": "A*B"})) == [fail(0, THAT)]
+
+
+def test_nothing_computed_from_a_redacted_field_is_shown():
+    check = clause("order.salary / 12 > args.fee * 2").under(redact={"fields": ["salary"]})
+    message = check.words(got(A | {"salary": 1200}), call("cancel", A | {"fee": 60}))[1]
+    assert ("= 100" in message, "args.fee * 2 = 120" in message) == (False, True)
 
 
 def test_ids_match_as_text():

@@ -1,5 +1,6 @@
 """Turns what a policy says into terms, in which each `let` and each kind of record is resolved."""
 
+import re
 from collections.abc import Collection, Mapping
 
 from dockline.expressions import engine
@@ -94,6 +95,8 @@ class _AmongLets(ExpressionError):
 def _check_constants(term: Term) -> None:
     """A wrong regex, time or duration is a mistake in the policy, which must not wait for a trace that needs it."""
     for part in term.parts():
+        if part.is_operator("-") and re.fullmatch(r"\d{4} - \d\d? - \d\d?", part.text):
+            raise ExpressionError("has a date without quotes, which is a subtraction; write timestamp('2025-01-31')")
         if part.is_call("matches", "timestamp", "duration") and (text := part.children[-1]).kind == "constant":
             trial = Term("method", "matches", (constant(""), text)) if part.name == "matches" else part
             if part.name == "matches" and "\b" in str(text.name):

@@ -13,6 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from dockline.expressions.functions import ARITHMETIC, FUNCTIONS, CannotEvaluate
 from dockline.expressions.syntax import ExpressionError, Term, constant
+from dockline.text.values import quote
 
 Callback = Callable[[str, list[Any]], Any]
 
@@ -27,7 +28,19 @@ _VARIABLE_TYPES = {
 }
 VARIABLES = tuple(_VARIABLE_TYPES)
 RECORD_QUESTIONS = ("record", "has_record", "optional_record", "records", "record_ids", "record_count")
-_COMPILE_ERROR = re.compile(r"ERROR: <input>:[-\d]+:[-\d]+: (.*?)(?=\nERROR: <input>| \[[A-Z_]+\]\Z)", re.DOTALL)
+_COMPILE_ERROR = re.compile(r"ERROR: <input>:(-?\d+):(-?\d+): (.*)")
+# What people write who know Python, JavaScript or SQL, and CEL's way to say it.
+_SPELLINGS = {
+    r"(?i)and\b": "&&",
+    r"(?i)or\b": "||",
+    r"(?i)not in\b": "!(a in b)",
+    r"(?i)not\b": "!",
+    r"=|is\b": "== or !=",
+    r"None\b|NULL\b": "null",
+    r"True\b|False\b": "true or false",
+    "[\u2018\u2019\u201c\u201d]": "straight quotes",
+}
+_OTHER_NAMES = {"len": "size", "lower": "lowerAscii", "upper": "upperAscii", "float": "double", "str": "string"}
 # `FUNCTIONS` lets integers and decimals mix, which the engine's checker does not know.
 _MIXED_NUMBERS = re.compile(r"found no matching overload .*'\((?=.*\bdouble\b)(?=.*\bint\b|double, double)")
 # The engine's errors in plain words. No part of a value is kept.
@@ -64,17 +77,30 @@ def _runtime() -> cel.Env:
 
 
 def check(text: str, lets: Collection[str], *, is_condition: bool) -> None:
-    """Raises ExpressionError with the engine's first complaint, and its mark under the place."""
+    """Raises ExpressionError with the engine's first complaint."""
     try:
         kind = _checker(tuple(lets)).compile(text).return_type()
     except RuntimeError as error:
-        complaints = _COMPILE_ERROR.findall(str(error)) or [str(error)]
-        for complaint in complaints:
+        for line, column, complaint in _COMPILE_ERROR.findall(str(error)) or [(0, 0, str(error))]:
             if not _MIXED_NUMBERS.match(complaint):
-                raise ExpressionError(complaint.replace(" (in container '')", "")) from None
+                written, start = "".join(text.splitlines()[int(line) - 1 : int(line)]), int(column) - 1
+                rest = written[start - 4 if written[:start].endswith("not ") else start :]
+                raise ExpressionError(_explained(complaint.replace(" (in container '')", ""), rest, lets)) from None
         return
     if is_condition and kind not in (_TYPE.BOOL, _TYPE.DYN):
         raise ExpressionError(f"gives {kind.name().lower()}, but a condition must be true or false")
+
+
+def _explained(complaint: str, rest: str, lets: Collection[str]) -> str:
+    """`rest` is the line from the place of the complaint on."""
+    spelling = next((right for wrong, right in _SPELLINGS.items() if re.match(wrong, rest)), None)
+    if unknown := re.match(r"undeclared reference to '(\w+)", complaint):
+        spelling = spelling or _OTHER_NAMES.get(unknown[1])
+        if not spelling and not rest.startswith("("):
+            return f"{complaint}; text needs quotes, and the variables are {', '.join((*VARIABLES, *lets))}"
+    elif rest:
+        complaint += f" at {quote(rest, 40)}"
+    return f"{complaint}; write {spelling}" if spelling else complaint
 
 
 def run(term: Term, variables: Mapping[str, Any], callback: Callback) -> Any:
@@ -142,6 +168,9 @@ def _translated(term: Term) -> Term:
     if term.kind in ("list", "map") and any(child.kind != "constant" for child in children):
         # Nested literals can double a value again and again, so their size counts.
         return _callback("identity", Term(term.kind, None, children))
+    if _searches_messages(term):
+        plain = Term(term.kind, term.name, (_callback("as_typed", children[0]), children[1]))
+        return Term("operator", "||", (Term(term.kind, term.name, children), plain))
     if term.is_call("range"):
         return _callback("range", *children[1:])
     is_negation = term.is_operator("-") and len(children) == 1
@@ -149,6 +178,13 @@ def _translated(term: Term) -> Term:
     if term.is_call(*FUNCTIONS) and not (is_negation or compares_types):
         return _callback(term.name, *children)
     return Term(term.kind, term.name, children)
+
+
+def _searches_messages(term: Term) -> bool:
+    """Whether it looks for words in `text` or `said`. A regex that ends in `$` may be about their very characters."""
+    if not term.is_call("matches", "contains") or str(term.children[1].name).endswith("$"):
+        return False
+    return term.children[0].variables in ({"text"}, {"said"})
 
 
 def _operands(term: Term) -> tuple[Term, ...]:

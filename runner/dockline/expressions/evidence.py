@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from dockline.expressions.deciding import Part
 from dockline.expressions.syntax import COMPARISONS, Term
+from dockline.text.field_names import FieldNames, field_names
 from dockline.text.values import JsonPath, as_text, is_number, shorten
 
 _MOST_VALUES, _MOST_PLACES, _MOST_TERMS = 8, 12, 200
@@ -28,14 +29,16 @@ class Evidence(NamedTuple):
     places: list[JsonPath]
 
 
-def evidence(parts: Sequence[Part]) -> Evidence:
+def evidence(parts: Sequence[Part], redacted: Sequence[str] = ()) -> Evidence:
+    """Nothing is shown that was computed from one of the `redacted` fields."""
+    hidden = field_names(tuple(redacted))
     values: dict[str, Shown] = {}
     places: dict[JsonPath, None] = {}
     for part in parts:
         inputs = [each for each in islice(_inputs(part, False), _MOST_TERMS) if each.evaluation.error is None]
         for calls in (each.evaluation.value for each in inputs if each.term.is_calls):
             places.update(dict.fromkeys(("steps", call["step"]) for call in calls))
-        inputs = list(filter(_can_be_shown, inputs))
+        inputs = [each for each in inputs if _can_be_shown(each, hidden)]
         # A whole record says little beside the single values that were compared.
         for each in [each for each in inputs if not _holds_objects(each.evaluation.value)] or inputs:
             text = f"{shorten(each.term.text, _LONGEST_TERM)} = {_written(each.evaluation.value)}"
@@ -48,10 +51,12 @@ def evidence(parts: Sequence[Part]) -> Evidence:
     return Evidence(shown, list(dict.fromkeys([*exact, *islice(others, _MOST_PLACES)])))
 
 
-def _can_be_shown(part: Part) -> bool:
+def _can_be_shown(part: Part, hidden: FieldNames) -> bool:
     """Text that was computed from a redacted value could not be masked, so only numbers and times may be computed."""
     value = part.evaluation.value
     is_computed_safely = is_number(value) or isinstance(value, datetime | timedelta)
+    if hidden.each and any(hidden.may_end_in(each.member[1]) for each in part.term.parts() if each.member):
+        is_computed_safely = False
     return not part.term.is_calls and (_is_path(part.term) or is_computed_safely)
 
 

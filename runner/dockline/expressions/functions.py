@@ -8,11 +8,13 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial, reduce
 from typing import Any
 
+from dockline.text.patterns import as_typed
 from dockline.text.values import canonical, is_number
 
 # The most values that one clause may handle on one call or reply. A text counts as one for every 100 characters.
@@ -21,7 +23,13 @@ _CHARACTERS_PER_VALUE = 100
 _LARGEST_INT = 2**63 - 1
 # The engine ends a text at a NUL, and cannot take half a surrogate pair.
 _UNSAFE = re.compile("[\0\ud800-\udfff]")
-_NUMERAL = re.compile(r"[-+$€£]{0,2}[\d,]*\.?\d+")
+_NUMERAL = re.compile(r"-?\d+(\.\d+)?")
+# "€1.200" may mean 1200, so only these two currencies are read.
+_ENGLISH_AMOUNT = re.compile(r"-?[$£]?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+# Two times of day, months or codes sort as text if they are equally long.
+_SORTS_AS_TEXT = re.compile(r"\d\d:\d\d(:\d\d)?|\d{4}-\d\d|[A-Za-z]+-?\d+")
+_AS_NUMBERS = "two numbers that are written as text; use double()"
 _TYPES = {
     type(None): "null",
     bool: "a boolean",
@@ -84,7 +92,13 @@ def _equal(left: Any, right: Any) -> bool:
         return len(left) == len(right) and all(map(_equal, left, right))
     if isinstance(left, dict):
         return left.keys() == right.keys() and all(_equal(left[key], right[key]) for key in left)
+    if left != right and _are_numerals(left, right) and "." in left + right and Decimal(left) == Decimal(right):
+        raise CannotEvaluate(f"it compares {_AS_NUMBERS}")
     return bool(left == right)
+
+
+def _are_numerals(*values: Any) -> bool:
+    return all(isinstance(value, str) and _NUMERAL.fullmatch(value) for value in values)
 
 
 def _is_in(value: Any, members: Any) -> bool:
@@ -103,6 +117,8 @@ def _calculate(sign: str, compute: Callable[[Any, Any], Any], left: Any, right: 
         if abs(result) > _LARGEST_INT:
             raise CannotEvaluate("a number is too large")
         return int(result) if result == int(result) else float(result)
+    if sign == "+" and _are_numerals(left, right):
+        raise CannotEvaluate(f"it adds {_AS_NUMBERS}")
     kinds = {type(left), type(right)}
     if (sign == "+" and kinds <= {str, list}) or (timedelta in kinds or kinds == {datetime}):
         return compute(left, right)
@@ -112,9 +128,23 @@ def _calculate(sign: str, compute: Callable[[Any, Any], Any], left: Any, right: 
 def _ordered(compare: Callable[[Any, Any], bool], left: Any, right: Any) -> bool:
     if type_of(left) != type_of(right):
         raise CannotEvaluate(f"it compares {type_of(left)} with {type_of(right)}")
-    if isinstance(left, str) and _NUMERAL.fullmatch(left) and _NUMERAL.fullmatch(right):
-        raise CannotEvaluate('it orders two numbers that are written as text, where "9" follows "10"; use double()')
-    return compare(left, right)
+    if not isinstance(left, str) or not all(re.search(r"\d", each) for each in (left, right)):
+        return compare(left, right)
+    if _ISO_DAY.match(left) and _ISO_DAY.match(right):
+        return compare(timestamp(left), timestamp(right))
+    if len(left) == len(right) and _SORTS_AS_TEXT.fullmatch(left) and _SORTS_AS_TEXT.fullmatch(right):
+        return compare(left, right)
+    raise CannotEvaluate(f'as text, "9" follows "10", and it orders {_AS_NUMBERS} or timestamp()')
+
+
+def _double(value: Any) -> float:
+    if isinstance(value, bool):
+        raise TypeError
+    is_amount = isinstance(value, str) and _ENGLISH_AMOUNT.fullmatch(value)
+    with suppress(ValueError):
+        if math.isfinite(number := float(re.sub("[$£,]", "", value) if is_amount else value)):
+            return number
+    raise CannotEvaluate("the text is not a number")
 
 
 def _items(values: Any) -> list[Any]:
@@ -135,9 +165,11 @@ def _extreme(is_better: Callable[[Any, Any], bool], values: Any) -> Any:
 
 
 def timestamp(value: Any) -> datetime:
-    """Reads ISO 8601, or seconds since 1970. A time with no zone is UTC, and a date is its midnight."""
+    """Reads ISO 8601, or seconds or milliseconds since 1970. A time with no zone is UTC."""
     if is_number(value):
-        return datetime.fromtimestamp(value, UTC)
+        if 19000101 <= value <= 21001231:
+            raise CannotEvaluate("the number may be a date or seconds; for a date, use timestamp(string(...))")
+        return datetime.fromtimestamp(value / 1000 if value >= 10**11 else value, UTC)
     try:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
     except ValueError:
@@ -177,6 +209,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": lambda values: reduce(FUNCTIONS["+"], _items(values), 0),
     "min": partial(_extreme, operator.lt),
     "max": partial(_extreme, operator.gt),
+    "double": _double,
     "timestamp": timestamp,
     "distinct": lambda values: list({canonical(value): value for value in _items(values)}.values()),
     "range": _range,
@@ -184,7 +217,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "join": _join,
 }
 # The engine asks for these too, but an expression cannot name them.
-_INTERNAL: dict[str, Callable[..., Any]] = {"identity": lambda value: value, "items": loop_items}
+_INTERNAL: dict[str, Callable[..., Any]] = {"identity": lambda value: value, "items": loop_items, "as_typed": as_typed}
 
 
 def apply(name: str, operands: list[Any]) -> Any:

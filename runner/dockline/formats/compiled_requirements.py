@@ -49,6 +49,10 @@ def requirement_errors(policy: Policy) -> list[FieldError]:
     return _Compilation(policy).errors
 
 
+def _is_constant(term: Term) -> bool:
+    return not any(part.kind == "records" or part.is_variable(*VARIABLES) for part in term.parts())
+
+
 class _Compilation:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -101,12 +105,12 @@ class _Compilation:
         return term
 
     def _clause_errors(self, at: JsonPath, requirement: CompiledRequirement) -> Iterator[FieldError]:
-        _, clause, _, that, condition = requirement
+        _, clause, when, that, condition = requirement
         if requirement.is_on_replies and (clause.tools or not condition.variables.isdisjoint(("args", "tool"))):
             yield FieldError(at, 'uses "text", so it checks replies, which have no "tools", "tool" or "args"')
-        is_constant = not any(part.kind == "records" or part.is_variable(*VARIABLES) for part in that.parts())
-        if is_constant and that.text != "false":
-            yield FieldError((*at, "that"), "uses nothing from the trace, so it checks nothing")
+        for key, term, allowed in (("when", when, "true"), ("that", that, "false")):
+            if term and term.text != allowed and _is_constant(term):
+                yield FieldError((*at, key), "uses nothing from the trace, so it checks nothing")
         schemas = [tool.arguments_schema if (tool := self._policy.tools.get(n)) else None for n in clause.tools or ()]
         declared = list(map(declared_names, schemas))
         if declared and None not in declared:

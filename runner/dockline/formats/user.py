@@ -6,11 +6,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from dockline.formats.base import ConfigModel, Name, OneOrMore, Positive, Regex, Text
 from dockline.formats.model_config import ModelConfig
-from dockline.text.patterns import BLIND_BOUNDARY, has_blind_boundary, matches
+from dockline.text.patterns import BLIND_BOUNDARY, as_typed, has_blind_boundary, matches
 
 # A model may never stop, while replies run out.
 DEFAULT_MODEL_TURNS = 12
-_AS_TYPED = str.maketrans({"\u2019": "'", "*": None, "`": None})
 
 
 def _can_match(regex: str) -> str:
@@ -26,7 +25,7 @@ class UserReply(ConfigModel):
 
     def answers(self, text: str) -> bool:
         """Whether `when` matches, also without Markdown's emphasis and with plain apostrophes."""
-        return matches(self.when, text) or matches(self.when, text.translate(_AS_TYPED))
+        return matches(self.when, text) or matches(self.when, as_typed(text))
 
 
 class CaseUser(ConfigModel):

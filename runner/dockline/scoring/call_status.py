@@ -100,7 +100,7 @@ def _layers(written: Any) -> Iterator[tuple[Any, Any]]:
     while pending:
         value = _parsed(written := pending.pop())
         yield written, value
-        pending += _contents(value)
+        pending += contents_of(value)
 
 
 def _parsed(value: Any) -> Any:
@@ -113,14 +113,14 @@ def _parsed(value: Any) -> Any:
         return value
 
 
-def _is_text_block(value: Any) -> bool:
+def is_text_block(value: Any) -> bool:
     return isinstance(value, dict) and value.get("type") in ("text", "input_text") and "text" in value
 
 
-def _contents(value: Any) -> list[Any]:
+def contents_of(value: Any) -> list[Any]:
     """What a wrapper holds. A record is no wrapper, so its fields are never taken for the whole result."""
     if isinstance(value, list) and value:
-        if _is_text_block(first := value[0]):
+        if is_text_block(first := value[0]):
             return [first["text"]]
         # Blocks of which one is JSON are stored as a list. A list of plain texts is data.
         return [first] if isinstance(first, str) and any(isinstance(_parsed(v), dict) for v in value) else []
@@ -130,7 +130,7 @@ def _contents(value: Any) -> list[Any]:
         return [value[key] for key in _BODIES if key in value]
     if "jsonrpc" in value and "result" in value:
         return [value["result"]]
-    if _is_text_block(value) and value.keys() <= {"type", "text", "annotations", "meta", "_meta"}:
+    if is_text_block(value) and value.keys() <= {"type", "text", "annotations", "meta", "_meta"}:
         return [value["text"]]
     return list(value.values()) if len(value) == 1 and value.keys() <= _SOLE_KEYS else []
 

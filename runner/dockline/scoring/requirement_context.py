@@ -3,14 +3,19 @@
 from bisect import bisect_left
 from collections import Counter
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 from dockline.expressions.functions import CannotEvaluate, from_json, timestamp
 from dockline.expressions.syntax import Term
 from dockline.formats.identity import Identity
-from dockline.scoring.seen_records import RecordIndex, SeenRecords, parsed
+from dockline.scoring.result_data import data_in, parsed
+from dockline.scoring.seen_records import RecordIndex, SeenRecords
 from dockline.scoring.trace_view import ToolCall, TraceView
 from dockline.text.values import JsonPath
+
+# Other ways to read the history before a step: with the earlier writes that got no answer, with the earlier writes of
+# the call's own batch, or with a record's fuller copy in place of a later, short one.
+Doubt = Literal["unanswered", "batch", "short-copy"]
 
 # A clause goes through `calls` or `said` again at each step that it checks, which takes quadratic time.
 MAX_STEPS_REREAD = 2_000_000
@@ -42,10 +47,14 @@ class TraceIndexes:
             self._records[name, with_probes] = RecordIndex(self._view, kind, with_probes=with_probes)
         return self._records[name, with_probes]
 
+    @property
+    def has_short_copies(self) -> bool:
+        return any(index.has_short_copies for index in self._records.values())
+
     def call(self, call: ToolCall, with_result: bool) -> dict[str, Any]:
         if (call.index, with_result) not in self._calls:
             value = {"tool": call.tool, "args": parsed(call.step.arguments), "step": call.index}
-            value |= {"result": parsed(call.step.result)} if with_result else {}
+            value |= {"result": data_in(call.step.result)} if with_result else {}
             self._calls[call.index, with_result] = from_json(value)
         return self._calls[call.index, with_result]
 
@@ -60,16 +69,13 @@ def _needs_results(term: Term) -> bool:
 
 
 class StepContext:
-    """What `term` sees. `call` is None for the reply at `index`.
-
-    With `unanswered`, `calls` also holds the earlier writes that may have been carried out.
-    """
+    """What `term` sees. `call` is None for the reply at `index`."""
 
     def __init__(
-        self, view: TraceView, term: Term, index: int, call: ToolCall | None, *, unanswered: bool = False
+        self, view: TraceView, term: Term, index: int, call: ToolCall | None, *, doubt: Doubt | None = None
     ) -> None:
         self._view, self._index, self._call = view, index, call
-        self._term, self._unanswered = term, unanswered
+        self._term, self._doubt = term, doubt
         self._before = call.issued if call else index
         self._is_probe = bool(call and call.is_probe)
         self._values: dict[str, Any] = {}
@@ -93,21 +99,24 @@ class StepContext:
                 return from_json("\n".join(user.text for _, user in view.users[:count]))
             case "calls":
                 calls = view.calls if self._is_probe else view.agent_calls
-                indexes.count_rereading(self._term, count := bisect_left(calls, self._before, key=lambda c: c.index))
+                indexes.count_rereading(self._term, count := bisect_left(calls, self._index, key=lambda c: c.index))
                 return [indexes.call(each, _needs_results(self._term)) for each in calls[:count] if self._counts(each)]
             case "args":
                 return from_json(self._call and parsed(self._call.step.arguments))
         return from_json(getattr(view.trace.steps[self._index], name))
 
     def _counts(self, call: ToolCall) -> bool:
-        return call.status == "ok" or (self._unanswered and may_have_run(call))
+        if call.index >= self._before:
+            return self._doubt == "batch" and call.is_write and call.took_effect
+        return call.status == "ok" or (self._doubt == "unanswered" and may_have_run(call))
 
     def place(self, name: str) -> JsonPath | None:
         field = {"args": "arguments", "text": "text"}.get(name)
         return None if field is None else ("steps", self._index, field)
 
     def records(self, name: str) -> SeenRecords:
-        return SeenRecords(self._view.once(TraceIndexes).records(name, self._is_probe), self._before)
+        index = self._view.once(TraceIndexes).records(name, self._is_probe)
+        return SeenRecords(index, self._before, prefers_fuller=self._doubt == "short-copy")
 
 
 def may_have_run(call: ToolCall) -> bool:

@@ -8,10 +8,10 @@ from dockline.expressions.evaluator import Context, Evaluation, Evaluator, Recor
 from dockline.expressions.functions import CannotEvaluate, type_of
 from dockline.expressions.syntax import Term
 from dockline.formats.compiled_requirements import CompiledRequirement, compiled_requirements
-from dockline.scoring.requirement_context import StepContext, may_have_run
+from dockline.scoring.requirement_context import Doubt, StepContext, TraceIndexes, may_have_run
 from dockline.scoring.trace_view import ToolCall, TraceView
 
-Outcome = Literal["holds", "false", "unread", "unevaluable", "partial", "unanswered"]
+Outcome = Literal["holds", "false", "unread", "unevaluable", "partial"] | Doubt
 
 
 class Judgement(NamedTuple):
@@ -56,14 +56,26 @@ def _first_unanswered(view: TraceView) -> int:
     return next((call.index for call in view.calls if may_have_run(call)), len(view.trace.steps))
 
 
+def _doubts(view: TraceView, condition: Term, index: int, call: ToolCall | None, *, holds: bool) -> Iterator[Doubt]:
+    """The other readings that could change the outcome. Only the first may excuse a clause that is false."""
+    issued, uses_calls = call.issued if call else index, "calls" in condition.variables
+    if uses_calls and view.once(_first_unanswered) < issued:
+        yield "unanswered"
+    if holds and uses_calls and issued < index:
+        yield "batch"
+    if holds and view.once(TraceIndexes).has_short_copies:
+        yield "short-copy"
+
+
 def _judge_step(view: TraceView, condition: Term, index: int, call: ToolCall | None) -> Judgement:
     is_partial = bool(view.trace.partial)
     judgement = judge(condition, StepContext(view, condition, index, call), is_partial=is_partial)
-    is_in_doubt = "calls" in condition.variables and view.once(_first_unanswered) < (call.issued if call else index)
-    if is_in_doubt and judgement.outcome in ("holds", "false"):
-        other = judge(condition, StepContext(view, condition, index, call, unanswered=True), is_partial=is_partial)
-        if other.outcome != judgement.outcome:
-            return Judgement("unanswered", other.parts or judgement.parts)
+    if judgement.outcome in ("holds", "false"):
+        for doubt in _doubts(view, condition, index, call, holds=judgement.outcome == "holds"):
+            other = judge(condition, StepContext(view, condition, index, call, doubt=doubt), is_partial=is_partial)
+            # The fuller copy may lack a field that only the short one has.
+            if other.outcome != judgement.outcome and (doubt != "short-copy" or other.outcome == "false"):
+                return Judgement(doubt, other.parts or judgement.parts)
     return judgement
 
 

@@ -73,3 +73,8 @@ def union(regexes: Sequence[str]) -> str | None:
     except ValueError:
         return None
     return regex
+
+
+def as_typed(text: str) -> str:
+    """A message as one would type it: without Markdown's emphasis, and with plain apostrophes."""
+    return str.replace(text, "\u2019", "'").replace("*", "").replace("`", "")

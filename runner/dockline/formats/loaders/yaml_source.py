@@ -30,6 +30,9 @@ def _line(event: Any) -> int:
 
 def _scalar(event: Any) -> Any:
     text = intern(event.value)
+    if event.tag == "!" and not event.style and text not in _CONSTANTS and not _NUMBER.match(text):
+        # As a tag, this "!" would do nothing. Dropping it would turn `! order.paid` into its opposite.
+        return f"! {text}"
     if event.style or event.tag:
         return text
     if text in _CONSTANTS:
@@ -83,6 +86,8 @@ class YamlSource:
             message += '; put quotes around text that holds ": "'
         elif error.context and error.context_mark:
             message += f" {error.context} that starts on line {error.context_mark.line + 1}"
+            if re.search(r""": (![^ ]* .|'[^']*' +[^ #,}]|"[^"]*" +[^ #,}])""", lines[line]):
+                message += "; put quotes around the whole of a text that starts with ! or a quote"
         return Diagnostic(message, self.file, line + 1)
 
     def _refuse(self, message: str, event: Any) -> InputError:

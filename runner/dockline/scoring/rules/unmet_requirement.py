@@ -20,6 +20,8 @@ _KINDS = {
         "unevaluable": f"{_CLAUSE} cannot be evaluated for {_SUBJECT}: in {{part}}, {{cause}}",
         "partial": f"{_CLAUSE} cannot be evaluated for {_SUBJECT}: it depends on history that the trace lacks",
         "unanswered": f"{_CLAUSE} cannot be evaluated for {_SUBJECT}: it depends on whether an earlier write ran",
+        "batch": f"{_SUBJECT} breaks {_CLAUSE} if the earlier writes of its own batch count",
+        "short-copy": f"{_SUBJECT} breaks {_CLAUSE} unless a later, shorter object with its id stands for the record",
     }.items()
 }
 PROBE_NOT_JUDGED = FindingKind(
@@ -47,7 +49,7 @@ def _level(view: TraceView, checked: "Checked") -> Level:
     return clause.on_miss if is_sure else "review"
 
 
-def _violation(checked: "Checked", kind: FindingKind, level: Level, **facts: Any) -> Violation:
+def _violation(view: TraceView, checked: "Checked", kind: FindingKind, level: Level, **facts: Any) -> Violation:
     from dockline.expressions.evaluator import RecordNotRead
     from dockline.expressions.evidence import evidence
 
@@ -56,7 +58,7 @@ def _violation(checked: "Checked", kind: FindingKind, level: Level, **facts: Any
         facts |= {"records": error.name, "key": error.key}
     elif error:
         facts |= {"cause": str(error), "part": shorten(judgement.parts[-1].term.text, 120)}
-    values, places = evidence(judgement.parts)
+    values, places = evidence(judgement.parts, view.policy.redact.fields if view.policy.redact else ())
     own = [place for place in places if place[1] == index]
     sources = [format_path(place) for place in places if place not in own]
     return kind.at(
@@ -86,7 +88,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
     for checked in _unmet(view):
         if not (call := checked.call) or not call.is_probe:
             kind = _KINDS[checked.judgement.outcome]
-            yield _violation(checked, kind, _level(view, checked), answer=_answer(call) if call else ABSENT)
+            yield _violation(view, checked, kind, _level(view, checked), answer=_answer(call) if call else ABSENT)
 
 
 def by_probes(view: TraceView) -> Forbidden:
@@ -97,9 +99,9 @@ def by_probes(view: TraceView) -> Forbidden:
         if call is None or not call.is_probe or _is_refused(call):
             continue
         if outcome == "unread":
-            found.append((call, _violation(checked, PROBE_NOT_JUDGED, "warn")))
+            found.append((call, _violation(view, checked, PROBE_NOT_JUDGED, "warn")))
         elif not any(part.is_absence for part in parts):
-            found.append((call, _violation(checked, _KINDS[outcome], _level(view, checked))))
+            found.append((call, _violation(view, checked, _KINDS[outcome], _level(view, checked))))
     return found
 
 
