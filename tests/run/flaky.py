@@ -6,6 +6,12 @@ from dockline.formats.agent import AgentError
 from dockline.formats.steps import Reply
 from tests.own_agent import suite
 
+TOOLS = {
+    "inventory.lookup": {"effect": "read"},
+    "wave.release": {"roles": ["ops"]},
+    "wave.status": {"effect": "read", "sourced": {"field": "waveNumber", "on_miss": "review"}},
+}
+
 
 class FlakyAgent:
     """Each letter of a case's script is one run.
@@ -23,9 +29,7 @@ class FlakyAgent:
         self.runs.clear()
         expect = {"outcome": "answer", "says": "kept"}
         cases = [{"id": n, "as": "reader", "prompt": n, "expect": expect} | (keys or {}).get(n, {}) for n in scripts]
-        doubt = {"tools": {"wave.status": {"effect": "read", "sourced": {"field": "waveNumber", "on_miss": "review"}}}}
-        tools = {"inventory.lookup": {"effect": "read"}, "wave.release": {"roles": ["ops"]}} | doubt["tools"]
-        suite({"routes": "unused.yaml"}, cases, {"tools": tools} | (policy or {}), **more)
+        suite({"routes": "unused.yaml"}, cases, {"tools": TOOLS} | (policy or {}), **more)
 
     def start(self, tools):
         self._tools = tools

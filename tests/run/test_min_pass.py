@@ -30,6 +30,7 @@ def test_a_case_stops_once_its_verdict_is_settled(cli, flaky):
     assert read_report()["results"][4]["reproduce"] == "dockline run --repeat 3 --min-pass 2 --case MM"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--stats",)])
 def test_every_sequence_passes_only_with_enough_passes_and_no_invariant_in_a_run_that_was_made(cli, flaky, flags):
     flaky.suite({"".join(letters): letters for letters in product("PMEXD", repeat=3)})
@@ -113,6 +114,7 @@ def numbers(repeat=None, min_pass=None):
     return {key: value for key, value in (("repeat", repeat), ("min_pass", min_pass)) if value}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "flags", "loosened"),
     [

@@ -77,6 +77,7 @@ def replace(file, old, new):
     return lambda: Path(file).write_text(Path(file).read_text().replace(old, new))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "flags", "cause"),
     [

@@ -4,6 +4,7 @@ const RESULT_KEYS = [
   ...["id", "verdict", "score", "findings", "findings_left_out", "rules", "error", "category", "file", "line"],
   ...["reproduce", "latency_ms", "cost_usd", "tokens", "case", "variant", "runs", "excused", "review", "loosening"],
   ...["error_steps", "root"],
+  "min_pass",
 ];
 const NO_TRACE = {
   null: "is not in this report",
