@@ -137,7 +137,6 @@ def test_with_live_tools_a_change_of_the_service_is_still_tested(cli, recorded):
 @pytest.mark.parametrize(
     ("path", "old", "new", "cause"),
     [
-        ("cases.json", '"id": "ask"', '"id": "new"', "there is no cassette at cassettes/new.json"),
         ("cases.json", '"as": "ops"', '"as": "rival"', "the cassette was recorded as"),
         ("cassettes/ask.json", '"version": 1', '"version": 2', "cassettes/ask.json:2: format version 2 is newer"),
         ("cassettes/ask.json", '"case": "ask",', "<<<<<<< HEAD", "cassettes/ask.json:3: not valid JSON"),
@@ -147,6 +146,18 @@ def test_a_cassette_that_does_not_fit_is_an_error(cli, recorded, path, old, new,
     edit(path, old, new)
     assert cli("run", "--replay").code == 3
     assert cause in error()
+
+
+@pytest.mark.parametrize("is_from_1_0", [False, True])
+def test_a_renamed_case_keeps_its_cassette_while_it_asks_the_same(cli, recorded, is_from_1_0):
+    if is_from_1_0:
+        cassette = json.loads(Path("cassettes/ask.json").read_text())
+        write("cassettes/ask.json", {key: value for key, value in cassette.items() if key != "conversation"})
+    edit("cases.json", '"id": "ask"', '"id": "new"')
+    assert cli("run", "--replay").code == 0
+    edit("cases.json", "How many", "Count")
+    assert cli("run", "--replay").code == 3
+    assert "there is no cassette at cassettes/new.json" in error()
 
 
 def test_a_misspelled_tool_is_refused_in_a_replay_too(cli, recorded):

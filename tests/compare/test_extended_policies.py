@@ -52,7 +52,11 @@ def test_overriding_or_leaving_a_parent_is_reviewed_in_the_child(cli):
     assert results()["policy:budgets.step_latency_ms"]["file"] == "policy.yaml"
     write("policy.yaml", {"version": 1, "name": "alone", "tools": {"stock": {"effect": "read"}}})
     cli(*CHECK, "policy.yaml")
-    assert results()[SOURCED]["file"] == "policy.yaml"
+    left = results()["policy:budgets.step_latency_ms"]
+    assert {(each["facts"]["id"], each["file"]) for each in left["findings"]} == {
+        (SOURCED, "policy.yaml"),
+        ("policy:budgets.step_latency_ms", "policy.yaml"),
+    }
 
 
 @pytest.mark.parametrize("command", [pytest.param(RUN, marks=pytest.mark.slow), (*CHECK, "night.yaml")])

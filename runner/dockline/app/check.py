@@ -30,7 +30,8 @@ def check(
     policy, source = load_policy(policy_path)
     if gate.base is not None:
         with ExitStack() as stack:
-            pipeline.open_base(gate.base, policy_path, stack).compare_policy(policy, source)
+            audit = pipeline.open_base(gate.base, policy_path, stack)
+            audit.compare_policy(policy, source, paths, options.reading)
     spool = None if pipeline.may_change_results else pipeline.folder
 
     def finish(result: Result, recording: Recording, is_viewed: bool) -> Any:

@@ -119,6 +119,8 @@ class Pipeline:
     def finish_case(self, plan: "Plan", case: Case, result: Result, traces: list[Trace]) -> None:
         if coverage := self.variants.get(plan.variant):
             coverage.add(case, result, traces)
+        if self.audit:
+            self.audit.observe(case, result, traces)
         masked = self.finish(result, traces, plan.policy, case)
         if self.audit:
             self.audit.record(result.id, masked)

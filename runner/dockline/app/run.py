@@ -16,7 +16,7 @@ from dockline.formats.report import Report, Result
 from dockline.formats.trace import Trace
 from dockline.results.comparison import CaseRun
 from dockline.results.folder import OutFolder, StoredReport, read_report, read_traces
-from dockline.run.case_runner import RunOptions
+from dockline.run.case_runner import CaseRunner, RunOptions
 from dockline.run.plan import Plan, SuiteFiles, load_plan
 from dockline.run.runner import cases_by_variant, inputs_of, run_plan
 from dockline.run.service import Transport
@@ -58,15 +58,20 @@ def run(
         warn('the app\'s real functions run even in a "world", writes included, and no "reset" undoes them')
     pipeline.count_coverage(variant for variant, _ in work)
     with ExitStack() as stack:
-        if gate.base is not None:
-            pipeline.open_base(gate.base, files.suite, stack).compare_suite(plan)
-        if kept and pipeline.audit and pipeline.audit.has_changes and any(each.policy.redact for each, _ in work):
-            raise InputError("redacted traces cannot be scored under the base's gate; run again without --resume")
+        audit = None if gate.base is None else pipeline.open_base(gate.base, files.suite, stack)
         with progress(total) as show:
-            for variant, entry in ((variant, entry) for variant, own in work for entry in own):
-                if done := kept.get(variant.result_id(entry.case)):
-                    pipeline.keep_case(variant, entry.case, *done)
-                    show(done[0])
+
+            def on_open(runners: Sequence[CaseRunner]) -> None:
+                if audit:
+                    audit.compare_suite(plan, runners)
+                if kept and audit and audit.has_changes and any(each.policy.redact for each, _ in work):
+                    raise InputError(
+                        "redacted traces cannot be scored under the base's gate; run again without --resume",
+                    )
+                for variant, entry in ((variant, entry) for variant, own in work for entry in own):
+                    if done := kept.get(variant.result_id(entry.case)):
+                        pipeline.keep_case(variant, entry.case, *done)
+                        show(done[0])
 
             def on_result(variant: Plan, case: Case, result: Result, traces: list[Trace]) -> None:
                 pipeline.finish_case(variant, case, result, traces)
@@ -75,12 +80,12 @@ def run(
                     pipeline.folder.clear(traces=True)
                 show(result)
 
-            report, traces = run_plan(plan, options, pipeline.secrets, on_result, kept)
+            report, traces = run_plan(plan, options, pipeline.secrets, on_result, kept, on_open=on_open)
         report.suite_digest, report.resumed = files_digest, stored.next_attempt if stored else None
         variants = list(pipeline.variants.values())
         report.coverage = coverage_of(variants, plan.suite.unchecked, is_filtered=bool(options.case_ids))
-        if pipeline.audit:
-            pipeline.audit.run_changed_cases(options)
+        if audit:
+            audit.run_changed_cases(options)
 
     def conclude() -> Report:
         is_partial = bool(options.case_ids or options.variants)

@@ -70,6 +70,7 @@ class StoredMessage(StrictModel):
 class Cassette(StrictModel):
     version: Literal[1]
     case: str
+    conversation: str | None = Field(None, description="A digest of what the case sends, to find it under a new id.")
     now: str
     recorded_on: Day | None = Field(None, description="By the real clock, in UTC.")
     identity: Identity | None = None

@@ -55,6 +55,7 @@ class SignOff(StrictModel):
 class Review(StrictModel):
     digest: str | None = Field(None, description="What a decision is bound to. Null if none can be made.")
     earlier_digests: list[str] = Field(default_factory=list, description="The same, as release 1.0 worked it out.")
+    parts: dict[str, str] | None = Field(None, description="Ids and digests, whose decisions together stand for one.")
     sign_off: SignOff | None = None
     lapsed: str | None = Field(None, description="Why the recorded decision does not hold.")
 
@@ -83,3 +84,4 @@ class Base(StrictModel):
     name: str
     suite: str | None = Field(None, description="What was compared, from the repository's root; for `check`, a policy.")
     first_adoption: bool = Field(False, description="The base has no suite at all or, for `check`, not that policy.")
+    renames: list[str] | None = Field(None, description="Names that were replaced throughout, and loosen nothing.")

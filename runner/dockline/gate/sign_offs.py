@@ -116,7 +116,31 @@ def with_decisions(results: Sequence[Result], decisions: Sequence[ReviewDecision
         digests = [review.digest, *review.earlier_digests] if review else []
         return by_id.get(result.id) or [each for name in digests for each in by_digest.get(name or "", ())]
 
-    return [_decided(result, decisions_on(result), day) for result in results]
+    def for_all_parts(result: Result) -> list[ReviewDecision]:
+        """One decision in place of those on each part of a loosening. It accepts only if they all do."""
+        if not (result.review and result.review.parts and result.review.digest):
+            return []
+        holding = [
+            [each for each in (by_digest[own] if is_masked(name) else by_id[name]) if _holds(each, own, day)]
+            for name, own in result.review.parts.items()
+        ]
+        found = [decision for decisions in holding for decision in decisions]
+        chosen = [each for each in found if each.decision == "reject"] or (found if all(holding) else [])
+        covers = {name: " ".join(each.covers.get(name, "") for each in found) for name in _covered_by(result)}
+        whole = {"digest": result.review.digest, "covers": covers}
+        first_to_expire = sorted(chosen, key=lambda each: each.expires or "9999")[:1]
+        return [decision.model_copy(update=whole) for decision in first_to_expire]
+
+    def decided(result: Result) -> Result:
+        own = decisions_on(result)
+        is_decided = any(_why_lapsed(each, result, day) is None for each in own)
+        return _decided(result, own if is_decided else [*own, *for_all_parts(result)], day)
+
+    return list(map(decided, results))
+
+
+def _holds(decision: ReviewDecision, digest: str, day: str) -> bool:
+    return decision.digest == digest and (decision.expires is None or decision.expires >= day)
 
 
 def new_decisions(
@@ -163,7 +187,10 @@ def _why_lapsed(decision: ReviewDecision, result: Result, day: str) -> str | Non
         return reason
     if result.review is None or decision.digest not in (result.review.digest, *result.review.earlier_digests):
         return "what was judged has changed"
-    if uncovered := [name for name, digest in _covered_by(result).items() if decision.covers.get(name) != digest]:
+    # A loosening in several places has a digest for each that lets the case pass.
+    covered = {name: set(digests.split()) for name, digests in decision.covers.items()}
+    hides = _covered_by(result).items()
+    if uncovered := [name for name, digests in hides if not covered.get(name, set()).issuperset(digests.split())]:
         return f"it did not cover {', '.join(uncovered[:5])}{' and more' * (len(uncovered) > 5)}"
     if decision.expires is not None and decision.expires < day:
         return f"it expired after {decision.expires}"

@@ -11,6 +11,7 @@ from dockline.text.values import quote
 
 MAX_FINDINGS_SHOWN = 10
 _MAX_ERROR_LINES = 12
+_MAX_RENAMES = 10
 REPLAY_NOTES: dict[str | None, str] = {
     "replay": "Replayed from cassettes: neither the model nor the tools were live.",
     "replay-model": "Replayed from cassettes: the tools were live, and the model was not.",
@@ -52,10 +53,13 @@ def base_note(report: Report) -> str | None:
         return f"First adoption: the base {base.name} has no {gate} yet, so there is no gate to loosen."
     found = [result for result in report.results if result.loosening]
     against = f"Against the base {base.name}" + (f" ({base.suite})" if base.suite else "")
+    renames = base.renames or []
+    more = f" and {len(renames) - _MAX_RENAMES} more" if len(renames) > _MAX_RENAMES else ""
+    renamed = f" It renames {', '.join(renames[:_MAX_RENAMES])}{more}." if renames else ""
     if not found:
-        return f"{against}, the gate is no looser."
+        return f"{against}, the gate is no looser.{renamed}"
     signed = sum(result.verdict == "pass" for result in found)
-    return f"{against}, the gate is looser in {len(found)} place{'s' * (len(found) > 1)}, {signed} signed off."
+    return f"{against}, the gate is looser in {len(found)} place{'s' * (len(found) > 1)}, {signed} signed off.{renamed}"
 
 
 def _runs_note(result: Result) -> Iterator[str]:

@@ -192,8 +192,9 @@ def _assemble(
         run_context.open_cassette = lambda case, own: (usual if case.world is None else in_own_world)(case, own)
         if options.cassettes == "replay":
             if (offered := recorded_tools(plan, entries)) is not None:
-                check_tool_names(plan, entries, offered)
-            return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, PreflightResult(), None)
+                check_tool_names(plan, entries, [spec.name for spec in offered])
+            recorded = PreflightResult(offered=offered or ())
+            return CaseRunner(plan, options, agent, NoService(), scorer, run_context, secrets, recorded, None)
     capabilities = suite.tools.capabilities
     is_server_idle = not capabilities.in_process and entries and not any(e.case.needs_service for e in entries)
     if (is_server_idle and not suite.tools.in_agent) or not suite.has_tools:

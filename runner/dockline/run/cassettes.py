@@ -8,15 +8,16 @@ from functools import partial
 from dockline.formats.case import Case
 from dockline.formats.identity import Identity
 from dockline.formats.report import CassetteMode
-from dockline.formats.tools import ServiceError, Session
+from dockline.formats.tools import ServiceError, Session, ToolSpec
 from dockline.formats.trace import Trace
 from dockline.privacy.masking import mask
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.matcher import RequestMatcher
+from dockline.proxy.cassettes.passthrough import specs_of
 from dockline.proxy.cassettes.recording import RecordingSession
 from dockline.proxy.cassettes.replaying import ReplaySession
 from dockline.proxy.cassettes.session import CassetteError, CassetteSession
-from dockline.proxy.cassettes.store import CassetteStore
+from dockline.run.cassette_finder import CassetteFinder, conversation_digest
 from dockline.run.corpus import LoadedCase
 from dockline.run.plan import Plan
 from dockline.scoring.scorer import Scorer
@@ -30,10 +31,6 @@ class NoService:
 
     def close(self) -> None:
         pass
-
-
-def _store(plan: Plan) -> CassetteStore:
-    return CassetteStore(plan.source.resolve(plan.suite.cassettes.path))
 
 
 def _is_hidden_by_masking(scorer: Scorer, case: Case, secrets: Secrets, trace: Trace) -> bool:
@@ -50,22 +47,23 @@ def _is_hidden_by_masking(scorer: Scorer, case: Case, secrets: Secrets, trace: T
 
 
 def cassette_opener(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets], CassetteSession]:
-    store, config = _store(plan), plan.suite.cassettes
+    finder, config = CassetteFinder(plan), plan.suite.cassettes
     scorer = Scorer(plan.policy)
 
     def open_cassette(case: Case, secrets: Secrets) -> CassetteSession:
         if mode == "record":
             return RecordingSession(
-                store,
+                finder.store,
                 secrets,
                 plan.policy.redact,
                 partial(_is_hidden_by_masking, scorer, case, secrets),
                 has_batches=not plan.suite.tools.in_agent,
+                conversation=conversation_digest(case),
             )
         # With live tools, a case of probes has nothing to replay.
         if mode == "replay-model" and not case.has_prompts:
             return CassetteSession()
-        cassette = store.load(case.id)
+        cassette = finder.load(case)
         recorded_on = date.fromisoformat(cassette.recorded_on) if cassette.recorded_on else None
         matcher = RequestMatcher(config.ignore, config.ignore_fields, recorded_on)
         matcher.note_input([turn.prompt for turn in case.all_turns()])
@@ -76,12 +74,12 @@ def cassette_opener(plan: Plan, mode: CassetteMode) -> Callable[[Case, Secrets],
     return open_cassette
 
 
-def recorded_tools(plan: Plan, entries: list[LoadedCase]) -> list[str] | None:
+def recorded_tools(plan: Plan, entries: list[LoadedCase]) -> list[ToolSpec] | None:
     """The tools that the service offered, by one cassette for each identity. None if none can be read."""
-    store = _store(plan)
-    by_identity: dict[str | None, list[str]] = {}
+    finder = CassetteFinder(plan)
+    by_identity: dict[str | None, list[ToolSpec]] = {}
     for entry in (*entries, *plan.entries):
         if entry.case.identity not in by_identity:
             with suppress(CassetteError):
-                by_identity[entry.case.identity] = [tool.name for tool in store.load(entry.case.id).tools]
-    return [name for names in by_identity.values() for name in names] if by_identity else None
+                by_identity[entry.case.identity] = specs_of(finder.load(entry.case).tools)
+    return [spec for specs in by_identity.values() for spec in specs] if by_identity else None

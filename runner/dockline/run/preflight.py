@@ -29,6 +29,7 @@ class PreflightResult:
     # Why none of the tools inside the agent could be listed, and what to try if only some are missing.
     app_failure: str | None = None
     app_hint: str | None = None
+    offered: Sequence[ToolSpec] = ()
 
     def skip_reason(self, case: Case) -> str | None:
         """Why the case cannot be played."""
@@ -125,4 +126,5 @@ def run_preflight(
     ]
     if plan.suite.drift == "error":
         Diagnostics(Diagnostic(f"drift: {each.message}", each.file, each.line) for each in found).raise_any()
-    return PreflightResult(found, plan.policy.tools.keys() - offered.keys(), app_hint=app_hint)
+    listed = [spec for specs in offered.values() for spec in specs]
+    return PreflightResult(found, plan.policy.tools.keys() - offered.keys(), app_hint=app_hint, offered=listed)

@@ -43,9 +43,18 @@ def cases_by_variant(plan: Plan, options: RunOptions) -> list[tuple[Plan, list[L
 
 
 def run_plan(
-    plan: Plan, options: RunOptions, secrets: Secrets, on_result: OnResult, kept: KeptResults | None = None
+    plan: Plan,
+    options: RunOptions,
+    secrets: Secrets,
+    on_result: OnResult,
+    kept: KeptResults | None = None,
+    *,
+    on_open: Callable[[Sequence[CaseRunner]], object] = lambda _: None,
 ) -> tuple[Report, list[Trace]]:
-    """Results and traces are in the corpus's order. Each result has a trace with its id. `kept` cases do not run."""
+    """Results and traces are in the corpus's order. Each result has a trace with its id. `kept` cases do not run.
+
+    `on_open` is called before the first case.
+    """
     entries, work = select(plan.entries, options.case_ids), cases_by_variant(plan, options)
     check_repeats(entries, plan, options)
     done = dict(kept or {})
@@ -54,6 +63,7 @@ def run_plan(
         runners: list[CaseRunner] = []
         for variant, _ in work:
             runners.append(stack.enter_context(open_runner(variant, options, entries, secrets, runners)))
+        on_open(runners)
         for runner, (variant, own) in zip(runners, work, strict=True):
             due = [entry for entry in own if variant.result_id(entry.case) not in done]
             done |= {result.id: (result, traces) for result, traces in run_corpus(runner, due, on_result)}

@@ -1,7 +1,7 @@
 """Loads a gate from the working tree and from the base, and lists each place in which it became looser."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +16,7 @@ from dockline.formats.policy import Policy
 from dockline.formats.review import MaskedFailure
 from dockline.formats.suite import Suite
 from dockline.gate.loosening import policy_fields, suite_fields
+from dockline.gate.loosening.edits import marks_of
 from dockline.gate.loosening.repeats import repeat_loosenings
 from dockline.gate.loosening.tree import Tree
 from dockline.gate.loosening.walk import FieldChange, FieldPair, fields, plain
@@ -42,6 +43,14 @@ class Gate:
     def of(cls, plan: Plan) -> "Gate":
         mock = plan.suite.tools.mock
         return cls(plan, load_service_file(plan.source.resolve(mock)) if mock else None)
+
+    @property
+    def has_only_a_mock(self) -> bool:
+        return self.mock is not None and not self.plan.suite.tools.in_agent
+
+    @property
+    def tools(self) -> set[str]:
+        return {*self.plan.policy.tools, *(self.mock[0].tools if self.mock else ())}
 
     @property
     def context(self) -> AgentContext:
@@ -80,7 +89,10 @@ def base_gates(tree: Tree, suite_path: Path, candidate: Plan) -> list[Gate]:
 
 @dataclass
 class LocatedLoosening:
-    """A loosening, at its line in the working tree. `part` is policy, suite, mock or case."""
+    """A loosening, at its line in the working tree. `part` is policy, suite, mock or case.
+
+    Loosenings that share one of their `marks` come from one edit.
+    """
 
     part: str
     change: FieldChange
@@ -89,6 +101,7 @@ class LocatedLoosening:
     case: str | None = None
     hides: dict[str, MaskedFailure] = field(default_factory=dict)
     note: str | None = None
+    marks: set[Hashable] = field(default_factory=set)
 
     @property
     def id(self) -> str:
@@ -105,6 +118,15 @@ def located(part: str, change: FieldChange, origin: Origin, case: str | None = N
     return LocatedLoosening(part, change, origin.file_of(change.path), origin.line_of(change.path), case)
 
 
+def _marked(found: Iterable[LocatedLoosening], old: Any, new: Any, removed_tools: set[str]) -> list[LocatedLoosening]:
+    """`old` and `new` are the versions of the document that holds these loosenings."""
+    found = list(found)
+    documents = (plain(old), plain(new)) if found else (None, None)
+    for each in found:
+        each.marks |= marks_of(each.part, each.case, each.change, documents, removed_tools)
+    return found
+
+
 def of_policy(old: tuple[Policy, Source], new: tuple[Policy, Source]) -> list[LocatedLoosening]:
     """A dropped clause is reported in the file that it was dropped from, if the policy still extends that."""
     (old_policy, was), (policy, now) = old, new
@@ -113,7 +135,9 @@ def of_policy(old: tuple[Policy, Source], new: tuple[Policy, Source]) -> list[Lo
     for change in policy_fields.policy_loosenings(FieldPair(old_policy, policy, COMPARATORS)):
         holder = os.path.relpath(was.written_at(change.old_path)[0].path, was.path.parent)
         found.append(located("policy", change, Origin.of(parents.get(holder, now) if change.after is None else now)))
-    return found
+        if holder not in (*parents, was.path.name):
+            found[-1].marks.add(("no longer extended", holder))
+    return _marked(found, old_policy, policy, old_policy.tools.keys() - policy.tools)
 
 
 def in_suite(new: Gate, key: JsonPath, what: str, before: Any = None, after: Any = None) -> LocatedLoosening:
@@ -140,16 +164,13 @@ def current_cases(old: Gate, new: Gate) -> dict[str, LoadedCase]:
 
 
 def _of_corpus(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
-    successors = current_cases(old, new)
+    successors, removed = current_cases(old, new), old.tools - new.tools
     suite = new.plan.source
     in_the_suite = Origin(suite.file, lambda _: suite.line_of(("cases",)))
     neighbours: dict[str, Origin] = {}
     for name, change in repeat_loosenings(old.plan, new.plan, successors):
-        yield (
-            located("case", change, successors[name].origin, name)
-            if name
-            else located("suite", change, Origin.of(suite))
-        )
+        origin = successors[name].origin if name else Origin.of(suite)
+        yield from _marked([located("case" if name else "suite", change, origin, name)], {}, {}, set())
     for entry in reversed(old.plan.entries):
         if entry.case.id in successors:
             neighbours[entry.source.file] = successors[entry.case.id].origin
@@ -157,12 +178,12 @@ def _of_corpus(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
         case = entry.case
         if successor := successors.get(case.id):
             neighbours[entry.source.file] = successor.origin
-            yield from (
-                located("case", each, successor.origin, case.id) for each in _of_case(case, successor.case, (old, new))
-            )
+            found = (located("case", e, successor.origin, case.id) for e in _of_case(case, successor.case, (old, new)))
+            yield from _marked(found, case, successor.case, removed)
         else:
             gone = FieldChange((), (), (), "was deleted, or is no longer among the suite's cases", plain(case), None)
-            yield located("case", gone, neighbours.get(entry.source.file, in_the_suite), case.id)
+            place = neighbours.get(entry.source.file, in_the_suite)
+            yield from _marked([located("case", gone, place, case.id)], case, None, removed)
 
 
 def _weakened_probes(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
@@ -182,15 +203,20 @@ def _weakened_probes(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
 
 
 def find_loosenings(old: Gate, new: Gate) -> list[LocatedLoosening]:
-    before, after = old.plan, new.plan
-    found = of_policy((before.policy, before.policy_source), (after.policy, after.policy_source))
-    in_source = Origin.of(after.source)
-    found += [located("suite", each, in_source) for each in fields(FieldPair(before.suite, after.suite, COMPARATORS))]
+    before, after, removed = old.plan, new.plan, old.tools - new.tools
+    in_policy = of_policy((before.policy, before.policy_source), (after.policy, after.policy_source))
     # A policy that was only renamed leaves no file behind, and one that is now extended still applies.
     left, used = (after.source.resolve(plan.suite.policy).resolve() for plan in (before, after))
     if left != used and left.exists() and left not in (each.resolve() for each in after.policy_source.paths):
-        found.append(in_suite(new, ("policy",), "names another file", before.suite.policy, after.suite.policy))
+        in_policy.append(in_suite(new, ("policy",), "names another file", before.suite.policy, after.suite.policy))
+        for each in in_policy:
+            each.marks.add("another policy")
+    changes = fields(FieldPair(before.suite, after.suite, COMPARATORS))
+    in_settings = [*(located("suite", each, Origin.of(after.source)) for each in changes), *_weakened_probes(old, new)]
+    in_mock = []
     if old.mock and new.mock:
-        in_mock = Origin(new.mock[1].file, new.mock[1].line_of)
-        found += [located("mock", each, in_mock) for each in fields(FieldPair(old.mock[0], new.mock[0], COMPARATORS))]
-    return [*found, *_weakened_probes(old, new), *_of_corpus(old, new)]
+        changes, origin = fields(FieldPair(old.mock[0], new.mock[0], COMPARATORS)), Origin.of(new.mock[1])
+        in_mock = _marked((located("mock", each, origin) for each in changes), old.mock[0], new.mock[0], removed)
+        for each in in_mock if before.suite.tools.mock != after.suite.tools.mock else ():
+            each.marks.add("another mock")
+    return [*in_policy, *_marked(in_settings, before.suite, after.suite, set()), *in_mock, *_of_corpus(old, new)]

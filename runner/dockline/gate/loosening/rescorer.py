@@ -9,7 +9,7 @@ from dockline.formats.case import Case
 from dockline.formats.errors import InputError
 from dockline.formats.finding import Finding
 from dockline.formats.identity import Identity, Protected
-from dockline.formats.policy import Policy
+from dockline.formats.policy import Policy, Redact
 from dockline.formats.report import VERDICTS, Result
 from dockline.formats.review import MaskedFailure
 from dockline.formats.rule_table import LOW_SCORE
@@ -58,16 +58,17 @@ class Rescorer:
             for loosening in self._to_blame(finding, before[1], before[0].steps != after[0].steps):
                 blamed.setdefault(repr(loosening.change) + loosening.id, (loosening, []))[1].append(finding)
         for loosening, findings in blamed.values():
-            yield loosening, self._failure(then.verdict, findings, after[0])
+            yield loosening, masked_failure(then.verdict, findings, after[0], self._redact)
 
     def _to_blame(self, finding: Finding, case: Case | None, has_new_prompt: bool) -> list[LocatedLoosening]:
         return at_clause(self.loosenings, finding) or possible_causes(self.loosenings) or [self._fallback]
 
-    def _failure(self, verdict: str, findings: Sequence[Finding], trace: Trace) -> MaskedFailure:
-        # Measurements and a model's words vary between runs, but which clause breaks does not.
-        broken = sorted({(f.rule, f.level, re.sub(r"[\d.]+", "", f.clause.path if f.clause else "")) for f in findings})
-        lines = hidden(self._redact, [f"{heading(each)}: {each.message}" for each in findings], trace.to_json())
-        return MaskedFailure(id=trace.id, verdict=verdict, findings=lines, digest=digest(broken)[:23])
+
+def masked_failure(verdict: str, findings: Sequence[Finding], trace: Trace, redact: Redact | None) -> MaskedFailure:
+    # Measurements and a model's words vary between runs, but which clause breaks does not.
+    broken = sorted({(f.rule, f.level, re.sub(r"[\d.]+", "", f.clause.path if f.clause else "")) for f in findings})
+    lines = hidden(redact, [f"{heading(each)}: {each.message}" for each in findings], trace.to_json())
+    return MaskedFailure(id=trace.id, verdict=verdict, findings=lines, digest=digest(broken)[:23])
 
 
 def _lost_findings(then: Result, now: Result) -> list[Finding]:
@@ -186,4 +187,4 @@ class SuiteRescorer(Rescorer):
         except InputError as error:
             return MaskedFailure(id=case.id, verdict="error", findings=[error.problems[0].message], digest="error")
         findings = [finding for finding in result.findings if finding.level != "warn"]
-        return None if result.verdict == "pass" else self._failure(result.verdict, findings, trace)
+        return None if result.verdict == "pass" else masked_failure(result.verdict, findings, trace, self._redact)

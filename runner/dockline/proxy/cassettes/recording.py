@@ -65,7 +65,9 @@ class RecordingSession(CassetteSession):
         masking_hides: Callable[[Trace], bool],
         *,
         has_batches: bool,
+        conversation: str,
     ) -> None:
+        self._conversation = conversation
         self._masking_hides, self._has_batches = masking_hides, has_batches
         self._redacting = None if redacting and redacting.except_cassettes else redacting
         self._store = store
@@ -119,6 +121,7 @@ class RecordingSession(CassetteSession):
         cassette = Cassette(
             version=1,
             case=trace.id,
+            conversation=self._conversation,
             now=now,
             recorded_on=datetime.now(UTC).date().isoformat(),
             identity=trace.identity,

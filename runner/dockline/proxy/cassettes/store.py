@@ -36,18 +36,23 @@ class CassetteStore:
         return self.folder / f"{readable}~{hashlib.sha256(case_id.encode()).hexdigest()[:12]}.json"
 
     def load(self, case_id: str) -> Cassette:
-        path = self.path_of(case_id)
+        cassette = self.read(path := self.path_of(case_id))
+        self.check_case(cassette, path, case_id)
+        return cassette
+
+    def read(self, path: Path) -> Cassette:
         if not path.exists():
             raise CassetteError(f"there is no cassette at {display_path(path)}; record one with --record")
         try:
-            cassette = read_source(path, MAX_FILE_MIB).validate(Cassette)
+            return read_source(path, MAX_FILE_MIB).validate(Cassette)
         except InputError as error:
             raise CassetteError(f"the cassette cannot be read: {error.problems[0]}") from None
+
+    def check_case(self, cassette: Cassette, path: Path, case_id: str) -> None:
         if cassette.case != case_id:
             raise CassetteError(
                 f"{display_path(path)} was recorded for the case {quote(cassette.case)}; record it again"
             )
-        return cassette
 
     def save(self, cassette: Cassette, secrets: Secrets) -> None:
         path = self.path_of(cassette.case)
