@@ -72,7 +72,7 @@ def langfuse_traces():
     for top in (each for each in found if not each["parentObservationId"]):
         own = [each | {"sessionId": None, "userId": None} for each in found if each["traceId"] == top["traceId"]]
         shared = {key: top[key] for key in ("name", "input", "output", "sessionId", "userId")}
-        yield shared | {"id": top["traceId"], "projectId": "p", "timestamp": top["startTime"], "observations": own}
+        yield shared | {"id": top["traceId"], "bookmarked": False, "timestamp": top["startTime"], "observations": own}
 
 
 def downloaded(trace):
@@ -230,7 +230,13 @@ def test_two_runs_that_only_share_an_id_are_both_read():
 
 
 TOP = {"id": "r", "run_type": "chain", "inputs": {"messages": QUESTION}, "outputs": {"output": "Removed."}}
-TRACE = {"id": "t", "projectId": "p", "timestamp": "2026-01-01T00:00:00Z", "input": "Remove A-1.", "output": "Removed."}
+TRACE = {
+    "id": "t",
+    "bookmarked": False,
+    "timestamp": "2026-01-01T00:00:00Z",
+    "input": "Remove A-1.",
+    "output": "Removed.",
+}
 MODEL = {"id": "m", "run_type": "llm", "inputs": {"messages": QUESTION}}
 LOG = {"timeUnixNano": 1, "eventName": "gen_ai.user.message", "attributes": {}, "body": {}}
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from dockline.readers import streams
+from dockline.readers.content import ROLES
 from dockline.readers.conversation import instructions, is_entry
 from dockline.readers.messages import is_response, read_message
 from dockline.readers.node import Node, Reading
@@ -119,7 +120,16 @@ def _bare(item: Node, role: str) -> list[Node]:
 
 
 def _plain(message: Node, role: str) -> Node:
-    """Undoes what copying a message out of span attributes did to it."""
+    """Undoes what a platform did to a message."""
+    speaker = message["role"].text
+    has_items = isinstance(message["content"].value, list) and any(
+        b["type"].text.endswith("_call") for b in message["content"]
+    )
+    is_langchains = "additional_kwargs" in message.value or has_items
+    if is_langchains and speaker and "type" not in message.value and speaker not in ("tool", "function"):
+        # Langfuse gives LangChain's messages a role, which for a result may be the tool's name.
+        fields = {"type": "chat"} if speaker in ROLES else {"type": "tool", "name": speaker}
+        return message.holding({"content": ""} | message.value | fields)
     is_flat = message["role"] and (message["content"].text.startswith("[") or "event.name" in message.value)
     return message_of(message, message.value, role) if is_flat else message
 
@@ -158,7 +168,12 @@ def read_exchange(record: Node, default_id: str) -> Reading | None:
     given, output = decoded(record.first("input", "inputs")), decoded(record.first("output", "outputs"))
     if not (answered := answer_messages(output)) or not (asked := request_messages(given)):
         return None
+    return read_messages(record, asked, answered, default_id)
+
+
+def read_messages(record: Node, asked: list[Node], answered: list[Node], default_id: str) -> Reading:
     transcript = Transcript()
     for message in (*asked, *answered):
         transcript.add(read_message(message))
+    transcript.partial |= not asked
     return transcript.finish(record.first("id", "requestId").label or default_id, record)

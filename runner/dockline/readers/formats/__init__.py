@@ -36,10 +36,7 @@ class Reader(NamedTuple):
 
 
 _OF_MLFLOW = ("data+info", "trace_info", "trace_metadata", "request_metadata")
-_OF_LANGFUSE = (
-    *("observations", "traceId+type", "trace_id+type", "startTime+type"),
-    *("projectId+timestamp", "project_id+timestamp", "bookmarked"),
-)
+_OF_LANGFUSE = ("observations", "traceId+type", "trace_id+type", "startTime+type", "bookmarked", "htmlPath")
 # The first reader of a kind that recognises a value reads it, so the most specific shape comes first.
 READERS = (
     Reader("arh", "arh", "trace"),
@@ -47,6 +44,7 @@ READERS = (
     Reader("dockline", "native", "trace"),
     Reader("tau2", "tau2", "runs", marks=("simulations", "termination_reason")),
     Reader("inspect", "inspect_log", "runs", marks=("eval+status", "epoch+messages")),
+    Reader("ai-sdk", "ai_sdk", "runs", marks=("totalUsage+steps", "finishReason+steps", "prompt+steps")),
     Reader("agents-sdk", "agents_sdk", "spans", marks=("span_data", "workflow_name+object")),
     Reader("langsmith", "langsmith", "spans", marks=("run_type", "dotted_order")),
     Reader("braintrust", "braintrust", "spans", marks=("span_attributes", "root_span_id", "_is_merge")),

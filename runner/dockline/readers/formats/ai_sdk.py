@@ -5,12 +5,24 @@ from typing import Any
 
 from dockline.readers.accounting.shapes import shapes_in
 from dockline.readers.content import ROLES, blocks, by_role, result_value
-from dockline.readers.node import Node
+from dockline.readers.node import Node, Reading
 from dockline.readers.parts import Kind, Part, Parts, call, usage
 
 _WITHOUT_WORDS = ("step-start", "reasoning-file", "redacted-reasoning", "custom")
 _UNANSWERED = ("input-streaming", "input-available", "partial-call", "call", "approval-requested", "approval-responded")
 _ONLY_MASTRA = '{"format":2'
+
+
+def runs_in(record: Node) -> list[Node]:
+    """The result of `generateText` or `streamText` is one trace, with any prompt that was saved beside it."""
+    return [record] if record["steps"][0]["finishReason"] else []
+
+
+def read_run(result: Node, default_id: str) -> Reading:
+    from dockline.readers import payloads
+
+    asked = payloads.request_messages(result) if result.first("prompt", "messages") else []
+    return payloads.read_messages(result, asked, payloads.answer_messages(result["steps"]), default_id)
 
 
 def is_message(value: dict[str, Any]) -> bool:

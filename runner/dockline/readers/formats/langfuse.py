@@ -6,6 +6,7 @@ from dockline.readers.node import Node
 from dockline.readers.parts import Measures, amount, measured, problem, unexpected
 from dockline.readers.payloads import decoded
 from dockline.readers.spans import run_records
+from dockline.readers.spans.conventions import ARGUMENT_KEYS, RESULT_KEYS
 from dockline.readers.spans.decode import Span, time_of
 from dockline.readers.spans.runs import Run, RunKind, spans_of_runs
 
@@ -79,8 +80,9 @@ def _run(record: run_records.Merged) -> Run:
         parent_id=None if record.first("isRootObservation", "is_root_observation").value else parent.label,
         start=time_of(record.first("startTime", "start_time")),
         end=time_of(record.first("endTime", "end_time")),
-        input=record["input"],
-        output=record["output"],
+        # Langfuse leaves a tool's content among the attributes if it does not know their names.
+        input=record["input"] or attributes.first(*ARGUMENT_KEYS),
+        output=record["output"] or attributes.first(*RESULT_KEYS),
         failure=record.first("statusMessage", "status_message").text if has_failed else None,
         call_id=run_records.call_id_in(attributes, metadata),
         session=record.first("sessionId", "session_id"),

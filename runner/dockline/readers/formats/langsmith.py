@@ -9,11 +9,13 @@ from dockline.readers.spans.decode import Span, time_of
 from dockline.readers.spans.runs import Run, RunKind, spans_of_runs
 
 _KINDS: dict[str, RunKind] = {"llm": "model", "chat_model": "model", "tool": "tool", "retriever": "retriever"}
+_OTHER_KINDS = ("chain", "prompt", "parser", "embedding")
 _CHILDREN = ("child_runs", "children")
 
 
 def is_record(node: Node) -> bool:
-    return bool(node.first("run_type", "dotted_order").text) and not node.first("messages", "role", "steps")
+    is_run = node["dotted_order"].text or node["run_type"].text.lower() in (*_KINDS, *_OTHER_KINDS)
+    return bool(is_run) and not node.first("messages", "role", "steps", "input")
 
 
 def spans_of(records: list[Node], spans: list[Span]) -> list[Span]:

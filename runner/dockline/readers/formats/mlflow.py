@@ -22,7 +22,8 @@ _METADATA = ("trace_metadata", "request_metadata")
 
 def is_record(node: Node) -> bool:
     info = node.first("info", "trace_info") or node
-    return bool(info.first("trace_id", "request_id") and info.first(*_METADATA, "trace_location", "state", "status"))
+    has_spans = "spans" in node.value or "spans" in node["data"].members() or node["trace"].text
+    return bool(info.first("trace_id", "request_id") and (has_spans or info["trace_location"]))
 
 
 def spans_of(records: list[Node], spans: list[Span]) -> list[Span]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dockline.readers.accounting.shapes import shapes_in
+from dockline.readers.conversation import is_whole
 from dockline.readers.messages import is_message
 from dockline.readers.node import Node
 from dockline.readers.otlp import plain_value
@@ -44,17 +45,18 @@ class _Log:
     def is_whole(self) -> bool:
         """Whether this one record has the request and the answer."""
         keys = self.attributes.keys() | self.body.members().keys()
-        return bool(keys & {"gen_ai.input.messages", "gen_ai.output.messages"}) or self.is_split
-
-    @property
-    def is_split(self) -> bool:
-        """AWS's distribution moves the content of any span into such a record."""
-        return bool(self.body["input"]["messages"] or self.body["output"]["messages"])
+        return bool(keys & {"gen_ai.input.messages", "gen_ai.output.messages"}) or _is_split(self.body)
 
 
 def is_record(node: Node) -> bool:
     is_log = "body" in node.value and node.first(*_TIMES, "eventName", "event_name") and not node["name"]
-    return bool(node.first(*_GROUPS[:2]) or is_log) and not node["body"].first("messages", "contents", "choices")
+    # An app's own log may have a request as its body.
+    return bool(node.first(*_GROUPS[:2]) or (is_log and (_is_split(node["body"]) or not is_whole(node))))
+
+
+def _is_split(body: Node) -> bool:
+    """AWS's distribution moves the content of any span into such a record."""
+    return bool(body["input"]["messages"] or body["output"]["messages"])
 
 
 def spans_of(records: list[Node], spans: list[Span]) -> list[Span]:
@@ -107,7 +109,7 @@ def _joined(logs: list[_Log], span: Span | None, trace_id: str | None) -> Iterat
         )
     for request in requests:
         first, last = request[0], request[-1]
-        if span and (first.is_split or (len(requests) == 1 and role_of(span) in ("model", "tool"))):
+        if span and (_is_split(first.body) or (len(requests) == 1 and role_of(span) in ("model", "tool"))):
             _fill(span, request)
             continue
         attributes = {"gen_ai.operation.name": first.at.holding("chat")} | first.attributes
@@ -145,7 +147,7 @@ def _requests(logs: list[_Log]) -> list[list[_Log]]:
 def _fill(span: Span, request: list[_Log]) -> None:
     for log in request:
         span.resource = log.resource | log.attributes | span.resource
-        if log.is_split:
+        if _is_split(log.body):
             span.events += _split_events(log.body)
         else:
             span.events.append((log.name, log.attributes | _fields(log.body)))

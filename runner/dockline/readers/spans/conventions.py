@@ -28,12 +28,12 @@ _KINDS = (
 )
 _NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _CALL_IDS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "tool.call_id", "ai.toolCall.id")
-_ARGUMENTS = (
+ARGUMENT_KEYS = (
     *("gen_ai.tool.call.arguments", "gen_ai.tool.arguments", "gen_ai.tool.args", "gen_ai.tool.input", "tool_arguments"),
     *("gcp.vertex.agent.tool_call_args", "ai.toolCall.args", "tool_call.function.arguments", "input.value"),
     "traceloop.entity.input",
 )
-_RESULTS = (
+RESULT_KEYS = (
     *("gen_ai.tool.call.result", "gen_ai.tool.result", "gen_ai.tool.output", "gen_ai.output", "tool_response"),
     *("gcp.vertex.agent.tool_response", "ai.toolCall.result", "output.value", "traceloop.entity.output"),
 )
@@ -120,7 +120,7 @@ class Execution:
 
 
 def execution_of(span: Span) -> Execution:
-    given, result = span.get(*_ARGUMENTS), span.get(*_RESULTS)
+    given, result = span.get(*ARGUMENT_KEYS), span.get(*RESULT_KEYS)
     call_id, failed = span.get(*_CALL_IDS).label, span.get("gen_ai.tool.status", "tool.status").text == "error"
     for name, fields in span.events:
         if name == "gen_ai.tool.message":

@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from dockline.readers import payloads
 from dockline.readers.node import Node
-from dockline.readers.parts import arguments
 from dockline.readers.spans.decode import Span
-from dockline.text.repr_fields import python_literal
 from dockline.text.values import as_text
 
 if TYPE_CHECKING:
@@ -43,9 +41,8 @@ def span_of(run: "Run") -> Span:
     # A tool's input and output are data. Anything else may hold a call that must not be lost.
     beside = [*run.beside, *([] if run.kind == "tool" else [given, output])]
     if run.kind == "tool":
-        given, call_id = _arguments(given)
-        values |= {"tool.name": run.name, "tool.id": run.call_id or call_id, "mcp.server.name": run.server}
-        attributes |= {"input.value": given, "output.value": _result(run.output)}
+        values |= {"tool.name": run.name, "tool.id": run.call_id, "mcp.server.name": run.server}
+        attributes |= {"input.value": run.input, "output.value": run.output}
     elif run.kind == "retriever":
         attributes["retrieval.documents"] = output
     elif run.kind != "step":
@@ -70,34 +67,6 @@ def _exchange(given: Node, output: Node, *, is_model: bool) -> dict[str, Node]:
     ):
         found["gen_ai.output.content"] = text
     return found
-
-
-def _arguments(given: Node) -> tuple[Node, str | None]:
-    """A tool's arguments without the integration's wrapper, and the call's id if the wrapper has it."""
-    if given.members().keys() == {"input"}:
-        # LangChain's tracer records the arguments as one text.
-        inner = given["input"]
-        value = python_literal(inner.text) if inner.text.startswith("{'") else arguments(inner.value)
-        given = inner.holding(value) if isinstance(value, dict) and inner.value else given
-    if given["type"].text == "tool_call" and given["args"]:
-        return given["args"], given["id"].label
-    # The AI SDK calls a tool with its arguments and a context.
-    listed = given["args"] if given.members().keys() == {"args"} else given
-    if (
-        isinstance(listed.value, list)
-        and isinstance(listed[0].value, dict)
-        and (listed[1]["toolCallId"] or not listed[1])
-    ):
-        return (listed[0], listed[1]["toolCallId"].label) if listed is given or listed[1] else (given, None)
-    return given, None
-
-
-def _result(output: Node) -> Node:
-    """LangSmith wraps a result that is not an object."""
-    whole = payloads.decoded(output)
-    if whole.members().keys() == {"output"}:
-        return whole["output"]
-    return whole if output.text.startswith('"') else output
 
 
 def _failure(error: str | None) -> str | None:

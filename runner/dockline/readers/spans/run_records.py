@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dockline.readers.node import Node
 from dockline.readers.parts import unexpected
-from dockline.readers.spans.conventions import role_of
+from dockline.readers.spans.conventions import execution_of, role_of
 from dockline.readers.spans.decode import Attributes, Span, spans_in
+from dockline.readers.spans.exchanges import exchange_of
 from dockline.readers.spans.runs import Run, RunKind
 from dockline.text.values import as_text
 
@@ -105,10 +106,14 @@ def spans_or_problems(node: Node) -> Iterator[Span]:
             yield Span(node, "", None, None, None, None, None, None, {}, {}, notes=(unexpected(node, "spans"),))
 
 
+def _has_content(span: Span, role: str) -> bool:
+    return execution_of(span).arguments is not None if role == "tool" else all(exchange_of(span))
+
+
 def run_of_span(span: Span, kind: RunKind | None, given: Node, output: Node) -> Run | None:
     """The run for a span whose content is in a platform's own attributes. None if a convention describes it."""
     role = role_of(span)
-    if role in ("model", "tool", "agent") and not given and not output:
+    if role in ("model", "tool", "agent") and ((not given and not output) or _has_content(span, role)):
         return None
     rest = {key: node.value for key, node in span.attributes.items() if node is not given and node is not output}
     return Run(

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dockline.readers.accounting.shapes import shapes_in
+from dockline.readers.messages import read_message
 from dockline.readers.node import Node
 from dockline.readers.parts import Measures, Part, problem
 from dockline.readers.payloads import answer_messages
 from dockline.readers.spans.decode import Attributes, Span
 from dockline.readers.spans.run_attributes import span_of
+from dockline.readers.spans.tool_runs import unwrap_tools
 
 # A "step" is any other code. A "scorer" is an evaluation's work, and is left out with all that it contains.
 RunKind = Literal["model", "tool", "agent", "retriever", "step", "scorer"]
@@ -76,6 +78,8 @@ def spans_of_runs(runs: Iterable[Run], others: Iterable[Span] = ()) -> Iterator[
     known |= {(run.trace_id, run.id) for run in linked}
     for trace in traces.values():
         _settle_kinds(trace)
+        unwrap_tools(trace)
+        _note_outer_calls(trace)
         _note_omissions(trace, known, has_only_tops=has_only_tops)
     return map(span_of, kept)
 
@@ -105,6 +109,14 @@ def _settle_kinds(trace: list[Run]) -> None:
             run.kind = "agent"
         elif run.kind == "step" and run.parent is None and run.parent_id is None:
             run.kind = "agent"
+
+
+def _note_outer_calls(trace: list[Run]) -> None:
+    """A framework's span around a request has the same calls in its own spelling, which the accounting must know."""
+    outer = {each for run in trace if run.kind == "model" for each in run.ancestors() if each.kind == "model"}
+    for run in outer:
+        parts = (part for message in answer_messages(run.output) for part in read_message(message))
+        run.notes += (Part("skipped", part.at) for part in parts if part.kind in ("call", "result"))
 
 
 def _has_call(*values: Node) -> bool:
