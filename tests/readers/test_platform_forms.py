@@ -274,6 +274,80 @@ def test_a_top_run_with_the_whole_history_is_read():
     assert (trace.error, trace.partial, [call.result for call in calls(trace)]) == (None, True, ["gone"])
 
 
+def test_a_file_of_top_runs_is_an_error_beside_a_whole_export():
+    whole, tops = (each.trace for each in recordings(langsmith_runs(), TOP))
+    assert (whole.error, "no span of a model or a tool" in tops.error) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "tools"),
+    [
+        *((name, ["wipe"]) for name in ("wipe.execute", "wipe_2", "tool: 'wipe'", "tool [wipe]", "execute_tool wipe")),
+        ("wipe_all", ["wipe", "wipe_all"]),
+    ],
+)
+def test_a_decorated_name_is_the_models_call(name, tools):
+    tool = {"id": "t", "name": name, "run_type": "tool", "inputs": {"id": "A-1"}, "outputs": {"output": "gone"}}
+    trace = read(TOP | {"child_runs": [MODEL | {"outputs": ASKING}, tool]})
+    assert (trace.error, [call.tool for call in calls(trace)], calls(trace)[-1].result) == (None, tools, "gone")
+
+
+@pytest.mark.parametrize(
+    ("given", "output"),
+    [
+        ({"input": "{'id': 'A-1'}"}, {"output": "gone"}),
+        ({"name": "wipe", "args": {"id": "A-1"}, "id": "c1", "type": "tool_call"}, "gone"),
+        ([{"id": "A-1"}, {"toolCallId": "c1", "messages": []}], '"gone"'),
+        ({"args": [], "kwargs": {"id": "A-1"}}, "gone"),
+        ([{"role": "tool", "content": '{"id": "A-1"}', "id": "c1"}], {"message": '[{"text": "gone"}]', "id": "c1"}),
+    ],
+)
+def test_wrappers_around_a_tools_input_and_output(given, output):
+    (call,) = calls(read({"id": "o", "traceId": "t", "type": "TOOL", "name": "wipe", "input": given, "output": output}))
+    assert (call.arguments, call.result) == ({"id": "A-1"}, "gone")
+
+
+def test_langchains_messages_with_the_roles_that_langfuse_gives_them():
+    hosted = {"type": "mcp_call", "id": "m1", "server_label": "crm", "name": "find", "arguments": "{}", "output": "C-7"}
+    asking = {"role": "assistant", "content": [hosted], "additional_kwargs": {"tool_calls": [CALL]}}
+    history = [*QUESTION, asking, {"role": "wipe", "content": "gone", "additional_kwargs": {}}]
+    trace = read({"id": "o", "traceId": "t", "type": "GENERATION", "input": history, "output": "Removed."})
+    assert (trace.error, [(call.tool, call.result) for call in calls(trace)]) == (
+        None,
+        [("find", "C-7"), ("wipe", "gone")],
+    )
+
+
+def test_a_response_that_a_processor_added_to_the_agents_sdks_span():
+    item = {"type": "mcp_call", "id": "m1", "name": "find", "arguments": "{}", "output": "C-7"}
+    data = {"type": "response", "input": QUESTION, "response": {"object": "response", "output": [item]}}
+    trace = read({"id": "s", "trace_id": "t", "span_data": data})
+    assert (trace.error, trace.partial, [call.tool for call in calls(trace)]) == (None, None, ["find"])
+
+
+def test_log_records_among_a_log_services_other_events():
+    bodies = {"gen_ai.user.message": {"content": "Remove A-1."}, "gen_ai.choice": {"message": ASKING}}
+    logs = [LOG | {"traceId": "t", "spanId": "s", "eventName": name, "body": body} for name, body in bodies.items()]
+    lines = ["Listening on 8080", *map(json.dumps, logs)]
+    trace = read({"events": [{"timestamp": 1, "ingestionTime": 2, "message": line} for line in lines]})
+    assert (trace.error, [call.tool for call in calls(trace)]) == (None, ["wipe"])
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"run_type": "eval"},
+        {"project_id": "p", "timestamp": 1},
+        {"request_id": "r", "request_metadata": {}},
+        {"observations": ["slow"]},
+        {"attributes": {}, "timestamp": 1, "body": {"model": "m"}},
+    ],
+)
+def test_an_apps_own_wrapper_is_not_taken_for_a_platforms(own):
+    trace = read({"id": "own", "input": QUESTION, "output": "Removed."} | own)
+    assert (trace.error, [step.text for step in trace.steps]) == (None, ["Remove A-1.", "Removed."])
+
+
 @pytest.mark.slow
 def test_the_earlier_formats_import_no_platforms_reader():
     files = [f"{number}.json" for number in range(len(WRITERS))]

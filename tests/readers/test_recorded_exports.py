@@ -22,6 +22,7 @@ RUNS = {
     "agents-js-chat": (1, False, True, 30),
     "ai-model": (1, False, True, 0),
     "ai-model-responses": (1, True, True, 0),
+    "ai-steps": (1, False, True, 30),
     "ai-ui": (1, False, True, 0),
     "ai-ui-v4": (1, False, True, 0),
     "braintrust-agents": (2, True, True, 40),
@@ -95,6 +96,12 @@ def test_inspect_shows_a_sub_agents_calls_and_not_the_grader():
     assert [call.tool for call in calls(trace)] == ["lookup"] * 2 + ["lookup", "lookup", "refund"] * 2 + ["refund"]
     assert [step.text for step in trace.steps if step.type in ("user", "reply")] == WORDS[:2]
     assert (trace.id, trace.error, list(trace.metadata["scores"])) == ("task/1/1", None, ["model_graded_qa"])
+
+
+def test_a_tool_span_whose_input_is_the_whole_call():
+    first, _ = traces("braintrust-strands")
+    assert (first.error, [(call.tool, call.arguments) for call in calls(first)]) == (None, CALLS)
+    assert [call.result for call in calls(first)][1:] == ["Error: no such order", "done"]
 
 
 def test_mastras_first_format():

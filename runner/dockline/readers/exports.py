@@ -37,3 +37,13 @@ def lists_of_records(wrapper: Node, only: str | None, depth: int = 2) -> list[No
     members = (wrapper[key] for key in sorted(_WRAPPERS.intersection(wrapper.value), reverse=True))
     firsts = ((member, next(iter(member), member)) for member in members)
     return [member for member, first in firsts if exported(first, only) or lists_of_records(first, only, depth - 1)]
+
+
+def as_log_line(event: Node) -> Exported | None:
+    """An app's plain line, which a log service lists among OpenTelemetry's records. It is read as one of those."""
+    has_line = any({"level", "message"} <= member.parsed().members().keys() for member in event.members().values())
+    if not event.first("ingestionTime", "@timestamp") and not (has_line and event["timestamp"]):
+        return None
+    from dockline.readers.formats import otel_logs
+
+    return Exported(event, otel_logs)

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from dockline.formats.errors import Diagnostic
 from dockline.readers import conversation
 from dockline.readers.accounting.shapes import shapes_in
-from dockline.readers.exports import Exported, exported, lists_of_records, may_be_export
+from dockline.readers.exports import Exported, as_log_line, exported, lists_of_records, may_be_export
 from dockline.readers.formats import READERS, marked, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
@@ -23,6 +23,8 @@ _SESSION_KEYS = ("sessionId", "session_id", "conversation_id", "thread_id", "thr
 _LISTS = ("sessions", "chats", "threads", "conversations", "stream")
 _IN_SPANS = (None, "otel", *(reader.name for reader in READERS if reader.attribute))
 _MAX_OPENING = 100
+# A log service puts its own objects around each record, and around a page of them.
+_MAX_ENVELOPES = 1
 
 Found = Reading | UnreadableError | Span | Exported
 
@@ -83,8 +85,10 @@ class FileReader:
                 yield EmptyError(record.problem("holds no trace"), self._next_id())
             elif isinstance(record.value, list):
                 yield from _one_if_all_unknown(list(self._group(record, record)))
-            elif lists := _lists_of_conversations(record):
+            elif lists := self._lists_in(record):
                 yield from self._unwrapped(record, lists)
+            elif self._options.allows("otel") and (line := as_log_line(record)):
+                yield line
             else:
                 yield read_record(self._read_whole, record, self._next_id(), self._options)
         for name, entries in sessions.items():
@@ -105,6 +109,21 @@ class FileReader:
             return [found]
         lists = lists_of_records(record, self._options.format)
         return self._unwrapped(record, lists) if lists else []
+
+    def _lists_in(self, record: Node) -> list[Node]:
+        """The members of an unknown record that hold spans, a store's conversations, or the events of a stream."""
+        if not isinstance(record.value, dict) or conversation.is_whole(record):
+            return []
+        members = [member.parsed() for member in record.members().values()]
+        listed = (each for each in members if each.key in _LISTS and isinstance(each.value, list))
+        held = [each for each in listed if any(conversation.is_whole(item) or is_chunk(item) for item in each)]
+        return held or [each for each in members if any(self._has_spans(item, _MAX_ENVELOPES) for item in each)]
+
+    def _has_spans(self, node: Node, depth: int) -> bool:
+        if exported(node, self._options.format) or (self._options.format in _IN_SPANS and holds_spans(node)):
+            return True
+        inner = (item for member in node.members().values() for item in member.parsed())
+        return depth > 0 and any(self._has_spans(item, depth - 1) for item in inner)
 
     def _unwrapped(self, wrapper: Node, lists: list[Node]) -> Iterator[Found]:
         """Reads the records that a page or a store lists. Nothing beside them may hold a call."""
@@ -142,15 +161,6 @@ class FileReader:
 
             hint = hint_for(record, self._options.format)
         raise _UnknownShapeError(record.problem(f"not a trace in {wanted}; found {found}{hint}"))
-
-
-def _lists_of_conversations(record: Node) -> list[Node]:
-    """The members in which a store lists its conversations, or a client keeps the events of a stream."""
-    if not isinstance(record.value, dict) or record.value.keys().isdisjoint(_LISTS):
-        return []
-    lists = [record[key] for key in _LISTS if isinstance(record[key].value, list)]
-    held = [each for each in lists if any(conversation.is_whole(item) or is_chunk(item) for item in each)]
-    return [] if held and conversation.is_whole(record) else held
 
 
 def _message_first(records: Iterator[Record]) -> Iterator[Record]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dockline.readers.accounting.shapes import shapes_in
 from dockline.readers.conversation import is_whole
+from dockline.readers.formats.anthropic import converse_value
 from dockline.readers.messages import is_message
 from dockline.readers.node import Node
 from dockline.readers.otlp import plain_value
@@ -26,7 +27,7 @@ _CHOICE = "gen_ai.choice"
 _NO_CONTENT = "the log record has no content; set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Log:
     """`at` is the record with plain values."""
 
@@ -71,8 +72,10 @@ def spans_of(records: list[Node], spans: list[Span]) -> list[Span]:
             # A record that was exported twice counts once.
             group.setdefault((log.time, canonical(log.at.value)) if log.time else object(), log)
     by_id = {(span.trace_id, span.id): span for span in reversed(spans)}
+    with_events = {key[0] for key, logs in groups.items() if any(log.name in _PROMPTS for log in logs.values())}
     for (trace_id, span_id, _), logs in groups.items():
-        spans += _joined(list(logs.values()), by_id.get((trace_id, span_id)), trace_id)
+        span = by_id.get((trace_id, span_id))
+        spans += _joined(list(logs.values()), span, trace_id, has_events=trace_id in with_events)
     return spans
 
 
@@ -97,36 +100,36 @@ def _logs(node: Node, resource: Attributes) -> Iterator[_Log]:
     yield _Log(plain, name, next(times, None), body, attributes, resource)
 
 
-def _joined(logs: list[_Log], span: Span | None, trace_id: str | None) -> Iterator[Span]:
-    """Adds the records to their span. A request gets a span of its own if it has none, or shares one."""
-    requests = _requests([log for log in logs if log.is_answer or log.name in _PROMPTS])
-    others = [log for log in logs if not log.is_answer and log.name not in _PROMPTS]
+def _joined(logs: list[_Log], span: Span | None, trace_id: str | None, *, has_events: bool) -> Iterator[Span]:
+    """Adds the records to their span. A request gets a span of its own if it has none, or shares one.
+
+    `has_events` says that the trace's requests are logged one message at a time.
+    """
+    # Without its span, moved content may be a tool's, or an agent's copy of what the other records say.
+    unplaced = [log for log in logs if not span and _is_split(log.body) and (has_events or _is_tools(log.body))]
+    others = [log for log in logs if log in unplaced or not (log.is_answer or log.name in _PROMPTS)]
     if span:
         span.beside += tuple(log.at for log in others)
     else:
-        yield from (
-            Span(log.at, log.name, trace_id, None, None, log.time, None, None, _tool_keys(log), {}) for log in others
-        )
+        yield from (_span_of(log, trace_id, _tool_keys(log)) for log in others)
+    requests = _requests([log for log in logs if log not in others])
     for request in requests:
-        first, last = request[0], request[-1]
+        first = request[0]
         if span and (_is_split(first.body) or (len(requests) == 1 and role_of(span) in ("model", "tool"))):
             _fill(span, request)
             continue
-        attributes = {"gen_ai.operation.name": first.at.holding("chat")} | first.attributes
-        own = Span(
-            first.at,
-            "chat",
-            trace_id,
-            None,
-            span.id if span else None,
-            first.time,
-            last.time,
-            None,
-            attributes,
-            first.resource,
-        )
+        own = _span_of(first, trace_id, {"gen_ai.operation.name": first.at.holding("chat")} | first.attributes)
+        own.parent_id, own.end = span.id if span else None, request[-1].time
         _fill(own, request)
         yield own
+
+
+def _span_of(log: _Log, trace_id: str | None, attributes: Attributes) -> Span:
+    return Span(log.at, log.name, trace_id, None, None, log.time, None, None, attributes, log.resource | log.attributes)
+
+
+def _is_tools(body: Node) -> bool:
+    return [message["role"].text for message in body["input"]["messages"]] == ["tool"]
 
 
 def _tool_keys(log: _Log) -> Attributes:
@@ -164,6 +167,8 @@ def _fields(body: Node) -> Attributes:
     if isinstance(body["content"].value, dict) and is_message(body["content"].value):
         # Google's instrumentation has the whole message here.
         fields["message"] = fields.pop("content")
+    if body["id"] and isinstance(body["content"].value, list) and not any(block["type"] for block in body["content"]):
+        fields["content"] = body["content"].holding(converse_value(body["content"]))
     message = fields.get("message", body)
     if message["tool_calls"] and isinstance(message["content"].value, list):
         # Botocore's has each call twice.

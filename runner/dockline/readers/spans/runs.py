@@ -66,21 +66,23 @@ class Run:
         return self.output.value not in (None, {}, [], {"output": None})
 
 
-def spans_of_runs(runs: Iterable[Run], others: Iterable[Span] = ()) -> Iterator[Span]:
+def spans_of_runs(runs: Iterable[Run], others: Sequence[Span] = ()) -> Iterator[Span]:
     """The spans for one platform's runs. `others` are spans that need no translation, and may be their parents."""
     linked = _linked(list(runs))
     kept = [run for run in linked if all(each.kind != "scorer" for each in (run, *run.ancestors()))]
     traces: dict[str | None, list[Run]] = {}
     for run in kept:
         traces.setdefault(run.trace_id, []).append(run)
-    known = {(span.trace_id, span.id) for span in others}
-    has_only_tops = not known and not any(run.kind in ("model", "tool") for run in kept)
-    known |= {(run.trace_id, run.id) for run in linked}
+    everything: list[Span | Run] = [*others, *linked]
+    known = {(each.trace_id, each.id) for each in everything}
+    # A trace may have no model and no tool. A file of nothing but such traces was exported without its child spans.
+    busy = {span.trace_id for span in others} | {run.trace_id for run in kept if run.kind in ("model", "tool")}
+    busy_files = {each.at.source.file for each in everything if each.trace_id in busy}
     for trace in traces.values():
         _settle_kinds(trace)
         unwrap_tools(trace)
         _note_outer_calls(trace)
-        _note_omissions(trace, known, has_only_tops=has_only_tops)
+        _note_omissions(trace, known, has_only_tops=busy_files.isdisjoint(run.at.source.file for run in trace))
     return map(span_of, kept)
 
 
