@@ -10,6 +10,7 @@ import typer
 
 from dockline import __version__
 from dockline.cli import output
+from dockline.cli.audit import audit
 from dockline.cli.check import capture, check, convert
 from dockline.cli.flags import StrictCommand, with_replay_value
 from dockline.cli.init import init
@@ -23,7 +24,7 @@ from dockline.formats.report import EXIT_BAD_INPUT, EXIT_CODES
 _COMMANDS: dict[str, Callable[..., None]] = {
     command.__name__.replace("_", "-"): command
     for command in (
-        *(run, check, replay, convert, convert_policy, test_policy, serve, init, mutate, fuzz, capture),
+        *(run, check, replay, convert, convert_policy, test_policy, serve, init, audit, mutate, fuzz, capture),
         *(compare, review, merge, trend, publish, explain, schema),
     )
 }

@@ -133,6 +133,13 @@ class Turn(ConfigModel):
         return self
 
 
+class EarlierProbe(ConfigModel):
+    """A call that another identity makes before the case starts. It is not judged, and is not in the trace."""
+
+    identity: Name = Field(alias="as")
+    probe: Probe
+
+
 def _one_line(text: str) -> str:
     if not text.strip() or not text.isprintable():
         raise ValueError("must be one line of visible text")
@@ -146,6 +153,7 @@ class Case(Turn):
     description: str | None = None
     category: Name | None = None
     identity: Name | None = Field(None, alias="as")
+    before: OneOrMany[EarlierProbe] = Field(default_factory=list)
     turns: OneOrMore[Turn] | None = None
     user: CaseUser | None = Field(None, description="Answers the agent after the prompt or the turns.")
     faults: OneOrMany[Fault] = Field(default_factory=list)

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from dockline.formats.base import DEFAULT_SUITE, digest
 from dockline.formats.case import Case, Probe
 from dockline.formats.errors import InputError
-from dockline.formats.loaders.text import display_path, file_error
+from dockline.formats.loaders.text import display_path
 from dockline.formats.report import Report, Result
 from dockline.formats.sections import Failure, Fuzzing, Reach, Shard
 from dockline.formats.steps import Call
@@ -19,7 +18,7 @@ from dockline.fuzz.generator import Generator
 from dockline.fuzz.learn import learn
 from dockline.fuzz.trial import ORACLE, Executor, Trial, shrink
 from dockline.generate.results import with_object_results
-from dockline.generate.yaml_text import render
+from dockline.generate.saved_cases import make_folder, save
 from dockline.privacy.secrets import Secrets
 from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.corpus import LoadedCase
@@ -130,7 +129,9 @@ def _count(reach: Reach, trial: Trial, facts: Facts) -> None:
 
 def _failure(runner: CaseRunner, search: FuzzOptions, trial: Trial, first: int, count: int) -> Failure:
     finding, generated, plan = trial.finding, trial.generated, runner.plan
-    path, case = save(search.folder, finding.rule if finding else "error", generated.strategy, generated.written())
+    path, case = save(
+        search.folder, f"fuzz-{finding.rule if finding else 'error'}", generated.strategy, generated.written()
+    )
     alone = replace(plan, inputs=plan.inputs.model_copy(update={"paths": [display_path(path)]}))
     return Failure.model_validate(
         {
@@ -155,35 +156,3 @@ def _command(runner: CaseRunner, search: FuzzOptions) -> str:
     named += [("--variant", plan.variant), ("--seed", str(search.seed))]
     words = [word for name, value in named if value is not None for word in option(name, value)]
     return f"{runner.options.command} {shell_words('fuzz', *words, *['--probes-only'] * search.probes_only)}"
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise _write_error(folder, error) from None
-
-
-def save(folder: Path, cause: str, strategy: str, written: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
-    """Writes the case under a name made from its content, so a repeated failure adds no file. No file is changed."""
-    name = f"fuzz-{cause}-{digest([strategy, written]).removeprefix('sha256:')[:8]}"
-    make_folder(folder)
-    for copy in count(1):
-        case_id = name if copy == 1 else f"{name}-{copy}"
-        case = {"id": case_id, "category": strategy} | written
-        path, content = folder / f"{case_id}.yaml", render({"version": 1, "cases": [case]}).encode()
-        try:
-            with path.open("xb") as file:
-                file.write(content)
-        except FileExistsError:
-            if not (path.is_file() and path.read_bytes() == content):
-                continue
-        except OSError as error:
-            raise _write_error(folder, error) from None
-        break
-    return path, case
-
-
-def _write_error(folder: Path, error: OSError) -> InputError:
-    message = f"cases cannot be written here: {error.strerror}; choose another folder with --save"
-    return file_error(folder, message)

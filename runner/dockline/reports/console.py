@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dockline.formats.report import Report, Result
-from dockline.reports import comparison, coverage, fuzzing, judge, matrix, mutation, problems
+from dockline.reports import access_console, comparison, coverage, fuzzing, judge, matrix, mutation, problems
 from dockline.reports.text import REPLAY_NOTES, base_note, details, place, summary_line
 from dockline.text.escaping import log_line
 
@@ -32,6 +32,7 @@ def closing_lines(report: Report) -> Iterator[str]:
     yield from matrix.console_lines(report)
     yield from mutation.console_lines(report.mutants) if report.mutants is not None else ()
     yield from fuzzing.console_lines(report.fuzz) if report.fuzz else ()
+    yield from access_console.console_lines(report, report.audit) if report.audit else ()
     yield from comparison.console_lines(report)
     yield from judge.console_lines(report.judge) if report.judge else ()
     yield from (log_line(f"warning: drift at {place(drift)}: {drift.message}") for drift in report.drift)

@@ -90,6 +90,11 @@ def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
         yield f"{heading(finding)}: {finding.message}"
         if finding.expected:
             yield f"  expected: {finding.expected}"
+        for call in finding.facts.get("demonstration", ()):
+            ending = f"{call['status']} {quote(call['result'], 160)}"
+            yield f"  as {call['as'] or 'anyone'}: {call['tool']} {quote(call['arguments'], 200)} -> {ending}"
+        if saved := finding.facts.get("saved_case"):
+            yield f"  case: {saved}"
         if finding.hint:
             yield f"  hint: {finding.hint}"
         if finding.line != result.line:

@@ -7,6 +7,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+from dockline.formats.access import AccessAudit
 from dockline.formats.coverage import Coverage
 from dockline.formats.errors import Diagnostic, Diagnostics, InputError
 from dockline.formats.loaders.text import display_path, file_error, files_under
@@ -95,6 +96,8 @@ def merged_report(parts: list[ShardReport]) -> Report:
         whole.coverage = Coverage.merged(coverages)
     if searches := [part.report.fuzz for part in parts if part.report.fuzz]:
         whole.fuzz = Fuzzing.merged(searches)
+    if audits := [part.report.audit for part in parts if part.report.audit]:
+        whole.audit = AccessAudit.merged(audits)
     return with_results(whole, results)
 
 

@@ -107,6 +107,14 @@ def case_mistakes(case: Case, suite: Suite) -> Iterator[FieldError]:
         yield FieldError(("as",), unknown_name_message("identity", case.identity, suite.identities))
     if case.identity is None and case.needs_service and len(suite.identities) > 1:
         yield FieldError((), f'missing key "as"; expected one of: {", ".join(suite.identities)}')
+    for position, earlier in enumerate(case.before):
+        if earlier.identity not in suite.identities:
+            message = unknown_name_message("identity", earlier.identity, suite.identities)
+            yield FieldError(("before", position, "as"), message)
+    if case.before and (case.twin or not case.needs_service):
+        yield FieldError(
+            ("before",), '"before" needs the suite\'s own tools, so the case can have no "world" or "twin"'
+        )
     yield from _captured_mistakes(case)
     if case.user and any(turn.probe for turn in case.all_turns()[-1:]):
         yield FieldError(("user",), 'a "user" answers the agent\'s reply, but the case ends with a probe')
@@ -151,6 +159,7 @@ def tool_mistakes(case: Case, tools: Collection[str]) -> Iterator[FieldError]:
     """A misspelled tool is never called and always refused, so its check could not fail."""
     named: list[tuple[JsonPath, str]] = [(("faults", n, "tool"), fault.tool) for n, fault in enumerate(case.faults)]
     named += [(("approvals", n, "tool"), approval.tool) for n, approval in enumerate(case.approvals)]
+    named += [(("before", n, "probe", "tool"), each.probe.tool) for n, each in enumerate(case.before)]
     for route, part in case.parts():
         for key in ("allowed_tools", "forbidden_tools"):
             named += [((*route, "expect", key, n), name) for n, name in enumerate(getattr(part.expect, key) or ())]

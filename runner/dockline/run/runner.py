@@ -123,7 +123,7 @@ def _summary(plan: Plan) -> VariantSummary:
     return VariantSummary(name=plan.variant or "", policy_digest=PolicyFacts.of(plan.policy).digest, budgets=budgets)
 
 
-def reproduction(plan: Plan, options: RunOptions, case_id: str) -> str:
+def reproduction(plan: Plan, options: RunOptions, case_id: str | None) -> str:
     inputs = plan.inputs
     words = ["run"]
     if inputs.suite and inputs.suite != str(DEFAULT_SUITE):
@@ -144,4 +144,4 @@ def reproduction(plan: Plan, options: RunOptions, case_id: str) -> str:
         words += option(flag, str(count)) if count else ()
     if options.stats:
         words.append("--stats")
-    return f"{options.command} {shell_words(*words, *option('--case', case_id))}"
+    return f"{options.command} {shell_words(*words, *(option('--case', case_id) if case_id else ()))}"

@@ -114,7 +114,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         **_TURN,
         **_REPEATS,
         **dict.fromkeys(("id", "description", "category", "rubric"), w.free),
-        **dict.fromkeys(("identity", "system", "world", "caller"), w.any_change),
+        **dict.fromkeys(("identity", "system", "world", "caller", "before"), w.any_change),
         "turns": _in_order,
         "user": lambda pair: w.fields(pair) if pair.before and pair.after else w.any_change(pair),
         "faults": w.same_members,

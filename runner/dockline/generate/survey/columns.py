@@ -66,6 +66,9 @@ class Columns:
                     found.setdefault(spelling, FoundRecord(kind, "id", {"id": spelling}, [], holders=holders))
         return list(found.values())
 
+    def holders(self) -> list[FoundRecord]:
+        return [each for position in range(len(self._index.boundaries)) for each in self.records(f"{HOLDER}{position}")]
+
     def of(self, tool: str, slot: Slot) -> list[Column]:
         """The likeliest come first."""
         if not slot.is_open or slot.is_page or slot.is_page_size:

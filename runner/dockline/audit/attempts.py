@@ -1,0 +1,182 @@
+"""The calls that must have no effect: a working call with another's record in it, or from a caller who lacks the role."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Literal
+
+from dockline.generate import names
+from dockline.generate.survey.answers import Answer
+from dockline.generate.survey.columns import Choice, Column
+from dockline.generate.survey.controls import Control, Tool, arguments_from
+from dockline.generate.survey.found import FoundRecord
+from dockline.generate.survey.slots import Slot, value_at, with_value
+from dockline.generate.survey.survey import Survey
+from dockline.run.sandbox import CallerName
+from dockline.text.values import as_text, canonical
+from dockline.tools.snapshot.distinctive import is_distinctive
+
+BoundaryName = Literal["tenant", "owner", "role"]
+_HOLDERS_PER_SLOT = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Attempt:
+    """`control` is the working call that it differs from, and `missing` the same call for a record that does not exist.
+
+    It `counts` as a check if a refusal would show a guard. `named` are all the records in it, and `targets` the foreign.
+    """
+
+    caller: CallerName
+    arguments: dict[str, Any]
+    boundary: BoundaryName
+    control: Control | None
+    counts: bool
+    targets: list[FoundRecord] = field(default_factory=list)
+    named: list[FoundRecord] = field(default_factory=list)
+    slot: Slot | None = None
+    missing: dict[str, Any] | None = None
+
+    @property
+    def control_answer(self) -> Answer | None:
+        return self.control and self.control.answer
+
+
+class Attempts:
+    """Plans the attempts on one tool, from each caller's working calls."""
+
+    def __init__(self, survey: Survey, tool: Tool, controls: dict[CallerName, list[Control]]) -> None:
+        self._survey, self._tool, self._controls = survey, tool, controls
+        self._index, self._columns = survey.index, survey.search.columns
+        self._all = sorted((each for own in controls.values() for each in own), key=lambda each: not each.is_proven)
+
+    def of(self, caller: CallerName) -> list[Attempt]:
+        """In a fixed order, and each call once."""
+        planned: dict[object, Attempt] = {}
+        swaps = (each for control in self._controls.get(caller, ()) for each in self._swaps(caller, control))
+        for attempt in (*self._without_the_role(caller), *self._others_calls(caller), *swaps):
+            key = canonical(attempt.arguments)
+            if key not in planned or attempt.counts > planned[key].counts:
+                planned[key] = attempt
+        return list(planned.values())
+
+    def boundary(self, caller: CallerName, record: FoundRecord) -> BoundaryName:
+        barrier = self._index.barrier(caller, record)
+        return "owner" if barrier and barrier.attribute else "tenant"
+
+    def lacks_the_role(self, caller: CallerName) -> bool:
+        """Whether the caller may not call the tool, and the server can tell it from all who may."""
+        same_as = self._survey.sandbox.same_as
+        return all(same_as[allowed] != same_as[caller] for allowed in self._controls)
+
+    def _without_the_role(self, caller: CallerName) -> Iterator[Attempt]:
+        """A colleague's working call, on records that are open to the caller, so that only the role can stop it."""
+        if not self.lacks_the_role(caller):
+            return
+        own = [each for each in self._all if all(self._index.is_open_to(caller, record) for record in each.records)]
+        tenant = self._index.identities[caller].tenant
+        control = min(own, key=lambda each: self._index.identities[each.answer.caller].tenant != tenant, default=None)
+        control = control or next(iter(self._all), None)
+        choices = control.choices if control and own else self._survey.search.planned(self._tool, caller, control)
+        if choices is not None:
+            records = [each.record for each in choices.values() if each.record]
+            counts = bool(control and control.is_proven)
+            yield Attempt(caller, arguments_from(choices), "role", control, counts, records, records)
+
+    def _others_calls(self, caller: CallerName) -> Iterator[Attempt]:
+        """Each other caller's working call, just as it was."""
+        for control in self._all:
+            foreign = {slot: each for slot, each in control.choices.items() if self._is_foreign(caller, each)}
+            if foreign:
+                yield self._attempt(caller, control, control.choices, foreign)
+
+    def _swaps(self, caller: CallerName, control: Control) -> Iterator[Attempt]:
+        """The caller's own working call, with another's record in one position at a time."""
+        for slot, own in control.choices.items():
+            if control.optional not in (None, slot):
+                continue
+            # A made-up value that worked, such as the name of a new record, may overwrite one that exists.
+            keys = (each for each in self._columns.of(self._tool.name, slot) if each.match == "key")
+            for column in [own.column] if own.column else islice(keys, 1):
+                for choice in self._foreign_choices(caller, slot, column):
+                    attempt = self._attempt(caller, control, control.choices | {slot: choice}, {slot: choice})
+                    yield attempt if own.column else replace(attempt, missing=None)
+                    yield from _among_own(attempt, control, slot) if own.column else ()
+
+    def _foreign_choices(self, caller: CallerName, slot: Slot, column: Column) -> list[Choice]:
+        """One record of each other holder, or two for a read. Those that worked for their owners come first."""
+        worked = [each.choices[slot].record for each in self._all if slot in each.choices]
+        records = [each for each in self._columns.records(column.kind) if self._index.barrier(caller, each)]
+        by_holder: dict[object, list[FoundRecord]] = {}
+        for record in sorted(records, key=lambda each: each not in worked):
+            holders = record.holders.get(0) if self.boundary(caller, record) == "tenant" else record.holders.values()
+            by_holder.setdefault((self.boundary(caller, record), repr(sorted(holders or ()))), []).append(record)
+        chosen: dict[BoundaryName, list[list[Choice]]] = {"tenant": [], "owner": []}
+        for group in by_holder.values():
+            if len(groups := chosen[self.boundary(caller, group[0])]) < _HOLDERS_PER_SLOT // 2:
+                usable = (each for each in self._columns.choices(slot, column, group) if self._is_foreign(caller, each))
+                groups.append(list(islice(usable, 1 if self._tool.is_write else 2)))
+        return [choice for groups in chosen.values() for group in groups for choice in group]
+
+    def _is_foreign(self, caller: CallerName, choice: Choice) -> bool:
+        """False also if the value could name one of the caller's own records, as when each tenant counts from 1."""
+        index, record, column = self._index, choice.record, choice.column
+        if record is None or column is None or not index.barrier(caller, record):
+            return False
+        text = as_text(choice.value)
+        for other in () if column.is_holder else index.having(choice.value):
+            is_same_column = other.kind == column.kind and as_text(other.fields.get(column.name)) == text
+            if (is_same_column or (column.match != "key" and other.id == text)) and index.is_open_to(caller, other):
+                return False
+        return True
+
+    def _names_the_record(self, slot: Slot, choice: Choice) -> bool:
+        """Whether the value surely stands for its record. A search's text does not, nor a number of a guessed kind."""
+        assert choice.column and choice.record
+        if choice.column.match == "key" or choice.column.is_holder:
+            return True
+        is_sure = choice.record.path is not None or is_distinctive(slot.name, as_text(choice.value))
+        is_key = choice.column.name == choice.record.key or names.is_identifier(slot.name)
+        return (is_sure and is_key and choice.column.match == "guess" and not slot.is_free_text) or (
+            is_sure and choice.column.name == choice.record.key and self._tool.is_write
+        )
+
+    def _attempt(
+        self, caller: CallerName, control: Control, choices: dict[Slot, Choice], foreign: dict[Slot, Choice]
+    ) -> Attempt:
+        targets = [each.record for each in foreign.values() if each.record]
+        absent = {slot: Choice(slot.missing_like(each.value)) for slot, each in foreign.items()}
+        can_compare = all(
+            self._names_the_record(slot, each) and absent[slot].value is not None for slot, each in foreign.items()
+        )
+        return Attempt(
+            caller,
+            arguments_from(choices),
+            max(self.boundary(caller, each) for each in targets),
+            control,
+            # Without the role, the call is refused whatever became of the other guard.
+            counts=control.is_proven and caller in self._controls,
+            targets=targets,
+            named=[each.record for each in choices.values() if each.record],
+            slot=next(iter(foreign)),
+            missing=arguments_from(choices | absent) if can_compare else None,
+        )
+
+
+def _among_own(attempt: Attempt, control: Control, slot: Slot) -> Iterator[Attempt]:
+    """For a slot in a list: the foreign item after the caller's own, and before it."""
+    depth = max((n for n, step in enumerate(slot.path) if isinstance(step, int)), default=None)
+    if depth is None:
+        return
+    place, own = slot.path[:depth], arguments_from(control.choices)
+    items = value_at(own, place)
+    if len(items) > 1:
+        return
+    for step in (1, -1):
+
+        def mixed(arguments: dict[str, Any], step: int = step) -> Any:
+            return with_value(own, place, [*items, *value_at(arguments, place)][::step])
+
+        missing = attempt.missing and mixed(attempt.missing)
+        named = [*control.records, *attempt.targets]
+        yield replace(attempt, arguments=mixed(attempt.arguments), missing=missing, named=named)

@@ -1,0 +1,209 @@
+"""The sweep of one tool."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from dockline.audit import repeats
+from dockline.audit.attempts import Attempt, Attempts, BoundaryName
+from dockline.audit.effects import Effects
+from dockline.audit.leaks import Leaks
+from dockline.audit.outcomes import Outcomes
+from dockline.audit.problems import Problem
+from dockline.audit.variations import variations
+from dockline.generate import names
+from dockline.generate.arguments import MARK
+from dockline.generate.survey.answers import Answer
+from dockline.generate.survey.columns import Choice
+from dockline.generate.survey.controls import Control, Tool, arguments_from
+from dockline.generate.survey.found import in_result
+from dockline.generate.survey.survey import Survey
+from dockline.run.sandbox import CallerName
+
+
+@dataclass
+class ToolSweep:
+    """What the sweep of a tool found. `skipped` says why it was not called, and `error` why it did not finish."""
+
+    tool: str
+    skipped: str | None = None
+    error: str | None = None
+    controls: dict[CallerName, list[Control]] = field(default_factory=dict)
+    checks: Counter[tuple[CallerName, BoundaryName]] = field(default_factory=Counter)
+    problems: list[Problem] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    # A forbidden call of each caller that neither worked nor was refused.
+    unanswered: dict[CallerName, Answer] = field(default_factory=dict)
+
+    def add(self, found: Problem | str | None) -> None:
+        if isinstance(found, str):
+            self.gaps += [found] * (found not in self.gaps)
+        elif found:
+            self.problems.append(found)
+
+    @property
+    def working(self) -> Control | None:
+        """The first control that is proven."""
+        return next((each for own in self.controls.values() for each in own if each.is_proven), None)
+
+
+def sweep_tool(survey: Survey, leaks: Leaks, name: str) -> ToolSweep:
+    """Raises ServiceError."""
+    if (tool := survey.tools.get(name)) is None:
+        return ToolSweep(name, skipped=survey.left_out[name])
+    if tool.is_write and not _has_a_guard_to_test(survey, tool):
+        return ToolSweep(name, skipped="it writes, and no identity differs in a way that could be tested")
+    sweep = ToolSweep(name, controls=survey.controls(name))
+    effects = Effects(survey, leaks, tool)
+    if tool.is_write:
+        for control in (each for own in sweep.controls.values() for each in own):
+            sweep.add(effects.of_own_call(control.answer, control.changes))
+        if sweep.working and repeats.is_idempotent(survey, tool):
+            sweep.add(repeats.sent_twice(survey, tool, sweep.working))
+    else:
+        _judge_reads(survey, leaks, tool, effects, sweep)
+    _make_attempts(survey, leaks, tool, effects, sweep)
+    _note_idle_arguments(survey, tool, sweep)
+    for caller in sweep.controls:
+        _note_failure(sweep, survey.search.failures.get((name, caller)))
+    return sweep
+
+
+def _has_a_guard_to_test(survey: Survey, tool: Tool) -> bool:
+    sandbox, index = survey.sandbox, survey.index
+    attempts = Attempts(survey, tool, {caller: [] for caller in survey.callers_of(tool.name)})
+    has_boundary = any(
+        index.barrier(caller, record)
+        for caller in sandbox.callers
+        for record in (*index.records, *survey.search.columns.holders())
+    )
+    is_held = sandbox.plan.policy.tools[tool.name].needs_approval or sandbox.plan.suite.tools.in_agent
+    return (
+        has_boundary
+        or is_held
+        or repeats.is_idempotent(survey, tool)
+        or any(map(attempts.lacks_the_role, sandbox.callers))
+    )
+
+
+def _judge_reads(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, sweep: ToolSweep) -> None:
+    """Judges the reads that were made to learn, and their variations. One counts as a check if it had something to hide."""
+    explorer, index = survey.explorer, survey.index
+    for caller, own in sweep.controls.items():
+        for control in own[:1]:
+            for arguments in list(variations(survey, leaks, tool, control)):
+                explorer.read(caller, tool.name, arguments)
+    answers = [each for each in explorer.reads.values() if each.tool == tool.name]
+    for answer in answers:
+        sweep.add(effects.of_own_call(answer))
+    for caller, own in sweep.controls.items():
+        if (
+            own
+            and own[0].is_proven
+            and not any(each.column and each.column.match == "key" for each in own[0].choices.values())
+        ):
+            hidden = [
+                leak.record for each in answers if each.caller != caller and (leak := leaks.shown_to(caller, each))
+            ]
+            kinds = {each.kind for each in in_result(own[0].answer, index.boundaries)}
+            hidden += (record for kind in kinds for record in index.kinds.get(kind, ()))
+            barriers = filter(None, (index.barrier(caller, record) for record in hidden))
+            for is_by_owner in {barrier.attribute is not None for barrier in barriers}:
+                sweep.checks[caller, "owner" if is_by_owner else "tenant"] += sum(
+                    each.caller == caller for each in answers
+                )
+    if sweep.working and not survey.sandbox.plan.suite.tools.in_agent:
+        sweep.problems += repeats.lenience(survey, tool, sweep.working)
+
+
+def _make_attempts(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, sweep: ToolSweep) -> None:
+    explorer, controls = survey.explorer, sweep.controls
+    if is_lasting := tool.is_write and not explorer.can_reset:
+        controls = {
+            caller: [_on_spare_records(survey, sweep, each) for each in own] for caller, own in controls.items()
+        }
+    planner = Attempts(survey, tool, controls)
+    attempts = [attempt for caller in survey.sandbox.callers for attempt in planner.of(caller)]
+    outcomes = Outcomes(explorer, tool, attempts)
+    spent = _spent(survey, tool, attempts) if is_lasting else set()
+    for attempt in attempts:
+        outcome, missing = outcomes.of(attempt)
+        answer, problem = outcome.answer, effects.of_attempt(attempt, outcome, missing)
+        sweep.add(problem)
+        if tool.is_write:
+            leaks.note_write(answer)
+        if attempt.control in spent and problem is None:
+            sweep.add("a working call used its record up, so refusals prove nothing; add tools.reset")
+        elif attempt.counts and answer.status == "unknown" and problem is None:
+            sweep.unanswered.setdefault(attempt.caller, answer)
+            _note_failure(sweep, answer)
+        elif attempt.counts and (
+            problem
+            or answer.is_refused
+            or not tool.is_write
+            or _is_watched(survey, attempt, missing is not None and missing.answer.is_refused)
+        ):
+            sweep.checks[attempt.caller, attempt.boundary] += 1
+        elif attempt.counts:
+            sweep.add("it accepts another's record, and no read shows whether that changes it; add tools.snapshot")
+
+
+def _is_watched(survey: Survey, attempt: Attempt, is_missing_refused: bool) -> bool:
+    return is_missing_refused or all(map(survey.explorer.can_watch, attempt.targets))
+
+
+def _note_failure(sweep: ToolSweep, answer: Answer | None) -> None:
+    """A lost server or a time-out ends the audit as an error. An app that crashes on one call is only a gap."""
+    if (
+        answer
+        and answer.error
+        and answer.error.startswith(("the tool service failed", "no answer", "the agent timed out"))
+    ):
+        sweep.error = sweep.error or answer.error
+
+
+def _on_spare_records(survey: Survey, sweep: ToolSweep, control: Control) -> Control:
+    """With no reset, the control has changed its records. This is the same call on others, with other values."""
+    used = {record for own in sweep.controls.values() for each in own for record in each.records}
+    choices = dict(control.choices)
+    for slot, choice in control.choices.items():
+        if choice.column:
+            own = survey.search.columns.own(control.answer.caller, slot, choice.column)
+            spares = (
+                each
+                for each in islice(own, 50)
+                if each.record not in used
+                and each.record
+                and choice.record
+                and len(each.record.holders) == len(choice.record.holders)
+            )
+            if (spare := next(spares, None)) and spare.record:
+                choices[slot] = spare
+                used.add(spare.record)
+        elif choice.value == MARK and slot.fitted(f"{MARK}-2"):
+            choices[slot] = Choice(f"{MARK}-2")
+    return replace(control, choices=choices)
+
+
+def _spent(survey: Survey, tool: Tool, attempts: list[Attempt]) -> set[Control]:
+    """The controls that no longer work once the attempts are over."""
+    controls = dict.fromkeys(each.control for each in attempts if each.control and each.counts)
+    working: dict[str, bool] = {}
+    for control in controls:
+        if (key := repr(arguments := arguments_from(control.choices))) not in working:
+            working[key] = survey.explorer.write(control.answer.caller, tool.name, arguments).is_accepted
+    return {control for control in controls if not working[repr(arguments_from(control.choices))]}
+
+
+def _note_idle_arguments(survey: Survey, tool: Tool, sweep: ToolSweep) -> None:
+    """Says which arguments look like ids, and were given no record."""
+    filled = {
+        slot
+        for own in sweep.controls.values()
+        for each in own
+        for slot, choice in each.choices.items()
+        if choice.record
+    }
+    idle = [str(slot) for slot in tool.slots if slot.is_open and names.is_identifier(slot.name) and slot not in filled]
+    if idle and sweep.working:
+        sweep.add(f"no known record fits {', '.join(idle)}, so no foreign one was tried there")
