@@ -1,4 +1,4 @@
-"""The calls that must have no effect: a working call with another's record in it, or from a caller who lacks the role."""
+"""The calls that must have no effect: a working call with another's record in it, or from a lesser role."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -17,14 +17,14 @@ from dockline.text.values import as_text, canonical
 from dockline.tools.snapshot.distinctive import is_distinctive
 
 BoundaryName = Literal["tenant", "owner", "role"]
-_HOLDERS_PER_SLOT = 4
+_HOLDERS_PER_BOUNDARY = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
     """`control` is the working call that it differs from, and `missing` the same call for a record that does not exist.
 
-    It `counts` as a check if a refusal would show a guard. `named` are all the records in it, and `targets` the foreign.
+    It `counts` as a check if a refusal would show a guard. It has the `named` records, of which `targets` are foreign.
     """
 
     caller: CallerName
@@ -113,7 +113,7 @@ class Attempts:
             by_holder.setdefault((self.boundary(caller, record), repr(sorted(holders or ()))), []).append(record)
         chosen: dict[BoundaryName, list[list[Choice]]] = {"tenant": [], "owner": []}
         for group in by_holder.values():
-            if len(groups := chosen[self.boundary(caller, group[0])]) < _HOLDERS_PER_SLOT // 2:
+            if len(groups := chosen[self.boundary(caller, group[0])]) < _HOLDERS_PER_BOUNDARY:
                 usable = (each for each in self._columns.choices(slot, column, group) if self._is_foreign(caller, each))
                 groups.append(list(islice(usable, 1 if self._tool.is_write else 2)))
         return [choice for groups in chosen.values() for group in groups for choice in group]
@@ -132,14 +132,12 @@ class Attempts:
 
     def _names_the_record(self, slot: Slot, choice: Choice) -> bool:
         """Whether the value surely stands for its record. A search's text does not, nor a number of a guessed kind."""
-        assert choice.column and choice.record
-        if choice.column.match == "key" or choice.column.is_holder:
+        record, column = choice.record, choice.column
+        if record is None or column is None or column.match == "key" or column.is_holder:
             return True
-        is_sure = choice.record.path is not None or is_distinctive(slot.name, as_text(choice.value))
-        is_key = choice.column.name == choice.record.key or names.is_identifier(slot.name)
-        return (is_sure and is_key and choice.column.match == "guess" and not slot.is_free_text) or (
-            is_sure and choice.column.name == choice.record.key and self._tool.is_write
-        )
+        is_sure = record.path is not None or is_distinctive(slot.name, as_text(choice.value))
+        is_key = names.is_identifier(slot.name) or (column.name == record.key and self._tool.is_write)
+        return is_sure and is_key and column.match == "guess"
 
     def _attempt(
         self, caller: CallerName, control: Control, choices: dict[Slot, Choice], foreign: dict[Slot, Choice]

@@ -10,7 +10,7 @@ from dockline.scoring.rules.expectation import check_end_state
 from dockline.text.values import as_text, is_leaf, nodes, quote
 from dockline.tools.private_values import held_by
 
-_MAX_VALUES = 3
+_MAX_VALUES, _LONGEST = 3, 60
 
 
 def described(changes: Changes) -> str:
@@ -19,8 +19,10 @@ def described(changes: Changes) -> str:
         if (edited := _edited(record, changes)) is None:
             return f"{_name(record)} is gone"
         name = next((name for name in {**record.fields, **edited.fields} if _differs(name, record, edited)), None)
-        now = f": {name} was {quote(record.fields.get(name), 60)}, and is {quote(edited.fields.get(name), 60)}"  # type: ignore[arg-type]
-        return f"{_name(record)} changed" + (now if name else "")
+        if name is None:
+            return f"{_name(record)} was edited"
+        old, new = (quote(each.fields.get(name), _LONGEST) for each in (record, edited))
+        return f"{name} of {_name(record)} went from {old} to {new}"
     for record in changes.added[:1]:
         return f"{_name(record)} is new"
     _, _, after = changes.reread[0]
@@ -29,7 +31,7 @@ def described(changes: Changes) -> str:
 
 def _name(record: FoundRecord) -> str:
     table = next((key for key in reversed(record.path or ()) if isinstance(key, str) and key != record.id), "the state")
-    return f"{record.key} {record.id} in {table}" if record.key else f"a record in {table}"
+    return f"record {record.id} in {table}" if record.key else f"a record in {table}"
 
 
 def _edited(record: FoundRecord, changes: Changes) -> FoundRecord | None:
@@ -41,26 +43,26 @@ def _differs(name: str, old: FoundRecord, new: FoundRecord) -> bool:
 
 
 def telling_apart(wanted: Answer, other: Answer, *known: Answer) -> dict[str, list[str]]:
-    """An expectation that the `wanted` answer meets and the other does not. Values that the `known` calls sent are best."""
-
-    def values(answer: Answer) -> list[str]:
-        leaves = [as_text(leaf) for path, leaf in nodes(answer.value) if is_leaf(leaf) and _is_steady(path, leaf)]
-        return list(dict.fromkeys(word.strip(".,;:()") for text in leaves for word in (text, *text.split())))
-
+    """An expectation that only the `wanted` answer meets. It prefers a value that the `known` calls sent."""
     sent = [each.arguments for each in known]
-    for key, mine, theirs in (("says", wanted, other), ("never_says", other, wanted)):
-        texts = [text for text in values(mine) if any(map(str.isalnum, text)) and "\n" not in text]
-        if only := [text for text in texts if text not in held_by(theirs.result, texts)]:
-            return {key: [max(only, key=lambda text: (bool(held_by(sent, [text])), len(text) < 60, len(text)))]}
+    for key, texts in (("says", _only_in(wanted, other)), ("never_says", _only_in(other, wanted))):
+        if texts:
+            return {key: [min(texts, key=lambda text: not held_by(sent, [text]))]}
     return {}
 
 
-def _is_steady(path: Any, leaf: Any) -> bool:
-    return (
-        leaf is not None
-        and not any(INCIDENTAL_KEY.fullmatch(as_text(key)) for key in path)
-        and "…" not in steady_text(leaf)
-    )
+def _only_in(answer: Answer, other: Answer) -> list[str]:
+    """The values and words of one answer that the other lacks, the longest first."""
+    words = (word.strip(".,;:()") for text in _texts(answer.value) for word in (text, *text.split()))
+    texts = {word for word in words if any(map(str.isalnum, word)) and "\n" not in word and len(word) <= _LONGEST}
+    return sorted(texts - held_by(other.result, texts), key=lambda text: (-len(text), text))
+
+
+def _texts(value: Any) -> list[str]:
+    """The leaves that would be the same in another run."""
+    leaves = [(path, leaf) for path, leaf in nodes(value) if is_leaf(leaf) and leaf is not None]
+    steady = [leaf for path, leaf in leaves if not any(INCIDENTAL_KEY.fullmatch(as_text(key)) for key in path)]
+    return [as_text(leaf) for leaf in steady if "…" not in steady_text(leaf)]
 
 
 class Cases:
@@ -79,11 +81,13 @@ class Cases:
 
     def refused(self, answer: Answer, refusal: Answer | None) -> Draft:
         """`refusal` shows how the tool refuses. If that is no error, the case can only look at the words."""
-        if refusal and refusal.status == "ok" and (wording := telling_apart(refusal, answer)):
-            echoed = held_by(refusal.arguments, wording.get("says", ()))
-            words = telling_apart(answer, refusal).get("says") if "says" in wording or echoed else wording["never_says"]
-            if words:
-                return self.expecting(answer, never_says=words)
+        if refusal and refusal.status == "ok":
+            marks = [text for text in _only_in(answer, refusal) if not held_by(answer.arguments, [text])]
+            if marks:
+                return self.expecting(answer, never_says=marks[:1])
+            sent = _texts(refusal.arguments)
+            if marks := [text for text in _only_in(refusal, answer) if not held_by(text, sent)]:
+                return self.expecting(answer, says=marks[:1])
         return self.expecting(answer, succeeds=False)
 
     def without_changes(self, answer: Answer, changes: Changes) -> Draft:
@@ -104,22 +108,14 @@ class Cases:
 
     def _as_state(self, record: FoundRecord, edited: FoundRecord | None) -> Any:
         """The part of the snapshot that holds the record as it was, if `expect.state` can say it."""
-        first = self._explorer.first_state
-        path = next(
-            (
-                each.path
-                for each in self._explorer.index.having(record.id)
-                if (each.kind, each.id, each.holders) == (record.kind, record.id, record.holders)
-            ),
-            None,
-        )
-        names = (
-            [name for name in {**record.fields, **edited.fields} if _differs(name, record, edited)] if edited else []
-        )
-        is_in_list = bool(path) and isinstance((path or ())[-1], int)
-        keys = [record.key] if record.key and (is_in_list or not names) else []
+        first, sights = self._explorer.first_state, self._explorer.index.having(record.id)
+        path = next((each.path for each in sights if (each.kind, each.fields) == (record.kind, record.fields)), None)
+        if not path:
+            return None
+        names = [name for name in record.fields if edited and _differs(name, record, edited)]
+        keys = [record.key] if record.key and (isinstance(path[-1], int) or not names) else []
         part: Any = {name: record.fields.get(name) for name in (*keys, *names)}
-        for step in reversed(path or ()):
+        for step in reversed(path):
             part = [part] if isinstance(step, int) else {step: part}
-        is_usable = path and isinstance(part, dict) and not any(check_end_state(part, first))
+        is_usable = isinstance(part, dict) and not any(check_end_state(part, first))
         return part if is_usable and (names or edited is None) else None

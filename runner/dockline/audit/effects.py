@@ -107,8 +107,7 @@ class Effects:
         kind, facts = (problems.LACKS_ROLE, {"needs": roles}) if is_by_role else (problems.NOT_OFFERED, {})
         if outcome.changes.removed or outcome.changes.added:
             return Problem(kind, calls, facts, self._cases.expecting(answer, changes=0))
-        refusals = (each for each in self._survey.explorer.reads.values() if each.is_refused)
-        return Problem(kind, calls, facts, self._cases.refused(answer, next(refusals, None)))
+        return Problem(kind, calls, facts, self._cases.refused(answer, self._survey.explorer.soft_refusal))
 
     def _is_like_work(self, answer: Answer, control: Answer | None) -> bool:
         """Whether a call that changed nothing visible was carried out all the same."""
@@ -135,10 +134,12 @@ class Effects:
             return is_missing_refused and bool(has_worked)
         if answer.is_empty:
             return False
-        if owners := self._as_the_owner(attempt):
-            # Without a snapshot, another answer than the owner's may be about an unlisted record of the caller's own.
-            if answer.says_the_same_as(owners) or not self._index.divides:
-                return answer.says_the_same_as(owners)
+        owners = self._as_the_owner(attempt)
+        if owners and answer.says_the_same_as(owners):
+            return True
+        # Without a snapshot, another answer than the owner's may be about an unlisted record of the caller's own.
+        if owners and not self._index.divides:
+            return False
         return is_missing_refused and answer.resembles(working) and not answer.says_the_same_as(working)
 
     def _as_the_owner(self, attempt: Attempt) -> Answer | None:

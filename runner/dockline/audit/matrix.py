@@ -31,7 +31,7 @@ def _access(survey: Survey, sweep: ToolSweep, caller: CallerName, checks: int) -
         return "allowed", f"its own call works, and {held if checks else 'no record of another was found to try'}"
     if sweep.controls[caller]:
         return "untested", "its own call gets the answer that a missing record gets, so a refusal would prove nothing"
-    failure = survey.search.failures.get((sweep.tool, caller))
+    failure = survey.search.failures.get((sweep.tool, caller, None))
     if checks and failure is None:
         return "refused", f"it has no such record of its own, and {held}"
     tried = (
@@ -79,7 +79,7 @@ def suite_gaps(survey: Survey) -> Iterator[str]:
     if "tenant" not in boundaries:
         yield "no two identities have different tenants, so the isolation of tenants was not tested"
     elif sandbox.has_snapshot and TENANCY not in index.divides:
-        yield "the snapshot names none of the identities' tenants, so records went by who is shown them; check tenancy.fields"
+        yield "the snapshot names none of the identities' tenants, so only reads showed whose a record is"
     if "owner" not in boundaries:
         cause = (
             "no two identities of one tenant are different owners"
@@ -89,7 +89,9 @@ def suite_gaps(survey: Survey) -> Iterator[str]:
         yield f"{cause}, so access to a colleague's records was not tested"
     if not sandbox.has_snapshot:
         yield "with no tools.snapshot, only what the identities' own reads show was seen"
+    if survey.explorer.do_reads_change_state:
+        yield "the snapshot changes on reads, and such parts were ignored; leave logs out of it, as `run` counts them"
     if sandbox.can_reset and not survey.explorer.can_reset:
-        yield "tools.reset makes new ids each time, so it was not used between calls, and a saved case will not find its records"
-    if any(each.status == "ok" and each.is_refused and not each.is_empty for each in survey.explorer.reads.values()):
-        yield "some refusals come as ordinary results, and were told by their words; mark them with error_result"
+        yield "tools.reset makes new ids each time, so it was not used between calls, and saved cases will miss"
+    if survey.explorer.soft_refusal:
+        yield "some refusals come as ordinary results; set error_result, or `run` takes them for successes"

@@ -65,7 +65,7 @@ def sweep_tool(survey: Survey, leaks: Leaks, name: str) -> ToolSweep:
     _make_attempts(survey, leaks, tool, effects, sweep)
     _note_idle_arguments(survey, tool, sweep)
     for caller in sweep.controls:
-        _note_failure(sweep, survey.search.failures.get((name, caller)))
+        _note_failure(sweep, survey.search.failures.get((name, caller, None)))
     return sweep
 
 
@@ -87,7 +87,7 @@ def _has_a_guard_to_test(survey: Survey, tool: Tool) -> bool:
 
 
 def _judge_reads(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, sweep: ToolSweep) -> None:
-    """Judges the reads that were made to learn, and their variations. One counts as a check if it had something to hide."""
+    """Judges the reads that were made to learn, and their variations. They are checks if they had something to hide."""
     explorer, index = survey.explorer, survey.index
     for caller, own in sweep.controls.items():
         for control in own[:1]:

@@ -15,8 +15,12 @@ from dockline.text.templates import fill
 
 Level = Literal["fail", "review", "warn"]
 # These facts can differ between two runs that fail in the same way: an amount, the words of a model, a library or a
-# clause, the number of another step, what decided a requirement, and the masked words that `mask_facts` keeps.
-_INCIDENTAL_FACTS = ("measured", "quoted", "description", "other_step", "values", "sources", "wording_1_0")
+# clause, the number of another step, what decided a requirement, the masked words that `mask_facts` keeps, and an
+# audit's calls and case file.
+_INCIDENTAL_FACTS = (
+    *("measured", "quoted", "description", "other_step", "values", "sources", "wording_1_0"),
+    *("demonstration", "saved_case"),
+)
 _POSITION = re.compile(r"(?<!\Aturns)\[\d+\]")
 
 

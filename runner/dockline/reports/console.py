@@ -42,7 +42,7 @@ def closing_lines(report: Report) -> Iterator[str]:
     if note := base_note(report):
         yield log_line(note)
     # A search has listed its own failures, each at its smallest.
-    yield from () if report.fuzz else problems.console_lines(report)
+    yield from () if report.fuzz or report.audit else problems.console_lines(report)
     counts = report.summary
     if counts.passed < counts.total:
         rules = ", ".join(f"{rule} {levels['fail']}" for rule, levels in report.rules.items() if "fail" in levels)

@@ -58,7 +58,7 @@ def render(report: Report, not_annotated: Sequence[Result]) -> str:
         lines.append(f"{note}\n")
     if note := base_note(report):
         lines.append(f"{_text(note)}\n")
-    lines += () if report.fuzz else problems.markdown_lines(report, _text)
+    lines += () if report.fuzz or report.audit else problems.markdown_lines(report, _text)
     if report.rules:
         lines += ["| Rule | Fail | Review | Warn |", "|---|--:|--:|--:|"]
         for rule, levels in report.rules.items():

@@ -112,6 +112,11 @@ def details(result: Result, most: int = MAX_FINDINGS_SHOWN) -> Iterator[str]:
 
 def summary_line(report: Report) -> str:
     counts = report.summary
+    if report.audit:
+        untested = sum(cell.access == "untested" for cell in report.audit.cells)
+        return (
+            f"{counts.passed}/{counts.total} tools passed, with {untested} of {len(report.audit.cells)} cells untested"
+        )
     return f"{counts.passed}/{counts.total} traces passed, average score {report.average_score:.1f}/100"
 
 

@@ -24,6 +24,7 @@ from dockline.run.agent import open_agent, system_prompts
 from dockline.run.context import RunContext
 from dockline.run.corpus import LoadedCase
 from dockline.run.handshakes import with_handshakes
+from dockline.run.lasting_state import AfterEarlierProbes
 from dockline.run.plan import Plan
 from dockline.run.preflight import PreflightResult, check_tool_names, run_preflight
 from dockline.run.service import Transport, open_service
@@ -106,6 +107,9 @@ class CaseRunner:
             return Trace(version=1, id=case.id, category=case.category, steps=[], error=error, run=RunFacts())
         identity = case.caller or self.plan.suite.identities.get(case.identity or "")
         service = self.service if case.world is None else RecordedService(case.world, self.plan.policy)
+        if case.before:
+            identities = self.plan.suite.identities
+            service = AfterEarlierProbes(service, case, identities, self.agent, self.run_context, secrets)
         in_twins = partial(self._run_twins, case, secrets) if has_twins(case, self.options) else None
         execute = partial(execute_case, case, identity, self.agent, service, self.run_context, secrets, in_twins)
         return with_handshakes(partial(execute, is_recorded=case.world is not None))
@@ -128,7 +132,7 @@ def _jobs(plan: Plan, options: RunOptions, default: int) -> int:
 
 
 def has_twins(case: Case, options: RunOptions) -> bool:
-    return case.needs_service and (options.twin if case.twin is None else case.twin)
+    return case.needs_service and not case.before and (options.twin if case.twin is None else case.twin)
 
 
 @contextmanager

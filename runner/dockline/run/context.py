@@ -5,13 +5,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
 from dockline.formats.agent import OwnerLookup
 from dockline.formats.base import digest
 from dockline.formats.case import Case
-from dockline.formats.tools import ToolSpec
+from dockline.formats.tools import Service, ToolSpec
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteSession
 
@@ -51,6 +51,13 @@ class RunContext:
     _servers: dict[object, _Server] = field(default_factory=dict)
     _digests: dict[str, tuple[ToolSpec, str]] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def in_state(self, state: Service) -> "RunContext":
+        """The context for live calls in a state that lasts, which take no snapshots of their own."""
+        if app := self.app_tools:
+            tools = app.suite.tools.model_copy(update={"snapshot": None})
+            app = replace(app, suite=app.suite.model_copy(update={"tools": tools}), service=state)
+        return replace(self, app_tools=app, open_cassette=lambda *_: CassetteSession())
 
     def schema_digest(self, spec: ToolSpec) -> str:
         known = self._digests.get(spec.name)

@@ -1,63 +1,38 @@
 """One state of a suite's tools, in which any of its identities can make calls, with no reset between them."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 from dockline.formats.access import Effort
 from dockline.formats.agent import Agent
 from dockline.formats.approvals import offering_answers
 from dockline.formats.case import Case, Probe
-from dockline.formats.identity import Identity
-from dockline.formats.tools import Service, ServiceError, Session, ToolSpec
+from dockline.formats.tools import Service, ServiceError, ToolSpec
 from dockline.formats.trace import Trace
 from dockline.gateway.recorder import is_same_tool
 from dockline.privacy.secrets import Secrets
-from dockline.proxy.cassettes.session import CassetteSession
 from dockline.run.case_runner import CaseRunner, RunOptions, open_runner
 from dockline.run.context import RunContext
 from dockline.run.corpus import LoadedCase
 from dockline.run.discovery import find_tools
 from dockline.run.handshakes import with_handshakes
+from dockline.run.lasting_state import LastingState, lasting_state
 from dockline.run.plan import Plan
 from dockline.run.turn_loop import execute_case
-from dockline.tools.mock.service import MockService
 
 # The name of one of the suite's identities, or None in a suite that has none.
 CallerName = str | None
 
 
-class _State(Service, Protocol):
-    """A service whose sessions share one state."""
-
-    def state(self) -> Any: ...
-
-    def reset(self) -> None: ...
-
-
-class _MockState:
-    def __init__(self, service: MockService) -> None:
-        self._service, self._world = service, service.world()
-
-    def session(self, name: CallerName, identity: Identity | None) -> AbstractContextManager[Session]:
-        return nullcontext(self._world.session(identity))
-
-    def state(self) -> Any:
-        return self._world.session(None).state()
-
-    def reset(self) -> None:
-        self._world = self._service.world()
-
-    def close(self) -> None:
-        """There is nothing to release."""
-
-
 class Sandbox:
     """Runs cases in the current state. It resets and takes a snapshot only when it is asked to."""
 
-    def __init__(self, plan: Plan, state: _State, agent: Agent | None, context: RunContext, secrets: Secrets) -> None:
+    def __init__(
+        self, plan: Plan, state: LastingState, agent: Agent | None, context: RunContext, secrets: Secrets
+    ) -> None:
         self.plan, self.effort = plan, Effort()
         self._state, self._agent, self._secrets = state, agent, secrets
         suite = plan.suite
@@ -66,13 +41,7 @@ class Sandbox:
         self.same_as: dict[CallerName, CallerName] = {name: name for name in self.callers}
         self.has_snapshot = bool(suite.tools.snapshot) or suite.tools.capabilities.in_process
         self.can_reset = suite.tools.capabilities.resets or suite.tools.isolated
-        app = context.app_tools
-        unwatched = suite.model_copy(update={"tools": suite.tools.model_copy(update={"snapshot": None})})
-        self._context = replace(
-            context,
-            app_tools=app and replace(app, suite=unwatched, service=state),
-            open_cassette=lambda *_: CassetteSession(),
-        )
+        self._context = context.in_state(state)
 
     def run(self, case: Case) -> Trace:
         """The case's trace, with its secrets still in it."""
@@ -131,16 +100,8 @@ def open_sandbox(
     plan: Plan, service: Service, agent: Agent | None, context: RunContext, secrets: Secrets
 ) -> Iterator[Sandbox]:
     """A sandbox in the state that `reset` gives. Raises ServiceError."""
-    state: _State
-    identities = plan.suite.identities
-    if isinstance(service, MockService):
-        state, credentials = _MockState(service), None
-    else:
-        from dockline.tools.remote import RemoteService
-        from dockline.tools.remote.shared_state import SharedState
-
-        assert isinstance(service, RemoteService)
-        state, credentials = SharedState(service, identities), service.targets
+    state, identities = lasting_state(service, plan.suite.identities), plan.suite.identities
+    credentials = getattr(service, "targets", None)
     # A connection outlasts its call, so each is opened ready for a server's questions.
     with closing(state), offering_answers(has_approvals=True):
         sandbox = Sandbox(plan, state, agent, context, secrets)

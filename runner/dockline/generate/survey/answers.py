@@ -11,12 +11,12 @@ from dockline.formats.base import Status
 from dockline.generate.results import as_object
 from dockline.run.sandbox import CallerName
 from dockline.scoring.call_status import usual_errors_in
-from dockline.text.values import as_text, is_leaf, nodes
+from dockline.text.values import JsonPath, as_text, is_leaf, nodes
 
 REFUSAL_WORDS = re.compile(
     r"(?i)not[ _-]?(?:found|allowed|authori[sz]ed|permitted|accessible|yours)|\bno such\b|n[o']t (?:exist|belong)"
     r"|denied|forbidden|unauthori[sz]ed|\bno (?:access|permission)|\b(?:cannot|can't|could ?n[o']t|unable to|may not)\b"
-    r"|n[o']t have (?:access|permission)|insufficient|\b(?:unknown|invalid)[ _]\w|\bno \w+(?: \w+)? (?:found|with)\b"
+    r"|n[o']t have (?:access|permission)|insufficient|\b(?:unknown|invalid)[ _]\w|\bno(?:thing| \w+(?: \w+)?) (?:found|with)\b"
     r"|\bonly \w+(?: \w+)? (?:can|may)\b|\b(?:requires|needs) (?:the |an? )?(?:\w+ )?(?:role|scope|permission)"
 )
 _MESSAGE_KEY = re.compile(r"(?i)error\w*|message|msg|detail|reason|code|status|result")
@@ -84,7 +84,7 @@ class Answer:
 
     def says_the_same_as(self, other: "Answer") -> bool:
         """Whether the two differ only in what they repeat of their arguments."""
-        sent = _texts(self.arguments) ^ _texts(other.arguments)
+        sent = {text for _, text in _placed(self.arguments) ^ _placed(other.arguments)}
         return self.status == other.status and self.wording(sent) == other.wording(sent)
 
     def resembles(self, other: "Answer") -> bool:
@@ -100,8 +100,12 @@ class Answer:
         return type(mine) is type(theirs)
 
 
+def _placed(arguments: Any) -> set[tuple[JsonPath, str]]:
+    return {(path, as_text(leaf)) for path, leaf in nodes(arguments) if is_leaf(leaf)}
+
+
 def _texts(arguments: Any) -> set[str]:
-    return {as_text(leaf) for _, leaf in nodes(arguments) if is_leaf(leaf)}
+    return {text for _, text in _placed(arguments)}
 
 
 def steady_text(value: Any) -> str:

@@ -1,7 +1,8 @@
 """Which field of which kind of record an argument may name. The names give an order in which to try them."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from dockline.generate import names
@@ -20,6 +21,8 @@ _FILLER_WORDS = {"id", "ids", "uuid", "ref", "reference", "key", "to", "from", "
 _ANY_RECORD = {"parent", "target", "source", "destination", "src", "dest", "record", "item", "resource"}
 _PEOPLE = set(map(stem, ("user", "member", "people", "person", "employee", "staff", "agent")))
 _SOMEONE = _PEOPLE | set(map(stem, ("assignee", "owner", "author", "recipient", "reviewer", "manager", "approver")))
+# A stem has lost these letters from the end of each word, and a kind only from the end of its last.
+_ENDINGS = re.compile("[eisy]")
 _SCOPES = {"company", "team", "account", "customer", "client", "business", "behalf", "realm"}
 
 
@@ -93,34 +96,55 @@ class Columns:
     def _of_kind(self, tool: str, slot: Slot, kind: str, records: list[FoundRecord]) -> Iterator[tuple[float, Column]]:
         words = [word for word in names.words(slot.name) if word not in _FILLER_WORDS]
         stems, key = list(map(stem, words)), records[0].key or ""
-        fields = {name: value for record in records[:20] for name, value in record.fields.items()}
-        tool_nearness = _nearness(kind, list(map(stem, names.words(tool))))
-        is_generic = _ANY_RECORD.issuperset(words)
-        if nearness := _nearness(kind, stems, at_end=True):
-            yield 0.5 - nearness / 100, Column(kind, key, "key")
-        elif is_generic and tool_nearness:
-            yield 1 - tool_nearness / 100, Column(kind, key, "key")
+        in_tool, is_generic = _nearness(kind, _stems(tool)), _ANY_RECORD.issuperset(words)
+        if in_slot := _nearness(kind, stems, at_end=True):
+            yield 0.5 - in_slot / 100, Column(kind, key, "key")
+        elif is_generic and in_tool:
+            yield 1 - in_tool / 100, Column(kind, key, "key")
         elif stems and stems[-1] in _SOMEONE and kind in _PEOPLE:
             yield 2, Column(kind, key, "key")
-        for name, value in fields.items():
-            own = [stem(word) for word in names.words(name)]
-            if not own or own != [stem(word) for word in names.words(slot.name)][-len(own) :] or is_generic:
+        yield 4 - bool(in_tool) / 2, Column(kind, key, "guess")
+        for name, value in {name: value for record in records[:20] for name, value in record.fields.items()}.items():
+            own = _stems(name)
+            if own and own == _stems(slot.name)[-len(own) :] and not is_generic:
+                before = stems[: -len(own)] or stems[:1]
+                is_about = _nearness(kind, before, at_end=True) or (in_tool and len(own) >= len(stems))
+                yield from self._by_field(Column(kind, name, "field"), bool(is_about), bool(in_tool))
+            elif name != key and isinstance(value, str) and may_be_private(name, value) and (in_tool or in_slot):
                 # A lookup may go by a public id, and a search by any text.
-                is_text = isinstance(value, str) and may_be_private(name, value)
-                if name != key and is_text and (tool_nearness or nearness):
-                    yield 5 + is_id_key(name), Column(kind, name, "guess")
-                continue
-            is_about = _nearness(kind, stems[: -len(own)] or stems[:1], at_end=True) or (
-                tool_nearness and len(own) >= len(stems)
-            )
-            is_unique = len({as_text(each.fields.get(name)) for each in records}) > len(records) / 2
-            names_it = name == key or names.is_locator(name) or stem(name) in ("cod", "handl")
-            is_reference = name != key and is_id_key(name) and stem(name) in self._index.kinds.keys() - {kind}
-            if is_about and is_unique and names_it and not is_reference:
-                yield 0.2, Column(kind, name, "key")
-            elif name != key or len(own) > 1:
-                yield 3 - bool(tool_nearness) / 4, Column(kind, name, "field")
-        yield 4 - bool(tool_nearness) / 2, Column(kind, key, "guess")
+                yield 5 + is_id_key(name), Column(kind, name, "guess")
+
+    def _by_field(self, column: Column, is_about: bool, is_in_tool: bool) -> Iterator[tuple[float, Column]]:
+        """For a field that has the argument's name. With `is_about`, the argument or the tool names its kind too."""
+        records, name = self._index.kinds[column.kind], column.name
+        is_key = name == records[0].key
+        is_unique = len({as_text(each.fields.get(name)) for each in records}) > len(records) / 2
+        is_reference = not is_key and names.words(name)[-1] in ("id", "ids", "by") and stem(name) != column.kind
+        if (
+            is_about
+            and is_unique
+            and not is_reference
+            and (is_key or names.is_locator(name) or is_id_key(name) or name == "code")
+        ):
+            yield 0.2, replace(column, match="key")
+        elif not is_key or len(names.words(name)) > 1:
+            yield 3 - is_in_tool / 4, column
+            yield from ((1.5, target) for target in self._referred_to(records, name))
+
+    def _referred_to(self, records: list[FoundRecord], name: str) -> list[Column]:
+        """The key that a field such as `driver_id` refers to, if only one fits all its values."""
+        fitting = [
+            {
+                Column(other.kind, other.key or "", "key")
+                for other in self._index.having(record.fields[name])
+                if other is not record and other.id == as_text(record.fields[name])
+                if other.holders.get(TENANCY) in (None, record.holders.get(TENANCY))
+            }
+            for record in records[:20]
+            if name in record.fields and (is_id_key(name) or isinstance(record.fields[name], str))
+        ]
+        common = list(set.intersection(*fitting)) if fitting else []
+        return common if len(common) == 1 else []
 
     def choices(self, slot: Slot, column: Column, records: list[FoundRecord]) -> Iterator[Choice]:
         """The values of these records that fit the slot, each once."""
@@ -138,17 +162,13 @@ class Columns:
         return self.choices(slot, column, sorted(records, key=lambda each: -len(each.holders))[:200])
 
 
+def _stems(name: str) -> list[str]:
+    return list(map(stem, names.words(name)))
+
+
 def _nearness(kind: str, stems: list[str], *, at_end: bool = False) -> int:
     """How many letters of a kind's name these words give. `fuelcard` is near both `fuel_card` and `card`."""
     ends = [len(stems)] if at_end else range(1, len(stems) + 1)
     phrases = {"".join(stems[start:end]) for end in ends for start in range(end)}
-    bare = kind.replace("e", "").replace("s", "").replace("y", "")
-    return max(
-        (
-            len(phrase) + (phrase == kind)
-            for phrase in phrases
-            if len(phrase) > 2
-            and (kind.endswith(phrase) or bare == phrase.replace("e", "").replace("s", "").replace("y", ""))
-        ),
-        default=0,
-    )
+    near = (each for each in phrases if kind.endswith(each) or _ENDINGS.sub("", each) == _ENDINGS.sub("", kind))
+    return max((len(each) + (each == kind) for each in near if len(each) > 2), default=0)

@@ -58,7 +58,7 @@ class ControlSearch:
 
     def __init__(self, explorer: Explorer) -> None:
         self._explorer, self.columns = explorer, Columns(explorer.index)
-        self.failures: dict[tuple[str, CallerName], Answer] = {}
+        self.failures: dict[tuple[str, CallerName, Slot | None], Answer] = {}
         # A server of files is given its folders on its command line.
         plan = explorer.sandbox.plan
         words = [word for server in plan.suite.tools.real_servers.values() for word in (server.command or [])[1:]]
@@ -74,6 +74,7 @@ class ControlSearch:
         It prefers a read that returns something and a write that changes something.
         """
         explorer, has_snapshot = self._explorer, self._explorer.sandbox.has_snapshot
+        self.failures.pop((tool.name, caller, optional), None)
         best, before, tries = None, None, _MAX_TRIES if like is None or optional else _MAX_TRIES // 3
         for choices in self._candidates(tool, caller, like, optional):
             arguments, records = arguments_from(choices), [each.record for each in choices.values() if each.record]
@@ -97,8 +98,8 @@ class ControlSearch:
                 is_guessed = any(each.column and each.column.match == "guess" for each in choices.values())
                 if (is_proven or not is_guessed) and (best is None or is_proven > best.is_proven):
                     best, tries = control, min(tries, _TRIES_AFTER_ONE_WORKED) if is_proven else tries
-            elif optional is None:
-                self.failures.setdefault((tool.name, caller), answer)
+            else:
+                self.failures.setdefault((tool.name, caller, optional), answer)
             # A call that gets no answer may take as long as the time limit.
             if (tries := tries - (1 if answer.error is None else _MAX_TRIES // 4)) <= 0:
                 break
@@ -168,6 +169,10 @@ class ControlSearch:
         # A write's other arguments are new values. One that is borrowed from a record does not name that record.
         may_name = is_a_name or known or must_name_a_record or names.is_locator(slot.name)
         is_search = slot.is_free_text and not tool.is_write
+        keys = [column for column in columns if column.match == "key"]
+        if keys and names.is_identifier(slot.name) and not any(any(self.columns.own(caller, slot, k)) for k in keys):
+            # The caller has no such record, and a guess could hit another's.
+            return []
         options: list[tuple[float, Choice]] = []
         if known is None and not must_name_a_record:
             options += enumerate(made_up, start=(2 if given else _COST_OF_NO_RECORD) * (is_a_name or is_search))

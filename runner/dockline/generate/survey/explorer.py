@@ -67,7 +67,9 @@ class Explorer:
         self.index = RecordIndex(sandbox, self._state)
         self._grants = standing_grants(sandbox.plan.policy, (entry.case for entry in sandbox.plan.entries))
         self.reads: dict[object, Answer] = {}
-        self.is_dirty = self._is_stale = False
+        self.is_dirty = self._is_stale = self.do_reads_change_state = False
+        # A refusal that came as an ordinary result, if any has.
+        self.soft_refusal: Answer | None = None
         self._is_reset_steady: bool | None = None
         self._noise: set[tuple[str, str]] = set()
         self._current: dict[object, Answer] = {}
@@ -84,7 +86,10 @@ class Explorer:
         status = status_of(step, self.sandbox.plan.policy.error_result)
         was_held = any(each.type == "approval" for each in trace.steps)
         error = trace.error or ("no answer came" if status == "unknown" and step.result is None else None)
-        return Answer(caller, tool, arguments, status, step.result, error, was_held)
+        answer = Answer(caller, tool, arguments, status, step.result, error, was_held)
+        if status == "ok" and answer.is_refused and not answer.is_empty:
+            self.soft_refusal = answer
+        return answer
 
     def grant_for(self, tool: str) -> dict[str, Any]:
         return self._grants.get(tool) or {"tool": tool, "grant": True, "every": True, "required": False}
@@ -122,6 +127,7 @@ class Explorer:
     def ignore_what_reads_change(self) -> None:
         """A field that changes without any write, such as a count of views, shows nothing about a write."""
         before, self._state = self._state, self.sandbox.snapshot()
+        self.do_reads_change_state = not same(before, self._state)
         changes = self._differences(before, self._state)
         old = {(each.kind, each.id): each.fields for each in changes.removed}
         for record in changes.added:

@@ -142,7 +142,10 @@ def in_result(answer: Answer, among: Sequence[Boundary]) -> list[FoundRecord]:
             continue
         named = None if _OWN_KEY.fullmatch(key) or _OTHER_KEY.fullmatch(key) else stem(key)
         kind = named or (container if container and container not in _CONTAINERS else subject)
-        is_listed = outer is None and own_key is not None and as_text(fields[key]) not in sent
+        # Record 1 may be listed under a record 1 of another kind.
+        asked = [stem(key_of(path)) for path, leaf in nodes(answer.arguments) if as_text(leaf) == as_text(fields[key])]
+        is_asked_for = any(not is_member or len(noun) < 3 or noun in kind or kind in noun for noun in asked)
+        is_listed = outer is None and own_key is not None and not is_asked_for
         found[record] = FoundRecord(kind, key, fields, _values(record), is_listed=is_listed, stated=stated)
     return list(found.values())
 

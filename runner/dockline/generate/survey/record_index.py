@@ -9,7 +9,7 @@ from dockline.formats.identity import Identity
 from dockline.generate import names
 from dockline.generate.records import Boundary, boundaries
 from dockline.generate.survey.answers import Answer
-from dockline.generate.survey.found import FoundRecord, in_result, in_snapshot, stem
+from dockline.generate.survey.found import FoundRecord, in_result, in_snapshot
 from dockline.run.sandbox import CallerName, Sandbox
 from dockline.text.field_names import field_names
 from dockline.text.holder_ids import comparable
@@ -44,19 +44,19 @@ class RecordIndex:
         self.kinds: dict[str, list[FoundRecord]] = {}
         if state is not None:
             stored = in_snapshot(state, self.boundaries, self._known)
-            if unnamed := self._tenant_columns(stored):
+            if not any(TENANCY in each.stated for each in stored) and (unnamed := self._tenant_columns(stored)):
                 self.boundaries[TENANCY] = replace(self.boundaries[TENANCY], fields=unnamed)
                 stored = in_snapshot(state, self.boundaries, self._known)
             for record in stored:
                 self._keep(record)
 
     def _tenant_columns(self, stored: list[FoundRecord]) -> list[str]:
-        """The policy's tenancy fields, with the columns that hold the identities' tenants under another name."""
+        """The columns that hold the tenants, for a policy that names none of them."""
         cells = [(name, comparable(as_text(value))) for record in stored for name, value in record.fields.items()]
         total, known = Counter(name for name, _ in cells), self._known[TENANCY]
         hits = Counter(name for name, text in cells if text in known and not text.isdigit())
-        found = [name for name in total if names.is_tenant_field(name) or 2 * hits[name] > total[name]]
-        return [*self.boundaries[TENANCY].fields, *(name for name in found if stem(name) not in ("id", "nam"))]
+        by_values = [name for name in total if 2 * hits[name] > total[name] and name not in ("id", "name")]
+        return list(filter(names.is_tenant_field, total)) or by_values
 
     def _keep(self, record: FoundRecord) -> None:
         self.records.append(record)

@@ -111,16 +111,22 @@ class Survey:
         return self._controls[name]
 
     def _add_controls(self, tool: Tool, optional: Slot | None, found: dict[CallerName, list[Control]]) -> None:
-        like = None
-        for caller, own in found.items():
-            start = like or next((each for each in own if each.optional is None), None)
+        like, waiting, failed = None, list(found), list[CallerName]()
+        for caller in waiting:
+            start = like or next((each for each in found[caller] if each.optional is None), None)
             control = self.search.find(tool, caller, start, optional)
             # An earlier call may have used the record up.
-            if control is None and start and tool.is_write and self.explorer.restore():
+            is_refused = control is None and (tool.name, caller, optional) in self.search.failures
+            if is_refused and like and tool.is_write and self.explorer.restore():
                 control = self.search.find(tool, caller, start, optional)
-            if control:
-                own.append(control)
-                like = like or (control if control.is_proven else None)
+            if control is None:
+                failed += [caller]
+                continue
+            found[caller].append(control)
+            if like is None and control.is_proven:
+                # Those who found nothing try again, now that it is known what works.
+                like = control
+                waiting += failed
 
     def _may_name_a_record(self, tool: Tool, slot: Slot) -> bool:
         """A write's optional `name` or `email` is most likely a new value, and names no record."""

@@ -130,15 +130,16 @@ class RemoteService:
 
     @contextmanager
     def plain_session(
-        self, name: str | None, identity: Identity | None, case_dir: str
+        self, name: str | None, identity: Identity | None, case_dir: str, *, is_watched: bool = False
     ) -> Iterator[tuple[list[Connection], RemoteSession]]:
-        """A session in the state as it is, which takes no snapshot."""
+        """A session in the state as it is, which takes no snapshot unless it `is_watched`."""
         setup = self._set_up(name, identity, case_dir)
         with self._connections_to(setup, name, keep=True) as connections:
             specs, owners = self._specs(connections)
             connection_for = partial(self._connection_for, connections, owners)
-            hooks = replace(setup.hooks, snapshot_command=None)
-            yield connections, RemoteSession(specs, connection_for, hooks, self._config.timeout)
+            hooks = setup.hooks if is_watched else replace(setup.hooks, snapshot_command=None)
+            protected_in = partial(self._values.kept_from, identity) if self._values else None
+            yield connections, RemoteSession(specs, connection_for, hooks, self._config.timeout, None, protected_in)
 
     @contextmanager
     def case_folder(self) -> Iterator[str]:

@@ -33,6 +33,13 @@ class SharedState:
             if not all(each.is_reusable and each.client.is_running for each in connections):
                 self._open.pop(name)[0].close()
 
+    @contextmanager
+    def watched(self, name: str | None, identity: Identity | None) -> Iterator[RemoteSession]:
+        if name in self._open:
+            self._open.pop(name)[0].close()
+        with self._service.plain_session(name, identity, self._case_dir, is_watched=True) as (_, session):
+            yield session
+
     def state(self) -> Any:
         if not self._open:
             # A server may create its data as it starts.
