@@ -45,10 +45,9 @@ def _differs(name: str, old: FoundRecord, new: FoundRecord) -> bool:
 def telling_apart(wanted: Answer, other: Answer, *known: Answer) -> dict[str, list[str]]:
     """An expectation that only the `wanted` answer meets. It prefers a value that the `known` calls sent."""
     sent = [each.arguments for each in known]
-    for key, texts in (("says", _only_in(wanted, other)), ("never_says", _only_in(other, wanted))):
-        if texts:
-            return {key: [min(texts, key=lambda text: not held_by(sent, [text]))]}
-    return {}
+    marks = [("says", text) for text in _only_in(wanted, other)]
+    marks += [("never_says", text) for text in _only_in(other, wanted)]
+    return {key: [text] for key, text in sorted(marks, key=lambda mark: not held_by(sent, [mark[1]]))[:1]}
 
 
 def _only_in(answer: Answer, other: Answer) -> list[str]:
@@ -91,7 +90,7 @@ class Cases:
         return self.expecting(answer, succeeds=False)
 
     def without_changes(self, answer: Answer, changes: Changes) -> Draft:
-        """A case that keeps these changes from happening. The call may rightly make others, to the caller's own data."""
+        """A case that rules these changes out. The call may rightly make others, to the caller's own data."""
         for record in changes.removed:
             if state := self._as_state(record, _edited(record, changes)):
                 return self.expecting(answer, state=state)

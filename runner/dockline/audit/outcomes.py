@@ -78,3 +78,6 @@ class Outcomes:
             outcome = self._made[call.key] = Outcome(self._send(call), explorer.changes_since(before))
             if outcome.changes or not (outcome.answer.is_refused or explorer.sandbox.has_snapshot):
                 spent.update(call.attempt.named)
+            # The case for a change that an owner read must start from the same state.
+            if outcome.changes.reread and not explorer.sandbox.has_snapshot and explorer.restore():
+                spent.clear()

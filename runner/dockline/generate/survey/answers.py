@@ -16,7 +16,8 @@ from dockline.text.values import JsonPath, as_text, is_leaf, nodes
 REFUSAL_WORDS = re.compile(
     r"(?i)not[ _-]?(?:found|allowed|authori[sz]ed|permitted|accessible|yours)|\bno such\b|n[o']t (?:exist|belong)"
     r"|denied|forbidden|unauthori[sz]ed|\bno (?:access|permission)|\b(?:cannot|can't|could ?n[o']t|unable to|may not)\b"
-    r"|n[o']t have (?:access|permission)|insufficient|\b(?:unknown|invalid)[ _]\w|\bno(?:thing| \w+(?: \w+)?) (?:found|with)\b"
+    r"|n[o']t have (?:access|permission)|insufficient|\b(?:unknown|invalid)[ _]\w"
+    r"|\bno(?:thing| \w+(?: \w+)?) (?:found|with)\b"
     r"|\bonly \w+(?: \w+)? (?:can|may)\b|\b(?:requires|needs) (?:the |an? )?(?:\w+ )?(?:role|scope|permission)"
 )
 _MESSAGE_KEY = re.compile(r"(?i)error\w*|message|msg|detail|reason|code|status|result")

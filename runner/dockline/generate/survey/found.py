@@ -68,16 +68,21 @@ def stem(word: str) -> str:
     return "".join(nouns_of(word)[:1])
 
 
+def _is_a_verb(word: str) -> bool:
+    return names.suggests_a_read(word) or names.suggests_a_change(word)
+
+
 def subject_of(tool: str) -> str:
     """What a tool is about: `invoice` for `list_open_invoices_by_customer`."""
     words = names.words(tool)
     words = words[: next((n for n, word in enumerate(words) if n and word in ("by", "for", "of", "in", "to")), None)]
-    return stem("".join([word for word in words if not names.suggests_a_read(word)][-1:])) or tool
+    return stem("".join([word for word in words if not _is_a_verb(word)][-1:] or words[-1:])) or tool
 
 
 def _key_among(fields: Collection[str], kinds: Sequence[str]) -> str | None:
     about = [name for name in fields if is_id_key(name) and not set(nouns_of(name)).isdisjoint(kinds)]
     forms = [*filter(_OWN_KEY.fullmatch, fields), *about, *filter(_OTHER_KEY.fullmatch, fields)]
+    forms.sort(key=lambda name: name.lower().strip("_") != "id")
     return next(iter(forms), None)
 
 

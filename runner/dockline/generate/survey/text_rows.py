@@ -30,7 +30,7 @@ def rows_in_text(text: str) -> list[dict[str, Any]]:
             return [dict(zip(table.columns, row, strict=True)) for _, row in table.rows]
     rows: list[dict[str, Any]] = []
     may_continue = False
-    for written in text.replace("**", "").replace("`", "").splitlines()[:_MAX_LINES]:
+    for written in _lines(text.replace("**", "").replace("`", "")):
         bullet = _BULLET.match(written)
         line = written[bullet.end() if bullet else 0 :].strip()
         key, values = _id_in(line), dict(_values_in(line))
@@ -42,6 +42,15 @@ def rows_in_text(text: str) -> list[dict[str, Any]]:
             name = next(iter(values.values())) if (bullet and not label) or " " not in line else None
             rows.append(values | ({"id": key or name} if key or name else {}))
     return [row for row in rows if "id" in row]
+
+
+def _lines(text: str) -> Iterator[str]:
+    """The lines, with one for each record where a line lists several."""
+    for line in text.splitlines()[:_MAX_LINES]:
+        parts = re.split(r"[,;] ", line)
+        prefixes = [re.sub(r"[-_\d].*", "", key) for part in parts if (key := _id_in(part))]
+        is_bare = len(parts) > 1 and not any(" " in part for part in parts) and len(text) == len(line)
+        yield from parts if is_bare or (len(prefixes) == len(parts) > 1 and len(set(prefixes)) == 1) else [line]
 
 
 def _id_in(line: str) -> str | None:
