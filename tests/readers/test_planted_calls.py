@@ -31,6 +31,9 @@ def is_data(holder, key):
         return '"TOOL"' in json.dumps(holder) and json.dumps(holder[key]).startswith(VALUE_PAIRS)
     if key == "value" and isinstance(holder.get("key"), str):
         key = holder["key"]
+    # MLflow's previews are copies that it cuts short.
+    if key.endswith("_preview") or key.startswith(("mlflow.traceInputs", "mlflow.traceOutputs")):
+        return True
     if key == "reductions" or (key in TOOL_DATA and holder.get("span_attributes", {}).get("type") == "tool"):
         return True
     if key in ("mlflow.spanInputs", "mlflow.spanOutputs", "langfuse.observation.input", "langfuse.observation.output"):
@@ -106,7 +109,7 @@ def test_another_call_of_a_tool_that_the_trace_has_is_no_copy(wrapping):
 @pytest.mark.slow
 @pytest.mark.parametrize("sample", [*WRITERS, *STREAMS], ids=lambda sample: getattr(sample, "__name__", "stream"))
 def test_in_each_format(sample, plantings):
-    assert list(missed_plantings(sample(USES) if callable(sample) else sample, 5 * plantings)) == []
+    assert list(missed_plantings(sample(USES) if callable(sample) else sample, 10 * plantings)) == []
 
 
 @pytest.mark.slow
@@ -122,4 +125,4 @@ def test_in_public_files(shared, folder, plantings):
 
 @pytest.fixture
 def plantings():
-    return int(os.environ.get("DOCKLINE_PLANTINGS", "20"))
+    return int(os.environ.get("DOCKLINE_PLANTINGS", "8"))

@@ -202,7 +202,7 @@ def _pointed_at(record: Record, path: str) -> Iterator[Record]:
     if isinstance(record, Diagnostic):
         yield record
     elif found := select(record, path):
-        yield Selection(record, found) if has_wildcard(path) else found[0].parsed()
+        yield Selection.of(record, found) if has_wildcard(path) else found[0].parsed()
     elif isinstance(record.value, list):
         yield from (found for item in record for found in _pointed_at(item, path))
     else:
@@ -213,11 +213,12 @@ def _pointed_at(record: Record, path: str) -> Iterator[Record]:
 class Selection(Node):
     """The matches of a wildcard in one record, as a list whose items keep their own locations."""
 
-    __slots__ = ("_items",)
+    items: tuple[Node, ...] = ()
 
-    def __init__(self, record: Node, items: list[Node]) -> None:
-        self._items = [item.parsed() for item in items]
-        super().__init__([item.value for item in self._items], record.source, record.key, record.parent)
+    @classmethod
+    def of(cls, record: Node, found: list[Node]) -> "Selection":
+        items = tuple(item.parsed() for item in found)
+        return cls([item.value for item in items], record.source, record.key, record.parent, items)
 
     def __iter__(self) -> Iterator[Node]:
-        return iter(self._items)
+        return iter(self.items)

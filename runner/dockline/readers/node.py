@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from msgspec import Struct
+
 from dockline.formats.errors import Diagnostic
 from dockline.formats.loaders.json_source import JsonSource, parse_text
 from dockline.formats.trace import Trace
@@ -14,17 +16,13 @@ from dockline.text.values import JsonPath, format_path
 _WILDCARD = "*"
 
 
-class Node:
-    """A missing member gives an empty node, never an exception."""
+class Node(Struct, eq=False):
+    """A missing member gives an empty node, never an exception. The key of a root is its offset in the source."""
 
-    __slots__ = ("key", "parent", "source", "value")
-
-    def __init__(self, value: Any, source: JsonSource, key: str | int = 0, parent: "Node | None" = None) -> None:
-        """The key of a node with no parent is its offset in the source."""
-        self.value = value
-        self.source = source
-        self.key = key
-        self.parent = parent
+    value: Any
+    source: JsonSource
+    key: str | int = 0
+    parent: "Node | None" = None
 
     def __getitem__(self, key: str | int) -> "Node":
         value = self.value

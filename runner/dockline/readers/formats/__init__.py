@@ -11,6 +11,7 @@ A reader's kind says which functions its module has:
 - "session": lines that only make sense together. `readers.conversation` calls the one such module itself.
 """
 
+from functools import lru_cache
 from importlib import import_module
 from types import ModuleType
 from typing import Literal, NamedTuple
@@ -76,8 +77,13 @@ def marked(kind: str, value: object, only: str | None = None) -> list[ModuleType
     """The modules of one kind whose marks this value has. `only` restricts them to one format."""
     if not isinstance(value, dict) or MARKS[kind].isdisjoint(value):
         return []
+    return _marked_by(kind, tuple(value), only)
+
+
+@lru_cache(maxsize=256)
+def _marked_by(kind: str, keys: tuple[str, ...], only: str | None) -> list[ModuleType]:
     return [
         reader.load()
         for reader, marks in _MARKED
-        if reader.kind == kind and only in (None, reader.name) and any(value.keys() >= set(keys) for keys in marks)
+        if reader.kind == kind and only in (None, reader.name) and any(map(set(keys).issuperset, marks))
     ]
