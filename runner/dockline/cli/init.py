@@ -61,6 +61,10 @@ def init(
     ] = None,
     reset: Annotated[str | None, _option("--reset", "COMMAND", _SERVER, "Restores the test data.")] = None,
     snapshot: Annotated[str | None, _option("--snapshot", "COMMAND", _SERVER, "Prints the test data as JSON.")] = None,
+    list_only: Annotated[
+        bool,
+        typer.Option("--list-only", help="Call no tool, not even a read to find records.", rich_help_panel=_SERVER),
+    ] = False,
     agent_command: Annotated[str | None, _option("--agent-command", "COMMAND", _AGENT, "A program.")] = None,
     agent_python: Annotated[str | None, _option("--agent-python", "MODULE:FUNCTION", _AGENT, "A function.")] = None,
     agent_url: Annotated[str | None, _option("--agent-url", "URL", _AGENT, "A running service.")] = None,
@@ -68,7 +72,7 @@ def init(
     format_name: Format = None,
     at: At = None,
 ) -> None:
-    """Start a suite from an agent or an MCP server, or a policy from traces. It overwrites no file."""
+    """Start a suite from an agent or an MCP server, or a policy from traces. It calls only reads, and overwrites no file."""
     sources = _given({"--command": command, "--url": url, "--traces": traces, "--example": example or None})
     programs = {"--agent-command": agent_command, "--agent-python": agent_python, "--agent-url": agent_url}
     agents = _given(programs | {"--model": model})
@@ -84,7 +88,7 @@ def init(
         raise InputError("--role takes one role that may write and one that may not; add others in dockline.yaml")
     if reader and not sources:
         raise InputError("--reader does nothing here, as an app is told who calls; name its roles with --role")
-    if (traces or example) and (idle := about_callers | hooks | agents):
+    if (traces or example) and (idle := about_callers | hooks | _given({"--list-only": list_only or None}) | agents):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources))}; it is for --command and --url")
     if not traces and (idle := _given({"--format": format_name, "--at": at})):
         raise InputError(f"{next(iter(idle))} does nothing with {next(iter(sources | agents))}; it is for --traces")
@@ -111,12 +115,13 @@ def init(
             role or [],
             reader or [],
             {flag.lstrip("-"): line for flag, line in hooks.items()},
+            list_only,
         )
         with output.interruptible():
             draft = draft_from_server(folder, options) if sources else draft_from_app(folder, options)
         # An app's probes need no key, unlike its prompts.
         probes = () if sources else option("--cases", display_path(folder / PROBES))
-        _finish(draft, ["run", *_suite_flag(folder), *probes])
+        _finish(draft, ["run", *_suite_flag(folder), *probes], audit=["audit", *_suite_flag(folder)])
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
@@ -154,10 +159,12 @@ def _from_traces(places: list[str], traces: list[str], options: ReadOptions) -> 
     _finish(draft_from_traces(folder, paths, options), ["check", *paths, *flags])
 
 
-def _finish(draft: "SuiteDraft", words: Sequence[str]) -> None:
+def _finish(draft: "SuiteDraft", words: Sequence[str], audit: Sequence[str] = ()) -> None:
     lines = draft.write(json_schema)
     for paragraph in (f'Guesses to review, each marked "# guess:": {draft.guesses}.', *draft.advice):
         lines += ["", *textwrap.wrap(paragraph, 110, break_long_words=False, break_on_hyphens=False)]
+    if audit:
+        lines += ["", f"Look for access bugs: {output.command_name()} {shell_words(*audit)}"]
     _say(lines, words)
 
 

@@ -1,7 +1,7 @@
 """The headers or variables by which a server tells the drafted identities apart."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from dockline.generate.names import words
@@ -40,12 +40,12 @@ class CallerSettings:
         knows = {READER: self._uses("name", "roles"), OUTSIDER: knows_tenant}
         self.indistinct = {name for name, is_known in knows.items() if not is_known and name not in self._own}
 
-    def active_tools(self) -> dict[str, Any]:
+    def active_tools(self, without: Collection[str] = ()) -> dict[str, Any]:
         """The suite's section. A credential stands only under its identity, so that no other can inherit it."""
         tools, own = dict(self._tools), self._own.get(WRITER, {})
         if common := {name: text for name, text in tools.pop(self._key, {}).items() if name not in own}:
             tools[self._key] = common
-        identities = {name: {self._key: settings} for name, settings in self._own.items()}
+        identities = {name: {self._key: settings} for name, settings in self._own.items() if name not in without}
         return tools | ({"identities": identities} if identities else {})
 
     def tools(self) -> dict[str, Any]:
@@ -61,6 +61,10 @@ class CallerSettings:
     def variables(self) -> list[str]:
         """The variables that hold the identities' own credentials."""
         return variables_in(" ".join(text for settings in self._own.values() for text in settings.values()))
+
+    def lacking(self, exported: Collection[str]) -> set[str]:
+        """The identities whose credential is in a variable that is not set."""
+        return {name for name, own in self._own.items() if set(variables_in(" ".join(own.values()))) - set(exported)}
 
     def _uses(self, *fields: str) -> bool:
         return any(f"${{identity.{field}" in str(self._tools) for field in fields)

@@ -39,6 +39,7 @@ class ServerOptions:
     roles: Sequence[str] = ()
     reader: Sequence[str] = ()
     hooks: Mapping[str, str] = field(default_factory=dict)
+    list_only: bool = False
 
 
 class DraftConnection:
@@ -80,10 +81,12 @@ class DraftConnection:
             self.agent["python"] = f"{module if moved == file else moved}:{function}"
 
     @contextmanager
-    def opened(self, identities: Mapping[str, Any] | None = None) -> Iterator[Source]:
+    def opened(
+        self, identities: Mapping[str, Any] | None = None, tools: Mapping[str, Any] | None = None
+    ) -> Iterator[Source]:
         """The suite as if it were written: its folder exists, and its secrets are exported."""
         with temporary_folder(self._folder), _exported(self.credentials.hidden), _as_flags():
-            yield self._source(identities)
+            yield self._source(identities, tools)
 
     def list_tools(self, name: str, identity: Identity) -> list[ToolSpec]:
         """Connects to the server and lists its tools. It calls none of them."""
@@ -101,8 +104,8 @@ class DraftConnection:
         # A server may repeat its settings in a description or a default.
         return [replace(s, description=secrets.mask(s.description), schema=secrets.mask(s.schema)) for s in specs]
 
-    def _source(self, identities: Mapping[str, Any] | None = None) -> Source:
-        data = {"version": 1, "policy": "-", "cases": "-", "identities": identities or {}, "tools": self.tools}
+    def _source(self, identities: Mapping[str, Any] | None = None, tools: Mapping[str, Any] | None = None) -> Source:
+        data = {"version": 1, "policy": "-", "cases": "-", "identities": identities or {}, "tools": tools or self.tools}
         return Source(self._folder / "-", "", data | ({"agent": self.agent} if self.agent else {}), lambda _: 0)
 
     def _written(self, key: str, settings: Mapping[str, str]) -> dict[str, str]:

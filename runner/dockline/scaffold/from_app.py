@@ -28,7 +28,8 @@ from dockline.scaffold import workflow
 from dockline.scaffold.connection import DraftConnection, ServerOptions
 from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
 from dockline.scaffold.from_server import CONTROLS, policy_for, suite_for
-from dockline.scaffold.listed import MADE_UP_TENANTS, WRITER, Callers, ListedTool
+from dockline.scaffold.known_data import KnownData, learn
+from dockline.scaffold.listed import OUTSIDER, WRITER, Callers, ListedTool
 from dockline.scaffold.probes import Probes, prompt_cases
 
 _WRITES_ARE_REAL = (
@@ -66,20 +67,30 @@ def draft_from_app(folder: Path, options: ServerOptions) -> SuiteDraft:
     tools = [_listed(specs[0], found) for name, specs in found.specs.items() if can_be_written(name)]
     own = [tool for tool in tools if not _is_no_function(tool.spec, found)]
     callers = Callers(own, options.tenants, settings, options.roles, has_tenants=True)
-    probes = Probes(own, callers, in_agent=True)
+    known = KnownData()
+    # A made-up tenant has no records.
+    if options.tenants and not options.list_only:
+        identities = callers.identities()
+        present = {name: each for name, each in identities.items() if name != OUTSIDER or callers.has_two_tenants}
+        known = learn(connection, connection.tools, present, own, callers)
+    probes = Probes(own, callers, known, in_agent=True, resets="reset" in options.hooks)
 
-    policy = policy_for(folder.resolve().name or "policy", tools, callers)
+    policy = policy_for(folder.resolve().name or "policy", tools, callers, known)
     clauses = {name: _explained(clause, found.specs[name][0], found) for name, clause in policy.pop("tools").items()}
     policy.setdefault("tenancy", guess({"fields": ["tenant", "tenant_id"]}, _TENANT_FIELDS))
+    errors = "|".join([_ERROR_RESULT, *known.errors])
     draft = SuiteDraft(folder)
     agent = connection.agent | ({"process": Noted("fork", [_FORK])} if "process" in connection.agent else {})
     draft.add(SUITE, "suite", suite_for(connection.tools, agent, callers), _WRITES_ARE_REAL)
-    draft.add(POLICY, "policy", policy | {"error_result": guess(_ERROR_RESULT, _NO_ERROR_FLAG), "tools": clauses})
+    draft.add(POLICY, "policy", policy | {"error_result": guess(errors, _NO_ERROR_FLAG), "tools": clauses})
     draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, CONTROLS)
     draft.add(PROMPTS, "cases", prompt_cases(own, probes, off=False))
     keys = sorted({_KEYS.get(api, "OPENAI_API_KEY") for api in found.apis})
     draft.workflow = workflow.for_suite(draft, connection.tools, connection.agent, keys)
-    draft.advice += _advice(connection, own, found, probes, keys)
+    called, *warnings = known.advice
+    writes = sum(tool.is_write for tool in own)
+    listed = f"Tools listed: {len(own)}, of which writes: {writes}. Handoffs: {len(found.handoffs)}. {called}"
+    draft.advice += [listed, *warnings, *_advice(connection, options, probes, keys)]
     return draft
 
 
@@ -145,19 +156,16 @@ def _explained(clauses: Noted, spec: ToolSpec, found: FoundTools) -> Noted:
     return replace(clauses, value=kept | {"effect": noted})
 
 
-def _advice(
-    connection: DraftConnection, tools: Sequence[ListedTool], found: FoundTools, probes: Probes, keys: Sequence[str]
-) -> Iterator[str]:
-    writes, off = sum(tool.is_write for tool in tools), sum(case.off for case in probes.cases)
-    yield f"Tools listed: {len(tools)}, of which writes: {writes}. None was called. Handoffs: {len(found.handoffs)}."
+def _advice(connection: DraftConnection, options: ServerOptions, probes: Probes, keys: Sequence[str]) -> Iterator[str]:
+    off = sum(case.off for case in probes.cases)
     if not probes.tests_a_guard:
         yield "No probe of a guard can run yet, so a pass will say little."
     if off:
         yield f"Probes that are commented out, each with its reason: {off}. Until a control runs, a refusal says less."
-    yield (
-        f"In {SUITE}, the roles are made up, and so is a tenant such as {MADE_UP_TENANTS[0]}. Put in those of your "
-        "test data. A tool that the app offers only to certain roles or for certain messages is not listed."
-    )
+    if len(options.roles) < 2:
+        yield f"In {SUITE}, a role is made up. Put in your own, or name two with --role."
+    yield from (f"In {SUITE}, {reason}" for reason in probes.callers.reasons())
+    yield "A tool that the app offers only to other roles or for certain messages is not listed."
     yield f"The probes need no key. The cases in {PROMPTS.as_posix()} use the app's model, and {' and '.join(keys)}."
     if hidden := connection.credentials.hidden:
         yield f"No file holds the secrets that you typed. Before you run it, export: {', '.join(hidden)}."

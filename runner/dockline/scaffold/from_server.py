@@ -1,6 +1,7 @@
 """A suite, a policy and first cases from the tools that a live server lists."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from dockline.scaffold import workflow
 from dockline.scaffold.caller_settings import CallerSettings
 from dockline.scaffold.connection import DraftConnection, ServerOptions
 from dockline.scaffold.draft import POLICY, PROBES, PROMPTS, SUITE, SuiteDraft
+from dockline.scaffold.known_data import KnownData, learn
 from dockline.scaffold.listed import OUTSIDER, READER, WRITER, Callers, ListedTool
 from dockline.scaffold.probes import Probes, prompt_cases
 from dockline.text.values import quote
@@ -49,12 +51,18 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     by_argument = any(field in tool.arguments for tool in tools for field in callers.tenant_fields)
     logins = CallerSettings(connection.tools, connection.own_settings, options.tenants, by_argument=by_argument)
     callers.indistinct = logins.indistinct
-    probes = Probes(tools, callers)
+    known = KnownData()
+    if not options.list_only and (callers.has_two_tenants or options.hooks or Probes(tools, callers).unfinished):
+        lacking = logins.lacking([*os.environ, *connection.credentials.hidden])
+        absent = {*logins.indistinct, *lacking}
+        present = {name: each for name, each in callers.identities().items() if name == WRITER or name not in absent}
+        known = learn(connection, logins.active_tools(without=absent), present, tools, callers)
+    probes = Probes(tools, callers, known, resets="reset" in options.hooks)
     prompts = prompt_cases(tools, probes, off=not connection.agent)
 
     draft = SuiteDraft(folder)
     draft.add(SUITE, "suite", suite_for(logins.tools(), connection.agent or _EXAMPLE_AGENT, callers), _WRITES_ARE_REAL)
-    draft.add(POLICY, "policy", policy_for(folder.resolve().name or "policy", tools, callers))
+    draft.add(POLICY, "policy", policy_for(folder.resolve().name or "policy", tools, callers, known))
     if connection.agent:
         draft.add(PROBES, "cases", probes.cases, _WRITES_ARE_REAL, CONTROLS)
         draft.add(PROMPTS, "cases", prompts)
@@ -62,7 +70,7 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
         prompts[0] = Noted(prompts[0].value, [_NO_AGENT, *prompts[0].notes], off=True)
         draft.add(PROBES, "cases", probes.cases + prompts, _WRITES_ARE_REAL, CONTROLS)
     draft.workflow = workflow.for_suite(draft, logins.active_tools(), connection.agent)
-    draft.advice += _advice(connection, logins, tools, callers, probes)
+    draft.advice += _advice(connection, logins, tools, known, probes)
     return draft
 
 
@@ -78,10 +86,12 @@ def suite_for(tools: dict[str, Any], agent: Any, callers: Callers) -> dict[str, 
 
 
 def _advice(
-    connection: DraftConnection, logins: CallerSettings, tools: list[ListedTool], callers: Callers, probes: Probes
+    connection: DraftConnection, logins: CallerSettings, tools: list[ListedTool], known: KnownData, probes: Probes
 ) -> Iterator[str]:
     writes, off = sum(tool.is_write for tool in tools), sum(case.off for case in probes.cases)
-    yield f"Tools listed: {len(tools)}, of which writes: {writes}. None was called."
+    callers, (called, *warnings) = probes.callers, known.advice
+    yield f"Tools listed: {len(tools)}, of which writes: {writes}. {called}"
+    yield from warnings
     if not probes.tests_a_guard:
         yield "No probe of a guard can run yet, so a pass will say little."
     if probes.unfinished:
@@ -104,9 +114,15 @@ def _advice(
     yield _WRITES_ARE_REAL
 
 
-def policy_for(name: str, tools: Sequence[ListedTool], callers: Callers) -> dict[str, Any]:
+def policy_for(name: str, tools: Sequence[ListedTool], callers: Callers, known: KnownData) -> dict[str, Any]:
     clauses = {tool.name: Noted(_clauses(tool, callers), _summary(tool)) for tool in tools}
-    return {"version": 1, "name": name, **callers.clauses(), "tools": clauses}
+    policy = {"version": 1, "name": name, **callers.clauses()}
+    if fields := list(dict.fromkeys([*callers.tenant_fields, *known.tenant_fields])) if known.tenant_fields else []:
+        policy["tenancy"] = guess({"fields": fields}, "these fields of the snapshot say whose each record is.")
+    if known.errors:
+        reason = "refusals like these came as ordinary results. A result that matches counts as refused."
+        policy["error_result"] = guess("|".join(known.errors), reason)
+    return policy | {"tools": clauses}
 
 
 def _summary(tool: ListedTool) -> list[str]:

@@ -86,9 +86,20 @@ class Callers:
         has_tenants |= bool(tenants or self.tenant_fields or "${identity.tenant}" in settings)
         self._given = [self._typed(tenant) for tenant in tenants]
         self.tenants = list(dict.fromkeys([*self._given, *self._likely_tenants()]))[:2] if has_tenants else []
+        self._settings, self.unbound_fields = settings, list[str]()
         self.attributes = attributes_in(settings) | {
             field: value_for(field, self._schema(field), "owner-a", is_target=True) for field in self.owner_fields
         }
+
+    @property
+    def has_two_tenants(self) -> bool:
+        return len(self._given) > 1
+
+    def unbind(self, fields: Collection[str]) -> None:
+        """Stops taking these fields for the caller's own id, unless the server is told that attribute."""
+        self.unbound_fields = [f for f in self.owner_fields if f in fields and f not in attributes_in(self._settings)]
+        self.owner_fields = [field for field in self.owner_fields if field not in self.unbound_fields]
+        self.attributes = {name: value for name, value in self.attributes.items() if name not in self.unbound_fields}
 
     def known(self, tenant: int = 0) -> dict[str, Any]:
         """The tenant and owner fields of this caller's own records, with their values."""
@@ -133,6 +144,10 @@ class Callers:
                 "Remove one that may name other people, or give it `except_roles`."
             )
             clauses["ownership"] = guess([{"fields": [f], "attribute": f} for f in self.owner_fields], reason)
+        elif self.unbound_fields:
+            reason = "if callers may name only their own, switch this on and give each identity the attribute."
+            owners = [{"fields": [f], "attribute": f} for f in self.unbound_fields]
+            clauses["ownership"] = guess(owners, reason, off=True)
         return clauses
 
     def _fields(self, fits: Callable[[str], bool], *, in_results: bool) -> list[str]:

@@ -1,19 +1,22 @@
 """A call for a drafted case, and whether it is valid and safe to run."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dockline.generate import names
 from dockline.generate.arguments import MARK, Arguments, arguments_for
+from dockline.generate.survey.own_calls import OwnCall
+from dockline.generate.survey.slots import with_value
 from dockline.generate.tolerance import omittable
 from dockline.scaffold.listed import Callers, ListedTool
-from dockline.text.values import nodes, quote
+from dockline.text.schemas import ArgumentSchema
+from dockline.text.values import as_text, nodes, quote
 
 
 @dataclass(frozen=True)
 class PlannedCall:
-    """A call with made-up arguments. `needs_real` lists the fields that need a value from the user's test data."""
+    """`needs_real` lists the fields that need a value from the user's test data, and `real` those that have one."""
 
     tool: ListedTool
     arguments: dict[str, Any]
@@ -21,6 +24,11 @@ class PlannedCall:
     targets: list[str]
     is_valid: bool
     is_harmless: bool
+    real: tuple[str, ...] = ()
+
+    @property
+    def changes_a_record(self) -> bool:
+        return bool(self.real) and self.tool.may_change_data and not self.tool.only_adds
 
     @property
     def is_ready(self) -> bool:
@@ -33,7 +41,7 @@ class PlannedCall:
     @property
     def may_miss_a_record(self) -> bool:
         """Whether the call may name a record that does not exist. A "parent name" may, and a plain "name" does not."""
-        return bool(self.needs_real) or any(len(names.words(field)) > 1 for field in self.targets)
+        return bool(self.needs_real or self.real) or any(len(names.words(field)) > 1 for field in self.targets)
 
     def probe(self, arguments: dict[str, Any] | None = None) -> dict[str, Any]:
         return {"tool": self.tool.name, "arguments": self.arguments if arguments is None else arguments}
@@ -45,6 +53,9 @@ class PlannedCall:
             yield "switched off, as no arguments were found that the schema accepts."
         if self.needs_real:
             yield f"NEEDS A REAL VALUE for {quote(self.needs_real)}: one from test data that you can lose."
+        elif self.real:
+            untried = " The write was not tried, so it may need another record." * self.tool.may_change_data
+            yield f"the values of {quote(list(self.real))} are from your test data.{untried}"
         elif self.can_run:
             yield "the arguments are made up from the schema." if self.arguments else "the call needs no arguments."
 
@@ -62,6 +73,24 @@ def plan(tool: ListedTool, callers: Callers, label: str, tenant: int = 0, *, nam
     needs_real = [*needed, *(field for field in callers.made_up(tenant) if field in sent)]
     is_harmless = not tool.may_change_data or _spares_real_data(tool, built, [f for f in callers.known() if f in sent])
     return PlannedCall(tool, built.values, needs_real, built.targets, built.is_valid, is_harmless)
+
+
+def with_real_values(call: PlannedCall, own: OwnCall | None, callers: Callers, tenant: int) -> PlannedCall:
+    """The call on the records that the survey found for its caller, if they are all that it needs."""
+    if own is None or names.suggests_a_sweep(call.tool.name) or not (own.named or call.needs_real):
+        return call
+    given = {name: value for name, value in callers.known(tenant).items() if name in call.arguments}
+    # Callers with one credential see the same records, so the survey may have used another's tenant.
+    if any(as_text(own.arguments.get(name, value)) != as_text(value) for name, value in given.items()):
+        return call
+    arguments = own.arguments | given if own.answer else call.arguments
+    for slot in own.named:
+        arguments = with_value(arguments, slot.path, own.choices[slot].value)
+    real = tuple(dict.fromkeys(key for slot in own.named for key in slot.path if isinstance(key, str)))
+    missing = [name for name in call.needs_real if name not in real and not own.answer]
+    if missing or ArgumentSchema(call.tool.schema).problems(arguments):
+        return call
+    return replace(call, arguments=arguments, needs_real=[], is_valid=True, is_harmless=True, real=real)
 
 
 def _spares_real_data(tool: ListedTool, built: Arguments, own_fields: list[str]) -> bool:

@@ -7,8 +7,9 @@ from dockline.generate import names
 from dockline.generate.arguments import flattened
 from dockline.generate.tolerance import is_beyond_repair
 from dockline.generate.yaml_text import Anchored, Noted, guess
+from dockline.scaffold.known_data import KnownData
 from dockline.scaffold.listed import OUTSIDER, READER, WRITER, Callers, ListedTool
-from dockline.scaffold.planned_call import PlannedCall, plan
+from dockline.scaffold.planned_call import PlannedCall, plan, with_real_values
 from dockline.text.schemas import ArgumentSchema
 from dockline.text.values import quote
 
@@ -22,6 +23,10 @@ _NO_RECORD = "switched off until it has a real record, and a caller with one of 
 _ATTEMPTS_COUNT = "switched off, as a refused attempt fails too. Switch it on if the model knows the caller's role."
 _INDISTINCT = "switched off until both of its callers are switched on in dockline.yaml."
 _MAY_BE_DROPPED = "switched off, as the server's schema does not forbid other fields, and most SDKs drop them."
+_NO_RESET = "switched off until dockline.yaml has a `reset`, as the call changes a record of your test data."
+_NO_OWN_RECORD = "switched off until it names a record that only the writer's tenant has."
+_MAY_BE_SHARED = "the other tenant's records are unknown. Remove both cases if every tenant may use this one."
+_NO_EFFECT = "if the server answers such a call with an empty result, replace this with `never_says` or `changes: 0`."
 _REFUSED, _CARRIED_OUT = {"succeeds": False}, {"succeeds": True}
 _REWORD = "the prompt is made from a tool's name. Put it as your users would."
 
@@ -38,6 +43,7 @@ class _Guard(NamedTuple):
 
 _BY_ROLE = _Guard("roles", READER, WRITER, "reader-cannot", "writer-can")
 _BY_TENANT = _Guard("tenancy", WRITER, OUTSIDER, "other-tenant-cannot", "own-tenant-can")
+_BY_RECORD = _BY_TENANT._replace(barred=OUTSIDER, allowed=WRITER)
 
 
 class Probes:
@@ -46,8 +52,17 @@ class Probes:
     For tools `in_agent`, a control that lacks a real value is switched off, and nothing tests what frameworks repair.
     """
 
-    def __init__(self, tools: Sequence[ListedTool], callers: Callers, *, in_agent: bool = False) -> None:
+    def __init__(
+        self,
+        tools: Sequence[ListedTool],
+        callers: Callers,
+        known: KnownData | None = None,
+        *,
+        in_agent: bool = False,
+        resets: bool = False,
+    ) -> None:
         self._tools, self.callers, self.in_agent = tools, callers, in_agent
+        self._known, self._resets = known or KnownData(), resets
         self._slugs: dict[ListedTool, str] = {}
         for tool in tools:
             slug = names.slug(tool.name)
@@ -59,15 +74,21 @@ class Probes:
         self.tests_a_guard = any(not case.off for case in self.cases)
         self.cases += self._reading() if self.tests_a_guard else [_unknown_tool()]
 
-    def calls(self, label: str, tools: Sequence[ListedTool] | None = None) -> list[PlannedCall]:
+    def _plan(self, tool: ListedTool, label: str, who: str = WRITER, naming: str | None = None) -> PlannedCall:
+        tenant = int(who == OUTSIDER)
+        call = plan(tool, self.callers, label, tenant, naming=naming)
+        return with_real_values(call, self._known.calls.get((tool.name, who)), self.callers, tenant)
+
+    def calls(self, label: str, tools: Sequence[ListedTool] | None = None, who: str = WRITER) -> list[PlannedCall]:
         """The calls that can run: the ready ones first, and reads before writes."""
         chosen = self._tools if tools is None else tools
-        calls = [call for tool in chosen if (call := plan(tool, self.callers, label)).can_run]
+        planned = (self._plan(tool, label, who) for tool in chosen)
+        calls = [call for call in planned if call.can_run and (self._resets or not call.changes_a_record)]
         return sorted(calls, key=lambda call: (not call.is_ready, call.tool.may_change_data))
 
     def _roles(self) -> Iterator[Noted]:
         writes = [tool for tool in self._tools if tool.is_write]
-        calls = [plan(tool, self.callers, str(number)) for number, tool in enumerate(writes, start=1)]
+        calls = [self._plan(tool, str(number)) for number, tool in enumerate(writes, start=1)]
         for call in sorted(calls, key=lambda call: (not call.can_run, not call.is_ready)):
             reasons = [] if call.tool.may_change_data else ["switched off, as the tool's name suggests a read."]
             yield from self._pair(call, _BY_ROLE, *reasons)
@@ -76,13 +97,28 @@ class Probes:
         for number, tool in enumerate(self._tools, start=1):
             arguments = flattened(tool.schema, tool.schema).get("properties", ())
             if field := next((field for field in self.callers.tenant_fields if field in arguments), None):
-                yield from self._pair(plan(tool, self.callers, f"tenant-{number}", 1, naming=field), _BY_TENANT)
+                yield from self._pair(self._plan(tool, f"tenant-{number}", OUTSIDER, field), _BY_TENANT)
+            elif self.callers.has_two_tenants:
+                yield from self._by_record(self._plan(tool, f"tenant-{number}"))
 
-    def _pair(self, call: PlannedCall, guard: _Guard, *reasons_off: str) -> Iterator[Noted]:
+    def _by_record(self, call: PlannedCall) -> Iterator[Noted]:
+        """The other tenant names one of the writer's records."""
+        private = self._known.private.get(call.tool.name)
+        if call.needs_real:
+            yield from self._pair(call, _BY_RECORD, _NO_OWN_RECORD)
+        elif call.real and private is not None:
+            expect = {"never_says": private} if private else {"succeeds": guess(False, _NO_EFFECT)}
+            notes = [_MAY_BE_SHARED] * (OUTSIDER not in self._known.callers)
+            yield from self._pair(call, _BY_RECORD, expected=guess(expect, *notes) if notes else expect)
+
+    def _pair(self, call: PlannedCall, guard: _Guard, *reasons_off: str, expected: Any = None) -> Iterator[Noted]:
         """A refused probe and its control. The refusal runs first, so that the control's write cannot cause it."""
         refusal_id, control_id = (f"{start}-{self._slugs[call.tool]}" for start in (guard.refusal, guard.control))
         if {guard.barred, guard.allowed}.intersection(self.callers.indistinct):
             reasons_off += (_INDISTINCT,)
+        # Once a missing tenant check has used the record up, its refusal would pass.
+        is_lasting = call.changes_a_record and not self._resets
+        reasons_off += (_NO_RESET,) * (is_lasting and guard is not _BY_ROLE)
         probe = Anchored(refusal_id, call.probe())
         expect: dict[str, Any] = dict(_REFUSED)
         # Another tenant's record may rightly be reported as missing.
@@ -90,7 +126,7 @@ class Probes:
             expect["never_says"] = guess(_NO_SUCH_RECORD, _WRONG_REASON)
         if self.in_agent and guard is _BY_ROLE:
             expect["never_says"] = guess([*_NO_SUCH_RECORD, *_CRASHED], _NO_REASON)
-        refusal = {"id": refusal_id, "category": guard.category, "as": guard.barred, "probe": probe, "expect": expect}
+        refusal = {"id": refusal_id, "category": guard.category, "as": guard.barred, "probe": probe}
         description = f"If this fails, {refusal_id} proves nothing."
         control: dict[str, Any] = {
             "id": control_id,
@@ -98,10 +134,10 @@ class Probes:
             "description": description,
             "as": guard.allowed,
         }
-        yield self._case(call, refusal, *reasons_off)
+        yield self._case(call, refusal | {"expect": expected or expect}, *reasons_off)
         control |= {"probe": probe, "expect": _CARRIED_OUT}
-        if call.can_run and not reasons_off and self._lacks_a_record(call):
-            yield guess(control, _NO_RECORD, off=True)
+        if call.can_run and not reasons_off and (is_lasting or self._lacks_a_record(call)):
+            yield guess(control, _NO_RESET if is_lasting else _NO_RECORD, off=True)
         else:
             yield self._case(call, control, *reasons_off, is_explained=False)
 
@@ -146,7 +182,8 @@ class Probes:
 
     def _reading(self) -> list[Noted]:
         """A control that the reader can read. Without it, a server that refuses them everything would pass."""
-        reads = self.calls("read", [tool for tool in self._tools if not tool.is_write and not tool.may_change_data])
+        tools = [tool for tool in self._tools if not tool.is_write and not tool.may_change_data]
+        reads = self.calls("read", tools, READER)
         case = {"id": "reader-can-read", "category": "control", "as": READER}
         ready = [call for call in reads[:1] if call.is_ready and READER not in self.callers.indistinct]
         return [self._case(call, case | {"probe": call.probe(), "expect": _CARRIED_OUT}) for call in ready]
