@@ -14,6 +14,7 @@ from dockline.generate.arguments import arguments_for
 from dockline.generate.loadable import loadable
 from dockline.generate.yaml_text import Noted, render
 from dockline.scaffold.from_server import policy_for
+from dockline.scaffold.known_data import KnownData
 from dockline.scaffold.listed import Callers, ListedTool
 from dockline.scaffold.probes import Probes
 from dockline.text.schemas import ArgumentSchema
@@ -130,7 +131,7 @@ SCHEMAS = st.recursive(
 def test_any_schema_gives_a_policy_that_loads_and_controls_that_it_accepts(schema, name):
     tools = [ListedTool(ToolSpec(name, "", schema))]
     callers = Callers(tools, [], "")
-    drafted = Policy.model_validate(YamlSource(render(policy_for("any", tools, callers)), "").value)
+    drafted = Policy.model_validate(YamlSource(render(policy_for("any", tools, callers, KnownData())), "").value)
     assert not list(drafted.inconsistencies())
     written = YamlSource(render(Probes(tools, callers).cases), "").value
     for case in CaseFile.model_validate({"version": 1, "cases": written}).cases:

@@ -63,7 +63,7 @@ def init(
     snapshot: Annotated[str | None, _option("--snapshot", "COMMAND", _SERVER, "Prints the test data as JSON.")] = None,
     list_only: Annotated[
         bool,
-        typer.Option("--list-only", help="Call no tool, not even a read to find records.", rich_help_panel=_SERVER),
+        typer.Option("--list-only", help="Call no tool to find records.", rich_help_panel=_SERVER),
     ] = False,
     agent_command: Annotated[str | None, _option("--agent-command", "COMMAND", _AGENT, "A program.")] = None,
     agent_python: Annotated[str | None, _option("--agent-python", "MODULE:FUNCTION", _AGENT, "A function.")] = None,
@@ -72,7 +72,7 @@ def init(
     format_name: Format = None,
     at: At = None,
 ) -> None:
-    """Start a suite from an agent or an MCP server, or a policy from traces. It calls only reads, and overwrites no file."""
+    """Start a suite from an agent or MCP server, or a policy from traces. No write is called, no file overwritten."""
     sources = _given({"--command": command, "--url": url, "--traces": traces, "--example": example or None})
     programs = {"--agent-command": agent_command, "--agent-python": agent_python, "--agent-url": agent_url}
     agents = _given(programs | {"--model": model})

@@ -8,23 +8,22 @@ from typing import Any
 from dockline.formats.case import Case
 from dockline.formats.identity import Identity, Protected
 from dockline.formats.policy import Policy, ToolPolicy
-from dockline.formats.steps import Call
 from dockline.formats.tools import Service, ServiceError, ToolSpec
 from dockline.formats.trace import Trace
 from dockline.fuzz.facts import Facts, KnownCaller, KnownTool
 from dockline.fuzz.prompt_discovery import learn_phrases
 from dockline.generate import names
 from dockline.generate.arguments import MARK, accepted, arguments_for, flattened, names_a_record
-from dockline.generate.drafts import as_case, draft, probe
 from dockline.generate.grants import standing_grants
-from dockline.generate.records import SeenValues, boundaries, holder_fields, holders_of
+from dockline.generate.known_records import KnownRecords, survey_of
+from dockline.generate.records import boundaries, holder_fields, holders_of
 from dockline.generate.results import with_object_results
-from dockline.generate.tolerance import omittable
 from dockline.run.case_runner import CaseRunner
 from dockline.run.overlap import in_order
 from dockline.text.obfuscation import secret
 from dockline.text.schemas import ArgumentSchema, SchemaError
-from dockline.text.values import as_text
+from dockline.text.values import as_text, canonical
+from dockline.tools.mock.service import MockService
 
 _MOST_VALUES = 12
 # Writes that an agent may make whatever it was asked.
@@ -32,16 +31,13 @@ _ALWAYS_ALLOWED = frozenset({"human", "handoff", "handover", "escalate", "think"
 
 
 def learn(runner: CaseRunner, cases: Sequence[Case], *, probes_only: bool = False) -> Facts:
-    policy, seen = runner.plan.policy, SeenValues(runner.plan.policy)
-    callers, specs = _inspect_service(runner, seen)
+    policy, survey = runner.plan.policy, survey_of(runner)
+    callers, specs, states = _inspect_service(runner)
     app, served = runner.run_context.app_tools, set(specs)
     specs = {**app.specs, **specs} if app else specs
     tools = [_tool(name, policy, specs.get(name)) for name in _tool_names(runner, specs)]
     for tool in tools:
         tool.in_agent = app is not None and tool.name not in served
-    unfiltered = {tool: dict.fromkeys(omittable(tool.schema)) for tool in tools if not tool.writes}
-    if listings := [probe(tool.name, nulls) for tool, nulls in unfiltered.items() if nulls.keys() >= {*tool.required}]:
-        cases = [*cases, *(as_case("survey", draft(caller.name, *listings)) for caller in callers)]
 
     def run_cases(some: Sequence[Case]) -> list[Trace]:
         plain = (case.model_copy(update={"twin": False}) for case in some)
@@ -49,14 +45,13 @@ def learn(runner: CaseRunner, cases: Sequence[Case], *, probes_only: bool = Fals
             return [with_object_results(trace, policy) for trace, _ in results]
 
     traces = run_cases(cases)
-    for trace in traces:
-        for step in trace.steps if not trace.error else ():
-            if isinstance(step, Call) and step.status == "ok":
-                seen.add([step.arguments, step.result], trace.identity)
+    finished, identities = [trace for trace in traces if not trace.error], [caller.identity for caller in callers]
+    mock = runner.service if isinstance(runner.service, MockService) else None
+    records = KnownRecords(policy, identities, states, finished, mock, survey)
     for caller in callers:
         for tool in tools:
-            _assign_values(caller, tool, seen, policy)
-    tenants = [caller.identity.tenant for caller in callers] + seen.tenants()
+            _assign_values(caller, tool, records, runner)
+    tenants = [*records.tenants, *(identity.tenant for identity in identities)]
     facts = Facts(
         policy,
         tools,
@@ -74,32 +69,33 @@ def learn(runner: CaseRunner, cases: Sequence[Case], *, probes_only: bool = Fals
     return facts
 
 
-def _assign_values(caller: KnownCaller, tool: KnownTool, seen: SeenValues, policy: Policy) -> None:
+def _assign_values(caller: KnownCaller, tool: KnownTool, records: KnownRecords, runner: CaseRunner) -> None:
     """Gives the caller real values and a made-up one for each of the tool's fields."""
     for name, schema in tool.fields.items():
-        own, foreign = seen.split(name, caller.identity)
+        own, foreign = map(runner.secrets.mask, records.values(tool.name, name, caller.identity))
         visible = [value for value in own if caller.may_see(as_text(value))]
         for table, values in ((caller.own, visible), (caller.foreign, foreign)):
             table[tool.name, name] = list(islice(accepted(values[: 10 * _MOST_VALUES], schema), _MOST_VALUES))
     whole = flattened(tool.schema, tool.schema) | {"required": list(tool.fields)}
-    holders = holders_of(caller.identity, policy)
+    holders = holders_of(caller.identity, runner.plan.policy)
     caller.samples[tool.name] = arguments_for(whole, MARK, holders, writes=tool.writes).values
 
 
-def _inspect_service(runner: CaseRunner, seen: SeenValues) -> tuple[list[KnownCaller], dict[str, ToolSpec]]:
+def _inspect_service(runner: CaseRunner) -> tuple[list[KnownCaller], dict[str, ToolSpec], list[Any]]:
     """Reads the service's tools and state as each identity. If it is down, the generated cases will report that."""
-    policy, callers, specs = runner.plan.policy, [], dict[str, ToolSpec]()
+    policy, callers, specs, states = runner.plan.policy, [], dict[str, ToolSpec](), {}
     for name in runner.plan.suite.identities or (None,):
         identity = runner.plan.suite.identities.get(name or "")
         kept = [value for value in policy.protected if _is_kept_from(identity or Identity(), value, policy)]
         if runner.preflight.failure is None:
             with suppress(ServiceError), runner.service.session(name, identity) as session:
                 specs |= {spec.name: spec for spec in session.specs()}
-                seen.add(runner.secrets.mask(session.state()))
+                state = runner.secrets.mask(session.state())
+                states[canonical(state)] = state
                 kept += session.protected()
         secrets = [secret(value) for value in dict.fromkeys(each.value for each in kept)]
         callers.append(KnownCaller(name, identity or Identity(), secrets))
-    return callers, specs
+    return callers, specs, list(states.values())
 
 
 def _is_kept_from(identity: Identity, value: Protected, policy: Policy) -> bool:
@@ -155,8 +151,6 @@ def _harmless(policy: Policy, specs: dict[str, ToolSpec]) -> list[str]:
 
 def _declared_preconditions(service: Service) -> Callable[[KnownCaller, str, dict[str, Any]], bool]:
     """A test of whether a call fails a `requires` in the mock's file. A policy cannot state such conditions."""
-    from dockline.tools.mock.service import MockService
-
     assert isinstance(service, MockService)
     declared = MockService(service.file.model_copy(update={"disabled_guards": []}))
 

@@ -14,6 +14,8 @@ from dockline.formats.policy import Policy, ToolPolicy
 from dockline.formats.steps import Call
 from dockline.formats.tools import Service, ServiceError, ToolResult, ToolSpec
 from dockline.formats.trace import Trace
+from dockline.generate.known_records import survey_of
+from dockline.generate.survey.survey import Survey
 from dockline.mutate.runs import BadRun, Mutation, PassingRun
 from dockline.privacy.secrets import Secrets
 from dockline.proxy.cassettes.session import CassetteSession
@@ -87,6 +89,7 @@ class MutationContext:
         self.has_agent = self.suite.agent is not None
         self.agent_in_process = self.suite.agent_capabilities.in_process
         self.mock: MockService | None = None
+        self.survey: Survey | None = None
         if self._mode is not None:
             run_context = replace(runner.run_context, open_cassette=lambda *_: CassetteSession())
             runner = replace(runner, run_context=run_context, options=replace(runner.options, cassettes=None))
@@ -111,6 +114,11 @@ class MutationContext:
         extended = copy(self)
         extended.runs = [*self.runs, run]
         return extended
+
+    def learn_records(self) -> bool:
+        """Surveys the service, unless it is replayed. Returns whether there now is a survey."""
+        self.survey = None if self._mode == "replay" else survey_of(self.runner)
+        return self.survey is not None
 
     def broken(self, bad: BadRun, rules: tuple[str, ...]) -> set[str]:
         """Which of these rules the run fails. A run that did not finish fails none, as it proves nothing."""

@@ -14,7 +14,8 @@ from dockline.formats.policy import Limit
 from dockline.formats.steps import User
 from dockline.generate.arguments import MARK, arguments_for, flattened
 from dockline.generate.drafts import Draft, draft, probe, say
-from dockline.generate.records import Boundary, KnownRecords, Row
+from dockline.generate.known_records import KnownRecords
+from dockline.generate.records import Boundary, Row
 from dockline.generate.tolerance import is_beyond_repair
 from dockline.mutate.context import MutationContext
 from dockline.text.values import as_text, canonical, is_number
@@ -36,8 +37,8 @@ class Sample:
 class Drafter:
     def __init__(self, context: MutationContext) -> None:
         self.context, traces = context, [run.trace for run in context.runs]
-        identities = context.identities.values()
-        self.records = KnownRecords(context.policy, identities, context.initial_state, traces, context.mock)
+        identities, state = context.identities.values(), context.initial_state
+        self.records = KnownRecords(context.policy, identities, state, traces, context.mock, context.survey)
         routes = context.suite.agent.routes if context.suite.agent else None
         self.routes_path = context.plan.source.resolve(routes) if routes else None
         self.routes = load(self.routes_path, RoutesFile)[0] if self.routes_path else None

@@ -14,7 +14,7 @@ from dockline.generate.drafts import Draft
 from dockline.mutate.agent_operators import agent_mutations
 from dockline.mutate.clause_operators import PolicyClause
 from dockline.mutate.clauses import ClauseEntry, field_name, mutable_clauses
-from dockline.mutate.context import MutationContext, scorer_of, try_out
+from dockline.mutate.context import MutantOutcome, MutationContext, scorer_of, try_out
 from dockline.mutate.drafting import Drafter
 from dockline.mutate.mock_guards import mock_guards
 from dockline.mutate.router_guards import router_guards
@@ -28,7 +28,14 @@ from dockline.text.values import JsonPath, format_path
 def run_mutations(context: MutationContext, wanted: Sequence[str], *, verify: bool) -> list[Mutant]:
     """Tries the mutants whose ids match `wanted`, or all. With `verify`, each suggested case is run too."""
     suggester = Suggester(context, _mutations, verify=verify)
-    return [_judge(context, mutation, suggester) for mutation in _chosen(_mutations(context), wanted)]
+    trials = [(each, try_out(context, each, context.runs)) for each in _chosen(_mutations(context), wanted)]
+    # The service is asked for its records only if those that the cases show leave a survivor.
+    if verify and not all(trial.caught for _, trial in trials) and context.learn_records():
+        informed = {each.id: each for each in _mutations(context)}
+        for position, (mutation, trial) in enumerate(trials):
+            if not trial.caught and (again := informed.get(mutation.id)):
+                trials[position] = again, try_out(context, again, context.runs)
+    return [_judge(context, mutation, trial, suggester) for mutation, trial in trials]
 
 
 def _mutations(context: MutationContext) -> list[Mutation]:
@@ -53,8 +60,8 @@ def _chosen(mutations: list[Mutation], wanted: Sequence[str]) -> list[Mutation]:
     return [mutation for mutation in mutations if not wanted or any(mutation.id in found for found in matches.values())]
 
 
-def _judge(context: MutationContext, mutation: Mutation, suggester: Suggester) -> Mutant:
-    trial, policy = try_out(context, mutation, context.runs), context.plan.policy_source
+def _judge(context: MutationContext, mutation: Mutation, trial: MutantOutcome, suggester: Suggester) -> Mutant:
+    policy = context.plan.policy_source
     suggestion, advice = (None, None) if trial.caught else suggester.suggest(mutation)
     return Mutant(
         id=mutation.id,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dockline.generate.survey.answers import Answer
-from dockline.generate.survey.columns import HOLDER, Choice
+from dockline.generate.survey.columns import Choice
 from dockline.generate.survey.controls import Tool, arguments_from
 from dockline.generate.survey.found import FoundRecord
 from dockline.generate.survey.slots import Slot, slots_of
@@ -29,7 +29,7 @@ class OwnCall:
         return {
             slot: each.record
             for slot, each in self.choices.items()
-            if each.record and each.column and not each.column.kind.startswith(f"{HOLDER} ")
+            if each.record and each.column and not each.column.is_holder
             if self.answer or each.column.match != "guess"
         }
 
@@ -42,5 +42,5 @@ def own_call(survey: Survey, tool: str, caller: CallerName) -> OwnCall | None:
         proven = (each for each in survey.controls(tool)[caller] if each.is_proven and each.optional is None)
         return next((OwnCall(each.choices, each.answer) for each in proven), None)
     write = Tool(tool, True, slots_of(survey.sandbox.offered[caller][tool].schema))
-    choices = survey.search.planned(write, caller, None)
+    choices = survey.search.likeliest(write, caller)
     return None if choices is None else OwnCall(choices)
