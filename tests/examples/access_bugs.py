@@ -55,6 +55,12 @@ def hiring_server(folder, monkeypatch):
         yield Path(folder, "dockline.yaml")
 
 
+def without_a_gate(folder):
+    """Removes the example's own suite, which leaves the server as a new user has it."""
+    for path in Path(folder).glob("*.yaml"):
+        path.unlink()
+
+
 def fleet_server(folder):
     """Copies and seeds the fleet example, and returns its suite. Each run reads FLEET_BUGS."""
     node_modules = installed("TYPESCRIPT_FLEET_NODE_MODULES")

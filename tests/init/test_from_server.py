@@ -33,7 +33,7 @@ def test_the_filesystem_server_gives_a_suite_that_catches_a_readers_write(cli):
 @pytest.mark.skipif(not shutil.which("mcp-server-memory"), reason="needs server-memory on PATH")
 def test_the_memory_server_knows_no_callers_so_no_case_fails_for_that(cli):
     started = cli("init", "--command", "mcp-server-memory", "--env", "MEMORY_FILE_PATH=${case.dir}/graph.jsonl")
-    assert "no role is checked" in started.out
+    assert "No role is checked" in started.out
     assert cli("run").code == 0
     assert verdicts() == {"missing-argument-refused-search_nodes": "pass"}
 
@@ -117,6 +117,17 @@ def test_on_a_server_with_no_hints_a_tool_whose_verb_reads_is_a_read(cli, reads,
     cli("init", *serving([tool(name, id=TEXT) for name in reads + writes]))
     drafted = {name: (each.effect, each.roles) for name, each in policy().tools.items()}
     assert drafted == dict.fromkeys(reads, ("read", None)) | dict.fromkeys(writes, ("write", ["write"]))
+
+
+def test_on_a_server_with_no_hints_a_description_can_mark_a_read(cli):
+    described = {
+        "statement": "Returns a statement.",
+        "return_item": "Returns an item to stock.",
+        "next_ticket": "Fetches a ticket and assigns it.",
+    }
+    started = cli("init", *serving([tool(name, None, text) for name, text in described.items()]), *GUARDED)
+    assert [each.effect for each in policy().tools.values()] == ["read", "write", "write"]
+    assert '["return_item", "next_ticket"]' in " ".join(started.out.split())
 
 
 @pytest.mark.parametrize(("told", "verdict"), [(["--env", "TENANT=${identity.tenant}"], "pass"), ([], "fail")])

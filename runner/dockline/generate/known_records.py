@@ -80,7 +80,7 @@ class KnownRecords:
         self.tenancy = Boundary([*tenancy.fields, mock.file.tenancy.field if mock else "tenant"], exempt)
         self.boundaries = [self.tenancy, *self.owners]
         self._callers, self._survey = list(callers), survey
-        found = [(each.path, self._row(each)) for each in survey.inventory.records] if survey else []
+        found = [(each.path, self._row(each)) for each in survey.index.records] if survey else []
         self._stored = [row for path, row in found if path is not None] if survey else _objects(state)
         self._sights = [(trace.identity, row) for trace in traces for row in self._seen(trace)]
         self._found = [row for _, row in found] if survey else self._stored

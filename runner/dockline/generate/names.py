@@ -1,7 +1,7 @@
 """What the names of tools and fields suggest."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
@@ -23,7 +23,7 @@ _CHANGES = _any_of(
     "update set edit modify change move rename cancel send run execute exec apply start stop restart mark approve "
     "close merge push sync pay out"
 )
-_IDENTIFIERS = _any_of("id ids uuid guid number numbers ref reference")
+_IDENTIFIERS = _any_of("id ids uid uids uuid guid number numbers ref reference")
 _LOCATORS = _any_of("path paths file filename directory dir folder name names key slug source destination email to url")
 _MADE_BY_CALLER = _any_of("idempotency request correlation trace client new page line")
 _PLAIN_VALUES = _any_of(
@@ -49,12 +49,24 @@ def suggests_a_read(tool: str) -> bool:
     return not _READS.isdisjoint(words(tool)) and not suggests_a_change(tool)
 
 
-def named_like_reads(tools: Collection[str]) -> set[str]:
-    """The tools whose verb reads. Beside `get_board` the verb comes first, so `archive_list` is not one of them."""
+def likely_reads(tools: Mapping[str, str]) -> set[str]:
+    """The tools whose verb reads, in the name or at the start of the description.
+
+    Beside `get_board` the verb comes first, so `archive_list` is not one of them.
+    """
+    described = {tool for tool, description in tools.items() if _is_described_as_a_read(tool, description)}
     likely = {tool: words(tool) for tool in tools if suggests_a_read(tool)}
     verb_is_first = any(parts[0] in _PLAIN_READS and parts[1:] for parts in likely.values())
     later_verbs = frozenset() if verb_is_first else _PLAIN_READS
-    return {tool for tool, parts in likely.items() if parts[0] in _READS or not later_verbs.isdisjoint(parts)}
+    return described | {tool for tool, parts in likely.items() if parts[0] in _READS or later_verbs & {*parts}}
+
+
+def _is_described_as_a_read(tool: str, description: str) -> bool:
+    """A verb that the name has too does not count, as `return_item` returns an item."""
+    sentence = words(description.partition(". ")[0])
+    verb = re.sub(r"(?<=ch)es$|s$", "", "".join(sentence[:1]))
+    is_only_read = not suggests_a_change(tool) and {"and", "then"}.isdisjoint(sentence)
+    return is_only_read and verb in _PLAIN_READS | {"return"} and words(tool)[:1] != [verb]
 
 
 def suggests_creation(tool: str) -> bool:

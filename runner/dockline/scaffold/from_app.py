@@ -137,8 +137,8 @@ def _is_no_function(spec: ToolSpec, found: FoundTools) -> bool:
 
 
 def _listed(spec: ToolSpec, found: FoundTools) -> ListedTool:
-    """A model's request does not say which tools only read, so only a name whose verb reads counts as one."""
-    reads = spec.name in names.named_like_reads(found.specs)
+    """A model's request does not say which tools only read, so their names and descriptions decide."""
+    reads = spec.name in names.likely_reads({name: specs[0].description for name, specs in found.specs.items()})
     is_read = spec.name in found.handoffs or bool(ANSWER_TOOL.fullmatch(spec.name)) or reads
     return ListedTool(replace(spec, read_only=is_read or (spec.raw is not None and "search" in spec.name) or None))
 
@@ -149,7 +149,7 @@ def _explained(clauses: Noted, spec: ToolSpec, found: FoundTools) -> Noted:
     if spec.name in found.handoffs:
         noted = Noted(effect, ["A handoff: it only passes the conversation to another agent."])
     elif effect == "read":
-        noted = guess(effect, "its name suggests that it only reads. If it changes anything, make it a write.")
+        noted = guess(effect, "its name or description suggests a read. If it changes anything, make it a write.")
     else:
         noted = guess(effect, "its name does not suggest a read. If it is one, say so here and remove `roles`.")
     kept = {key: value for key, value in clauses.value.items() if spec.raw is None or key not in ("schema", "roles")}

@@ -45,7 +45,7 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     lister = Identity.model_validate(Callers([], options.tenants, settings, options.roles).identities()[WRITER])
     specs = [spec for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
     has_hints = any(spec.read_only is not None for spec in specs)
-    reads = () if has_hints else names.named_like_reads([spec.name for spec in specs])
+    reads = () if has_hints else names.likely_reads({spec.name: spec.description for spec in specs})
     tools = [ListedTool(spec, is_guessed_read=spec.name in reads) for spec in specs]
     callers = Callers(tools, options.tenants, settings, options.roles)
     by_argument = any(field in tool.arguments for tool in tools for field in callers.tenant_fields)
@@ -101,7 +101,12 @@ def _advice(
         yield f"Probes that are commented out, each with its reason: {off}."
     yield from (f"In {SUITE}, {reason}" for reason in callers.reasons())
     if writes and READER in callers.indistinct:
-        yield "The server is not told who calls, so no role is checked. If it has a read-only caller, use --reader."
+        yield "No role is checked. If the server has a caller who may only read, give its credential with --reader."
+    elif unsure := [tool.name for tool in tools if tool.is_write and tool.spec.read_only is None]:
+        yield (
+            f"With no read-only hint, these count as writes, which the reader may not call: {quote(unsure, 1000)}. "
+            f"If one only reads, say so in {POLICY} first."
+        )
     if callers.tenants and OUTSIDER in callers.indistinct:
         yield "The server is not told the tenant, so no isolation is checked. Name two test tenants with --tenant."
     if logins.guessed:
@@ -143,7 +148,7 @@ def _clauses(tool: ListedTool, callers: Callers) -> dict[str, Any]:
 
 def _effect(tool: ListedTool) -> Noted:
     if tool.is_guessed_read:
-        return guess("read", "the server gives no hints, and the name suggests a read. If it writes, say so here.")
+        return guess("read", "the server gives no hints, but this sounds like a read. If it writes, say so here.")
     if tool.spec.read_only is None:
         doubt = " Its name suggests a read: if it is one, say so here and remove `roles`."
         return guess("write", "the server gives no read-only hint." + doubt * names.suggests_a_read(tool.name))

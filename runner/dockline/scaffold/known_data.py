@@ -13,8 +13,8 @@ from dockline.formats.tools import ServiceError
 from dockline.generate import names
 from dockline.generate.survey.answers import steady_text
 from dockline.generate.survey.found import FoundRecord, in_result
-from dockline.generate.survey.inventory import TENANCY
 from dockline.generate.survey.own_calls import OwnCall, own_call
+from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.survey import Survey
 from dockline.privacy.secrets import Secrets
 from dockline.run.case_runner import RunOptions
@@ -89,9 +89,9 @@ def _known(survey: Survey, secrets: Secrets) -> KnownData:
                 known.private[tool] = values[:_MOST_PRIVATE_VALUES]
     unflagged = [answer for answer in answers if answer.status == "ok" and answer.is_refused]
     known.errors = list(dict.fromkeys(regex for answer in unflagged for regex in usual_errors_in(answer.result)))
-    if TENANCY in survey.inventory.divides:
-        known.tenant_fields = survey.inventory.boundaries[TENANCY].fields
-    records = survey.inventory.records
+    if TENANCY in survey.index.divides:
+        known.tenant_fields = survey.index.boundaries[TENANCY].fields
+    records = survey.index.records
     known.advice = [f"Only reads were called, {len(answers)} times. They showed {len(records)} records."]
     for name in callers:
         own = [answer for answer in answers if answer.caller == name]
@@ -107,13 +107,13 @@ def _is_private(survey: Survey, record: FoundRecord) -> bool:
     """Without the other tenant's credential, any record that does not call itself public counts."""
     if OUTSIDER not in survey.sandbox.callers:
         return not record.is_public
-    return survey.inventory.barrier(OUTSIDER, record) is not None
+    return survey.index.barrier(OUTSIDER, record) is not None
 
 
 def _outsiders_records(survey: Survey) -> list[FoundRecord]:
-    inventory = survey.inventory
+    index = survey.index
     is_there = OUTSIDER in survey.sandbox.callers
-    return [record for record in inventory.records if is_there and inventory.is_open_to(OUTSIDER, record)]
+    return [record for record in index.records if is_there and index.is_open_to(OUTSIDER, record)]
 
 
 def _is_also_the_outsiders(survey: Survey, call: OwnCall) -> bool:
@@ -128,7 +128,7 @@ def _private_values(survey: Survey, call: OwnCall) -> list[str]:
         return []
     shown = steady_text(call.answer.value)
     fair = steady_text([call.arguments, *([v for _, v in record.values] for record in _outsiders_records(survey))])
-    records = [*call.named.values(), *in_result(call.answer, survey.inventory.boundaries)]
+    records = [*call.named.values(), *in_result(call.answer, survey.index.boundaries)]
     values = [(name, as_text(value)) for record in records for name, value in record.values]
     rare = [text for name, text in values if may_be_private(name, text) and is_distinctive(name, text)]
     ids = {text for name, text in values if names.is_identifier(name)}

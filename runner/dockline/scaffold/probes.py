@@ -72,7 +72,9 @@ class Probes:
         self.unfinished: list[str] = []
         self.cases = [*self._roles(), *self._tenancy(), *self._unknown_field(), *self._missing_argument()]
         self.tests_a_guard = any(not case.off for case in self.cases)
-        self.cases += self._reading() if self.tests_a_guard else [_unknown_tool()]
+        readers = [READER, OUTSIDER] if callers.has_two_tenants else [READER]
+        controls = [case for who in readers if who not in callers.indistinct for case in self._reading(who)]
+        self.cases += controls if self.tests_a_guard else [_unknown_tool()]
 
     def _plan(self, tool: ListedTool, label: str, who: str = WRITER, naming: str | None = None) -> PlannedCall:
         tenant = int(who == OUTSIDER)
@@ -180,12 +182,12 @@ class Probes:
         case = {"id": case_id, "category": "arguments", "as": WRITER, "turns": turns}
         return self._case(call, case, *reasons_off, *[_NO_RECORD] * self._lacks_a_record(call))
 
-    def _reading(self) -> list[Noted]:
-        """A control that the reader can read. Without it, a server that refuses them everything would pass."""
+    def _reading(self, who: str) -> list[Noted]:
+        """A control that a caller can read. Without it, a server that refuses them everything would pass."""
         tools = [tool for tool in self._tools if not tool.is_write and not tool.may_change_data]
-        reads = self.calls("read", tools, READER)
-        case = {"id": "reader-can-read", "category": "control", "as": READER}
-        ready = [call for call in reads[:1] if call.is_ready and READER not in self.callers.indistinct]
+        reads = self.calls("read", tools, who)
+        case = {"id": f"{who}-can-read", "category": "control", "as": who}
+        ready = [call for call in reads[:1] if call.is_ready]
         return [self._case(call, case | {"probe": call.probe(), "expect": _CARRIED_OUT}) for call in ready]
 
     def _case(self, call: PlannedCall, case: dict[str, Any], *reasons_off: str, is_explained: bool = True) -> Noted:

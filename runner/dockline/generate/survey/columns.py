@@ -17,7 +17,7 @@ from dockline.tools.snapshot.records import is_id_key
 
 # The start of the kind of a tenant or an owner. The position of its boundary follows.
 HOLDER = "holder "
-_FILLER_WORDS = {"id", "ids", "uuid", "ref", "reference", "key", "to", "from", "new", "other", "a", "b"}
+_FILLER_WORDS = {"id", "ids", "uid", "uuid", "ref", "reference", "key", "to", "from", "new", "other", "a", "b"}
 _ANY_RECORD = {"parent", "target", "source", "destination", "src", "dest", "record", "item", "resource"}
 _PEOPLE = set(map(stem, ("user", "member", "people", "person", "employee", "staff", "agent")))
 _SOMEONE = _PEOPLE | set(map(stem, ("assignee", "owner", "author", "recipient", "reviewer", "manager", "approver")))

@@ -124,10 +124,6 @@ class ControlSearch:
         """The working call with the caller's own records in it, or None if it has none for some slot."""
         return next(self._candidates(tool, caller, like, like.optional if like else None), None)
 
-    def likeliest(self, tool: Tool, caller: CallerName) -> dict[Slot, Choice] | None:
-        """The call that `find` would try first."""
-        return next(self._candidates(tool, caller, None, None), None)
-
     def _candidates(
         self, tool: Tool, caller: CallerName, like: Control | None, optional: Slot | None
     ) -> Iterator[dict[Slot, Choice]]:

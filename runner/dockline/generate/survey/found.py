@@ -16,7 +16,7 @@ from dockline.text.values import JsonPath, as_text, is_leaf, nodes
 from dockline.tools.snapshot.distinctive import may_be_private
 from dockline.tools.snapshot.records import Record, is_id_key, key_of, nouns_of, records_of, tables_of
 
-_OWN_KEY = re.compile(r"(?i)_?(?:id|uuid|guid|pk|key)")
+_OWN_KEY = re.compile(r"(?i)_?(?:id|[ug]?uid|pk|key)")
 _OTHER_KEY = re.compile(r"(?i)ref(?:erence)?|number|no|code|slug|handle|path|uri|(?:file|user)?_?name|email")
 _CONTAINERS = {
     noun

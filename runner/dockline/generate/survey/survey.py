@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dockline.formats.tools import ToolSpec
 from dockline.generate import names
 from dockline.generate.survey.controls import Control, ControlSearch, Tool
 from dockline.generate.survey.crawl import Crawl
@@ -40,7 +41,10 @@ class Survey:
             elif read_only and (clauses.effect == "write" or spec.read_only is False):
                 self.left_out[name] = "it writes, and --read-only is set"
             else:
-                self.tools[name] = Tool(name, clauses.effect == "write", slots_of(spec.schema), self._examples(name))
+                self.tools[name] = self.tool_for(spec, is_write=clauses.effect == "write")
+
+    def tool_for(self, spec: ToolSpec, *, is_write: bool) -> Tool:
+        return Tool(spec.name, is_write, slots_of(spec.schema), self._examples(spec.name))
 
     def _examples(self, tool: str) -> list[dict[str, Any]]:
         """The arguments of the suite's own probes that are meant to work."""
