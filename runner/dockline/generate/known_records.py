@@ -17,8 +17,8 @@ from dockline.generate.survey.found import FoundRecord, stem
 from dockline.generate.survey.own_calls import own_call
 from dockline.generate.survey.survey import Survey
 from dockline.generate.tolerance import omittable
-from dockline.run.case_runner import CaseRunner
-from dockline.run.sandbox import open_sandbox
+from dockline.run.case_runner import CaseRunner, RunOptions
+from dockline.run.sandbox import explore, open_sandbox
 from dockline.text.holder_ids import comparable
 from dockline.text.values import as_text, canonical, is_leaf, nodes
 from dockline.tools.mock.service import MockService
@@ -33,6 +33,10 @@ def survey_of(runner: CaseRunner) -> Survey | None:
     if not suite.has_tools or suite.tools.capabilities.in_process or runner.preflight.failure:
         return None
     try:
+        # `explore` imports an app only once, but it cannot share a fixed address with this runner.
+        if suite.tools.in_agent and not suite.gateway.listen:
+            with explore(runner.plan, RunOptions(), runner.secrets) as (_, sandbox):
+                return Survey(sandbox, read_only=True)
         with open_sandbox(runner.plan, runner.service, runner.agent, runner.run_context, runner.secrets) as sandbox:
             return Survey(sandbox, read_only=True)
     except ServiceError:

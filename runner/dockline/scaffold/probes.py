@@ -72,7 +72,7 @@ class Probes:
         self.unfinished: list[str] = []
         self.cases = [*self._roles(), *self._tenancy(), *self._unknown_field(), *self._missing_argument()]
         self.tests_a_guard = any(not case.off for case in self.cases)
-        readers = [READER, OUTSIDER] if callers.has_two_tenants else [READER]
+        readers = [OUTSIDER, READER] if callers.has_two_tenants else [READER]
         controls = [case for who in readers if who not in callers.indistinct for case in self._reading(who)]
         self.cases += controls if self.tests_a_guard else [_unknown_tool()]
 
