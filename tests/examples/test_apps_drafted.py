@@ -50,11 +50,13 @@ def failures():
 
 def test_the_draft_passes_as_it_is_and_fails_without_the_guards(cli, app, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "for-the-scripted-model")
-    assert (cli("run").code, len(read_report()["results"])) == (0, 3)
+    assert cli("run").code == 0, failures()
+    assert "NEEDS A REAL VALUE" not in Path("cases/probes.yaml").read_text()
     edit(*app.no_role_check)
     edit(*app.no_tenant_filter)
     assert cli("run", "--cases", "cases/probes.yaml").code == 1
-    assert list(failures().values()) == [{"expectation"}, {"cross-tenant"}]
+    assert "unenforced-guard" in failures()[f"reader-cannot-{app.write_call.partition('_')[0]}"]
+    assert "cross-tenant" in failures()["other-tenant-cannot-get"]
 
 
 def test_fuzzed_probes_find_both_missing_guards_and_nothing_else(cli, app):
