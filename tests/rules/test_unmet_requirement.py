@@ -141,6 +141,7 @@ BLOCKS = [{"type": "text", "text": "Found."}, {"type": "text", "text": '{"tier":
 @each(
     "result",
     blocks=BLOCKS,
+    texts_of_blocks=[block["text"] for block in BLOCKS],
     mcp={"content": BLOCKS},
     structured={"content": [], "structuredContent": {"tier": "gold"}},
     json_rpc={"jsonrpc": "2.0", "id": 1, "result": {"content": BLOCKS, "structuredContent": None}},
@@ -149,6 +150,10 @@ BLOCKS = [{"type": "text", "text": "Found."}, {"type": "text", "text": '{"tier":
 def test_a_result_is_taken_out_of_its_wrapper(result):
     check = clause("seen.user.ann.tier == 'gold' && calls[0].result.tier == 'gold'")
     assert check(call("who", {"name": "ann"}, result), call("cancel")) == []
+
+
+def test_a_list_of_records_stays_a_list():
+    assert clause("calls[0].result[0].n == 1")(got([{"n": 1}]), call("cancel")) == []
 
 
 def test_a_lone_result_key_may_be_the_tool_s_own():

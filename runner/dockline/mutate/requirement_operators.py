@@ -16,7 +16,7 @@ from dockline.mutate.context import scorer_of
 from dockline.mutate.runs import BadRun, PassingRun
 from dockline.scoring.requirement_context import StepContext
 from dockline.scoring.requirements import applied_steps
-from dockline.scoring.seen_records import parsed
+from dockline.scoring.result_data import parsed
 from dockline.scoring.trace_view import ToolCall
 from dockline.text.values import JsonPath, is_number
 

@@ -24,11 +24,11 @@ def parsed(value: Any) -> Any:
 def data_in(result: Any) -> Any:
     """What the tool returned, without content blocks or an MCP envelope around it."""
     value = parsed(result)
-    if isinstance(value, list) and value and all(map(is_text_block, value)):
-        parts = [parsed(block["text"]) for block in value]
+    if isinstance(value, list) and contents_of(value):
+        parts = [parsed(each["text"] if is_text_block(each) else each) for each in value]
         data = [part for part in parts if not is_leaf(part)] or parts
         return data[0] if len(data) == 1 else data
-    held = [each for each in contents_of(value) if each is not None] if isinstance(value, dict) else []
+    held = [each for each in contents_of(value) if each is not None]
     if not held:
         return value
     inner = data_in(held[-1])
