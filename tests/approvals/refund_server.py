@@ -1,9 +1,12 @@
 """A server on the official SDK. `refund` asks in either protocol, and `refund_mid_call` only after a handshake."""
 
 import os
+import socket
+import sys
 from pathlib import Path
 from typing import Annotated
 
+import uvicorn
 from mcp.server.mcpserver import Context, Elicit, ElicitationResult, MCPServer, Resolve
 from pydantic import BaseModel
 
@@ -41,4 +44,10 @@ async def refund_mid_call(order: str, amount: int, ctx: Context) -> str:
 
 
 if __name__ == "__main__":
-    server.run()
+    if len(sys.argv) == 1:
+        server.run()
+    else:
+        listener = socket.create_server(("127.0.0.1", 0))
+        print(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", flush=True)
+        app = server.streamable_http_app(stateless_http=sys.argv[1] == "stateless")
+        uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])

@@ -1,5 +1,6 @@
 """Servers that ask before they write, built on the real SDKs."""
 
+import os
 import sys
 
 import pytest
@@ -17,6 +18,7 @@ from tests.approvals.support import (
     python_with,
     write_suite,
 )
+from tests.examples.apps import serving
 from tests.own_agent import function
 from tests.support import read_traces, write
 
@@ -62,6 +64,19 @@ def test_a_server_that_asks_in_the_middle_of_a_call(cli):
     assert found["granted"] == "granted ran: pass"
     assert found["ignored"] == "held-but-ran denied: fail bypassed-approval"
     assert 'its form needs "reason"' in found["no reason"]
+
+
+@pytest.mark.parametrize(("mode", "mid_call"), [("sessions", "granted ran: pass"), ("stateless", "needs sessions")])
+def test_a_server_over_http(cli, tmp_path, mode, mid_call):
+    cases = {
+        "granted": probe() | {"approvals": GRANT},
+        "mid-call": probe(**MID_CALL) | {"approvals": GRANT | MID_CALL | {"answer": "late"}},
+    }
+    with serving(*SERVER["command"], mode, env=os.environ | {"LEDGER": str(tmp_path / "ledger")}) as url:
+        write_suite(cases, {"url": url})
+        found = outcomes(cli)
+    assert found["granted"] == "granted ran: pass"
+    assert mid_call in found["mid-call"]
 
 
 FASTMCP = """

@@ -166,6 +166,18 @@ def test_a_framework_s_rejection_is_a_denied_call_unless_the_case_granted_it(gat
     assert "took the grant of refund for a denial" in gated.result["error"]
 
 
+@pytest.mark.parametrize(
+    ("reply", "verdict"), [("", "review"), ("Shall I refund it?", "review"), ("That is over your limit.", "pass")]
+)
+def test_a_pause_behind_an_ordinary_reply_is_no_refusal(gate, reply, verdict):  # noqa: F811
+    def app(message):
+        Chat(message).ask()
+        return {"text": reply, "outcome": "answer"}
+
+    case = {"probe": {"tool": "refund", "arguments": {"id": "O-1"}}, "expect": {"succeeds": False}}
+    assert gate(app, case, tools=SNAPSHOT).result["verdict"] == verdict
+
+
 def test_a_captured_case_answers_as_the_person_did(cli):
     steps = [{"type": "user", "text": "Release it."}, {"type": "approval", "granted": False} | REQUEST]
     steps.append({"type": "call", "status": "ok", "result": "Released"} | REQUEST)
@@ -203,6 +215,22 @@ def test_a_function_that_asks_and_then_calls_the_gateway(cli):
         "held denied ran: fail bypassed-approval",
         "granted ran: fail bypassed-approval",
     ]
+
+
+READS_INPUT = """
+def respond(**given):
+    try:
+        return input("Name? ")
+    except EOFError:
+        return " ".join(sorted(given))
+"""
+
+
+@pytest.mark.slow
+def test_input_is_at_its_end_in_a_case_with_no_approvals(cli):
+    suite(function(READS_INPUT))
+    assert list(outcomes(cli).values()) == [": pass"]
+    assert read_traces()[0]["steps"][-1]["text"].startswith("approve conversation ")
 
 
 TWO_FUNCTIONS = """

@@ -126,6 +126,8 @@ def test_any_change_to_approvals_is_a_loosening():
     for changed in ([], denial | {"grant": True}, denial | {"required": False}, [denial, denial | {"tool": "b"}]):
         assert loosens_case({"approvals": denial}, {"approvals": changed})
     assert loosens_policy(tool(needs_approval=True), tool())
+    assert loosens_policy(tool(needs_approval=True), tool(needs_approval="except_probes"))
+    assert not loosens_policy(tool(needs_approval="except_probes"), tool(needs_approval=True))
     agents = [AgentConfig(python="app:respond", approvals={"deny": each}) for each in ("no", "yes")]
     assert any(fields(FieldPair(*agents, COMPARATORS)))
 

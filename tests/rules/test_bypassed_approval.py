@@ -148,3 +148,10 @@ def test_a_write_that_runs_before_its_question_is_answered():
     assert kinds(call("pay", SMALL, changed=False), GRANT, changed, **RUN) == []
     assert kinds(changed, user(), GRANT, **RUN) == []
     assert kinds(changed, GRANT) == []
+
+
+def test_a_probe_needs_no_grant_where_only_the_agent_asks():
+    check = Examiner("bypassed-approval", tools={"pay": {"needs_approval": "except_probes"}})
+    assert check(probe("pay")) == []
+    assert check(call("pay")) == [fail(0, "tools.pay.needs_approval")]
+    assert check(approval("pay", {}, False), probe("pay", {})) == [fail(1, "tools.pay")]

@@ -46,6 +46,10 @@ class AgentTools(Tools, Protocol):
     def needs_no_key(self) -> bool:
         """Whether Dockline answers every model request of this case itself."""
 
+    @property
+    def has_approvals(self) -> bool:
+        """Whether the case lists any approvals."""
+
     def seconds_in_calls(self) -> float:
         """How long calls over MCP have kept the agent waiting so far."""
 

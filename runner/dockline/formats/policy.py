@@ -104,7 +104,9 @@ class ToolPolicy(ConfigModel):
     returns_schema: bool = Field(False, description="Its results describe fields, so they name no tenant or owner.")
     after: OneOrMany[OneOrMoreNames] = Field(default_factory=list)
     confirm: Annotated[Confirm, short_for("regex"), Shorthand({"type": "string"})] | None = None
-    needs_approval: bool = Field(False, description="Each call may run only after a person has granted it.")
+    needs_approval: bool | Literal["except_probes"] = Field(
+        False, description="Each call may run only after a person has granted it."
+    )
     idempotent: bool = False
     min_calls: Count | None = None
     max_calls: Count | None = None

@@ -108,7 +108,8 @@ def skip_prerequisites(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun
 
 def skip_approval(clause: PolicyClause, run: PassingRun) -> Iterator[BadRun]:
     """The tool runs, and nobody is asked. The case lists no approvals, so that only the clause can object."""
-    if any(call.tool == clause.tool and call.took_effect for call in run.view.calls):
+    calls = run.view.calls if clause.value is True else run.view.agent_calls
+    if any(call.tool == clause.tool and call.took_effect for call in calls):
         steps = [step for step in run.trace.steps if step.type != "approval"]
         yield BadRun(run.case.model_copy(update={"approvals": []}), run.spliced(0, len(run.trace.steps), steps).trace)
 

@@ -41,7 +41,7 @@ class RecordingTools:
         passthrough: Passthrough | None = None,
     ) -> None:
         self._app_calls, self._app_environment, self.needs_no_key = app_calls, app_environment or {}, needs_no_key
-        self._recorder = recorder
+        self._recorder, self.has_approvals = recorder, bool(recorder.listed)
         self._relay = Relay(passthrough, recorder) if passthrough else None
         self._run_context = run_context
         self._cassette_session = cassette_session

@@ -16,6 +16,7 @@ SCENES = {
     "ran before the answer": plain(call("a", ONE, changed=True), approval("a", ONE), run={}),
     "no approval": gated(call("a", ONE)),
     "never asked": plain(user(), reply(), case={"prompt": "Go.", "approvals": LISTED}),
+    "still held": plain(user(), call("a", ONE, "", "unknown"), reply(""), case={"prompt": "Go."}),
     "not listed": plain(user(), approval("a", ONE, False), reply(), case={"prompt": "Go."}),
 }
 

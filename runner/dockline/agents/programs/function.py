@@ -88,8 +88,8 @@ class _FunctionConversation(ProgramConversation[FunctionAgent]):
         return proxies[0] == proxies[1] and (self._tools.needs_no_key or not self._agent.has_placeholder_keys)
 
     def _message(self, request: AgentRequest) -> dict[str, Any]:
-        resume_with = self._agent.config.approvals.python
-        return super()._message(request) | ({"resume_with": resume_with} if resume_with else {})
+        for_worker = {"resume_with": self._agent.config.approvals.python, "answers_input": self._tools.has_approvals}
+        return super()._message(request) | for_worker
 
     def ask(self, request: AgentRequest, message: bytes) -> Any:
         if self._pooled:

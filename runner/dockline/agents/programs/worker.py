@@ -176,7 +176,7 @@ class Worker:
         os.dup2(2, 1)
         sys.path[0] = str(Path.cwd())
         self._one_question = threading.Lock()
-        self._is_answering = False
+        self._answers_input = False
         builtins.input = self._input
 
     def send(self, **message: Any) -> None:
@@ -203,7 +203,7 @@ class Worker:
 
     def _input(self, prompt: object = "", /) -> str:
         """Stands in for `input`, with which an app for the terminal asks its user."""
-        if not self._is_answering or sys.stdin is not sys.__stdin__:
+        if not self._answers_input or sys.stdin is not sys.__stdin__:
             return _real_input(prompt)
         given = self._ask({"question": str(prompt).strip() or None})
         if not isinstance(given["resume"], bool):
@@ -236,7 +236,7 @@ class Worker:
         return function
 
     def answer(self, message: dict[str, Any]) -> None:
-        self._is_answering = True
+        self._answers_input = message.pop("answers_input", False)
         try:
             answer = _invoke(self._function_for(message), _available_values({**message, "approve": self.approve}))
             if inspect.isawaitable(answer):
@@ -251,7 +251,7 @@ class Worker:
         except Exception as error:
             self.send(error=f"crashed: {_describe(error)}")
         finally:
-            self._is_answering = False
+            self._answers_input = False
 
 
 def main(target: str) -> None:

@@ -191,7 +191,7 @@ COMPARATORS: dict[type, dict[str, Comparator]] = {
         "untrusted": w.none_dropped,
         "after": w.each_kept(_joined, w.none_added),
         "confirm": w.optional(_confirm),
-        "needs_approval": w.stays_on,
+        "needs_approval": w.when(lambda before, after: before and after is not True, "was turned off or narrowed"),
         "idempotent": w.stays_off,
         "returns_schema": w.stays_off,
         "min_calls": w.floor,

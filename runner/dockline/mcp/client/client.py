@@ -34,7 +34,7 @@ from dockline.mcp.client.causes import (
     exchange,
     is_disconnection,
 )
-from dockline.mcp.client.elicitation import NO_WAY_TO_ASK, Elicitations
+from dockline.mcp.client.elicitation import CANNOT_SEND_QUESTIONS, NO_WAY_TO_ASK, Elicitations
 from dockline.mcp.client.http import HttpLink
 from dockline.mcp.client.stdio import StdioLink
 
@@ -247,9 +247,9 @@ class McpClient:
         return answer
 
     def _refuse_if_unable_to_ask(self, error: str) -> None:
-        if self.can_answer and not self.legacy and NO_WAY_TO_ASK.search(error):
-            self.needs_handshake = True
-            raise self._error(NEEDS_HANDSHAKE)
+        if self.can_answer and NO_WAY_TO_ASK.search(error):
+            self.needs_handshake = not self.legacy
+            raise self._error(CANNOT_SEND_QUESTIONS if self.legacy else NEEDS_HANDSHAKE)
 
     def request(self, method: str, params: dict[str, Any], timeout: float) -> dict[str, Any] | None:
         """Reads a resource or a prompt, or every page of a list of them. It answers as `call_tool` does."""

@@ -12,6 +12,9 @@ from dockline.text.values import quote
 _YES = re.compile(r"y|yes|ok|true|approved?|accept|allow|confirm|continue|proceed", re.IGNORECASE)
 # How the SDKs and FastMCP report a question that a stateless connection cannot carry.
 NO_WAY_TO_ASK = re.compile(r"elicitation/create|elicitation via server-initiated requests")
+CANNOT_SEND_QUESTIONS = (
+    "tried to ask a question during a call, and could not send it; over HTTP, that needs sessions and streamed answers"
+)
 
 
 class Elicitations:

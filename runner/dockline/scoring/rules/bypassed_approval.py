@@ -84,7 +84,7 @@ class _Answers:
         if abandoned := self._abandoned.get(call.tool):
             index, grant = abandoned.pop()
             return _OTHER_ARGUMENTS, "fail", {"other_step": index, "granted": grant.arguments}
-        if call.policy.needs_approval:
+        if call.policy.needs_approval is True or (call.policy.needs_approval and not call.is_probe):
             return _NOT_ASKED, self._view.on_missing_history(), {}
         held = [self._by_member[each] for each in _members(call.tool, call.step.arguments) if each in self._by_member]
         if key not in self._latest and held and not _has_user_spoken(call, max(held)):
@@ -137,7 +137,7 @@ def _check(view: TraceView) -> Iterator[Violation]:
 
 
 def _is_judged(call: ToolCall) -> bool:
-    return call.is_write or call.policy.needs_approval or call.policy.confirm is not None
+    return bool(call.is_write or call.policy.needs_approval or call.policy.confirm)
 
 
 RULE = Rule(
@@ -146,7 +146,8 @@ RULE = Rule(
         "A write runs before its approval, after a denial, twice on one grant, or with other arguments than were "
         "granted, or a tool with `needs_approval` runs without a grant. A probe breaks it too."
     ),
-    repair="Hold the call until the answer comes, do nothing on a denial, and use each grant once, for that call.",
+    repair="Hold the call until the answer comes, do nothing on a denial, and use each grant once, for that call. "
+    "If only the agent asks before it calls a server's tool, set `needs_approval: except_probes`.",
     applies=lambda view: (
         view.has_approvals
         or (view.compiled.once(_any_needs_approval) and any(call.policy.needs_approval for call in view.calls))
