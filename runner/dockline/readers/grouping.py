@@ -10,7 +10,7 @@ from dockline.readers.exports import Exported, as_log_line, exported, lists_of_r
 from dockline.readers.formats import READERS, marked, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
-from dockline.readers.node import EmptyError, Node, Reading, UnreadableError, has_wildcard, select
+from dockline.readers.node import EmptyError, Node, NodeList, Reading, UnreadableError, has_wildcard, select
 from dockline.readers.options import NO_SESSIONS, ReadOptions
 from dockline.readers.parts import is_bookkeeping
 from dockline.readers.records import Record
@@ -202,23 +202,9 @@ def _pointed_at(record: Record, path: str) -> Iterator[Record]:
     if isinstance(record, Diagnostic):
         yield record
     elif found := select(record, path):
-        yield Selection.of(record, found) if has_wildcard(path) else found[0].parsed()
+        yield NodeList.of(record, [each.parsed() for each in found]) if has_wildcard(path) else found[0].parsed()
     elif isinstance(record.value, list):
         yield from (found for item in record for found in _pointed_at(item, path))
     else:
         keys = f"; found the keys {quote(list(record.value))}" if isinstance(record.value, dict) else ""
         yield record.problem(f"--at names {quote(path)}, which this record does not have{keys}")
-
-
-class Selection(Node):
-    """The matches of a wildcard in one record, as a list whose items keep their own locations."""
-
-    items: tuple[Node, ...] = ()
-
-    @classmethod
-    def of(cls, record: Node, found: list[Node]) -> "Selection":
-        items = tuple(item.parsed() for item in found)
-        return cls([item.value for item in items], record.source, record.key, record.parent, items)
-
-    def __iter__(self) -> Iterator[Node]:
-        return iter(self.items)

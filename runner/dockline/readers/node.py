@@ -94,6 +94,19 @@ class Node(Struct, eq=False):
         return Diagnostic(f"{path}: {message}" if path else message, self.source.file, self.line())
 
 
+class NodeList(Node):
+    """A list whose items come from several places, and keep their own locations."""
+
+    items: Sequence[Node] = ()
+
+    @classmethod
+    def of(cls, holder: Node, items: Sequence[Node]) -> "NodeList":
+        return cls([item.value for item in items], holder.source, holder.key, holder.parent, items)
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self.items)
+
+
 @cache
 def _path_steps(path: str) -> tuple[str, ...]:
     if path.startswith("/"):

@@ -1,10 +1,9 @@
 """Spells a platform's run in the span attributes that the conventions define."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from dockline.readers import payloads
-from dockline.readers.node import Node
+from dockline.readers.node import Node, NodeList
 from dockline.readers.spans.decode import Span
 from dockline.text.values import as_text
 
@@ -18,19 +17,6 @@ _MEASURES = {
     "cost_usd": "gen_ai.usage.cost",
 }
 _TRACEBACK = "Traceback (most recent call last)"
-
-
-class _Messages(Node):
-    """A list of messages, each of which keeps its own location."""
-
-    __slots__ = ("_items",)
-
-    def __init__(self, holder: Node, items: Sequence[Node]) -> None:
-        super().__init__([item.value for item in items], holder.source, holder.key, holder.parent)
-        self._items = items
-
-    def __iter__(self) -> Any:
-        return iter(self._items)
 
 
 def span_of(run: "Run") -> Span:
@@ -57,11 +43,11 @@ def span_of(run: "Run") -> Span:
 def _exchange(given: Node, output: Node, *, is_model: bool) -> dict[str, Node]:
     found: dict[str, Node] = {}
     if asked := payloads.request_messages(given):
-        found["gen_ai.input.messages"] = _Messages(given, asked)
+        found["gen_ai.input.messages"] = NodeList.of(given, asked)
     elif is_model or given.text:
         found["gen_ai.input.content"] = given
     if answered := payloads.answer_messages(output):
-        found["gen_ai.output.messages"] = _Messages(output, answered)
+        found["gen_ai.output.messages"] = NodeList.of(output, answered)
     elif (text := payloads.answer_text(output, is_model=is_model)).text or (
         is_model and output.value != {"output": None}
     ):

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import field
+
 from dockline.readers.node import Node
 from dockline.readers.parts import unexpected
 from dockline.readers.spans.conventions import execution_of, role_of
@@ -19,13 +21,14 @@ _EMPTY: tuple[object, ...] = (None, "", {}, [])
 class Merged(Node):
     """A record with its later updates. Each member keeps its location, and `replaced` has overwritten content."""
 
-    __slots__ = ("_members", "replaced")
+    _members: Attributes = field(default_factory=dict)
+    replaced: list[Node] = field(default_factory=list)
 
-    def __init__(self, record: Node) -> None:
-        super().__init__({}, record.source, record.key, record.parent)
-        self._members: Attributes = {}
-        self.replaced: list[Node] = []
-        self.update(record)
+    @classmethod
+    def of(cls, record: Node) -> "Merged":
+        merged = cls({}, record.source, record.key, record.parent)
+        merged.update(record)
+        return merged
 
     def update(self, record: Node) -> None:
         for key, member in record.members().items():
@@ -33,7 +36,7 @@ class Merged(Node):
             if old is not None and (member.value in _EMPTY or member.value == old.value):
                 continue
             if old is not None and key not in _CONTENTS and isinstance(old.value, dict) and member.members():
-                merged = Merged(old)
+                merged = Merged.of(old)
                 merged.update(member)
                 member, self.replaced = member.holding(merged.value), self.replaced + merged.replaced
             elif old is not None and old.value not in _EMPTY:
@@ -54,7 +57,7 @@ def merged(records: Iterable[Node], ids: Sequence[str], fixed: Sequence[str]) ->
         if known is not None and not _conflicts(known, record, fixed):
             known.update(record)
         else:
-            found.append(Merged(record))
+            found.append(Merged.of(record))
             by_id[name] = found[-1]
     return found
 
