@@ -130,6 +130,13 @@ def test_the_viewer_gets_the_traces_that_did_not_pass_and_as_many_others_as_fit(
     assert len(viewed) == len(failed) + 1
 
 
+def test_an_archive_too_large_for_the_viewer_gives_it_only_a_sample_of_passes():
+    for size, has_room in ((checker.MAX_VIEWED, True), (checker.MAX_VIEWED + 1, False)):
+        quota = checker.ViewerQuota(size)
+        quota.spend((0,), "x" * checker.SAMPLE_OF_PASSES)
+        assert (quota.has_room((0,), passed=True), quota.has_room((0,), passed=False)) == (has_room, True)
+
+
 def test_the_corpus_digest_follows_content_and_not_layout(check):
     def digest(arguments, **layout):
         step = {"type": "call", "tool": "look", "arguments": arguments}

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dockline import __version__
-from dockline.check.checker import Describe, Emit, Finish, ResultCollector, SerializedResult, TraceChecker, digest_of
+from dockline.check.checker import (
+    Describe,
+    Emit,
+    Finish,
+    ResultCollector,
+    SerializedResult,
+    TraceChecker,
+    ViewerQuota,
+    digest_of,
+)
 from dockline.formats.coverage import Coverage, OnUnchecked
 from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.loaders.documents import Source
@@ -53,12 +62,13 @@ def check_archive(
     options: CheckOptions,
     finish: Finish,
     counter: CoverageCounter,
-) -> tuple[Report, list[Trace]]:
+) -> tuple[Report, Sequence[Trace]]:
     """The report, and the traces for its viewer."""
     files = find_files(paths, [*source.paths, *options.ignoring])
     flags = [*option("--policy", source.file), *(word for flag in options.reading.flags() for word in option(*flag))]
-    checker = TraceChecker(Scorer(policy, Origin.of(source)), counter, finish, options.describe, options.command, flags)
-    collector = ResultCollector(options.emit, counter, keeps_all=options.keeps_all)
+    scorer, size = Scorer(policy, Origin.of(source)), sum(file.size or 0 for file in files)
+    checker = TraceChecker(scorer, counter, finish, options.describe, options.command, flags, ViewerQuota(size))
+    collector = ResultCollector(options.emit, counter, ViewerQuota(size), keeps_all=options.keeps_all)
     if options.ids or options.shard:
         _score_some(files, options, checker, collector, suggests=policy.redact is None)
     else:

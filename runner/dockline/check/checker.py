@@ -12,6 +12,7 @@ import msgspec
 
 from dockline.formats.report import Result
 from dockline.formats.trace import Trace
+from dockline.formats.trace_lines import TraceLines
 from dockline.readers.inputs import STDIN, STDIN_NAME
 from dockline.readers.recordings import Recording
 from dockline.readers.records import batches
@@ -28,6 +29,8 @@ from dockline.text.escaping import option, shell_words
 # The characters of traces that the viewer gets: in all, and of those that pass.
 MAX_VIEWED = 16_000_000
 MAX_VIEWED_PASSES = 5_000_000
+# Of an archive that is too large to show whole, a sample of the passes is enough.
+SAMPLE_OF_PASSES = 50_000
 _PLAIN_WORD = re.compile(r"\w[\w.-]*", re.ASCII)
 _in_key_order = msgspec.json.Encoder(enc_hook=vars, order="deterministic").encode
 
@@ -62,11 +65,12 @@ class SerializedResult(NamedTuple):
 class ViewerQuota:
     """Admits the first traces of each rank to the viewer. A worker sees fewer, so it admits all that are needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, archive_bytes: int) -> None:
+        self._for_passes = MAX_VIEWED_PASSES if archive_bytes <= MAX_VIEWED else SAMPLE_OF_PASSES
         self._sizes: Counter[Rank] = Counter()
 
     def has_room(self, rank: Rank, *, passed: bool) -> bool:
-        return self._sizes[rank] < (MAX_VIEWED_PASSES if passed else MAX_VIEWED)
+        return self._sizes[rank] < (self._for_passes if passed else MAX_VIEWED)
 
     def spend(self, rank: Rank, viewed: str) -> None:
         self._sizes[rank] += len(viewed)
@@ -92,10 +96,11 @@ class TraceChecker:
         describe: Describe,
         command: str,
         flags: list[str],
+        quota: ViewerQuota,
     ) -> None:
         self._scorer, self._finish, self._describe = scorer, finish, describe
         self._command, self._flags = command, shell_words(*flags)
-        self._counter, self._quota = counter, ViewerQuota()
+        self._counter, self._quota = counter, quota
 
     def rows(self, recordings: Iterable[Recording]) -> Iterator[SerializedResult]:
         for batch in batches(recordings, Recording.size):
@@ -166,7 +171,7 @@ Emit = Callable[[Sequence[SerializedResult]], None]
 
 
 class ResultCollector:
-    def __init__(self, emit: Emit, counter: CoverageCounter, *, keeps_all: bool) -> None:
+    def __init__(self, emit: Emit, counter: CoverageCounter, quota: ViewerQuota, *, keeps_all: bool) -> None:
         self._counter = counter
         self.totals = Totals()
         self.problems = ProblemCollector()
@@ -178,7 +183,7 @@ class ResultCollector:
         self._pending: list[SerializedResult] = []
         self._kept: defaultdict[Rank, list[tuple[int, str]]] = defaultdict(list)
         self._viewable: dict[int, str] = {}
-        self._quota = ViewerQuota()
+        self._quota = quota
 
     @property
     def corpus_digest(self) -> str:
@@ -213,15 +218,15 @@ class ResultCollector:
             self._emit(self._pending)
             self._pending = []
 
-    def listing(self) -> tuple[list[Result], list[Trace]]:
+    def listing(self) -> tuple[list[Result], TraceLines]:
         """The results to list, in the order of the input, and the traces to show of them."""
         entries = [entry for rank in sorted(self._kept) for entry in self._kept[rank]]
         if self.totals.kinds.total() > ALL_LISTED and not self._keeps_all:
             entries = entries[:MOST_URGENT]
         results = {position: Result.model_validate(json.loads(line)) for position, line in entries}
-        traces, size = {}, 0
+        lines, size = {}, 0
         for position, result in results.items():
             if size < MAX_VIEWED and (text := self._viewable.pop(position, None)) is not None:
-                traces[position] = Trace.model_validate(json.loads(text) | {"id": result.id})
+                lines[result.id] = text
                 size += len(text)
-        return [results[position] for position in sorted(results)], [traces[position] for position in sorted(traces)]
+        return [results[position] for position in sorted(results)], TraceLines(lines)

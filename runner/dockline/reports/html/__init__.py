@@ -3,20 +3,23 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import inf
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from dockline.formats.report import Report, Result
 from dockline.formats.rule_table import INVARIANTS
 from dockline.formats.sections import NO_CATEGORY, Comparison
 from dockline.formats.trace import Trace
+from dockline.formats.trace_lines import line_finder
 from dockline.reports.categories import report_categories, variant_categories
 from dockline.reports.comparison import by_group
 from dockline.reports.html.clauses import Clauses
-from dockline.reports.html.marks import marks
+from dockline.reports.html.marks import marks_of
 from dockline.reports.text import urgency
 
 _ASSETS = Path(__file__).with_name("assets")
@@ -32,7 +35,8 @@ MAX_TRACE_BYTES = 24 << 20
 MAX_ONE_TRACE_BYTES = 4 << 20
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
-_NOT_SHOWN = {"version", "id", "protected", "run", "metadata"}
+_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_SHOWN = {"identity", "steps", "partial", "twins"}
 _FOR_PROGRAMS = {"at", "file", "line", "kind", "facts", "fingerprint"}
 
 
@@ -73,18 +77,22 @@ def blocks(report: Report, traces: Sequence[Trace], baseline: Sequence[Trace]) -
         report.results,
         key=lambda each: (urgency(each), problem_of.get(each.id, inf), each.id not in changed, not each.findings),
     )
-    clauses, trace_of = Clauses(report), {trace.id: trace for trace in traces}
+    clauses, line_of = Clauses(report), line_finder(traces)
     rows: list[str] = []
     room = MAX_RESULT_BYTES
     for result in ranked[:MAX_RESULTS]:
-        line = _line(_row(result, trace_of.get(result.id), clauses))
+        line = _line(_row(result, line_of, clauses))
         if (room := room - len(line)) < 0:
             break
         rows.append(line)
     listed = ranked[: len(rows)]
     head = {"report": _overview(report), "invariants": list(INVARIANTS), "excerpts": clauses.excerpts}
     head["noCategory"] = NO_CATEGORY
-    return {"head": [_line(head)], "results": rows, **_trace_lines(listed, traces, baseline)}
+    return {
+        "head": [_line(head)],
+        "results": rows,
+        **_trace_lines(listed, traces=line_of, baseline=line_finder(baseline)),
+    }
 
 
 def _line(value: Any) -> str:
@@ -108,13 +116,14 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _row(result: Result, trace: Trace | None, clauses: Clauses) -> dict[str, Any]:
+def _row(result: Result, line_of: Callable[[str], str | None], clauses: Clauses) -> dict[str, Any]:
+    shown = result.findings[:MAX_FINDINGS]
     row = result.model_dump(exclude_none=True, exclude={"findings"})
     row["findings"] = [
         finding.model_dump(exclude_none=True, exclude=_FOR_PROGRAMS)
-        | {"marks": marks(finding, trace), "excerpt": clauses.quote(finding.clause, result)}
+        | {"marks": marks, "excerpt": clauses.quote(finding.clause, result)}
         | {"values": finding.facts.get("values", [])}
-        for finding in result.findings[:MAX_FINDINGS]
+        for finding, marks in zip(shown, marks_of(shown, lambda: line_of(result.id)), strict=True)
     ]
     if len(result.findings) > MAX_FINDINGS:
         row["findings_left_out"] = len(result.findings) - MAX_FINDINGS
@@ -124,24 +133,28 @@ def _row(result: Result, trace: Trace | None, clauses: Clauses) -> dict[str, Any
     return row
 
 
-def _trace_lines(results: list[Result], traces: Sequence[Trace], baseline: Sequence[Trace]) -> dict[str, list[str]]:
-    by_id = {name: {trace.id: trace for trace in held} for name, held in (("traces", traces), ("baseline", baseline))}
-    lines: dict[str, list[str]] = {name: [] for name in by_id}
+def _trace_lines(results: list[Result], **finders: Callable[[str], str | None]) -> dict[str, list[str]]:
+    lines: dict[str, list[str]] = {name: [] for name in finders}
     room = MAX_TRACE_BYTES
     for result in results:
-        for name, held in by_id.items():
-            trace = held.get(result.id)
-            line = "" if trace is None else _trace_line(trace, result) if room > 0 else _line("full")
+        for name, line_of in finders.items():
+            stored = line_of(result.id)
+            line = "" if stored is None else _trace_line(stored, result) if room > 0 else _line("full")
             lines[name].append(line)
             room -= len(line)
     return lines
 
 
-def _trace_line(trace: Trace, result: Result) -> str:
-    """The trace, or a word for why it is left out."""
+def _trace_line(stored: str, result: Result) -> str:
+    """The parts of a trace that the page shows, or a word for why it is left out."""
     is_about_state = any(finding.at == "state" for finding in result.findings)
     try:
-        line = _line(trace.model_dump(exclude_none=True, exclude=_NOT_SHOWN | (set() if is_about_state else {"state"})))
+        members = _members(stored.encode(errors="surrogatepass"))
     except (ValueError, RecursionError):
         return _line("unwritable")
-    return line if len(line) <= MAX_ONE_TRACE_BYTES else _line("large")
+    shown = {name: part for name, part in members.items() if name in _SHOWN or (name == "state" and is_about_state)}
+    line = msgspec.json.encode(shown).replace(b"<", b"\\u003c")
+    if len(line) > MAX_ONE_TRACE_BYTES:
+        return _line("large")
+    # No file can hold a lone surrogate, so it becomes JSON's escape.
+    return line.decode(errors="surrogatepass").encode(errors="backslashreplace").decode()

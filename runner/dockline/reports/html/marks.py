@@ -1,9 +1,11 @@
 """Says which parts of a trace the page marks for a finding."""
 
+import json
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from dockline.formats.finding import Finding
-from dockline.formats.trace import Trace
 from dockline.reports.html.clauses import parse_path
 from dockline.text.values import JsonPath, as_text, is_leaf, nodes
 
@@ -12,26 +14,35 @@ _VALUE_FACTS = {"disclosure": "value", "cross-tenant": "value", "cross-owner": "
 _MAX_MARKS = 20
 
 
-def marks(finding: Finding, trace: Trace | None) -> list[dict[str, Any]]:
-    """Each mark has a `path` into the trace and, if only some words there are meant, their `spellings`."""
-    path = parse_path(finding.at or "")
-    value = finding.facts.get("text" if finding.kind == "said" else _VALUE_FACTS.get(finding.rule, ""))
-    found = _spelled_under(path, as_text(value), trace) if trace and value is not None else []
+def marks_of(findings: list[Finding], trace_line: Callable[[], str | None]) -> list[list[dict[str, Any]]]:
+    """Each finding's marks. A mark has a `path` into the trace and, if only some words are meant, their `spellings`."""
+    steps = []
+    if any(_value_of(finding) is not None for finding in findings):
+        with suppress(RecursionError):
+            steps = json.loads(trace_line() or "{}").get("steps", [])
+    return [_marks(finding, steps) for finding in findings]
+
+
+def _value_of(finding: Finding) -> Any:
+    return finding.facts.get("text" if finding.kind == "said" else _VALUE_FACTS.get(finding.rule, ""))
+
+
+def _marks(finding: Finding, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    path, value = parse_path(finding.at or ""), _value_of(finding)
+    found = [] if value is None else _spelled_under(path, as_text(value), steps)
     sources = [{"path": parse_path(source), "is_source": True} for source in finding.facts.get("sources", ())]
     return [*(found or [{"path": path}]), *sources]
 
 
-def _spelled_under(path: JsonPath, value: str, trace: Trace) -> list[dict[str, Any]]:
+def _spelled_under(path: JsonPath, value: str, steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
     from dockline.text.spellings import spellings
 
-    match path:
-        case ("steps", int(index), str(field), *rest) if index < len(trace.steps):
-            start, inner = path[:3], tuple(rest)
-        case _:
-            return []
+    start, inner = path[:3], path[3:]
     try:
-        parts = nodes(trace.steps[index].to_json().get(field))
-    except RecursionError:
+        _, index, field = start
+        parts = nodes(steps[int(index)][str(field)])
+    except (ValueError, LookupError, RecursionError):
+        # The finding is about no part of a step, or the page lacks its trace.
         return []
     texts = [(at, as_text(part)) for at, part in parts if at[: len(inner)] == inner and is_leaf(part)]
     # A value that stands alone needs no search.
