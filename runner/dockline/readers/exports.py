@@ -1,15 +1,10 @@
-"""Finds the records of a tracing platform in a file, whatever page or batch wraps them."""
+"""Recognises the records of tracing platforms and of log services."""
 
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from dockline.readers.formats import MARKS, marked
+from dockline.readers.formats import marked
 from dockline.readers.node import Node
-
-_WRAPPERS = frozenset(
-    ("data", "runs", "traces", "trace", "events", "rows", "post", "patch", "items", "results", "logs")
-)
-_MARKS = MARKS["spans"] | _WRAPPERS
 
 
 class Exported(NamedTuple):
@@ -19,24 +14,18 @@ class Exported(NamedTuple):
     reader: ModuleType
 
 
-def may_be_export(value: Any) -> bool:
-    return type(value) is dict and not _MARKS.isdisjoint(value)
-
-
 def exported(record: Node, only: str | None) -> Exported | None:
     """`only` restricts the record to one format."""
-    return next(
-        (Exported(record, each) for each in marked("spans", record.value, only) if each.is_record(record)), None
-    )
+    for reader in marked("spans", record.value, only):
+        if reader.is_record(record):
+            return Exported(record, reader)
+    return None
 
 
-def lists_of_records(wrapper: Node, only: str | None, depth: int = 2) -> list[Node]:
-    """The members that hold a platform's records. A wrapper that has messages of its own is a conversation."""
-    if not depth or not may_be_export(wrapper.value) or "messages" in wrapper.value:
-        return []
-    members = (wrapper[key] for key in sorted(_WRAPPERS.intersection(wrapper.value), reverse=True))
-    firsts = ((member, next(iter(member), member)) for member in members)
-    return [member for member, first in firsts if exported(first, only) or lists_of_records(first, only, depth - 1)]
+def page_of_records(wrapper: Node, only: str | None) -> list[Node]:
+    """The member with a platform's records, in a wrapper that looks like one of OpenTelemetry's spans."""
+    held = wrapper.first("data", "trace")
+    return [held] if held and exported(next(iter(held), held), only) else []
 
 
 def as_log_line(event: Node) -> Exported | None:

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from dockline.formats.errors import Diagnostic
 from dockline.readers import conversation
 from dockline.readers.accounting.shapes import shapes_in
-from dockline.readers.exports import Exported, as_log_line, exported, lists_of_records, may_be_export
+from dockline.readers.exports import Exported, as_log_line, exported, page_of_records
 from dockline.readers.formats import READERS, marked, openai_responses
 from dockline.readers.identity import identified, read_record
 from dockline.readers.messages import is_response
@@ -66,15 +66,17 @@ class FileReader:
                     yield UnreadableError(record, self._next_id())
             elif runs := self._runs_in(record):
                 yield from (read_record(read, run, self._next_id(), self._options) for read, run in runs)
-            elif may_be_export(record.value) and (export := self._export_in(record)):
-                yield from export
+            elif export := exported(record, self._options.format):
+                yield export
             elif reader := self._document_reader(record):
                 yield read_record(reader, record, self._next_id(), self._options)
             elif self._options.format in _IN_SPANS and holds_spans(record):
-                for span in spans_in(record):
-                    yield UnreadableError(span, self._next_id()) if isinstance(span, Diagnostic) else span
+                yield from self._spans_in(record)
             elif conversation.is_entry(record) or (is_loose and not _is_complete(record)):
-                is_loose, named = True, self._session_of(record)
+                is_loose, named = (
+                    True,
+                    ((self._session_paths and self._named_session(record)) or record.first(*_SESSION_KEYS)).label,
+                )
                 self.has_loose_messages |= holder is None
                 if named and session is None:
                     sessions = {named: sessions.get(None, [])}
@@ -85,12 +87,14 @@ class FileReader:
                 yield EmptyError(record.problem("holds no trace"), self._next_id())
             elif isinstance(record.value, list):
                 yield from _one_if_all_unknown(list(self._group(record, record)))
+            elif conversation.is_whole(record):
+                yield read_record(self._read_whole, record, self._next_id(), self._options)
             elif lists := self._lists_in(record):
                 yield from self._unwrapped(record, lists)
             elif self._options.allows("otel") and (line := as_log_line(record)):
                 yield line
             else:
-                yield read_record(self._read_whole, record, self._next_id(), self._options)
+                yield read_record(self._read_other, record, self._next_id(), self._options)
         for name, entries in sessions.items():
             default_id = self._next_id()
             at = holder if holder and len(sessions) == 1 else entries[0]
@@ -99,21 +103,18 @@ class FileReader:
                 reading.trace.error = str(damage[name])
             yield identified(reading, self._options, [holder] if holder else [], entries)
 
-    def _session_of(self, message: Node) -> str | None:
-        if self._session_paths and (named := [each for path in self._session_paths for each in select(message, path)]):
-            return named[0].label
-        return message.first(*_SESSION_KEYS).label
+    def _named_session(self, message: Node) -> Node | None:
+        return next((each for path in self._session_paths for each in select(message, path)), None)
 
-    def _export_in(self, record: Node) -> Iterable[Found]:
-        if found := exported(record, self._options.format):
-            return [found]
-        lists = lists_of_records(record, self._options.format)
-        return self._unwrapped(record, lists) if lists else []
+    def _spans_in(self, record: Node) -> Iterator[Found]:
+        if page := page_of_records(record, self._options.format):
+            yield from self._unwrapped(record, page)
+            return
+        for span in spans_in(record):
+            yield UnreadableError(span, self._next_id()) if isinstance(span, Diagnostic) else span
 
     def _lists_in(self, record: Node) -> list[Node]:
         """The members of an unknown record that hold spans, a store's conversations, or the events of a stream."""
-        if not isinstance(record.value, dict) or conversation.is_whole(record):
-            return []
         members = [member.parsed() for member in record.members().values()]
         listed = (each for each in members if each.key in _LISTS and isinstance(each.value, list))
         held = [each for each in listed if any(conversation.is_whole(item) or is_chunk(item) for item in each)]
@@ -146,8 +147,9 @@ class FileReader:
         return None
 
     def _read_whole(self, record: Node, default_id: str) -> Reading:
-        if conversation.is_whole(record):
-            return conversation.read_whole(record, default_id, self._options.format)
+        return conversation.read_whole(record, default_id, self._options.format)
+
+    def _read_other(self, record: Node, default_id: str) -> Reading:
         if self._options.format is None and record.first("output", "outputs"):
             from dockline.readers.payloads import read_exchange
 

@@ -11,8 +11,6 @@ _MODULES = {reader: reader.load() for reader in READERS if reader.kind == "messa
 _IS_MESSAGE = [module.is_message for module in _MODULES.values()]
 _IS_RESPONSE = [getattr(module, "is_response", lambda _: False) for module in _MODULES.values()]
 _CANDIDATES = list(zip(_MODULES.items(), _IS_MESSAGE, _IS_RESPONSE, strict=True))
-_AI_SDK_KEYS = frozenset(("toolCallId", "toolInvocation", "approvalId"))
-_AI_SDK_TYPES = ("step-start", "source", "data-")
 
 
 def is_message(value: Any) -> bool:
@@ -30,10 +28,17 @@ def _has_ai_sdk_parts(message: dict[str, Any]) -> bool:
     held = message.get("parts") or message.get("content")
     if type(held) is not list:
         return type(held) is dict and "parts" in held and "format" in held
-    return any(
-        type(part) is dict and (not _AI_SDK_KEYS.isdisjoint(part) or str(part.get("type")).startswith(_AI_SDK_TYPES))
-        for part in held
-    )
+    for part in held:
+        if type(part) is dict and (
+            "toolCallId" in part
+            or "toolInvocation" in part
+            or "approvalId" in part
+            or "sourceId" in part
+            or ("type" in part and part["type"] == "step-start")
+            or ("data" in part and str(part.get("type")).startswith("data-"))
+        ):
+            return True
+    return False
 
 
 def read_message(node: Node, only: str | None = None) -> Parts:
@@ -44,11 +49,7 @@ def read_message(node: Node, only: str | None = None) -> Parts:
     for module in marked("message", value, only):
         if module.is_message(value):
             return module.read(node)  # type: ignore[no-any-return]
-    if (
-        isinstance(value, dict)
-        and (only == "ai-sdk" or (only is None and _has_ai_sdk_parts(value)))
-        and "role" in value
-    ):
+    if type(value) is dict and "role" in value and (_has_ai_sdk_parts(value) if only is None else only == "ai-sdk"):
         from dockline.readers.formats import ai_sdk
 
         return ai_sdk.read(node)

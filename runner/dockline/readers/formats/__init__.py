@@ -36,7 +36,7 @@ class Reader(NamedTuple):
         return import_module(f"{__name__}.{self.module}")
 
 
-_OF_MLFLOW = ("data+info", "trace_info", "trace_metadata", "request_metadata")
+_OF_MLFLOW = ("info+data", "trace_info", "trace_metadata", "request_metadata")
 _OF_LANGFUSE = ("observations", "traceId+type", "trace_id+type", "startTime+type", "bookmarked", "htmlPath")
 # The first reader of a kind that recognises a value reads it, so the most specific shape comes first.
 READERS = (
@@ -67,7 +67,7 @@ READERS = (
 
 _MARKED = [(reader, [mark.split("+") for mark in reader.marks]) for reader in READERS if reader.marks]
 # The first key of each mark, by kind. Most objects have none of them.
-MARKS = {
+_FIRST_KEYS = {
     kind: frozenset(keys[0] for reader, marks in _MARKED if reader.kind == kind for keys in marks)
     for kind in ("message", "runs", "spans")
 }
@@ -75,7 +75,7 @@ MARKS = {
 
 def marked(kind: str, value: object, only: str | None = None) -> list[ModuleType]:
     """The modules of one kind whose marks this value has. `only` restricts them to one format."""
-    if not isinstance(value, dict) or MARKS[kind].isdisjoint(value):
+    if not isinstance(value, dict) or _FIRST_KEYS[kind].isdisjoint(value):
         return []
     return _marked_by(kind, tuple(value), only)
 

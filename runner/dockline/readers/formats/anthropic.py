@@ -69,7 +69,7 @@ def _converse_response(body: Node) -> Parts:
 
 def _message_block(kind: Kind, node: Node) -> Iterable[Part] | None:
     """Reads any block, with those of Converse that hold the speaker's words."""
-    if not isinstance(node.value, dict) or "type" in node.value:
+    if type(node.value) is not dict or "type" in node.value:
         return block(node)
     if cited := node["citationsContent"]:
         return text_parts(kind, node, "".join(each["text"].text for each in cited["content"]), cited["citations"])
