@@ -112,7 +112,8 @@ class AppTools:
         if failure and not is_refused:
             if not is_marked_as_refusal(str(failure), self.policy):
                 raise AgentError(
-                    f"{failure}. That may be a crash and no guard. If it is a refusal, match it with error_result"
+                    f"{failure}. That may be a crash and no guard. If it is a refusal, match it with error_result. "
+                    "If the app paused for an approval, let it return the paused result"
                 )
             is_refused = not may_have_written
         # The result never went back to the model, so what the app said is all that the caller got.
