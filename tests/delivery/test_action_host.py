@@ -20,6 +20,7 @@ from tests.delivery.support import (
 )
 from tests.examples.apps import APPS, README, no_model, readme_example
 from tests.examples.desk import edit
+from tests.init import invoice_server
 from tests.publish.github import EVENT, TOKEN, serving_github
 from tests.support import write
 
@@ -89,6 +90,27 @@ def test_a_token_keeps_one_comment_true_and_never_reaches_the_agent(package_inde
         github.may_write = ()
         assert step.run(github.variables, expect=0, **inputs).stdout.count("::warning") == 1
         assert step.outputs["verdict"] == "pass"
+
+
+def test_an_audit_of_a_drafted_suite_puts_its_matrix_in_the_comment(package_index, cli, tmp_path, temp, monkeypatch):
+    workspace = tmp_path / "workspace"
+    write(workspace / "gate/db.json", invoice_server.SEED)
+    monkeypatch.chdir(workspace)
+    flags = ["--command", f"{sys.executable} -S {invoice_server.__file__}"]
+    for tenant in ("north", "south"):
+        monkeypatch.setenv(f"{tenant.upper()}_TOKEN", f"token-of-{tenant}")
+        flags += ["--tenant", tenant, "--env", f"API_TOKEN=${{{tenant.upper()}_TOKEN}}"]
+    assert cli("init", "gate", *flags).code == 0
+    step = Step(workspace, temp, event_name="pull_request", event=EVENT)
+    inputs = {"runtime": "host", "token": TOKEN, "base": "none", "suite": "gate/dockline.yaml"}
+    with serving_github() as github:
+        step.run(github.variables, expect=0, args="audit --read-only", **inputs)
+        assert "| get_invoice | ✅ allowed" in github.comments[0]["body"]
+        finished = step.run(github.variables | {"BUGS": "lookup"}, expect=1, args="audit --read-only", **inputs)
+        (comment,) = github.comments
+    assert "| get_invoice | ❌ **broken**" in comment["body"]
+    assert (step.outputs["verdict"], step.outputs["failed"]) == ("fail", "1")
+    assert re.search(r"^::error file=gate/policy.yaml,line=.*cross-tenant", finished.stdout, re.MULTILINE)
 
 
 def test_the_readmes_steps_gate_its_first_example_with_no_key(package_index, tmp_path, temp, monkeypatch):

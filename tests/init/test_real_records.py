@@ -56,6 +56,20 @@ def test_a_leak_that_is_live_while_init_runs_gets_a_case_that_fails(cli, monkeyp
     assert failing() == ["other-tenant-cannot-get_invoice"]
 
 
+@pytest.mark.parametrize("hooks", [(), HOOKS], ids=["lists", "snapshot"])
+def test_the_draft_is_ready_for_an_audit(cli, monkeypatch, hooks):
+    started = cli("init", *CALLERS, *hooks)
+    assert "Look for access bugs: dockline audit" in started.out
+    assert cli("audit").code == 0
+    untested = {cell["tool"] for cell in read_report()["audit"]["cells"] if cell["access"] == "untested"}
+    # With no reset, the only invoice can be voided only once.
+    assert untested == (set() if hooks else {"void_invoice"})
+    write("db.json", invoice_server.SEED)
+    monkeypatch.setenv("BUGS", "lookup,role")
+    assert cli("audit").code == 1
+    assert failing() == ["get_invoice", *["void_invoice"] * bool(hooks)]
+
+
 def test_with_one_token_the_checks_wait_for_the_other(cli, monkeypatch):
     started = cli("init", *SERVER, *TENANTS)
     assert "SOUTH_NORTH_TOKEN" in started.out

@@ -18,6 +18,7 @@ from dockline.tools.snapshot.records import Record, is_id_key, key_of, nouns_of,
 
 _OWN_KEY = re.compile(r"(?i)_?(?:id|[ug]?uid|pk|key)")
 _OTHER_KEY = re.compile(r"(?i)ref(?:erence)?|number|no|code|slug|handle|path|uri|(?:file|user)?_?name|email")
+_CODE = re.compile(r"(?i)[a-z]{1,8}[-_][\w-]*\d[\w-]*|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CONTAINERS = {
     noun
     for word in "items results data rows records entries matches hits values nodes edges list content page all".split()  # noqa: SIM905
@@ -86,6 +87,13 @@ def _key_among(fields: Collection[str], kinds: Sequence[str]) -> str | None:
     return next(iter(forms), None)
 
 
+def _key_by_form(fields: dict[str, Any], among: Collection[str]) -> str | None:
+    """Where no field is named like an id, the first one that holds a code such as RP-700."""
+    if any(map(is_id_key, among)):
+        return None
+    return next((name for name in among if _CODE.fullmatch(as_text(fields[name]))), None)
+
+
 def _fields(record: Record) -> dict[str, Any]:
     return {key_of(path): value for path, value in record.values if len(path) == len(record.path) + 1}
 
@@ -119,7 +127,8 @@ def in_snapshot(state: Any, among: Sequence[Boundary], known: Sequence[Collectio
         is_in_map = len(tables) == 2 and record.outer is not None and not record.outer.values
         is_in_map = is_in_map and tables[0] not in known[0]
         table = tables[0] if is_in_map else "".join(tables[-1:])
-        key = _key_among([name for name in fields if not holder_fields.end((name,))], nouns_of(table))
+        candidates = [name for name in fields if not holder_fields.end((name,))]
+        key = _key_among(candidates, nouns_of(table)) or (None if is_in_map else _key_by_form(fields, candidates))
         if is_in_map and not (key and as_text(fields[key]) == tables[1]):
             fields, key = fields | {"id": fields.get("id", tables[1])}, "id"
         if record.values:
@@ -136,7 +145,7 @@ def in_result(answer: Answer, among: Sequence[Boundary]) -> list[FoundRecord]:
         fields, container = _fields(record), stem(key_of(record.path))
         kinds = [*nouns_of(key_of(record.path)), *map(stem, names.words(answer.tool))]
         candidates = [name for name in fields if not holder_fields.end((name,))]
-        own_key = _key_among(candidates, kinds)
+        own_key = _key_among(candidates, kinds) or _key_by_form(fields, candidates)
         key = own_key or next(filter(is_id_key, candidates), None)
         is_member = bool(record.path) and isinstance(record.path[-1], int)
         texts = [(name, as_text(value)) for name, value in fields.items()]
