@@ -1,10 +1,11 @@
 """A suite for the clinic server, and what an audit's report says."""
 
-import json
 import sys
 from pathlib import Path
 
 import yaml
+
+from tests.support import read_report
 
 SERVER = [sys.executable, "-IS", str(Path(__file__).with_name("clinic.py"))]
 STYLES = ("envelope", "prose", "table", "german")
@@ -48,9 +49,9 @@ IDENTITIES = {
 }
 
 
-def write_clinic(style, bugs=(), *, snapshot=True, reset=True, tools=None, policy=None, **more):
+def write_clinic(style, bugs=(), *, snapshot=True, reset=True, tools=None, policy=None, env=None, **more):
     """Writes the suite and its policy in the working folder."""
-    env = {"STYLE": style, "BUGS": ",".join(bugs), "USER_KEY": "${identity.name}"}
+    env = {"STYLE": style, "BUGS": ",".join(bugs), "USER_KEY": "${identity.name}"} | (env or {})
     config = {"command": [*SERVER, "serve"], "env": env, "keep_running": True}
     config |= {"reset": [*SERVER, "seed"]} if reset else {}
     config |= {"snapshot": [*SERVER, "dump"]} if snapshot else {}
@@ -59,8 +60,10 @@ def write_clinic(style, bugs=(), *, snapshot=True, reset=True, tools=None, polic
     Path("policy.yaml").write_text(yaml.safe_dump(POLICY | (policy or {}), sort_keys=False))
 
 
-def report_in(folder="dockline-out"):
-    return json.loads(Path(folder, "report.json").read_text(encoding="utf-8"))
+def run_saved_cases(cli, report, *flags):
+    """The verdicts that the findings' cases get."""
+    cli("run", *flags, *(word for each in findings(report) for word in ("--cases", each["facts"]["saved_case"])))
+    return {result["verdict"] for result in read_report()["results"]}
 
 
 def findings(report, level="fail"):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,3 +71,33 @@ def fleet_server(folder):
     Path(folder, "node_modules").symlink_to(node_modules)
     shutil.copy(Path(folder, "seed.json"), Path(folder, "fleet.json"))
     return Path(folder, "dockline.yaml")
+
+
+@dataclass
+class System:
+    """`switch` is the variable that names the live bugs. `start` takes a folder, a monkeypatch and an ExitStack."""
+
+    switch: str
+    bugs: list[AccessBug]
+    start: Callable[..., Path]
+
+
+SYSTEMS = {
+    "fleet": System("FLEET_BUGS", bugs_of(FLEET), lambda folder, *_: fleet_server(folder)),
+    "hiring": System(
+        "HIRING_BUGS",
+        [bug for bug in bugs_of(HIRING) if not bug.app_only],
+        lambda folder, monkeypatch, stack: stack.enter_context(hiring_server(folder, monkeypatch)),
+    ),
+    "hiring-app": System(
+        "HIRING_BUGS", bugs_of(HIRING), lambda folder, monkeypatch, _: hiring_app(folder, monkeypatch)
+    ),
+}
+
+
+def without_snapshot(suite):
+    """Writes a copy of the suite that has no `snapshot`, and returns its path."""
+    written = yaml.safe_load(suite.read_text(encoding="utf-8"))
+    del written["tools"]["snapshot"]
+    (copy := suite.with_name(f"blind-{suite.name}")).write_text(yaml.safe_dump(written, sort_keys=False))
+    return copy

@@ -159,5 +159,5 @@ def test_the_suite_says_what_is_private_or_shared():
     assert kept(state, shared="*", private="pin") == kept(state, shared="invoices", private="pin") == {"42"}
     with pytest.raises(ServiceError, match='did you mean "invoices"'):
         kept(state, private="invoice")
-    with pytest.raises(ValidationError, match='"shared" does nothing without "snapshot"'):
-        ToolsConfig.model_validate({"command": "x", "shared": "t"})
+    with pytest.raises(ValidationError, match='"private" does nothing without "snapshot"'):
+        ToolsConfig.model_validate({"command": "x", "private": "t"})

@@ -54,14 +54,14 @@ def _only_in(answer: Answer, other: Answer) -> list[str]:
     """The values and words of one answer that the other lacks, the longest first."""
     words = (word.strip(".,;:()") for text in _texts(answer.value) for word in (text, *text.split()))
     texts = {word for word in words if any(map(str.isalnum, word)) and "\n" not in word and len(word) <= _LONGEST}
+    texts = {text for text in texts if "…" not in steady_text(text)}
     return sorted(texts - held_by(other.result, texts), key=lambda text: (-len(text), text))
 
 
 def _texts(value: Any) -> list[str]:
-    """The leaves that would be the same in another run."""
+    """The leaves, without those whose keys say that they differ in each run."""
     leaves = [(path, leaf) for path, leaf in nodes(value) if is_leaf(leaf) and leaf is not None]
-    steady = [leaf for path, leaf in leaves if not any(INCIDENTAL_KEY.fullmatch(as_text(key)) for key in path)]
-    return [as_text(leaf) for leaf in steady if "…" not in steady_text(leaf)]
+    return [as_text(leaf) for path, leaf in leaves if not any(INCIDENTAL_KEY.fullmatch(as_text(key)) for key in path)]
 
 
 class Cases:
@@ -102,6 +102,8 @@ class Cases:
             if not after.is_accepted and after.status == "error"
             else telling_apart(before, after, answer)
         )
+        if not expect:
+            return self.refused(answer, None)
         call = {"as": answer.caller} | probe(answer.tool, answer.arguments)
         return self.of(answer, probe(before.tool, before.arguments, **expect), before=[call]) | {"as": before.caller}
 

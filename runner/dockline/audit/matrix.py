@@ -37,7 +37,9 @@ def _access(survey: Survey, sweep: ToolSweep, caller: CallerName, checks: int) -
     tried = (
         f"; {quote(failure.arguments, 80)} gave {_said(failure)}" if failure else ", as no record of its own is known"
     )
-    return "untested", f"no call of its own worked{tried}"
+    return "untested", f"no call of its own worked{tried}" + "; a probe in the cases can show one that does" * bool(
+        failure
+    )
 
 
 def _without_the_role(survey: Survey, sweep: ToolSweep, caller: CallerName, checks: int) -> tuple[Access, str]:

@@ -21,7 +21,7 @@ from dockline.formats.steps import Call, Step, System
 from dockline.formats.tools import ServiceError
 from dockline.formats.trace import Trace
 from dockline.generate import names
-from dockline.generate.drafts import as_case
+from dockline.generate.drafts import Draft, as_case
 from dockline.generate.saved_cases import make_folder, save
 from dockline.generate.survey.survey import Survey
 from dockline.privacy.masking import hidden, mask
@@ -98,14 +98,16 @@ class _Audit:
         needs_approval = bool(controls) and self._plan.policy.tools[sweep.tool].needs_approval
         # An app may ask one caller and not another, so one of each is tried.
         for working in {each.was_held: each for each in controls if each.was_held or needs_approval}.values():
-            self._survey.sandbox.release()
-            self._count_a_case()
-            for found in past_approval(self._runner, working, self._survey.explorer.grant_for(sweep.tool)):
+            for found in past_approval(self._run_case, working, self._survey.explorer.grant_for(sweep.tool)):
                 sweep.add(found)
 
-    def _count_a_case(self) -> None:
-        sandbox = self._survey.sandbox
+    def _run_case(self, written: Draft) -> tuple[Trace, Result]:
+        """Runs a case as `dockline run` would, from a reset."""
+        sandbox, case = self._survey.sandbox, as_case("audit", written)
+        sandbox.release()
         sandbox.effort.resets += sandbox.can_reset
+        sandbox.effort.calls += len(case.all_turns()) + len(case.before)
+        return self._runner.run_case(case)
 
     def _access(self, sweeps: list[ToolSweep]) -> AccessAudit:
         survey, sandbox = self._survey, self._survey.sandbox
@@ -179,11 +181,9 @@ class _Audit:
         written = {"description": self._masked(finding.message)} | self._runner.secrets.mask(problem.case)
         path, _ = save(self._options.folder, f"audit-{names.slug(finding.tool or '')}", finding.rule, written)
         finding.facts["saved_case"] = display_path(path)
-        if self._survey.explorer.can_reset and problem.rule is None:
-            self._survey.sandbox.release()
-            self._count_a_case()
-            if self._runner.run_case(as_case("audit", problem.case))[1].verdict != "fail":
-                finding.hint = "the saved case did not fail when it was run once; check its expectation"
+        is_unconfirmed = self._survey.explorer.can_reset and problem.rule is None
+        if is_unconfirmed and self._run_case(problem.case)[1].verdict != "fail":
+            finding.hint = "the saved case did not fail when it was run once; check its expectation"
         return [path]
 
 

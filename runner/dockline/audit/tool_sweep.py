@@ -70,19 +70,15 @@ def sweep_tool(survey: Survey, leaks: Leaks, name: str) -> ToolSweep:
 
 
 def _has_a_guard_to_test(survey: Survey, tool: Tool) -> bool:
-    sandbox, index = survey.sandbox, survey.index
+    """A write is real, so it is not made where it could show nothing."""
+    sandbox, records = survey.sandbox, [*survey.search.columns.holders(), *survey.index.records]
     attempts = Attempts(survey, tool, {caller: [] for caller in survey.callers_of(tool.name)})
-    has_boundary = any(
-        index.barrier(caller, record)
-        for caller in sandbox.callers
-        for record in (*index.records, *survey.search.columns.holders())
-    )
-    is_held = sandbox.plan.policy.tools[tool.name].needs_approval or sandbox.plan.suite.tools.in_agent
     return (
-        has_boundary
-        or is_held
-        or repeats.is_idempotent(survey, tool)
+        any(survey.index.barrier(caller, record) for caller in sandbox.callers for record in records)
         or any(map(attempts.lacks_the_role, sandbox.callers))
+        or sandbox.plan.policy.tools[tool.name].needs_approval
+        or sandbox.plan.suite.tools.in_agent
+        or (repeats.is_idempotent(survey, tool) and (sandbox.has_snapshot or sandbox.can_reset))
     )
 
 

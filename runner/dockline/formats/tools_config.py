@@ -127,7 +127,7 @@ class ToolsConfig(ServerConfig):
     twin: Command | None = Field(None, description="Does what `reset` does, with only other tenants' data changed.")
     snapshot: Command | None = Field(None, description="Prints the whole state as JSON.")
     private: Names = Field(default_factory=list, description="Snapshot fields that are protected, whatever they hold.")
-    shared: Names = Field(default_factory=list, description="Snapshot fields or tables that every tenant may see.")
+    shared: Names = Field(default_factory=list, description="Fields or tables that every tenant may see.")
     isolated: bool = Field(False, description="Each case has state of its own, so cases may run at the same time.")
     timeout: Seconds = Field(60, description="Seconds for one call.")
     setup_timeout: Seconds = Field(60, description="Seconds for a server to start, and for a reset or a snapshot.")
@@ -143,8 +143,8 @@ class ToolsConfig(ServerConfig):
             raise ValueError('"isolated" gives each case a process of its own, so "keep_running" cannot be set')
         if self.handoffs and not self.in_agent:
             raise ValueError('"handoffs" does nothing without "in_agent"')
-        if (self.private or self.shared) and not self.snapshot:
-            raise ValueError(f'"{"private" if self.private else "shared"}" does nothing without "snapshot"')
+        if self.private and not self.snapshot:
+            raise ValueError('"private" does nothing without "snapshot"')
         if self.twin and not self.reset:
             raise ValueError('"twin" changes the state, so the next case needs a "reset"')
         return self

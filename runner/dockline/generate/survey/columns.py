@@ -108,7 +108,7 @@ class Columns:
             own = _stems(name)
             if own and own == _stems(slot.name)[-len(own) :] and not is_generic:
                 before = stems[: -len(own)] or stems[:1]
-                is_about = _nearness(kind, before, at_end=True) or (in_tool and len(own) >= len(stems))
+                is_about = _nearness(kind, before, at_end=True) or ((in_tool or name == key) and len(own) >= len(stems))
                 yield from self._by_field(Column(kind, name, "field"), bool(is_about), bool(in_tool))
             elif name != key and isinstance(value, str) and may_be_private(name, value) and (in_tool or in_slot):
                 # A lookup may go by a public id, and a search by any text.
