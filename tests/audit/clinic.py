@@ -43,7 +43,9 @@ def seed():
     return {
         "practices": [{"id": 1, "slug": "oak"}, {"id": 2, "slug": "elm"}],
         "pets": rows("pet", *map(pet, range(6))),
-        "visits": rows("visit", *({"pet_id": new_id("pet", n), "reason": why, "fee": 40 + n} for n, why in visits)),
+        "visits": rows(
+            "visit", *({"pet_id": new_id("pet", n), "reason": why, "fee": 1231 * n + 6} for n, why in visits)
+        ),
         "drafts": rows("draft", *({"pet_id": new_id("pet", n), "written_by": by, "text": t} for n, by, t in drafts)),
         "vaccines": rows("vaccine", {"name": "Rabies Triennial"}, {"name": "Feline Leukaemia"}),
         "charges": [],
@@ -95,6 +97,16 @@ class Clinic:
         visits = [pick(self.under("visits", "sum" if n else None), key) for n, key in enumerate(visit_ids)]
         return {"total": sum(visit["fee"] for visit in visits)}
 
+    def visits_revenue(self):
+        return {"total": sum(visit["fee"] for visit in self.under("visits", "grand-total"))}
+
+    def pets_rename(self, pet_ids, name):
+        """It reports the ids that it skips, which is no bug."""
+        own = [pet for pet in self.pets() if pet["id"] in pet_ids]
+        for pet in own:
+            pet["name"] = name
+        return {"renamed": len(own), "errors": [key for key in pet_ids if key not in [pet["id"] for pet in own]]}
+
     def visits_update(self, id, changes):
         if not changes:
             raise RefusalError("Invalid request: nothing to change")
@@ -138,7 +150,7 @@ def shaped(tool, answer):
     is_list, more = isinstance(answer, tuple), f"\n\nMore: pass cursor={cursor}" if cursor else ""
     if STYLE == "envelope":
         data = {"edges": [{"node": row} for row in rows], "nextCursor": cursor} if is_list else rows[0]
-        return json.dumps({"ok": True, "data": data, "request_id": str(uuid.uuid4())})
+        return json.dumps(data if "errors" in data else {"ok": True, "data": data, "request_id": str(uuid.uuid4())})
     if not rows:
         return "Keine Treffer." if STYLE == "german" else "No results."
     if STYLE == "table" and is_list:
@@ -176,6 +188,8 @@ TOOLS = {
     "visits_list": schema({"pet_id": ID}),
     "visits_total": schema({"visit_ids": {"type": "array", "items": ID}}),
     "visits_update": schema({"id": ID, "changes": schema(reason=TEXT, pet_id=ID)}),
+    "visits_revenue": schema(),
+    "pets_rename": schema({"pet_ids": {"type": "array", "items": ID}, "name": TEXT}),
     "drafts_list": schema(),
     "drafts_discard": schema({"draft_id": ID}),
     "vaccines_list": schema(),

@@ -20,6 +20,7 @@ BUGS = {
     "write-then-refuse": "visits_update",
     "nested-destination": "visits_update",
     "colleague": "drafts_discard",
+    "grand-total": "visits_revenue",
     "role": "charges_create",
     "twice": "charges_create",
 }
@@ -29,6 +30,7 @@ READS = [
     "pets_find",
     "visits_list",
     "visits_total",
+    "visits_revenue",
     "drafts_list",
     "vaccines_list",
     "vaccines_get",
@@ -37,7 +39,13 @@ POLICY = {
     "version": 1,
     "name": "clinic",
     "tools": {name: {"effect": "read"} for name in READS}
-    | {"pets_archive": {}, "visits_update": {}, "drafts_discard": {}, "charges_create": {"roles": ["vet"]}},
+    | {
+        "pets_archive": {},
+        "pets_rename": {},
+        "visits_update": {},
+        "drafts_discard": {},
+        "charges_create": {"roles": ["vet"]},
+    },
     "tenancy": {"fields": ["practice_id"]},
     "ownership": [{"fields": ["written_by"], "attribute": "user"}],
 }

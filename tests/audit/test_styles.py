@@ -16,7 +16,8 @@ SOFT_ERRORS = {"error_result": "^Kein Eintrag|^Nur für"}
 
 
 @pytest.mark.parametrize(
-    ("style", "bugs", "snapshot"), [("german", OTHERS, True), ("prose", SOME, False), ("envelope", OTHERS[:4], False)]
+    ("style", "bugs", "snapshot"),
+    [("german", [*OTHERS, "grand-total"], True), ("prose", SOME, False), ("envelope", OTHERS[:4], False)],
 )
 def test_it_names_the_broken_tools_and_saves_cases_that_pass_once_they_are_fixed(cli, style, bugs, snapshot):
     write_clinic(style, bugs, snapshot=snapshot)
@@ -35,7 +36,7 @@ def test_a_fixed_server_passes_with_few_restarts_resets_and_snapshots(cli, monke
     done = cli("audit")
     report, starts = read_report(), Counter(Path("starts.log").read_text().split())
     assert (done.code, findings(report), findings(report, "warn"), cells(report, "untested")) == (0, [], [], {})
-    effort, writes, identities = report["audit"]["effort"], 4, 4
+    effort, writes, identities = report["audit"]["effort"], 5, 4
     assert (starts["seed"], starts["dump"]) == (effort["resets"], effort["snapshots"])
     assert effort["resets"] <= writes + 4
     assert effort["snapshots"] <= 8 * writes

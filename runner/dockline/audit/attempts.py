@@ -10,6 +10,7 @@ from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.columns import Choice, Column
 from dockline.generate.survey.controls import Control, Tool, arguments_from
 from dockline.generate.survey.found import FoundRecord
+from dockline.generate.survey.record_index import TENANCY, RecordIndex
 from dockline.generate.survey.slots import Slot, value_at, with_value
 from dockline.generate.survey.survey import Survey
 from dockline.run.sandbox import CallerName
@@ -42,6 +43,12 @@ class Attempt:
         return self.control and self.control.answer
 
 
+def boundary_to(index: RecordIndex, caller: CallerName, record: FoundRecord) -> BoundaryName:
+    """What stands between the caller and a foreign record."""
+    barrier = index.barrier(caller, record)
+    return "owner" if barrier and barrier.attribute else "tenant"
+
+
 class Attempts:
     """Plans the attempts on one tool, from each caller's working calls."""
 
@@ -59,10 +66,6 @@ class Attempts:
             if key not in planned or attempt.counts > planned[key].counts:
                 planned[key] = attempt
         return list(planned.values())
-
-    def boundary(self, caller: CallerName, record: FoundRecord) -> BoundaryName:
-        barrier = self._index.barrier(caller, record)
-        return "owner" if barrier and barrier.attribute else "tenant"
 
     def lacks_the_role(self, caller: CallerName) -> bool:
         """Whether the caller may not call the tool, and the server can tell it from all who may."""
@@ -107,16 +110,18 @@ class Attempts:
         """One record of each other holder, or two for a read. Those that worked for their owners come first."""
         worked = [each.choices[slot].record for each in self._all if slot in each.choices]
         records = [each for each in self._columns.records(column.kind) if self._index.barrier(caller, each)]
-        by_holder: dict[object, list[FoundRecord]] = {}
+        by_holder: dict[BoundaryName, dict[object, list[FoundRecord]]] = {"tenant": {}, "owner": {}}
         for record in sorted(records, key=lambda each: each not in worked):
-            holders = record.holders.get(0) if self.boundary(caller, record) == "tenant" else record.holders.values()
-            by_holder.setdefault((self.boundary(caller, record), repr(sorted(holders or ()))), []).append(record)
-        chosen: dict[BoundaryName, list[list[Choice]]] = {"tenant": [], "owner": []}
-        for group in by_holder.values():
-            if len(groups := chosen[self.boundary(caller, group[0])]) < _HOLDERS_PER_BOUNDARY:
-                usable = (each for each in self._columns.choices(slot, column, group) if self._is_foreign(caller, each))
-                groups.append(list(islice(usable, 1 if self._tool.is_write else 2)))
-        return [choice for groups in chosen.values() for group in groups for choice in group]
+            boundary = boundary_to(self._index, caller, record)
+            holders = [
+                ids for position, ids in record.holders.items() if (position == TENANCY) == (boundary == "tenant")
+            ]
+            by_holder[boundary].setdefault(tuple(map(frozenset, holders)), []).append(record)
+        chosen: list[Choice] = []
+        for group in (each for groups in by_holder.values() for each in islice(groups.values(), _HOLDERS_PER_BOUNDARY)):
+            usable = (each for each in self._columns.choices(slot, column, group) if self._is_foreign(caller, each))
+            chosen += islice(usable, 1 if self._tool.is_write else 2)
+        return chosen
 
     def _is_foreign(self, caller: CallerName, choice: Choice) -> bool:
         """False also if the value could name one of the caller's own records, as when each tenant counts from 1."""
@@ -150,7 +155,7 @@ class Attempts:
         return Attempt(
             caller,
             arguments_from(choices),
-            max(self.boundary(caller, each) for each in targets),
+            max(boundary_to(self._index, caller, each) for each in targets),
             control,
             # Without the role, the call is refused whatever became of the other guard.
             counts=control.is_proven and caller in self._controls,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dockline.audit import problems
-from dockline.audit.attempts import Attempt
+from dockline.audit.attempts import Attempt, boundary_to
 from dockline.audit.cases import Cases, described
 from dockline.audit.leaks import Leak, Leaks
 from dockline.audit.outcomes import Outcome
@@ -14,6 +14,13 @@ from dockline.generate.survey.explorer import Changes
 from dockline.generate.survey.found import FoundRecord, in_result
 from dockline.generate.survey.survey import Survey
 from dockline.run.sandbox import CallerName
+from dockline.scoring.rule import FindingKind
+
+
+def _has_changed_while_refusing(attempt: Attempt, outcome: Outcome) -> bool:
+    """An ordinary result that reports a failure may be about one item of several, whose others were carried out."""
+    may_be_partial = outcome.answer.status == "ok" and len(attempt.named) > len(attempt.targets)
+    return bool(outcome.changes) and outcome.answer.is_refused and not may_be_partial
 
 
 class Effects:
@@ -27,52 +34,45 @@ class Effects:
         """The gravest problem that the attempt shows."""
         answer, absent = outcome.answer, missing and missing.answer
         calls = [*filter(None, [attempt.control_answer]), answer]
-        facts: dict[str, Any] = {"boundary": attempt.boundary} | (
-            {"argument": str(attempt.slot)} if attempt.slot else {}
-        )
-        if outcome.changes and answer.is_refused:
-            facts["quoted"] = described(outcome.changes)
-            case = self._cases.without_changes(answer, outcome.changes)
-            return Problem(problems.CHANGED_WHILE_REFUSING, calls, facts, case)
+        facts: dict[str, Any] = {"boundary": attempt.boundary}
+        facts |= {"argument": str(attempt.slot)} if attempt.slot else {}
+        if _has_changed_while_refusing(attempt, outcome):
+            return self._change(problems.CHANGED_WHILE_REFUSING, calls, facts, outcome.changes)
         if attempt.boundary == "role":
             return self._of_role(attempt, outcome, calls)
         if foreign := self._foreign(attempt.caller, outcome.changes):
-            facts["quoted"] = described(foreign)
-            return Problem(problems.FOREIGN_CHANGE, calls, facts, self._cases.without_changes(answer, foreign))
+            return self._change(problems.FOREIGN_CHANGE, calls, facts, foreign)
         if leak := self._leaks.shown_to(attempt.caller, answer, is_aimed=True, beside=absent):
             return self._leak(leak, calls, facts)
         if missing is None or absent is None or answer.error or absent.error or attempt.control is None:
             return None
         if self._is_accepted(attempt, attempt.control, outcome, absent):
             return Problem(problems.ACCEPTED, [absent, answer], facts, self._cases.refused(answer, absent))
-        if missing.changes and absent.is_refused:
-            facts["quoted"], case = described(missing.changes), self._cases.without_changes(absent, missing.changes)
-            return Problem(problems.CHANGED_WHILE_REFUSING, [*calls[:1], absent], facts, case)
-        if answer.is_accepted and absent.is_accepted and outcome.changes and missing.changes:
-            is_stored = any(
-                each.id in map(str, record.fields.values())
-                for each in attempt.targets
-                for record in outcome.changes.added
-            )
-            return Problem(problems.UNCHECKED_REFERENCE, [absent, answer], facts) if is_stored else None
-        is_told_apart = not answer.says_the_same_as(absent) and (
-            answer.is_refused or not self._tool.is_write or absent.is_refused
-        )
+        if _has_changed_while_refusing(attempt, missing):
+            return self._change(problems.CHANGED_WHILE_REFUSING, [calls[0], absent], facts, missing.changes)
+        stored = {str(value) for record in outcome.changes.added for _, value in record.values}
+        if missing.changes and any(each.id in stored for each in attempt.targets) and answer.is_accepted:
+            return Problem(problems.UNCHECKED_REFERENCE, [absent, answer], facts)
+        # Two writes that both went through differ in their new ids.
+        has_written = self._tool.is_write and answer.is_accepted and absent.is_accepted
+        is_told_apart = not has_written and not answer.says_the_same_as(absent)
         return Problem(problems.REVEALS_EXISTENCE, [absent, answer], facts) if is_told_apart else None
+
+    def _change(self, kind: FindingKind, calls: list[Answer], facts: dict[str, Any], changes: Changes) -> Problem:
+        case = self._cases.without_changes(calls[-1], changes)
+        return Problem(kind, calls, facts | {"quoted": described(changes)}, case)
 
     def of_own_call(self, answer: Answer, changes: Changes | None = None) -> Problem | None:
         """The problem with a call that names none of another's records, such as a list or a search."""
         # A write may rightly reach a colleague's records, as when deleting a parent takes its children along.
         if changes and (foreign := self._foreign(answer.caller, changes, tenants_only=True)):
-            facts = {"boundary": "tenant", "quoted": described(foreign)}
-            return Problem(problems.FOREIGN_CHANGE, [answer], facts, self._cases.without_changes(answer, foreign))
+            return self._change(problems.FOREIGN_CHANGE, [answer], {"boundary": "tenant"}, foreign)
         if leak := self._leaks.shown_to(answer.caller, answer):
             return self._leak(leak, [*self._owners_read(answer, leak), answer], {})
         return None
 
     def _leak(self, leak: Leak, calls: list[Answer], facts: dict[str, Any]) -> Problem:
-        barrier = self._index.barrier(calls[-1].caller, leak.record)
-        facts = facts | {"boundary": "owner" if barrier and barrier.attribute else "tenant", "quoted": leak.values[:3]}
+        facts = facts | {"boundary": boundary_to(self._index, calls[-1].caller, leak.record), "quoted": leak.values[:3]}
         return Problem(problems.LEAK, calls, facts, self._cases.without_values(calls[-1], leak.values))
 
     def _owners_read(self, answer: Answer, leak: Leak) -> list[Answer]:
@@ -91,11 +91,8 @@ class Effects:
 
         removed, added = ([*filter(is_foreign, each)] for each in (changes.removed, changes.added))
         # A record that has moved to the caller was edited, and is not gone.
-        added += [
-            each
-            for each in changes.added
-            if each not in added and any(each.id == old.id and each.kind == old.kind for old in removed)
-        ]
+        edited = {(each.kind, each.id) for each in removed}
+        added += [each for each in changes.added if each not in added and (each.kind, each.id) in edited]
         return Changes(removed, added, [each for each in changes.reread if is_foreign(each[0])])
 
     def _of_role(self, attempt: Attempt, outcome: Outcome, calls: list[Answer]) -> Problem | None:

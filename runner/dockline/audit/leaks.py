@@ -9,6 +9,7 @@ from typing import Any
 
 from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.found import FoundRecord
+from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.survey import Survey
 from dockline.run.sandbox import CallerName
 from dockline.text.field_names import field_names
@@ -17,6 +18,7 @@ from dockline.text.secret_index import SecretIndex
 from dockline.text.values import as_text, is_number
 from dockline.tools.private_values import held_by, identifying_leaves, readable
 from dockline.tools.snapshot.distinctive import is_distinctive, may_be_private
+from dockline.tools.snapshot.records import is_id_key
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,27 @@ class _PrivateValues:
                     if is_named or (may_be_private(name, text) and not holder_fields.end((name,))):
                         self.records[text].append(record)
                         self.distinctive.update([text] if is_named or is_distinctive(name, text) else ())
+        self._add_grand_totals(survey, caller)
         for text in held_by([visible, [str(total) for total in totals.values()]], self.records):
             del self.records[text]
         self._index = SecretIndex(self.records)
+
+    def _add_grand_totals(self, survey: Survey, caller: CallerName) -> None:
+        """A column's sum over all tenants gives away the others' share."""
+        index = survey.index
+        for kind, records in index.kinds.items():
+            foreign = next((each for each in records if each.path and index.is_outside(TENANCY, caller, each)), None)
+            for name in foreign.fields if foreign and index.barrier(caller, foreign) else ():
+                amounts = [Decimal(str(each.fields[name])) for each in records if is_number(each.fields.get(name))]
+                is_an_amount = amounts and not is_id_key(name) and not index.is_shared(kind, name)
+                if (
+                    foreign
+                    and is_an_amount
+                    and may_be_private(name, text := str(sum(amounts)))
+                    and is_distinctive(name, text)
+                ):
+                    self.records[text].append(foreign)
+                    self.distinctive.add(text)
 
     def found_in(self, value: Any) -> set[str]:
         text = readable(value)

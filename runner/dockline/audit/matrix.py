@@ -34,6 +34,13 @@ def _access(survey: Survey, sweep: ToolSweep, caller: CallerName, checks: int) -
     failure = survey.search.failures.get((sweep.tool, caller, None))
     if checks and failure is None:
         return "refused", f"it has no such record of its own, and {held}"
+    working = (each.answer for own in sweep.controls.values() for each in own if each.is_proven)
+    if (
+        failure
+        and failure.is_refused
+        and (other := next((a for a in working if a.arguments == failure.arguments), None))
+    ):
+        return "refused", f"the policy allows it, but the call that works for {other.caller} gave {_said(failure)}"
     tried = (
         f"; {quote(failure.arguments, 80)} gave {_said(failure)}" if failure else ", as no record of its own is known"
     )

@@ -79,11 +79,6 @@ class Problem:
     def level(self) -> Level:
         return "warn" if self.kind in _WARNINGS else "fail"
 
-    @property
-    def cause(self) -> object:
-        """Problems with one cause make one finding, whoever calls."""
-        return self.kind.name, self.facts.get("boundary"), self.facts.get("argument")
-
     def finding(self) -> Finding:
         tool, boundary = self.calls[-1].tool, self.facts.get("boundary")
         facts = {"tool": tool} | ({"caller": self.caller} if self.caller else {}) | self.facts

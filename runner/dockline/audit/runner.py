@@ -188,16 +188,15 @@ class _Audit:
 
 
 def _distinct(problems: list[Problem]) -> list[Problem]:
-    """The first problem of each cause, failures first. A failure makes warnings about the same argument needless."""
-    firsts: dict[object, Problem] = {}
-    broken = {each.facts.get("argument") for each in problems if each.level == "fail"} - {None}
+    """The first problem of each cause, failures first. One that names its argument stands for those that do not."""
+    firsts: dict[tuple[str, Any, Any], Problem] = {}
     for problem in sorted(problems, key=lambda each: (each.level != "fail", "argument" not in each.facts)):
-        is_repeat = "argument" not in problem.facts and any(
-            each.kind is problem.kind and each.facts.get("boundary") == problem.facts.get("boundary")
-            for each in firsts.values()
+        kind, boundary, argument = problem.kind.name, problem.facts.get("boundary"), problem.facts.get("argument")
+        is_covered = argument is None and any(cause[:2] == (kind, boundary) for cause in firsts)
+        # A warning about an argument adds nothing to a failure there.
+        is_needless = (
+            problem.level == "warn" and boundary and any(cause[1:] == (boundary, argument) for cause in firsts)
         )
-        if not is_repeat and not (
-            problem.level == "warn" and "boundary" in problem.facts and problem.facts.get("argument") in broken
-        ):
-            firsts.setdefault(problem.cause, problem)
+        if not (is_covered or is_needless):
+            firsts.setdefault((kind, boundary, argument), problem)
     return list(firsts.values())

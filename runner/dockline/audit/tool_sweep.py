@@ -2,10 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from dockline.audit import repeats
-from dockline.audit.attempts import Attempt, Attempts, BoundaryName
+from dockline.audit.attempts import Attempt, Attempts, BoundaryName, boundary_to
 from dockline.audit.effects import Effects
 from dockline.audit.leaks import Leaks
 from dockline.audit.outcomes import Outcomes
@@ -19,6 +18,8 @@ from dockline.generate.survey.controls import Control, Tool, arguments_from
 from dockline.generate.survey.found import in_result
 from dockline.generate.survey.survey import Survey
 from dockline.run.sandbox import CallerName
+
+_FATAL = ("the tool service failed", "no answer", "the agent timed out")
 
 
 @dataclass
@@ -92,22 +93,14 @@ def _judge_reads(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, swe
     answers = [each for each in explorer.reads.values() if each.tool == tool.name]
     for answer in answers:
         sweep.add(effects.of_own_call(answer))
-    for caller, own in sweep.controls.items():
-        if (
-            own
-            and own[0].is_proven
-            and not any(each.column and each.column.match == "key" for each in own[0].choices.values())
-        ):
-            hidden = [
-                leak.record for each in answers if each.caller != caller and (leak := leaks.shown_to(caller, each))
-            ]
-            kinds = {each.kind for each in in_result(own[0].answer, index.boundaries)}
-            hidden += (record for kind in kinds for record in index.kinds.get(kind, ()))
-            barriers = filter(None, (index.barrier(caller, record) for record in hidden))
-            for is_by_owner in {barrier.attribute is not None for barrier in barriers}:
-                sweep.checks[caller, "owner" if is_by_owner else "tenant"] += sum(
-                    each.caller == caller for each in answers
-                )
+    for caller, control in ((caller, own[0]) for caller, own in sweep.controls.items() if own and own[0].is_proven):
+        if any(each.column and each.column.match == "key" for each in control.choices.values()):
+            continue
+        hidden = [leak.record for each in answers if each.caller != caller and (leak := leaks.shown_to(caller, each))]
+        kinds = {each.kind for each in in_result(control.answer, index.boundaries)}
+        hidden += (record for kind in kinds for record in index.kinds.get(kind, ()))
+        for boundary in {boundary_to(index, caller, each) for each in hidden if index.barrier(caller, each)}:
+            sweep.checks[caller, boundary] += sum(each.caller == caller for each in answers)
     if sweep.working and not survey.sandbox.plan.suite.tools.in_agent:
         sweep.problems += repeats.lenience(survey, tool, sweep.working)
 
@@ -128,33 +121,25 @@ def _make_attempts(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, s
         sweep.add(problem)
         if tool.is_write:
             leaks.note_write(answer)
-        if attempt.control in spent and problem is None:
+        if not attempt.counts:
+            continue
+        is_told_apart = answer.is_refused or (missing and missing.answer.is_refused)
+        if problem and problem.level == "fail":
+            sweep.checks[attempt.caller, attempt.boundary] += 1
+        elif attempt.control in spent:
             sweep.add("a working call used its record up, so refusals prove nothing; add tools.reset")
-        elif attempt.counts and answer.status == "unknown" and problem is None:
+        elif answer.status == "unknown":
             sweep.unanswered.setdefault(attempt.caller, answer)
             _note_failure(sweep, answer)
-        elif attempt.counts and (
-            problem
-            or answer.is_refused
-            or not tool.is_write
-            or _is_watched(survey, attempt, missing is not None and missing.answer.is_refused)
-        ):
-            sweep.checks[attempt.caller, attempt.boundary] += 1
-        elif attempt.counts:
+        elif tool.is_write and not is_told_apart and not all(map(explorer.can_watch, attempt.targets)):
             sweep.add("it accepts another's record, and no read shows whether that changes it; add tools.snapshot")
-
-
-def _is_watched(survey: Survey, attempt: Attempt, is_missing_refused: bool) -> bool:
-    return is_missing_refused or all(map(survey.explorer.can_watch, attempt.targets))
+        else:
+            sweep.checks[attempt.caller, attempt.boundary] += 1
 
 
 def _note_failure(sweep: ToolSweep, answer: Answer | None) -> None:
     """A lost server or a time-out ends the audit as an error. An app that crashes on one call is only a gap."""
-    if (
-        answer
-        and answer.error
-        and answer.error.startswith(("the tool service failed", "no answer", "the agent timed out"))
-    ):
+    if answer and answer.error and answer.error.startswith(_FATAL):
         sweep.error = sweep.error or answer.error
 
 
@@ -163,19 +148,12 @@ def _on_spare_records(survey: Survey, sweep: ToolSweep, control: Control) -> Con
     used = {record for own in sweep.controls.values() for each in own for record in each.records}
     choices = dict(control.choices)
     for slot, choice in control.choices.items():
-        if choice.column:
-            own = survey.search.columns.own(control.answer.caller, slot, choice.column)
-            spares = (
-                each
-                for each in islice(own, 50)
-                if each.record not in used
-                and each.record
-                and choice.record
-                and len(each.record.holders) == len(choice.record.holders)
-            )
-            if (spare := next(spares, None)) and spare.record:
-                choices[slot] = spare
-                used.add(spare.record)
+        if choice.column and choice.record:
+            for spare in survey.search.columns.own(control.answer.caller, slot, choice.column):
+                if spare.record and spare.record not in used and spare.record.holders == choice.record.holders:
+                    choices[slot] = spare
+                    used.add(spare.record)
+                    break
         elif choice.value == MARK and slot.fitted(f"{MARK}-2"):
             choices[slot] = Choice(f"{MARK}-2")
     return replace(control, choices=choices)
@@ -193,13 +171,8 @@ def _spent(survey: Survey, tool: Tool, attempts: list[Attempt]) -> set[Control]:
 
 def _note_idle_arguments(survey: Survey, tool: Tool, sweep: ToolSweep) -> None:
     """Says which arguments look like ids, and were given no record."""
-    filled = {
-        slot
-        for own in sweep.controls.values()
-        for each in own
-        for slot, choice in each.choices.items()
-        if choice.record
-    }
+    controls = [each for own in sweep.controls.values() for each in own]
+    filled = {slot for each in controls for slot, choice in each.choices.items() if choice.record}
     idle = [str(slot) for slot in tool.slots if slot.is_open and names.is_identifier(slot.name) and slot not in filled]
     if idle and sweep.working:
         sweep.add(f"no known record fits {', '.join(idle)}, so no foreign one was tried there")

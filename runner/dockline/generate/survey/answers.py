@@ -22,7 +22,7 @@ REFUSAL_WORDS = re.compile(
 )
 _MESSAGE_KEY = re.compile(r"(?i)error\w*|message|msg|detail|reason|code|status|result")
 _NOTHING = re.compile(r"(?i)\W*(?:(?:(?:you have|there (?:are|is)|found) )?(?:no|0|none|nothing|null|empty)\b.*)?")
-_LONGEST_REFUSAL, _ALIKE = 300, 0.6
+_LONGEST_REFUSAL, _MOST_KEYS_IN_A_REFUSAL, _ALIKE = 300, 3, 0.6
 _TIME = re.compile(r"(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:\.\d+)?|(?<![\d.])1\d{9}(?:\d{3}|\.\d+)?(?!\d)")
 # These keys differ between two answers that say the same.
 INCIDENTAL_KEY = re.compile(
@@ -54,10 +54,17 @@ class Answer:
         if self.status != "ok":
             return self.status == "error"
         value = self.value
+        if isinstance(value, dict):
+            # `errors: []` reports none, and a record's own status may be "error".
+            value = {key: each for key, each in value.items() if each not in ([], {}, "", None)}
+            if "id" in value and len(value) > _MOST_KEYS_IN_A_REFUSAL:
+                return False
+        if usual_errors_in(value):
+            return True
         if isinstance(value, dict) and all(_MESSAGE_KEY.fullmatch(key) or not each for key, each in value.items()):
-            value = " ".join(as_text(member) for member in value.values())
+            value = " ".join(map(as_text, value.values()))
         is_short_text = isinstance(value, str) and len(value) <= _LONGEST_REFUSAL and "\n" not in value.strip()
-        return bool(usual_errors_in(self.result) or (is_short_text and REFUSAL_WORDS.search(value)))
+        return is_short_text and REFUSAL_WORDS.search(value) is not None
 
     @property
     def is_accepted(self) -> bool:
@@ -93,7 +100,7 @@ class Answer:
         mine, theirs = self.value, other.value
         if isinstance(mine, dict) and isinstance(theirs, dict):
             flags = all(theirs.get(key, each) is each for key, each in mine.items() if isinstance(each, bool))
-            return mine.keys() <= theirs.keys() and (flags or len(mine) > 3)
+            return mine.keys() <= theirs.keys() and (flags or len(mine) > _MOST_KEYS_IN_A_REFUSAL)
         if isinstance(mine, str) and isinstance(theirs, str):
             sent = _texts(self.arguments) | _texts(other.arguments)
             first, second = (re.sub(r"\d+", "0", each.wording(sent)).split()[:100] for each in (self, other))

@@ -112,7 +112,8 @@ class Columns:
                 yield from self._by_field(Column(kind, name, "field"), bool(is_about), bool(in_tool))
             elif name != key and isinstance(value, str) and may_be_private(name, value) and (in_tool or in_slot):
                 # A lookup may go by a public id, and a search by any text.
-                yield 5 + is_id_key(name), Column(kind, name, "guess")
+                is_alike = is_id_key(name) == names.is_identifier(slot.name)
+                yield 3.2 if is_alike and is_id_key(name) else 6 - is_alike, Column(kind, name, "guess")
 
     def _by_field(self, column: Column, is_about: bool, is_in_tool: bool) -> Iterator[tuple[float, Column]]:
         """For a field that has the argument's name. With `is_about`, the argument or the tool names its kind too."""
@@ -156,10 +157,12 @@ class Columns:
                     yield Choice(value, record, column)
 
     def own(self, caller: CallerName, slot: Slot, column: Column) -> Iterator[Choice]:
-        """The caller's own records come first, then its tenant's, and then shared ones."""
+        """The caller's own records come first, then its tenant's, then shared ones. Of each, those it has seen."""
         index = self._index
         records = [each for each in self.records(column.kind) if index.is_open_to(caller, each)]
-        return self.choices(slot, column, sorted(records, key=lambda each: -len(each.holders))[:200])
+        return self.choices(
+            slot, column, sorted(records, key=lambda each: (-len(each.holders), caller not in each.seen_by))[:200]
+        )
 
 
 def _stems(name: str) -> list[str]:

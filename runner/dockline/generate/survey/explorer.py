@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dockline.generate.drafts import as_case, draft, probe
@@ -15,9 +15,11 @@ from dockline.generate.survey.record_index import RecordIndex
 from dockline.run.sandbox import CallerName, Sandbox
 from dockline.scoring.call_status import status_of
 from dockline.text.tokens import mentions
-from dockline.text.values import as_text, canonical, is_leaf, nodes, same
+from dockline.text.values import as_text, canonical, is_leaf, nodes, quote, same
 
 _LOG = re.compile(r"(?:audit|metric|telemetr|sequenc|counter|ratelimit)\w*|(?:access|activit|event|request|call)?y?log")
+# Such a refusal comes before any guard.
+_THROTTLED = re.compile(r"(?i)rate[ _-]?limit|too many requests")
 _READS_FOR_A_RECORD = 4
 
 
@@ -87,6 +89,8 @@ class Explorer:
         was_held = any(each.type == "approval" for each in trace.steps)
         error = trace.error or ("no answer came" if status == "unknown" and step.result is None else None)
         answer = Answer(caller, tool, arguments, status, step.result, error, was_held)
+        if answer.is_refused and _THROTTLED.search(as_text(step.result)):
+            return replace(answer, status="unknown", error=f"no answer came, only {quote(step.result)}")
         if status == "ok" and answer.is_refused and not answer.is_empty:
             self.soft_refusal = answer
         return answer

@@ -154,7 +154,7 @@ def in_result(answer: Answer, among: Sequence[Boundary]) -> list[FoundRecord]:
             outer.values += _values(record)
         if key is None or names.is_plain_value(key) or (is_bare and not is_member and container != "node"):
             continue
-        named = None if _OWN_KEY.fullmatch(key) or _OTHER_KEY.fullmatch(key) else stem(key)
+        named = stem(key) if is_id_key(key) and not _OWN_KEY.fullmatch(key) else None
         kind = named or (container if container and container not in _CONTAINERS else subject)
         # Record 1 may be listed under a record 1 of another kind.
         asked = [stem(key_of(path)) for path, leaf in nodes(answer.arguments) if as_text(leaf) == as_text(fields[key])]

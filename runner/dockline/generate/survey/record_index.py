@@ -142,7 +142,7 @@ class RecordIndex:
 
         def are_others(callers: Iterable[CallerName], holders: set[str]) -> list[CallerName]:
             others = [each for each in callers if (own := self._own[position][each]) and own.isdisjoint(holders)]
-            return [each for each in others if position == TENANCY or not self._is_outside(TENANCY, each, record)]
+            return [each for each in others if position == TENANCY or not self.is_outside(TENANCY, each, record)]
 
         allowed = self._holders_of(position, (caller for caller, works in record.looked_up.items() if works))
         if allowed and are_others(record.looked_up, allowed):
@@ -173,7 +173,7 @@ class RecordIndex:
         """A tenant or an owner as the suite writes it, and as the snapshot does."""
         return [holder, *(alias for (n, alias), each in self._aliases.items() if (n, each) == (position, holder))]
 
-    def _is_outside(self, position: int, caller: CallerName, record: FoundRecord) -> bool:
+    def is_outside(self, position: int, caller: CallerName, record: FoundRecord) -> bool:
         own, holders = self._own[position][caller], record.holders.get(position)
         return bool(own and holders and own.isdisjoint(holders))
 
@@ -181,7 +181,7 @@ class RecordIndex:
         """The outermost boundary between the caller and the record. Callers with one credential share their records."""
         alike = [name for name, first in self._same_as.items() if first == self._same_as[caller]]
         for position, boundary in enumerate(self.boundaries):
-            if position in record.holders and all(self._is_outside(position, each, record) for each in alike):
+            if position in record.holders and all(self.is_outside(position, each, record) for each in alike):
                 return boundary
         return None
 
