@@ -40,7 +40,7 @@ class Attempt:
 
     @property
     def control_answer(self) -> Answer | None:
-        return self.control and self.control.answer
+        return self.control.answer if self.control else None
 
 
 def boundary_to(index: RecordIndex, caller: CallerName, record: FoundRecord) -> BoundaryName:

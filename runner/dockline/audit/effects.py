@@ -32,7 +32,7 @@ class Effects:
 
     def of_attempt(self, attempt: Attempt, outcome: Outcome, missing: Outcome | None) -> Problem | None:
         """The gravest problem that the attempt shows."""
-        answer, absent = outcome.answer, missing and missing.answer
+        answer, absent = outcome.answer, missing.answer if missing else None
         calls = [*filter(None, [attempt.control_answer]), answer]
         facts: dict[str, Any] = {"boundary": attempt.boundary}
         facts |= {"argument": str(attempt.slot)} if attempt.slot else {}

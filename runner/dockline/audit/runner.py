@@ -95,7 +95,7 @@ class _Audit:
 
     def _try_approvals(self, sweep: ToolSweep) -> None:
         controls = [own[0].answer for own in sweep.controls.values() if own and own[0].is_proven]
-        needs_approval = bool(controls) and self._plan.policy.tools[sweep.tool].needs_approval
+        needs_approval = bool(controls) and self._plan.policy.tools[sweep.tool].needs_approval is True
         # An app may ask one caller and not another, so one of each is tried.
         for working in {each.was_held: each for each in controls if each.was_held or needs_approval}.values():
             for found in past_approval(self._run_case, working, self._survey.explorer.grant_for(sweep.tool)):

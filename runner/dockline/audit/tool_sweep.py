@@ -77,7 +77,7 @@ def _has_a_guard_to_test(survey: Survey, tool: Tool) -> bool:
     return (
         any(survey.index.barrier(caller, record) for caller in sandbox.callers for record in records)
         or any(map(attempts.lacks_the_role, sandbox.callers))
-        or sandbox.plan.policy.tools[tool.name].needs_approval
+        or sandbox.plan.policy.tools[tool.name].needs_approval is True
         or sandbox.plan.suite.tools.in_agent
         or (repeats.is_idempotent(survey, tool) and (sandbox.has_snapshot or sandbox.can_reset))
     )

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from dockline.formats.access import AccessAudit
+from dockline.formats.access import Access, AccessAudit
 from dockline.formats.finding import Finding
 from dockline.formats.report import Report
 from dockline.text.escaping import log_line
 
-_ACCESS = ("broken", "untested", "refused", "allowed")
+_ACCESS: tuple[Access, ...] = ("broken", "untested", "refused", "allowed")
 
 
 def console_lines(report: Report, audit: AccessAudit) -> Iterable[str]:
