@@ -128,6 +128,18 @@ def test_mutate_says_why_it_tried_no_mutant(page, cli):
     page.wait_for_selector(".detail h2:text('isolation-same-sku')")
 
 
+def test_an_audit_leads_from_a_broken_cell_to_the_leaked_value(page, cli):
+    break_guards("tenant-reads")
+    cli("audit")
+    open_output(page)
+    assert re.fullmatch(r"Dockline ✕fail \d of 6 tools passed", page.text_content("h1"))
+    page.locator("tr:has-text('inventory.lookup') a").first.click()
+    page.wait_for_selector(".detail h2:text('inventory.lookup')")
+    [result] = (each for each in read_report()["results"] if each["id"] == "inventory.lookup")
+    assert set(texts(page, "mark")) == set(result["findings"][0]["facts"]["quoted"])
+    assert in_view(page, "mark")[0]
+
+
 def test_a_fuzz_failure_leads_to_its_timeline(page, cli, monkeypatch):
     monkeypatch.setattr("dockline.app.fuzz._MAX_VIEWED", 0)
     break_guards("write-roles")

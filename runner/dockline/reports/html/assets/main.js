@@ -5,6 +5,7 @@ const THEME_KEY = "dockline-theme";
 let state = {};
 const main = document.getElementById("main");
 const isMutation = report.inputs.min_kill !== undefined;
+const isAudit = report.inputs.command === "audit";
 const cases = casesPage();
 const pages = new Map(
   [
@@ -56,7 +57,7 @@ function go(change) {
 function followAddress() {
   state = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
   if (!location.hash && isMutation) state.tab = "mutants";
-  if (!location.hash && report.audit && report.inputs.command === "audit") state.tab = "access";
+  if (!location.hash && isAudit) state.tab = "access";
   update();
 }
 
@@ -92,7 +93,7 @@ function header() {
   });
   const about = [
     `${isMutation ? "mutate" : inputs.command} of ${clip(policy.name, 60)}`,
-    isMutation ? `${passed} cases passed` : `average score ${fixed(report.average_score, 1)}`,
+    isMutation ? `${passed} cases passed` : !isAudit && `average score ${fixed(report.average_score, 1)}`,
     shard && `shard ${shard.index} of ${shard.count}`,
   ];
   return [
@@ -102,7 +103,7 @@ function header() {
         "h1",
         h("span.brand", "Dockline "),
         badge(report.verdict),
-        isMutation ? ` ${mutantsHeadline()}` : ` ${passed} passed`,
+        isMutation ? ` ${mutantsHeadline()}` : ` ${passed} ${isAudit ? "tools " : ""}passed`,
       ),
       h(
         "ul.about",
