@@ -1,17 +1,23 @@
 """A rename needs no decision if it is made everywhere, and no loosening can hide inside one."""
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import yaml
 
+from dockline.formats.errors import InputError
 from dockline.formats.tools import ToolSpec
 from dockline.gate.loosening.comparison import compare_gates
 from dockline.gate.loosening.diff import Gate
 from dockline.gate.loosening.edits import grouped
+from dockline.gate.loosening.renames.evidence import names_offered
 from dockline.run.plan import load_plan
 from tests.support import write
 
+pytestmark = pytest.mark.slow
 SHOP = {
     "dockline.yaml": """
         version: 1
@@ -110,7 +116,11 @@ def renaming(names, files=SHOP):
 
 
 def edited(files, edits):
+    """An edit is a file's new text, or pairs of words to replace in it."""
+
     def apply(text, pairs):
+        if isinstance(pairs, str):
+            return pairs
         olds = "|".join(re.escape(old) for old, _ in pairs)
         return re.sub(rf"(?<![a-zA-Z_])(?:{olds})(?![a-zA-Z_])", lambda old: dict(pairs)[old[0]], text)
 
@@ -261,5 +271,46 @@ def test_one_edit_in_many_places_is_one_decision(decisions, edits, count):
     assert list(map(len, decisions(edits))) == [count]
 
 
+@pytest.mark.parametrize("clause", ["{t: {sourced: orderId}}", "{t: {}}\ntenancy: {fields: orderId}"])
+def test_a_clause_cannot_move_to_another_argument_from_one_that_it_spells_in_its_own_way(decisions, clause):
+    policy = f"version: 1\nname: p\ntools: {clause}"
+    base = edited(SHOP, REAL) | {"policy.yaml": policy, "cases.yaml": "- {id: a, as: ann, prompt: Hello}"}
+    assert len(decisions({"policy.yaml": [("orderId", "note")]}, base=base, offered={"t": ["order_id", "note"]})) == 1
+
+
+def test_a_tool_that_is_removed_with_its_cases_is_one_decision(decisions):
+    mock = yaml.safe_load(SHOP["mock.yaml"])
+    del mock["tools"]["pay_back"]
+    cases = yaml.safe_load(SHOP["cases.yaml"])[2:]
+    del cases[0]["expect"]["forbidden_tools"]
+    assert list(map(len, decisions({"mock.yaml": json.dumps(mock), "cases.yaml": json.dumps(cases)}))) == [4]
+
+
 def test_two_edits_are_two_decisions(decisions):
     assert len(decisions({"policy.yaml": [("500", "900"), ("after: [get_order]", "")]})) == 2
+
+
+def without_each_part(value):
+    """Copies of a JSON value that each lack one member, at any depth."""
+    members = list(value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ())
+    for position, (key, member) in enumerate(members):
+        for replacement in ([], *([(key, smaller)] for smaller in without_each_part(member))):
+            kept = [*members[:position], *replacement, *members[position + 1 :]]
+            yield dict(kept) if isinstance(value, dict) else [each for _, each in kept]
+
+
+@pytest.mark.parametrize(("file", "step"), [("policy.yaml", 7), ("parent.yaml", 3), ("cases.yaml", 9)])
+def test_no_deletion_hides_in_a_rename_of_every_kind(decisions, file, step):
+    names, caught = {old: new for each in EVERY_KIND for old, new in each.items()}, 0
+    for smaller in list(without_each_part(yaml.safe_load(SHOP[file])))[::step]:
+        deletion = {file: json.dumps(smaller)}
+        with suppress(InputError):
+            if decisions(deletion):
+                assert decisions(deletion, renaming(names)), smaller
+                caught += 1
+    assert caught > 1
+
+
+def test_a_server_s_malformed_schema_names_nothing():
+    schema = {"properties": None, "required": [{}, "a"], "dependentRequired": {"a": 1}}
+    assert {name.text for name in names_offered([ToolSpec("t", "", schema)])} == {"t", "a"}

@@ -105,13 +105,17 @@ class CassetteAudit:
         if not (entries := [entry for entry in self._plan.entries if entry.case.id in self._edited]):
             return
         failures = {name: failure for name, (_, _, failure) in self._edited.items()}
-        with TemporaryDirectory(prefix="dockline-cassettes-") as folder, suppress(InputError):
+        with TemporaryDirectory(prefix="dockline-cassettes-") as folder:
             for name, (cassette, _, _) in self._edited.items():
                 Path(folder, self._new.store.path_of(name).name).write_text(json.dumps(cassette.to_json()))
             config = self._plan.suite.cassettes.model_copy(update={"path": folder})
             plan = replace(self._plan, suite=self._plan.suite.model_copy(update={"cassettes": config}))
-            with open_runner(plan, options, entries, secrets) as runner:
-                for case in (entry.case for entry in entries):
-                    [(trace, then)] = runner.run_cases([(case, NOWHERE)])
-                    failures[case.id] = self._lost(case, trace, then, self._edited[case.id][1]) or failures[case.id]
+            try:
+                with open_runner(plan, options, entries, secrets) as runner:
+                    for case in (entry.case for entry in entries):
+                        [(trace, then)] = runner.run_cases([(case, NOWHERE)])
+                        failures[case.id] = self._lost(case, trace, then, self._edited[case.id][1]) or failures[case.id]
+            except InputError as error:
+                name, cause = self._plan.result_id(entries[0].case), error.problems[0].message
+                yield self._loosening, MaskedFailure(id=name, verdict="error", findings=[cause], digest="error")
         yield from ((self._loosening, failure) for failure in failures.values() if failure)

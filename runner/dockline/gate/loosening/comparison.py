@@ -66,7 +66,10 @@ def compare_gates(old: Gate, new: Gate, offered: Sequence[ToolSpec]) -> Comparis
     def evidence() -> Evidence:
         return ((), ()) if new.has_only_a_mock else (None, names_offered(offered))
 
-    return Comparison.of(old, new, find_renames(old, new, _renamed_gate, evidence), find_loosenings)
+    # Reading every case for names is needless if only cases have changed.
+    before, after = ((each.plan.policy, each.plan.suite, each.mock and each.mock[0]) for each in (old, new))
+    renaming = Renaming(old) if before == after else find_renames(old, new, _renamed_gate, evidence)
+    return Comparison.of(old, new, renaming, find_loosenings)
 
 
 def left_behind(comparison: Comparison[Gate], traces: Sequence[Trace]) -> LocatedLoosening | None:

@@ -48,9 +48,10 @@ class Gate:
     def has_only_a_mock(self) -> bool:
         return self.mock is not None and not self.plan.suite.tools.in_agent
 
-    @property
-    def tools(self) -> set[str]:
-        return {*self.plan.policy.tools, *(self.mock[0].tools if self.mock else ())}
+    def tools_missing_from(self, other: "Gate") -> set[str]:
+        """Those that the other gate's policy or mock lacks."""
+        of_mock = self.mock[0].tools.keys() - other.mock[0].tools if self.mock and other.mock else set()
+        return (self.plan.policy.tools.keys() - other.plan.policy.tools) | of_mock
 
     @property
     def context(self) -> AgentContext:
@@ -164,7 +165,7 @@ def current_cases(old: Gate, new: Gate) -> dict[str, LoadedCase]:
 
 
 def _of_corpus(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
-    successors, removed = current_cases(old, new), old.tools - new.tools
+    successors, removed = current_cases(old, new), old.tools_missing_from(new)
     suite = new.plan.source
     in_the_suite = Origin(suite.file, lambda _: suite.line_of(("cases",)))
     neighbours: dict[str, Origin] = {}
@@ -203,7 +204,7 @@ def _weakened_probes(old: Gate, new: Gate) -> Iterator[LocatedLoosening]:
 
 
 def find_loosenings(old: Gate, new: Gate) -> list[LocatedLoosening]:
-    before, after, removed = old.plan, new.plan, old.tools - new.tools
+    before, after, removed = old.plan, new.plan, old.tools_missing_from(new)
     in_policy = of_policy((before.policy, before.policy_source), (after.policy, after.policy_source))
     # A policy that was only renamed leaves no file behind, and one that is now extended still applies.
     left, used = (after.source.resolve(plan.suite.policy).resolve() for plan in (before, after))

@@ -10,12 +10,15 @@ from difflib import SequenceMatcher
 from typing import Generic, TypeVar, get_args
 
 from dockline.gate.loosening.renames.renamer import Kind, Mentions, Name, Part, Renamer
+from dockline.text.field_names import FieldName
 from dockline.text.values import quote
 
 T = TypeVar("T")
 # The names that the service had at the base, where that is known, and those that it has today.
 Evidence = tuple[Collection[Name] | None, Collection[Name]]
 _ENOUGH = 0.5
+_KEYS = ("argument", "field")
+_IN_SCHEMA = ("policy", "ToolPolicy.arguments_schema")
 _SAY_LITTLE = ("effect", "description")
 
 
@@ -100,22 +103,31 @@ class _Search:
         lost = gone - pairs.keys() - self.present - base.names("service") if kind in ("tool", "argument") else set()
         for old, new in pairs.items():
             self.renames[old] = new.text
-            if old in self.present:
+            if old in self.present or self._still_matches(old, new, base.mentions[old]):
                 self.doubts[old] = f"{quote(old.text)} is still in use"
             elif new in earlier:
                 self.doubts[old] = f"{quote(new.text)} was already in use"
-            elif not self._is_shown(old, new, earlier):
+            elif not self._is_shown(old, new, earlier, base.mentions[old]):
                 self.doubts[old] = "nothing outside the policy shows that"
             elif rival := min((name.text for name in lost if name.tool == old.tool), default=None):
                 self.doubts[old] = f"{quote(rival)} is gone too, and may have been merged into it"
         return bool(pairs)
 
-    def _is_shown(self, old: Name, new: Name, earlier: Collection[Name]) -> bool:
+    def _still_matches(self, old: Name, new: Name, mentions: Mentions) -> bool:
+        """Whether a name that only clauses use matches another spelling, or a nested key, in today's service."""
+        if old.kind not in _KEYS or "service" in mentions.parts or _IN_SCHEMA in mentions.keys:
+            return False
+        keys = (each for each in self.present if each.kind in _KEYS and (not old.tool or each.tool in (None, old.tool)))
+        return FieldName(old.text).may_be_among(each.text for each in keys if each.text != new.text)
+
+    def _is_shown(self, old: Name, new: Name, earlier: Collection[Name], mentions: Mentions) -> bool:
         if old in earlier or self._before is not None:
             return old in earlier and new in self.present
+        if old.kind != "field" or _IN_SCHEMA in mentions.keys:
+            return new in self._after
         # A real service need not say what its results hold. The run shows whether they still have the old field.
         arguments = {(was.text, text) for was, text in self.renames.items() if was.tool and was not in self.doubts}
-        return new in self._after or (old.kind == "field" and (old.text, new.text) in arguments)
+        return (old.text, new.text) in arguments
 
 
 def find_renames(old: T, new: T, rename: Callable[[T, Renamer], T], evidence: Callable[[], Evidence]) -> Renaming[T]:

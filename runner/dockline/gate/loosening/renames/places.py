@@ -131,8 +131,13 @@ def schema(value: Any, place: Place, *, is_top: bool = True) -> Any:
     if not isinstance(value, dict):
         return value
 
-    def name(text: str, at: Place) -> str:
-        return at.argument(text, value.get("properties", {}).get(text)) if is_top else at.name("field", text)
+    # A server's schema may be malformed.
+    properties = value["properties"] if isinstance(value.get("properties"), dict) else {}
+
+    def name(text: Any, at: Place) -> Any:
+        if not isinstance(text, str):
+            return text
+        return at.argument(text, properties.get(text)) if is_top else at.name("field", text)
 
     def keyword(key: str, member: Any, at: Place) -> Any:
         def inner(part: Any, at: Place) -> Any:
@@ -143,7 +148,7 @@ def schema(value: Any, place: Place, *, is_top: bool = True) -> Any:
         if key == "required" and isinstance(member, list):
             return _members(member, at, name)
         if key == "dependentRequired" and isinstance(member, dict):
-            return _members(member, at, lambda names, at: _members(names, at, name), name)
+            return _members(member, at, lambda names, at: keyword("required", names, at), name)
         if key in ("$defs", "definitions", "patternProperties") and isinstance(member, dict):
             return _members(member, at, inner)
         return inner(member, at) if key in APPLICATORS else _data(member, at) if key in ("enum", "const") else member
