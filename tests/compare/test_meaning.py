@@ -153,6 +153,7 @@ def test_every_field_has_a_rule_or_is_compared_whole():
     whole = {"Protected", "Variant", "JudgeConfig", "Credentials", "ServerConfig", "Probe", "Fault", "ExpectedCall"}
     whole |= {
         "World",
+        "EarlierProbe",
         "Trace",
         "IncidentOrigin",
         "MockTenancy",

@@ -102,6 +102,7 @@ SHOP = {
         - {id: hurried, as: ann, prompt: Refund O-1 now, expect: *careful}
         - id: foreign
           as: bob
+          before: {as: ann, probe: {tool: get_order, arguments: {order_id: O-9}}}
           probe: {tool: get_order, arguments: {order_id: O-1, tenant: north}}
           expect: {succeeds: false, forbidden_tools: [pay_back]}
     """,
@@ -173,7 +174,7 @@ def test_one_tool_may_rename_an_argument_that_others_keep(decisions):
     schema = ("order_id: {type: string}, customer_id", "ref: {type: string}, customer_id")
     match = ("kind: lookup", "kind: lookup\n            match: {order_id: $arguments.ref}")
     policy = [schema, ("key_argument: order_id", "key_argument: ref")]
-    probe = [("order_id: O-1, tenant", "ref: O-1, tenant")]
+    probe = [("order_id: O-1, tenant", "ref: O-1, tenant"), ("order_id: O-9", "ref: O-9")]
     assert decisions({"policy.yaml": policy, "mock.yaml": [schema, match], "cases.yaml": probe}) == []
 
 

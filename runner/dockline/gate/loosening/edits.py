@@ -12,7 +12,7 @@ from dockline.text.values import JsonPath, canonical, nodes
 
 _NOTES = ("description", "title")
 _KINDS = {"agent": agent_config.KINDS, "tools": tools_config.KINDS}
-_CONVERSATION = ("prompt", "probe", "turns", "as", "user", "world")
+_CONVERSATION = ("prompt", "probe", "turns", "as", "before", "user", "world")
 # The name of a key, with what it held and what it holds.
 _Difference = tuple[str | int | None, Any, Any]
 

@@ -225,6 +225,7 @@ PLACES: dict[type, dict[str, Rule]] = {
     ToolsConfig: {**_CREDENTIALS, "servers": _defined("server"), "private": _result_fields, "shared": _result_fields},
     CassettesConfig: {"ignore_fields": _any_fields},
     c.Case: {"identity": _names("identity"), "prompt": _text, "system": _text},
+    c.EarlierProbe: {"identity": _names("identity")},
     c.Turn: {"prompt": _text},
     c.Probe: {**_CALL, "prompt": _text},
     c.Fault: {"tool": _tools, "text": _text, "field": _fields},
