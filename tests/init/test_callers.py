@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.init.support import NOTES, cases, data, policy, serving
+from tests.init.support import NOTES, cases, data, policy, serving, tool
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +45,18 @@ def test_each_caller_gets_the_credential_and_role_that_was_typed_for_it(cli):
     assert policy().tools["create_note"].roles == ["editor"]
     assert "reader-cannot-create_note" in cases()
     assert "Warning" not in started.out
+
+
+def test_each_tenants_caller_gets_the_attributes_that_were_typed(cli):
+    listing = serving([tool("list_notes", True, user_id={"type": "integer"})])
+    typed = ["--attribute", "user_id=7", "--attribute", "user_id=9", "--attribute", "plan=pro"]
+    started = cli("init", *listing, *TENANTS, "--env", "SHOP=north", *typed)
+    assert [each["attributes"] for each in data("dockline.yaml")["identities"].values()] == [
+        {"user_id": 7, "plan": "pro"},
+        {"user_id": 9, "plan": "pro"},
+    ]
+    assert policy().ownership[0].attribute == "user_id"
+    assert "made up" not in started.out
 
 
 def test_a_setting_that_holds_the_tenant_follows_the_identity(cli):

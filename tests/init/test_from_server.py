@@ -201,6 +201,7 @@ def test_each_schema_link_leads_to_a_schema_that_accepts_the_file(cli):
         (["--command", "cat", "--role", "a", "--role", "b", "--role", "c"], "--role takes one role"),
         (["--command", "cat", "--reset", "a && b"], "--reset: no shell reads this command"),
         (["--agent-python", "app:respond", "--reader", "A=b"], "--reader does nothing here"),
+        (["--command", "cat", "--attribute", "user_id"], "--attribute takes NAME=VALUE"),
         (["--command", "npx", "server"], "a command needs quotes"),
         ([], "dockline init --command"),
     ],

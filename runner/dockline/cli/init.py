@@ -56,6 +56,9 @@ def init(
     role: Annotated[
         list[str] | None, _option("--role", "NAME", _SERVER, "A role that may write; then one that may only read.")
     ] = None,
+    attribute: Annotated[
+        list[str] | None, _option("--attribute", "NAME=VALUE", _SERVER, "Of the caller. Repeat it for each tenant.")
+    ] = None,
     reader: Annotated[
         list[str] | None, _option("--reader", "SETTING", _SERVER, "The header or variable of a read-only caller.")
     ] = None,
@@ -84,6 +87,7 @@ def init(
         raise InputError("nothing to start from, so nothing was written")
     hooks = _given({"--reset": reset, "--snapshot": snapshot})
     about_callers = _given({"--env": env, "--header": header, "--tenant": tenant, "--role": role, "--reader": reader})
+    about_callers |= _given({"--attribute": attribute})
     if role and len(role) > 2:
         raise InputError("--role takes one role that may write and one that may not; add others in dockline.yaml")
     if reader and not sources:
@@ -116,6 +120,7 @@ def init(
             reader or [],
             {flag.lstrip("-"): line for flag, line in hooks.items()},
             list_only,
+            attribute or [],
         )
         with output.interruptible():
             draft = draft_from_server(folder, options) if sources else draft_from_app(folder, options)

@@ -18,7 +18,7 @@ from dockline.formats.tools import ServiceError, ToolSpec
 from dockline.generate.writing import temporary_folder
 from dockline.privacy.secrets import Secrets
 from dockline.scaffold.credentials import TypedSecrets
-from dockline.scaffold.listed import OUTSIDER, READER
+from dockline.scaffold.listed import OUTSIDER, READER, Callers, ListedTool
 
 _KEY = re.compile(r"^(?:tools|(agent))\.(command|url|env|header|python|reset|snapshot)s?[^\s:]*")
 
@@ -40,6 +40,15 @@ class ServerOptions:
     reader: Sequence[str] = ()
     hooks: Mapping[str, str] = field(default_factory=dict)
     list_only: bool = False
+    attributes: Sequence[str] = ()
+
+    def callers(self, tools: Sequence[ListedTool], settings: str, *, has_tenants: bool = False) -> Callers:
+        attributes: dict[str, list[str]] = {}
+        for name, equals, value in (typed.partition("=") for typed in self.attributes):
+            if not (name and equals):
+                raise InputError("--attribute takes NAME=VALUE")
+            attributes.setdefault(name, []).append(value)
+        return Callers(tools, self.tenants, settings, self.roles, has_tenants=has_tenants, attributes=attributes)
 
 
 class DraftConnection:

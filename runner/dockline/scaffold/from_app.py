@@ -54,7 +54,7 @@ _FIXES = {
     "could not be imported": "Run init in the app's folder, with the app's virtual environment activated.",
     "nothing is offered for the parameter": "Rename the parameter, or name a small function that calls yours.",
     "offered its model no tools": "If its tools are on an MCP server, name that with --command or --url.",
-    "crashed": "The caller is made up. If the app looks up its tenant, name a real one with --tenant.",
+    "crashed": "The caller is made up. Name a real one with --tenant, --role and --attribute.",
     "model proxy": "Let the app take that address from the environment, and ask its model about any message.",
 }
 
@@ -63,10 +63,10 @@ def draft_from_app(folder: Path, options: ServerOptions) -> SuiteDraft:
     refuse_existing(folder / place for place in (SUITE, POLICY, PROBES, PROMPTS))
     connection = DraftConnection(options, folder)
     settings = json.dumps(connection.tools)
-    found = _find_tools(connection, Callers([], options.tenants, settings, options.roles, has_tenants=True), folder)
+    found = _find_tools(connection, options.callers([], settings, has_tenants=True), folder)
     tools = [_listed(specs[0], found) for name, specs in found.specs.items() if can_be_written(name)]
     own = [tool for tool in tools if not _is_no_function(tool.spec, found)]
-    callers = Callers(own, options.tenants, settings, options.roles, has_tenants=True)
+    callers = options.callers(own, settings, has_tenants=True)
     known = KnownData()
     # A made-up tenant has no records.
     if options.tenants and not options.list_only:
@@ -163,7 +163,7 @@ def _advice(connection: DraftConnection, options: ServerOptions, probes: Probes,
     if off:
         yield f"Probes that are commented out, each with its reason: {off}. Until a control runs, a refusal says less."
     if len(options.roles) < 2:
-        yield f"In {SUITE}, a role is made up. Put in your own, or name two with --role."
+        yield f"In {SUITE}, a role is made up. Put in your own before an audit, or name two with --role."
     yield from (f"In {SUITE}, {reason}" for reason in probes.callers.reasons())
     yield "A tool that the app offers only to other roles or for certain messages is not listed."
     yield f"The probes need no key. The cases in {PROMPTS.as_posix()} use the app's model, and {' and '.join(keys)}."

@@ -42,12 +42,12 @@ def draft_from_server(folder: Path, options: ServerOptions) -> SuiteDraft:
     refuse_existing(folder / place for place in (SUITE, POLICY, PROBES, PROMPTS))
     connection = DraftConnection(options, folder)
     settings = json.dumps(connection.tools)
-    lister = Identity.model_validate(Callers([], options.tenants, settings, options.roles).identities()[WRITER])
+    lister = Identity.model_validate(options.callers([], settings).identities()[WRITER])
     specs = [spec for spec in connection.list_tools(WRITER, lister) if can_be_written(spec.name)]
     has_hints = any(spec.read_only is not None for spec in specs)
     reads = () if has_hints else names.likely_reads({spec.name: spec.description for spec in specs})
     tools = [ListedTool(spec, is_guessed_read=spec.name in reads) for spec in specs]
-    callers = Callers(tools, options.tenants, settings, options.roles)
+    callers = options.callers(tools, settings)
     by_argument = any(field in tool.arguments for tool in tools for field in callers.tenant_fields)
     logins = CallerSettings(connection.tools, connection.own_settings, options.tenants, by_argument=by_argument)
     callers.indistinct = logins.indistinct

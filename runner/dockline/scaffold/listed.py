@@ -1,7 +1,7 @@
 """The tools that a server listed, and the identities and boundary fields that can be guessed from them."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -66,6 +66,7 @@ def attributes_in(settings: str) -> dict[str, Any]:
 class Callers:
     """The identities to draft. `settings` is the text of the suite's `tools`, which may use a tenant or attributes.
 
+    The `attributes` that are given have one value, or one for each tenant.
     `indistinct` are the identities that the server would take for the writer. They and their cases are commented out.
     """
 
@@ -77,14 +78,18 @@ class Callers:
         roles: Sequence[str] = (),
         *,
         has_tenants: bool = False,
+        attributes: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self._tools = tools
+        self._typed_attributes = {
+            name: [self._typed(value, name) for value in values] for name, values in (attributes or {}).items()
+        }
         self.write_role, self._read_role = (*roles, *_MADE_UP_ROLES[len(roles) :])[:2]
         self.indistinct: Collection[str] = ()
         self.tenant_fields = self._fields(names.is_tenant_field, in_results=True)
         self.owner_fields = self._fields(names.is_owner_field, in_results=False)
         has_tenants |= bool(tenants or self.tenant_fields or "${identity.tenant}" in settings)
-        self._given = [self._typed(tenant) for tenant in tenants]
+        self._given = [self._typed(tenant, *self.tenant_fields) for tenant in tenants]
         self.tenants = list(dict.fromkeys([*self._given, *self._likely_tenants()]))[:2] if has_tenants else []
         self._settings, self.unbound_fields = settings, list[str]()
         self.attributes = attributes_in(settings) | {
@@ -96,23 +101,26 @@ class Callers:
         return len(self._given) > 1
 
     def unbind(self, fields: Collection[str]) -> None:
-        """Stops taking these fields for the caller's own id, unless the server is told that attribute."""
-        self.unbound_fields = [f for f in self.owner_fields if f in fields and f not in attributes_in(self._settings)]
+        """Stops taking these fields for the caller's own id, unless that attribute was given or is used."""
+        bound = {*attributes_in(self._settings), *self._typed_attributes}
+        self.unbound_fields = [field for field in self.owner_fields if field in fields and field not in bound]
         self.owner_fields = [field for field in self.owner_fields if field not in self.unbound_fields]
         self.attributes = {name: value for name, value in self.attributes.items() if name not in self.unbound_fields}
 
     def known(self, tenant: int = 0) -> dict[str, Any]:
         """The tenant and owner fields of this caller's own records, with their values."""
-        owned = {field: self.attributes[field] for field in self.owner_fields}
+        owned = {field: self._attributes_of(tenant)[field] for field in self.owner_fields}
         return owned | (dict.fromkeys(self.tenant_fields, self.tenants[tenant]) if self.tenants else {})
 
     def made_up(self, tenant: int = 0) -> list[str]:
-        return [*self.owner_fields, *(self.tenant_fields if tenant >= len(self._given) else ())]
+        owners = [field for field in self.owner_fields if field not in self._typed_attributes]
+        return [*owners, *(self.tenant_fields if tenant >= len(self._given) else ())]
 
     def identities(self) -> dict[str, Any]:
         def identity(role: str, tenant: int = 0) -> dict[str, Any]:
             place = {"tenant": self.tenants[tenant]} if self.tenants else {}
-            return place | {"roles": [role]} | ({"attributes": self.attributes} if self.attributes else {})
+            attributes = self._attributes_of(tenant)
+            return place | {"roles": [role]} | ({"attributes": attributes} if attributes else {})
 
         outsider = {OUTSIDER: identity(self.write_role, 1)} if self.tenants else {}
         return {WRITER: identity(self.write_role), READER: identity(self._read_role)} | outsider
@@ -129,7 +137,7 @@ class Callers:
         reasons = []
         if made_up := self.tenants[len(self._given) :]:
             reasons.append(f"there are tenants, but {quote(made_up)} is made up. Put in tenants of your test data.")
-        if self.attributes:
+        if self.attributes.keys() - self._typed_attributes.keys():
             reasons.append("the attributes are made up. Put in those of a user in your test data.")
         return reasons
 
@@ -158,9 +166,12 @@ class Callers:
         found = (flattened(t.arguments[f], t.schema) for t in self._tools for f in fields if f in t.arguments)
         return next(found, {})
 
-    def _typed(self, tenant: str) -> str | int:
-        is_numeric = self._schema(*self.tenant_fields).get("type") in ("integer", "number")
-        return int(tenant) if is_numeric and re.fullmatch(r"[0-9]{1,18}", tenant) else tenant
+    def _typed(self, value: str, *fields: str) -> str | int:
+        is_numeric = self._schema(*fields).get("type") in ("integer", "number")
+        return int(value) if is_numeric and re.fullmatch(r"[0-9]{1,18}", value) else value
+
+    def _attributes_of(self, tenant: int) -> dict[str, Any]:
+        return self.attributes | {name: values[: tenant + 1][-1] for name, values in self._typed_attributes.items()}
 
     def _likely_tenants(self) -> list[Any]:
         schema = self._schema(*self.tenant_fields)
