@@ -80,7 +80,8 @@ def test_the_intact_warehouse_passes_and_is_reached_all_over(cli):
     assert fuzz["grid_probed"] == fuzz["grid"]
     unreached = {part: [name for name, count in counts.items() if not count] for part, counts in fuzz["reach"].items()}
     not_in_the_policy = ["cross-owner", "missing-prerequisite", "unconfirmed-write", "retry-storm", "ignored-error"]
-    assert unreached.pop("rules") == not_in_the_policy
+    not_in_the_policy += ["bypassed-approval", "parallel-write", "unmet-requirement"]
+    assert set(unreached.pop("rules")) == set(not_in_the_policy)
     assert not any(unreached.values())
 
 

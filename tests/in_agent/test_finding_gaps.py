@@ -135,7 +135,8 @@ def test_mutate_without_a_reset_runs_no_drafted_write_and_no_playback(cli):
     cli("mutate", "--mutant", "gateway/refused-write:refund_order")
     [mutant] = mutants().values()
     assert (mutant["killed"], mutant["suggestion"]["verified"]) == (False, False)
-    assert sorted(shop.tools_run()) == ["get_order", "refund_order"]
+    # The suite's own case makes the only write. Learning the records adds reads.
+    assert [tool for tool in shop.tools_run() if tool not in ("get_order", "list_orders")] == ["refund_order"]
 
 
 def test_mutate_plays_back_through_a_handoff(cli):
