@@ -1,8 +1,14 @@
 """What the survey reads from answers and schemas."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from dockline.formats.policy import Policy
+from dockline.formats.suite import Suite
 from dockline.generate.survey.answers import Answer
+from dockline.generate.survey.columns import Columns
+from dockline.generate.survey.record_index import RecordIndex
 from dockline.generate.survey.slots import Slot, arguments_of, needed_for, slots_of
 from dockline.generate.survey.text_rows import rows_in_text
 
@@ -75,3 +81,34 @@ def test_an_optional_argument_brings_what_it_requires():
 
     assert filled() == {"note": None}
     assert filled(slots[-1]) == {"note": None, "targets": [{"kind": "job", "id": 999999999}]}
+
+
+STATE = {
+    "orders": [{"id": 1, "tenant": "a", "number": "A-77", "courier_id": 9}],
+    "order_items": [{"id": 1, "order_id": 1}],
+    "users": [{"id": 9, "tenant": "a", "email": "x@a.example"}],
+    "giftCards": [{"id": 1, "tenant": "a"}],
+}
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument", "table", "field"),
+    [
+        ("list_order_items", "order_id", "orders", "id"),
+        ("get_order", "order_item_id", "order_items", "id"),
+        ("get_order", "id", "orders", "id"),
+        ("get_order", "order_number", "orders", "number"),
+        ("pay_order", "cardId", "giftCards", "id"),
+        ("assign_order", "courier_id", "users", "id"),
+        ("assign_order", "assignee", "users", "id"),
+        ("get_user", "email", "users", "email"),
+    ],
+)
+def test_an_argument_is_first_tried_with_the_field_that_its_name_points_to(tool, argument, table, field):
+    policy = Policy.model_validate({"version": 1, "name": "p", "tools": {}, "tenancy": {"fields": ["tenant"]}})
+    suite = Suite.model_validate({"version": 1, "policy": "p", "identities": {"a": {"tenant": "a"}}})
+    sandbox = SimpleNamespace(plan=SimpleNamespace(suite=suite, policy=policy), callers=["a"], same_as={"a": "a"})
+    index = RecordIndex(sandbox, STATE)
+    index.settle()
+    first = Columns(index).of(tool, Slot((argument,), {"type": "string"}))[0]
+    assert (index.kinds[first.kind][0].path[0], first.name, first.match) == (table, field, "key")

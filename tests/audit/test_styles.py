@@ -38,8 +38,8 @@ def test_a_fixed_server_passes_with_few_restarts_resets_and_snapshots(cli, monke
     assert (done.code, findings(report), findings(report, "warn"), cells(report, "untested")) == (0, [], [], {})
     effort, writes, identities = report["audit"]["effort"], 5, 4
     assert (starts["seed"], starts["dump"]) == (effort["resets"], effort["snapshots"])
-    assert effort["resets"] <= writes + 4
-    assert effort["snapshots"] <= 8 * writes
+    assert effort["resets"] <= 3 * writes
+    assert effort["snapshots"] <= effort["calls"] / 5
     assert starts["serve"] <= identities * (effort["resets"] + 1)
     assert effort["calls"] > 200
     assert "the snapshot changes on reads" in done.out

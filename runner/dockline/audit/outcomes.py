@@ -30,6 +30,10 @@ class _Call:
         return self.attempt.caller, canonical(self.arguments)
 
     @property
+    def has_own_records(self) -> bool:
+        return len(self.attempt.named) > len(self.attempt.targets)
+
+    @property
     def watched(self) -> list[FoundRecord]:
         return [] if self.is_missing else self.attempt.targets
 
@@ -39,18 +43,20 @@ class Outcomes:
 
     def __init__(self, explorer: Explorer, tool: Tool, attempts: list[Attempt]) -> None:
         self._explorer, self._tool, self._made = explorer, tool, dict[object, Outcome]()
-        calls = [_Call(each, False) for each in attempts] + [_Call(each, True) for each in attempts if each.missing]
-        calls = list({call.key: call for call in calls}.values())
+        # The call for a missing record goes first. It is mostly refused, and so leaves the state to the other.
+        pairs = (_Call(each, is_missing) for each in attempts for is_missing in (True, False))
+        calls = list({call.key: call for call in pairs if call.attempt.missing or not call.is_missing}.values())
         if not tool.is_write:
-            self._made = {
-                each.key: Outcome(explorer.read(each.attempt.caller, tool.name, each.arguments)) for each in calls
-            }
+            for call in calls:
+                self._made[call.key] = Outcome(explorer.read(call.attempt.caller, tool.name, call.arguments))
         elif not explorer.can_reset:
             self._one_by_one(calls)
         elif calls and self._together(calls):
-            refused = [call for call in calls if self._made[call.key].answer.is_refused]
-            accepted = [call for call in calls if call not in refused]
-            self._one_by_one(calls if not accepted or (refused and self._together(refused)) else accepted)
+            accepted = [call for call in calls if not self._made[call.key].answer.is_refused]
+            # A call on the caller's own record too may have been refused only because another had used that up.
+            alone = [call for call in calls if call in accepted or call.has_own_records]
+            rest = [call for call in calls if call not in alone]
+            self._one_by_one(calls if not accepted or (rest and self._together(rest)) else alone)
 
     def of(self, attempt: Attempt) -> tuple[Outcome, Outcome | None]:
         """The outcome of the attempt, and that for a record which does not exist."""
@@ -65,19 +71,34 @@ class Outcomes:
         self._explorer.restore()
         before = self._explorer.look(record for call in calls for record in call.watched)
         self._made |= {call.key: Outcome(self._send(call)) for call in calls}
-        return bool(self._explorer.changes_since(before))
+        may_be_unseen = not self._explorer.sandbox.has_snapshot and any(
+            self._made[call.key].answer.is_accepted and call.has_own_records for call in calls
+        )
+        return bool(self._explorer.changes_since(before)) or may_be_unseen
 
     def _one_by_one(self, calls: list[_Call]) -> None:
-        explorer, spent = self._explorer, set[FoundRecord]()
+        explorer, touched = self._explorer, set[FoundRecord]()
         explorer.restore()
         for call in calls:
-            # An earlier call may have used up a record, or made the same change already.
-            if not spent.isdisjoint(call.attempt.named) and explorer.restore():
-                spent.clear()
-            before = explorer.look(call.watched)
-            outcome = self._made[call.key] = Outcome(self._send(call), explorer.changes_since(before))
-            if outcome.changes or not (outcome.answer.is_refused or explorer.sandbox.has_snapshot):
-                spent.update(call.attempt.named)
+            # An earlier call may have made the same change already.
+            if not touched.isdisjoint(call.watched) and explorer.restore():
+                touched.clear()
+            outcome = self._alone(call)
+            # Or it may have used up the caller's own record.
+            is_idle = not outcome.changes and (outcome.answer.is_refused or outcome.answer.is_empty)
+            if is_idle and call.has_own_records and not touched.isdisjoint(call.attempt.named) and explorer.restore():
+                touched.clear()
+                outcome = self._alone(call)
+            has_snapshot, is_foreign = explorer.sandbox.has_snapshot, bool(outcome.changes.reread)
+            if outcome.changes or not (outcome.answer.is_refused or has_snapshot):
+                changed = {each.id for each in outcome.changes.removed}
+                touched.update(each for each in call.attempt.named if each not in call.attempt.targets)
+                touched.update(each for each in call.watched if is_foreign or each.id in changed)
             # The case for a change that an owner read must start from the same state.
-            if outcome.changes.reread and not explorer.sandbox.has_snapshot and explorer.restore():
-                spent.clear()
+            if is_foreign and not has_snapshot and explorer.restore():
+                touched.clear()
+
+    def _alone(self, call: _Call) -> Outcome:
+        before = self._explorer.look(call.watched)
+        self._made[call.key] = Outcome(self._send(call), self._explorer.changes_since(before))
+        return self._made[call.key]

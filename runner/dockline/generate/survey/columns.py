@@ -95,7 +95,7 @@ class Columns:
 
     def _of_kind(self, tool: str, slot: Slot, kind: str, records: list[FoundRecord]) -> Iterator[tuple[float, Column]]:
         words = [word for word in names.words(slot.name) if word not in _FILLER_WORDS]
-        stems, key = list(map(stem, words)), records[0].key or ""
+        stems, whole, key = list(map(stem, words)), _stems(slot.name), records[0].key or ""
         in_tool, is_generic = _nearness(kind, _stems(tool)), _ANY_RECORD.issuperset(words)
         if in_slot := _nearness(kind, stems, at_end=True):
             yield 0.5 - in_slot / 100, Column(kind, key, "key")
@@ -106,9 +106,12 @@ class Columns:
         yield 4 - bool(in_tool) / 2, Column(kind, key, "guess")
         for name, value in {name: value for record in records[:20] for name, value in record.fields.items()}.items():
             own = _stems(name)
-            if own and own == _stems(slot.name)[-len(own) :] and not is_generic:
-                before = stems[: -len(own)] or stems[:1]
-                is_about = _nearness(kind, before, at_end=True) or ((in_tool or name == key) and len(own) >= len(stems))
+            if own and own == whole[-len(own) :] and not is_generic:
+                # As in `project_name` or `invoice_number`, or as in `slug` for a tool that names the kind.
+                before = whole[: -len(own)]
+                is_about = _nearness(kind, before or whole[:1], at_end=True) or (
+                    not before and (in_tool or name == key)
+                )
                 yield from self._by_field(Column(kind, name, "field"), bool(is_about), bool(in_tool))
             elif name != key and isinstance(value, str) and may_be_private(name, value) and (in_tool or in_slot):
                 # A lookup may go by a public id, and a search by any text.
