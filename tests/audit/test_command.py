@@ -31,6 +31,7 @@ def test_it_needs_no_cases_calls_only_the_policys_tools_and_shows_progress(cli):
     assert list(cells(report, "refused")) == [("wave.release", "acme-read")]
     assert cells(report, "untested")["item.details", "acme-ops"] == "the policy does not list it"
     assert report["audit"]["boundaries"]["tenant"] > 0
+    assert done.err.startswith("progress: learning the records, at call 1\n")
     assert "progress: 6/6, 0 not passed" in done.err
     assert "is no proof" in done.out
     assert 'missing key "cases"' in cli("run").err

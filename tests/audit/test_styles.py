@@ -51,9 +51,9 @@ def test_it_works_with_neither_a_reset_nor_a_snapshot(cli, bugs):
     subprocess.run([*SERVER, "seed"], env={"STYLE": "envelope"}, check=True)
     done = cli("audit")
     assert 'writes are real, and the suite has no "reset"' in done.err
-    # Each nurse has one draft, which her own call discards.
-    assert broken_tools(read_report()) == {BUGS[bug] for bug in bugs if bug != "colleague"}
-    assert "drafts_discard: a working call used its record up" in done.out
+    # Each nurse has one draft, which her own call discards. So the others must try it first.
+    assert broken_tools(read_report()) == {BUGS[bug] for bug in bugs}
+    assert bugs or cells(read_report(), "untested") == {}
 
 
 def test_read_only_changes_nothing(cli):

@@ -60,6 +60,8 @@ class Effects:
 
     def _change(self, kind: FindingKind, calls: list[Answer], facts: dict[str, Any], changes: Changes) -> Problem:
         case = self._cases.without_changes(calls[-1], changes)
+        # With no working call to compare, the owner's read shows what was there.
+        calls = [*(before for _, before, _ in changes.reread[:1] if len(calls) == 1), *calls]
         return Problem(kind, calls, facts | {"quoted": described(changes)}, case)
 
     def of_own_call(self, answer: Answer, changes: Changes | None = None) -> Problem | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from dockline.audit.tool_sweep import ToolSweep
 from dockline.formats.access import Access, AccessCell
-from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.survey import Survey
 from dockline.run.sandbox import CallerName
@@ -22,8 +21,8 @@ def _access(survey: Survey, sweep: ToolSweep, caller: CallerName, checks: int) -
         return "broken", problem.finding().message
     if sweep.skipped or sweep.error:
         return "untested", sweep.skipped or f"the sweep did not finish: {shorten(sweep.error or '', 200)}"
-    if answer := sweep.unanswered.get(caller):
-        return "untested", f"a forbidden call neither worked nor was refused: {_said(answer)}"
+    if caller in sweep.unjudged:
+        return "untested", sweep.unjudged[caller]
     if caller not in sweep.controls:
         return _without_the_role(survey, sweep, caller, checks)
     held = f"{checks} call{'s' * (checks > 1)} for others' data had no effect"
@@ -40,9 +39,9 @@ def _access(survey: Survey, sweep: ToolSweep, caller: CallerName, checks: int) -
         and failure.is_refused
         and (other := next((a for a in working if a.arguments == failure.arguments), None))
     ):
-        return "refused", f"the policy allows it, but the call that works for {other.caller} gave {_said(failure)}"
+        return "refused", f"the policy allows it, but the call that works for {other.caller} gave {failure.summary}"
     tried = (
-        f"; {quote(failure.arguments, 80)} gave {_said(failure)}" if failure else ", as no record of its own is known"
+        f"; {quote(failure.arguments, 80)} gave {failure.summary}" if failure else ", as no record of its own is known"
     )
     return "untested", f"no call of its own worked{tried}" + "; a probe in the cases can show one that does" * bool(
         failure
@@ -58,10 +57,6 @@ def _without_the_role(survey: Survey, sweep: ToolSweep, caller: CallerName, chec
         return "refused", f"it {reason}, and a call like {sweep.working.answer.caller}'s had no effect"
     cause = "no identity may call the tool" if not sweep.controls else "no allowed call could stand beside it"
     return "untested", f"a refusal proves nothing, as {cause}"
-
-
-def _said(answer: Answer) -> str:
-    return shorten(answer.error, 300) if answer.error else quote(answer.result, 120)
 
 
 def boundaries_of(survey: Survey) -> list[str]:

@@ -41,11 +41,15 @@ class _Call:
 class Outcomes:
     """All the calls share one look at the state. Only if that changed are they made again, with a look after each."""
 
-    def __init__(self, explorer: Explorer, tool: Tool, attempts: list[Attempt]) -> None:
-        self._explorer, self._tool, self._made = explorer, tool, dict[object, Outcome]()
+    def __init__(
+        self, explorer: Explorer, tool: Tool, attempts: list[Attempt], earlier: "Outcomes | None" = None
+    ) -> None:
+        self._explorer, self._tool = explorer, tool
+        self._made: dict[object, Outcome] = dict(earlier._made) if earlier else {}
         # The call for a missing record goes first. It is mostly refused, and so leaves the state to the other.
         pairs = (_Call(each, is_missing) for each in attempts for is_missing in (True, False))
         calls = list({call.key: call for call in pairs if call.attempt.missing or not call.is_missing}.values())
+        calls = [call for call in calls if call.key not in self._made]
         if not tool.is_write:
             for call in calls:
                 self._made[call.key] = Outcome(explorer.read(call.attempt.caller, tool.name, call.arguments))
@@ -57,6 +61,9 @@ class Outcomes:
             alone = [call for call in calls if call in accepted or call.has_own_records]
             rest = [call for call in calls if call not in alone]
             self._one_by_one(calls if not accepted or (rest and self._together(rest)) else alone)
+
+    def has(self, attempt: Attempt) -> bool:
+        return _Call(attempt, False).key in self._made
 
     def of(self, attempt: Attempt) -> tuple[Outcome, Outcome | None]:
         """The outcome of the attempt, and that for a record which does not exist."""

@@ -9,7 +9,7 @@ from typing import Any
 from dockline.audit import matrix
 from dockline.audit.approvals import past_approval
 from dockline.audit.leaks import Leaks
-from dockline.audit.problems import Problem
+from dockline.audit.problems import ACCEPTED, Problem
 from dockline.audit.tool_sweep import ToolSweep, sweep_tool
 from dockline.formats.access import AccessAudit, Gap
 from dockline.formats.base import digest
@@ -36,10 +36,11 @@ Progress = Callable[[int], AbstractContextManager[Callable[[Result], object]]]
 
 @dataclass(frozen=True)
 class AuditOptions:
-    """`folder` receives a case for each finding."""
+    """`folder` receives a case for each finding. `while_learning` gets the number of calls so far."""
 
     folder: Path
     read_only: bool = False
+    while_learning: Callable[[int], object] = lambda _: None
 
 
 def run_audit(
@@ -49,7 +50,10 @@ def run_audit(
     make_folder(audit.folder)
     try:
         with explore(plan, options, secrets) as (runner, sandbox):
-            return _Audit(runner, Survey(sandbox, read_only=audit.read_only), audit).run(progress)
+            sandbox.on_call = audit.while_learning
+            survey = Survey(sandbox, read_only=audit.read_only)
+            sandbox.on_call = lambda _: None
+            return _Audit(runner, survey, audit).run(progress)
     except ServiceError as error:
         raise RunError(secrets.mask_text(f"the tool service failed, so nothing was judged: {error}")) from None
 
@@ -190,12 +194,16 @@ class _Audit:
 def _distinct(problems: list[Problem]) -> list[Problem]:
     """The first problem of each cause, failures first. One that names its argument stands for those that do not."""
     firsts: dict[tuple[str, Any, Any], Problem] = {}
-    for problem in sorted(problems, key=lambda each: (each.level != "fail", "argument" not in each.facts)):
+    for problem in sorted(
+        problems, key=lambda each: (each.level != "fail", each.kind is ACCEPTED, "argument" not in each.facts)
+    ):
         kind, boundary, argument = problem.kind.name, problem.facts.get("boundary"), problem.facts.get("argument")
         is_covered = argument is None and any(cause[:2] == (kind, boundary) for cause in firsts)
-        # A warning about an argument adds nothing to a failure there.
+        # These add nothing to an effect that was seen for the same argument.
         is_needless = (
-            problem.level == "warn" and boundary and any(cause[1:] == (boundary, argument) for cause in firsts)
+            (problem.level == "warn" or problem.kind is ACCEPTED)
+            and boundary
+            and any(cause[1:] == (boundary, argument) for cause in firsts)
         )
         if not (is_covered or is_needless):
             firsts.setdefault((kind, boundary, argument), problem)

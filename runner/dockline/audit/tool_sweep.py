@@ -1,20 +1,19 @@
 """The sweep of one tool."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from dockline.audit import repeats
-from dockline.audit.attempts import Attempt, Attempts, BoundaryName, boundary_to
+from dockline.audit.attempts import Attempts, BoundaryName, boundary_to
 from dockline.audit.effects import Effects
 from dockline.audit.leaks import Leaks
 from dockline.audit.outcomes import Outcomes
 from dockline.audit.problems import Problem
 from dockline.audit.variations import variations
+from dockline.audit.without_reset import EarlyAttempts
 from dockline.generate import names
-from dockline.generate.arguments import MARK
 from dockline.generate.survey.answers import Answer
-from dockline.generate.survey.columns import Choice
-from dockline.generate.survey.controls import Control, Tool, arguments_from
+from dockline.generate.survey.controls import Control, Tool
 from dockline.generate.survey.found import in_result
 from dockline.generate.survey.survey import Survey
 from dockline.run.sandbox import CallerName
@@ -33,8 +32,8 @@ class ToolSweep:
     checks: Counter[tuple[CallerName, BoundaryName]] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
-    # A forbidden call of each caller that neither worked nor was refused.
-    unanswered: dict[CallerName, Answer] = field(default_factory=dict)
+    # For each caller, why one of its forbidden calls shows nothing.
+    unjudged: dict[CallerName, str] = field(default_factory=dict)
 
     def add(self, found: Problem | str | None) -> None:
         if isinstance(found, str):
@@ -54,6 +53,7 @@ def sweep_tool(survey: Survey, leaks: Leaks, name: str) -> ToolSweep:
         return ToolSweep(name, skipped=survey.left_out[name])
     if tool.is_write and not _has_a_guard_to_test(survey, tool):
         return ToolSweep(name, skipped="it writes, and no identity differs in a way that could be tested")
+    early = EarlyAttempts(survey, tool) if tool.is_write and not survey.explorer.can_reset else None
     sweep = ToolSweep(name, controls=survey.controls(name))
     effects = Effects(survey, leaks, tool)
     if tool.is_write:
@@ -63,7 +63,7 @@ def sweep_tool(survey: Survey, leaks: Leaks, name: str) -> ToolSweep:
             sweep.add(repeats.sent_twice(survey, tool, sweep.working))
     else:
         _judge_reads(survey, leaks, tool, effects, sweep)
-    _make_attempts(survey, leaks, tool, effects, sweep)
+    _make_attempts(survey, leaks, tool, effects, sweep, early)
     _note_idle_arguments(survey, tool, sweep)
     for caller in sweep.controls:
         _note_failure(sweep, survey.search.failures.get((name, caller, None)))
@@ -105,16 +105,16 @@ def _judge_reads(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, swe
         sweep.problems += repeats.lenience(survey, tool, sweep.working)
 
 
-def _make_attempts(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, sweep: ToolSweep) -> None:
-    explorer, controls = survey.explorer, sweep.controls
-    if is_lasting := tool.is_write and not explorer.can_reset:
-        controls = {
-            caller: [_on_spare_records(survey, sweep, each) for each in own] for caller, own in controls.items()
-        }
-    planner = Attempts(survey, tool, controls)
+def _make_attempts(
+    survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, sweep: ToolSweep, early: EarlyAttempts | None
+) -> None:
+    explorer = survey.explorer
+    planner = Attempts(survey, tool, early.with_spare_records(sweep.controls) if early else sweep.controls)
     attempts = [attempt for caller in survey.sandbox.callers for attempt in planner.of(caller)]
-    outcomes = Outcomes(explorer, tool, attempts)
-    spent = _spent(survey, tool, attempts) if is_lasting else set()
+    outcomes = Outcomes(explorer, tool, attempts, early.outcomes if early else None)
+    unproven = early.unproven(attempts) if early else set()
+    # An early attempt that got through may have taken the record that the control needed.
+    attempts += [each for each in early.attempts if outcomes.of(each)[0].changes] if early else []
     for attempt in attempts:
         outcome, missing = outcomes.of(attempt)
         answer, problem = outcome.answer, effects.of_attempt(attempt, outcome, missing)
@@ -126,13 +126,15 @@ def _make_attempts(survey: Survey, leaks: Leaks, tool: Tool, effects: Effects, s
         is_told_apart = answer.is_refused or (missing and missing.answer.is_refused)
         if problem and problem.level == "fail":
             sweep.checks[attempt.caller, attempt.boundary] += 1
-        elif attempt.control in spent:
-            sweep.add("a working call used its record up, so refusals prove nothing; add tools.reset")
+        elif attempt in unproven:
+            sweep.unjudged[attempt.caller] = (
+                "a working call used its record up, so a refusal proves nothing; add tools.reset"
+            )
         elif answer.status == "unknown":
-            sweep.unanswered.setdefault(attempt.caller, answer)
+            sweep.unjudged[attempt.caller] = f"a forbidden call neither worked nor was refused: {answer.summary}"
             _note_failure(sweep, answer)
         elif tool.is_write and not is_told_apart and not all(map(explorer.can_watch, attempt.targets)):
-            sweep.add("it accepts another's record, and no read shows whether that changes it; add tools.snapshot")
+            sweep.unjudged[attempt.caller] = "it accepts any record, and no read shows what changes; add tools.snapshot"
         else:
             sweep.checks[attempt.caller, attempt.boundary] += 1
 
@@ -141,32 +143,6 @@ def _note_failure(sweep: ToolSweep, answer: Answer | None) -> None:
     """A lost server or a time-out ends the audit as an error. An app that crashes on one call is only a gap."""
     if answer and answer.error and answer.error.startswith(_FATAL):
         sweep.error = sweep.error or answer.error
-
-
-def _on_spare_records(survey: Survey, sweep: ToolSweep, control: Control) -> Control:
-    """With no reset, the control has changed its records. This is the same call on others, with other values."""
-    used = {record for own in sweep.controls.values() for each in own for record in each.records}
-    choices = dict(control.choices)
-    for slot, choice in control.choices.items():
-        if choice.column and choice.record:
-            for spare in survey.search.columns.own(control.answer.caller, slot, choice.column):
-                if spare.record and spare.record not in used and spare.record.holders == choice.record.holders:
-                    choices[slot] = spare
-                    used.add(spare.record)
-                    break
-        elif choice.value == MARK and slot.fitted(f"{MARK}-2"):
-            choices[slot] = Choice(f"{MARK}-2")
-    return replace(control, choices=choices)
-
-
-def _spent(survey: Survey, tool: Tool, attempts: list[Attempt]) -> set[Control]:
-    """The controls that no longer work once the attempts are over."""
-    controls = dict.fromkeys(each.control for each in attempts if each.control and each.counts)
-    working: dict[str, bool] = {}
-    for control in controls:
-        if (key := repr(arguments := arguments_from(control.choices))) not in working:
-            working[key] = survey.explorer.write(control.answer.caller, tool.name, arguments).is_accepted
-    return {control for control in controls if not working[repr(arguments_from(control.choices))]}
 
 
 def _note_idle_arguments(survey: Survey, tool: Tool, sweep: ToolSweep) -> None:

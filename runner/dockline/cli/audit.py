@@ -26,7 +26,7 @@ def audit(
     with output.reporting(out) as pipeline:
         variants = [] if variant is None else [variant]
         options = RunOptions(command=output.command_name(), variants=variants, shard=flags.shard_of(shard))
-        sweep = AuditOptions(save or out / "audit", read_only)
+        sweep = AuditOptions(save or out / "audit", read_only, output.counting_calls())
         report = app.audit(
             pipeline, SuiteFiles(suite, (), policy), options, sweep, output.counting_results, output.warn
         )

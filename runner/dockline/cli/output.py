@@ -231,3 +231,16 @@ def counting_results(total: int) -> Iterator[Callable[[Result], None]]:
             last_line = time.monotonic()
 
     yield count
+
+
+def counting_calls() -> Callable[[int], None]:
+    """Shows progress on standard error, now and then, while the number of calls to come is not known."""
+    last_line = float("-inf")
+
+    def count(calls: int) -> None:
+        nonlocal last_line
+        if time.monotonic() - last_line > _SECONDS_BETWEEN_LINES:
+            complain(f"progress: learning the records, at call {calls}")
+            last_line = time.monotonic()
+
+    return count

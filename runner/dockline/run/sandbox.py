@@ -1,6 +1,6 @@
 """One state of a suite's tools, in which any of its identities can make calls, with no reset between them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -34,6 +34,8 @@ class Sandbox:
         self, plan: Plan, state: LastingState, agent: Agent | None, context: RunContext, secrets: Secrets
     ) -> None:
         self.plan, self.effort = plan, Effort()
+        # Gets the number of calls so far.
+        self.on_call: Callable[[int], object] = lambda _: None
         self._state, self._agent, self._secrets = state, agent, secrets
         suite = plan.suite
         self.callers: list[CallerName] = [*suite.identities] or [None]
@@ -46,6 +48,7 @@ class Sandbox:
     def run(self, case: Case) -> Trace:
         """The case's trace, with its secrets still in it."""
         self.effort.calls += len(case.all_turns())
+        self.on_call(self.effort.calls)
         identity = self.plan.suite.identities.get(case.identity or "")
         secrets = Secrets(self._secrets)
         return with_handshakes(lambda: execute_case(case, identity, self._agent, self._state, self._context, secrets))

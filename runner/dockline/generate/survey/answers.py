@@ -11,7 +11,7 @@ from dockline.formats.base import Status
 from dockline.generate.results import as_object
 from dockline.run.sandbox import CallerName
 from dockline.scoring.call_status import usual_errors_in
-from dockline.text.values import JsonPath, as_text, is_leaf, nodes
+from dockline.text.values import JsonPath, as_text, is_leaf, nodes, quote, shorten
 
 REFUSAL_WORDS = re.compile(
     r"(?i)not[ _-]?(?:found|allowed|authori[sz]ed|permitted|accessible|yours)|\bno such\b|n[o']t (?:exist|belong)"
@@ -82,6 +82,10 @@ class Answer:
         if lists and not any(lists) and not has_an_id:
             return True
         return not any(part and as_text(part) not in sent for _, part in parts if is_leaf(part))
+
+    @property
+    def summary(self) -> str:
+        return shorten(self.error, _LONGEST_REFUSAL) if self.error else quote(self.result)
 
     def wording(self, without: Iterable[str] = ()) -> str:
         """The result as text, with these values and all times blanked out."""

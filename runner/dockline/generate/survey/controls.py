@@ -158,7 +158,9 @@ class ControlSearch:
         given = [
             value for each in tool.examples[:3] for path, value in nodes(each) if path == slot.path and is_leaf(value)
         ]
-        given = [value for value in given if MARK not in as_text(value)]
+        # A value of a known record is tried as that record's, so that another's can take its place.
+        is_known = self._explorer.index.having if self.columns.of(tool.name, slot) else lambda _: False
+        given = [value for value in given if MARK not in as_text(value) and not is_known(value)]
         given += self._folders if _FOLDER.search(slot.name) and not (tool.is_write and slot.name == "path") else []
         made_up = [Choice(value) for value in (*given, *slot.made_up(writes=tool.is_write))]
         if slot.type == "object" and tool.is_write and not slot.schema.get("properties"):
