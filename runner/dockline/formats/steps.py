@@ -36,7 +36,11 @@ class Measured(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=T
 
     def to_json(self) -> dict[str, Any]:
         """It shares its values with the step."""
-        return {"type": self.type} | {name: value for name, value in structs.asdict(self).items() if value is not None}
+        fields = {"type": self.type}
+        for name, value in structs.asdict(self).items():
+            if value is not None:
+                fields[name] = value
+        return fields
 
     def replaced(self, **fields: Any) -> Self:
         return structs.replace(self, **fields)

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import BaseModel, ValidationError
 
 from dockline.formats.base import digest
@@ -65,6 +64,8 @@ def _slot(decision: ReviewDecision) -> int:
 
 
 def _lines(decisions: Sequence[ReviewDecision]) -> Iterator[str]:
+    import yaml
+
     yield _HEAD
     for slot in range(_SLOTS):
         yield f"# {slot + 1}\n"

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from xml.etree import ElementTree
 
-from junit_xml import TestCase, TestSuite, to_xml_report_string
+from junit_xml import TestCase, TestSuite
 
 from dockline.formats.report import Counts, Report, Result
 from dockline.reports.text import cause, details, heading, urgency
@@ -65,5 +66,9 @@ def render(report: Report) -> str:
         groups.setdefault("not listed", []).append(case)
     for case in _mutants(report):
         groups.setdefault("mutants", []).append(case)
-    suites = [TestSuite(name, cases) for name, cases in groups.items()]
-    return str(to_xml_report_string(suites, prettyprint=False, encoding="utf-8")) + "\n"
+    # junit-xml's own writer would search all the text again for the characters that are already escaped.
+    root = ElementTree.Element("testsuites")
+    root.extend(TestSuite(name, cases).build_xml_doc() for name, cases in groups.items())
+    for key in ("disabled", "errors", "failures", "tests", "time"):
+        root.set(key, str(sum((float if key == "time" else int)(suite.attrib[key]) for suite in root)))
+    return ElementTree.tostring(root, encoding="unicode") + "\n"

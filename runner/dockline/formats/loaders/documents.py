@@ -12,7 +12,6 @@ from dockline.formats.errors import Diagnostic, FieldError, InputError
 from dockline.formats.loaders.json_source import JsonSource
 from dockline.formats.loaders.text import display_path, read_text, suffix_of
 from dockline.formats.loaders.validation import field_errors, version_error
-from dockline.formats.loaders.yaml_source import YamlSource
 from dockline.text.values import JsonPath, format_path
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -86,6 +85,8 @@ def read_source(path: Path, limit_mib: int = MAX_FILE_MIB) -> Source:
         as_json = JsonSource(text, file)
         source = Source(path, file, as_json.parse_whole(), as_json.line_of)
     else:
+        from dockline.formats.loaders.yaml_source import YamlSource
+
         as_yaml = YamlSource(text, file)
         source = Source(path, file, as_yaml.value, as_yaml.line_of)
     if source.data is None:
