@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,39 @@ def test_another_run_is_refused_and_left_as_it_is(cli, flaky, change, flags, cau
     finished = cli("run", "--resume", *flags)
     assert (finished.code, flaky.runs.total(), read_report()) == (2, 4, stored)
     assert cause in finished.err
+
+
+def git(*words):
+    subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *words], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda: write("prompt.txt", "new"), "these files have changed: prompt.txt"),
+        (lambda: (write("prompt.txt", "new"), git("commit", "-qm.", "prompt.txt")), "changed: prompt.txt"),
+        (lambda: git("checkout", "guards.py"), "changed: guards.py"),
+        (lambda: write("helper.py", "new"), "changed: helper.py"),
+        (lambda: Path("dockline-out/checkout.json").unlink(), "does not record the state"),
+        (lambda: git("commit", "-qam."), None),
+        (lambda: (write("run.log", "new"), write("dockline.reviews.yaml", {"version": 1, "decisions": []})), None),
+        (lambda: git("checkout", "data.txt"), None),
+    ],
+)
+def test_a_pass_is_not_kept_once_the_repository_has_changed(cli, flaky, monkeypatch, change, cause):
+    flaky.suite({"a": "P", "b": "MP"})
+    for name in ("prompt.txt", "guards.py", "data.txt"):
+        write(name, "old")
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm."]):
+        git(*words)
+    write("guards.py", "not committed")
+    # The run itself writes to a tracked file, as an app does to its test data.
+    monkeypatch.setattr("dockline.cli.output.show_result", lambda *_, **__: write("data.txt", "written"))
+    cli("run")
+    change()
+    finished = cli("run", "--resume")
+    assert (finished.code, (cause or "") in finished.err, flaky.runs["b"]) == ((2, True, 1) if cause else (0, True, 2))
 
 
 def test_a_resumed_shard_merges_with_the_others(cli, flaky):

@@ -1,10 +1,14 @@
 """`run --resume`: which results of a stored run are kept, and whether that run is of today's suite."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from dockline import __version__
+from dockline.app.checkout import Checkout, read_checkout
 from dockline.formats.base import digest
 from dockline.formats.errors import InputError
 from dockline.formats.loaders.documents import MAX_FILE_MIB, read_source
@@ -18,6 +22,7 @@ from dockline.run.corpus import corpus_digest, select
 from dockline.run.plan import Plan
 from dockline.run.runner import KeptResults, cases_by_variant, inputs_of
 from dockline.run.variants import variant_plans
+from dockline.text.values import shorten
 
 _FLAGS = {
     "cassettes": "--record or --replay",
@@ -45,13 +50,16 @@ def _named_files(plan: Plan) -> Iterator[Any]:
 
 
 class StoredRun:
-    """The run in a folder. Raises InputError unless it was made from the same files and flags."""
+    """The run in a folder. Raises InputError unless it was made from the same files and flags.
 
-    def __init__(self, folder: OutFolder, plan: Plan, options: RunOptions) -> None:
+    The `ignored` files and folders may have changed.
+    """
+
+    def __init__(self, folder: OutFolder, plan: Plan, options: RunOptions, ignored: Sequence[Path]) -> None:
         if not (folder.report.is_file() and folder.traces.is_file()):
             raise file_error(folder.path, "holds no stored run; --resume goes on from the run in the --out folder")
         stored = load_stored(folder.path)
-        if difference := next(_differences(stored, plan, options), None):
+        if difference := next(_differences(stored, plan, options), None) or _code_difference(folder, plan, ignored):
             raise file_error(folder.report, f"cannot be resumed: {difference}; run again without --resume")
         self._attempt = stored.report.resumed.attempt if stored.report.resumed else 1
         self._again = [name for name, result in stored.results.items() if _may_run_again(result)]
@@ -86,6 +94,21 @@ def _differences(stored: StoredReport, plan: Plan, options: RunOptions) -> Itera
     for name, flag in _FLAGS.items():
         if getattr(report.inputs, name) != getattr(inputs, name):
             yield f"it was run with another {flag}"
+
+
+def _code_difference(folder: OutFolder, plan: Plan, ignored: Sequence[Path]) -> str | None:
+    """A kept pass says nothing about code that has changed since."""
+    near = plan.source.path.parent
+    if not folder.checkout.is_file():
+        return "it does not record the state of this repository" if read_checkout(near, ignored) else None
+    try:
+        then = msgspec.json.decode(folder.checkout.read_bytes(), type=Checkout)
+    except (OSError, msgspec.DecodeError):
+        return f"{folder.checkout.name} beside it cannot be read"
+    if (now := read_checkout(near, ignored, then.commit)) is None:
+        return f"git cannot compare the files with its commit, {then.commit[:12]}"
+    changed = then.changed_in(now)
+    return f"these files have changed: {shorten(', '.join(changed), 200)}" if changed else None
 
 
 def _policy_digests(report: Report) -> dict[str | None, str]:

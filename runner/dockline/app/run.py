@@ -5,6 +5,9 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
+from dockline.app.checkout import read_checkout
 from dockline.app.coverage import coverage_of
 from dockline.app.pipeline import GateOptions, Pipeline, stored_reviews
 from dockline.app.resume import StoredRun, suite_digest
@@ -14,6 +17,7 @@ from dockline.formats.errors import InputError, unknown_name_message
 from dockline.formats.loaders.text import file_error
 from dockline.formats.report import Report, Result
 from dockline.formats.trace import Trace
+from dockline.gate.sign_offs import file_beside
 from dockline.results.comparison import CaseRun
 from dockline.results.folder import OutFolder, StoredReport, read_report, read_traces
 from dockline.run.case_runner import CaseRunner, RunOptions
@@ -51,7 +55,13 @@ def run(
     plan.inputs.reviews = gate.named_reviews
     plan = replace(plan, inputs=inputs_of(plan, options))
     work, files_digest = cases_by_variant(plan, options), suite_digest(plan)
-    stored = StoredRun(pipeline.folder, plan, options) if resume and pipeline.folder else None
+    # Today's decisions and baseline apply to a resumed run, so they may change in between.
+    named = gate.reviews, file_beside(files.suite), gate.baseline, pipeline.folder and pipeline.folder.path
+    ignored = [path for path in named if isinstance(path, Path)]
+    stored = StoredRun(pipeline.folder, plan, options, ignored) if resume and pipeline.folder else None
+    checkout = read_checkout(files.suite.parent, ignored) if pipeline.folder else None
+    if stored and not checkout:
+        warn("without a git repository, --resume cannot tell whether your agent's code has changed")
     kept = stored.kept if stored else {}
     total, tools = sum(len(own) for _, own in work), plan.suite.tools
     if tools.in_agent and not tools.reset and any(entry.case.world for _, own in work for entry in own):
@@ -86,6 +96,9 @@ def run(
         report.coverage = coverage_of(variants, plan.suite.unchecked, is_filtered=bool(options.case_ids))
         if audit:
             audit.run_changed_cases(options)
+    if checkout and pipeline.folder:
+        checkout = checkout.after_run(read_checkout(files.suite.parent, ignored, checkout.commit))
+        pipeline.folder.checkout_json = msgspec.json.encode(checkout).decode()
 
     def conclude() -> Report:
         is_partial = bool(options.case_ids or options.variants)

@@ -52,6 +52,9 @@ class OutFolder:
         self.html = path / "report.html"
         self.sarif = path / "report.sarif"
         self.traces = path / "traces.jsonl"
+        self.checkout = path / "checkout.json"
+        # Written with the next report. It is no part of report.json, whose bytes depend only on what was scored.
+        self.checkout_json: str | None = None
         self._spool: IO[str] | None = None
 
     @contextmanager
@@ -90,7 +93,7 @@ class OutFolder:
     def clear(self, *, traces: bool) -> None:
         """Deletes the old reports. Do it first, so that a command that stops early leaves no earlier pass behind."""
         with self._writing():
-            reports = [self.report, self.junit, self.summary, self.html, self.sarif]
+            reports = [self.report, self.junit, self.summary, self.html, self.sarif, self.checkout]
             for file in [*reports, self.traces] if traces else reports:
                 file.unlink(missing_ok=True)
 
@@ -129,6 +132,8 @@ class OutFolder:
         }
         if traces is not None:
             contents = {self.traces: (trace.to_line() + "\n" for trace in traces), **contents}
+        if self.checkout_json:
+            contents = {self.checkout: [self.checkout_json], **contents}
         with self._writing():
             write_whole(contents)
 
