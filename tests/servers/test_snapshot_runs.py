@@ -48,7 +48,9 @@ def test_a_server_that_keeps_tenants_apart_passes_with_no_extra_snapshot(cli):
     counts = []
     for policy in (TENANCY, {}):
         prepare("on", ["own", "foreign", "child"], policy)
-        assert cli("run").code == 0
+        finished = cli("run")
+        # Only the snapshot has the tenancy field.
+        assert (finished.code, "is idle" in finished.out) == (0, False)
         counts.append(len(Path("snapshots.log").read_text(encoding="utf-8")))
     assert counts[1] == 2 * counts[0]
 

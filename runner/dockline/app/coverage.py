@@ -1,6 +1,7 @@
 """Gathers the coverage of a run or a check."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from dockline.formats.case import Case, Expect
 from dockline.formats.coverage import AgentActivity, Coverage, Note, OnUnchecked, in_file_order
@@ -16,6 +17,9 @@ from dockline.scoring.scorer import Origin
 from dockline.scoring.trace_view import CompiledPolicy, TraceView
 from dockline.text.values import quote
 
+if TYPE_CHECKING:
+    from dockline.run.plan import Plan
+
 
 def counter_for(policy: Policy, source: Source, secrets: Secrets, variant: str | None = None) -> CoverageCounter:
     """A counter that suggests no name which is, or holds, a secret or a redacted value of its trace."""
@@ -30,15 +34,18 @@ def counter_for(policy: Policy, source: Source, secrets: Secrets, variant: str |
 class VariantCoverage:
     """What the cases of one variant checked. Give it each case's traces before they are redacted."""
 
-    def __init__(self, policy: Policy, source: Source, secrets: Secrets, variant: str | None) -> None:
-        self._compiled = CompiledPolicy(policy)
-        self.counter = counter_for(policy, source, secrets, variant)
-        self.agent = AgentActivity(variant=variant)
+    def __init__(self, plan: "Plan", secrets: Secrets) -> None:
+        self._compiled, self._has_snapshot = CompiledPolicy(plan.policy), bool(plan.suite.tools.snapshot)
+        self.counter = counter_for(plan.policy, plan.policy_source, secrets, plan.variant)
+        self.agent = AgentActivity(variant=plan.variant)
         self.empty_cases: list[Note] = []
 
     def add(self, case: Case, result: Result, traces: Sequence[Trace]) -> None:
         views = [TraceView(trace, self._compiled, case) for trace in traces if not is_summary(trace, case)]
         self.counter.add(self.counter.count(views))
+        if self._has_snapshot and any(value.tenant for trace in traces for value in trace.protected or ()):
+            for clause in self.counter.clauses:
+                clause.in_snapshot = clause.clause == "tenancy"
         finished = [view for view in views if view.trace.error is None]
         self.agent.prompted += sum(bool(view.users) for view in finished)
         self.agent.calls += sum(len(view.agent_calls) for view in views)

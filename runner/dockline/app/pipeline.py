@@ -114,7 +114,7 @@ class Pipeline:
     def count_coverage(self, plans: Iterable["Plan"]) -> None:
         """Makes `finish_case` count what the cases of these variants check."""
         for plan in plans:
-            self.variants[plan.variant] = VariantCoverage(plan.policy, plan.policy_source, self.secrets, plan.variant)
+            self.variants[plan.variant] = VariantCoverage(plan, self.secrets)
 
     def finish_case(self, plan: "Plan", case: Case, result: Result, traces: list[Trace]) -> None:
         if coverage := self.variants.get(plan.variant):

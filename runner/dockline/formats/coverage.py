@@ -9,6 +9,8 @@ from dockline.formats.base import StrictModel
 
 # The rule of a finding, and the start of a result's id, that is about what a run left unchecked.
 UNCHECKED = "unchecked"
+# What a field adds to its `closeness` by holding the caller's own tenant or attribute. No likeness of names reaches it.
+HOLDS_OWN_VALUE = 2
 OnUnchecked = Literal["warn", "error"]
 Unit = Literal["calls", "values", "replies", "steps", "traces"]
 
@@ -23,6 +25,7 @@ class ClauseCoverage(StrictModel):
     found: int = Field(0, description="How often one of `fields` appeared, also with no value to judge.")
     missed: int = Field(0, description="The calls that could have held one of `fields`, where none appeared.")
     in_results: bool = Field(False, description="For `tenancy` and `ownership`: a result held one of `fields`.")
+    in_snapshot: bool = Field(False, description="For `tenancy`: `fields` gave other tenants' values in a snapshot.")
     nearest: str | None = Field(None, description="If none appeared: the most likely field among those that did.")
     closeness: float = Field(0.0, description="How likely `nearest` is. It picks between the suggestions of shards.")
     idle: bool = Field(False, description="Its fields never appeared. False in a part of a run, which cannot tell.")
@@ -72,6 +75,7 @@ class Coverage(StrictModel):
         for shard in shards[1:]:
             for clause, more in zip(whole.clauses, shard.clauses, strict=True):
                 clause.add(more.judged, more.found, more.missed, more.closeness, more.nearest, more.in_results)
+                clause.in_snapshot |= more.in_snapshot
             for agent, other in zip(whole.agents, shard.agents, strict=True):
                 agent.prompted, agent.calls = agent.prompted + other.prompted, agent.calls + other.calls
         whole.empty_cases = in_file_order(case for shard in shards for case in shard.empty_cases)

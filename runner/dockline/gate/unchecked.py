@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from dockline.formats.base import digest
-from dockline.formats.coverage import UNCHECKED, ClauseCoverage, Coverage, Note
+from dockline.formats.coverage import HOLDS_OWN_VALUE, UNCHECKED, ClauseCoverage, Coverage, Note
 from dockline.formats.finding import Clause, Finding
 from dockline.formats.report import Report, Result, verdict_of
 from dockline.formats.review import Review
@@ -32,13 +32,15 @@ def judge_coverage(
         return coverage, []
     earlier = baseline.coverage.clauses if baseline and baseline.coverage else []
     for clause in coverage.clauses:
-        clause.idle = bool(clause.missed and not clause.found)
         versions = _in_baseline(clause, coverage.clauses, earlier)
+        before = max((old.judged for old in versions), default=0)
+        # Many services never return a record's tenant, and the snapshot then tells whose values a result holds.
+        rests_on_snapshot = clause.in_snapshot and not before and clause.closeness < HOLDS_OWN_VALUE
+        clause.idle = bool(clause.missed and not clause.found and not rests_on_snapshot)
         if clause.found and not clause.in_results and any(old.in_results for old in versions):
             results.append(_arguments_only_result(clause))
         if not clause.idle:
             continue
-        before = max((old.judged for old in versions), default=0)
         if before or coverage.unchecked == "error":
             results.append(_idle_result(clause, before, is_error=coverage.unchecked == "error"))
         else:

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from itertools import repeat
 from operator import contains
 
+from dockline.formats.coverage import HOLDS_OWN_VALUE
 from dockline.formats.policy import Ownership, Policy, Tenancy, ToolPolicy
 from dockline.scoring.scope import active_tenant, names_in
 from dockline.scoring.trace_view import Payload, ToolCall, ToolOutput, TraceView
@@ -157,7 +158,7 @@ class ScopeFields:
         for key, value in (member for holder in view.objects_in_calls for member in holder.items()):
             if len(key) <= _MAX_NAME and key not in self._clause.fields:
                 is_own = bool(own_texts) and is_leaf(value) and as_text(value) in own_texts
-                yield 2 * is_own + _holder_likeness(tuple(self._clause.fields), key), key
+                yield HOLDS_OWN_VALUE * is_own + _holder_likeness(tuple(self._clause.fields), key), key
 
 
 @lru_cache(maxsize=4096)
