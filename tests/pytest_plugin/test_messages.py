@@ -166,6 +166,7 @@ def test_a_business_rule_sees_the_time():
         ({"messages": [CHAT, CHAT]}, "2 separate conversations"),
         ({"identity": {"role": "clerk"}}, 'did you mean "roles"'),
         ({"policy": POLICY | {"tenacy": {}}}, 'did you mean "tenancy"'),
+        ({"identity": "clerk"}, "identity"),
         ({"policy": "missing.yaml"}, "missing.yaml"),
         ({"now": "today"}, "ISO 8601"),
     ],

@@ -72,6 +72,13 @@ def test_errors_are_grouped_by_their_wording_and_reviews_come_last():
     ]
 
 
+def test_each_decision_on_the_gate_is_a_problem_of_its_own(cli):
+    command = archive("fine")
+    write("base/policy.json", {"version": 1, "name": "p", "tools": {"fine": {"max_calls": 5, "min_calls": 1}}})
+    cli(*command, "--base", "base")
+    assert [(each["rule"], each["count"]) for each in read_report()["problems"]] == [("loosening", 1)] * 2
+
+
 def test_beyond_the_limit_problems_are_grouped_by_rule(monkeypatch):
     monkeypatch.setattr(problems, "MAX_PROBLEMS", 1)
     assert grouped(*([finding("unapproved-tool", 0, tool)] for tool in "abc")) == [

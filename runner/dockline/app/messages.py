@@ -69,7 +69,7 @@ def check_messages(
 ) -> CheckedTrace:
     written = _in_memory("<policy>", policy) if isinstance(policy, Mapping) else read_source(Path(policy))
     rules, source = load_policy(written.path, lambda path: written if path == written.path else read_source(path))
-    given = to_jsonable_python({"identity": identity and dict(identity), "now": now})
+    given = to_jsonable_python({"identity": dict(identity) if isinstance(identity, Mapping) else identity, "now": now})
     stated = _in_memory("<arguments>", {"version": 1, "id": "", "steps": []} | given).validate(Trace)
     trace, pipeline = read_messages(messages), Pipeline()
     trace.identity, trace.now = stated.identity or trace.identity, stated.now or trace.now

@@ -24,7 +24,8 @@ def result_lines(result: Result, *, colour: bool = False, quiet: bool = False) -
     if result.verdict != "pass" and result.file:
         yield log_line(f"    source: {place(result)}")
     if result.verdict != "pass" and result.reproduce:
-        yield log_line(f"    reproduce: {result.reproduce}")
+        # In the default folder, its report of one case would replace the one that it came from.
+        yield log_line(f"    reproduce: {result.reproduce} --out dockline-out/rerun")
 
 
 def closing_lines(report: Report) -> Iterator[str]:

@@ -57,7 +57,10 @@ def cause_of(result: Result) -> Cause | None:
         return Cause(result.id, Key("error", "error", None, _PARTICULARS.sub("", line)), line)
     keys = [_key(result.verdict, each) for each in result.findings if each.level == root.level]
     key = _key(result.verdict, root)
-    if key.tool is None and not root.breaks_invariant:
+    if result.loosening or result.is_unchecked:
+        # Each is already one edit or one clause, and takes a decision of its own.
+        key = key._replace(detail=result.id)
+    elif key.tool is None and not root.breaks_invariant:
         # A wrong state or reply names no tool, but the same case's wrong call does.
         key = next((each for each in keys if each.rule == key.rule and each.tool), key)
     others = tuple(each for each in dict.fromkeys(keys) if each != key and each.rule != LOW_SCORE)
