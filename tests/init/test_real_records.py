@@ -62,7 +62,6 @@ def test_the_draft_is_ready_for_an_audit(cli, monkeypatch, hooks):
     assert "Look for access bugs: dockline audit" in started.out
     assert cli("audit").code == 0
     untested = {cell["tool"] for cell in read_report()["audit"]["cells"] if cell["access"] == "untested"}
-    # With no reset, the only invoice can be voided only once.
     assert untested == set()
     write("db.json", invoice_server.SEED)
     monkeypatch.setenv("BUGS", "lookup,role")
