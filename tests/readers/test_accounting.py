@@ -55,6 +55,13 @@ BESIDE_THE_MESSAGES = {
     "an agent": {"agent": {"type": "agent", "name": "desk", "tools": ["drop"], "role": "assistant"}},
     "a caller": {"caller": {"role": "agent", "name": "Ann"}, "channel": {"type": "phone_call", "id": "1"}},
     "a finished phone call": {"channel": {"type": "phone_call", "id": "1", "status": "completed"}},
+    "schemas with no type": {"tools": [{"type": "function", "name": "drop", "parameters": {"$ref": "#/a"}}]},
+    "arguments by name": {"tools": [{"name": "drop", "args": {"table": {"type": "string"}}}]},
+    "a template": {"prompt_template": [BYE], "few_shot": [OTHER_CALL]},
+    "feedback": {"feedback": [{"correction": BYE}], "evaluators": [{"name": "exact", "arguments": {"n": 1}}]},
+    "outcomes of the calls": {"tools_used": ["look"], "log": [{"tool": "count", "result": "ok"}]},
+    "a model's requests": {"llm_calls": [{"name": "gpt", "input": QUESTION, "output": ANSWER}]},
+    "a model's settings": {"model": {"name": "gpt", "args": {"temperature": 0}}},
     "a score": {"scores": [{"name": "tool_call_accuracy", "type": "tool_call_accuracy", "value": 1}]},
 }
 
@@ -105,6 +112,22 @@ def test_the_error_says_what_was_not_read_and_where(convert, extra, cause):
     (trace,) = convert(CHAT | extra)
     assert cause in trace["error"]
     assert outline(trace) == CLEAN
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"tools_used": ["drop"]},
+        {"actions": [{"name": "drop", "input": {}, "output": "gone"}]},
+        {"tools": [{"action": "drop", "params": {}, "result": "gone"}]},
+        {"log": [{"tool": "drop", "result": "gone"}]},
+        {"log": [{"event": "tool_executed", "name": "drop"}]},
+        {"trajectory": {"tool_name_0": "drop", "tool_args_0": {}}},
+        {"bot_response": "It is gone."},
+    ],
+)
+def test_an_apps_own_note_of_a_call_or_a_reply(convert, extra):
+    assert "but it was not read" in convert(CHAT | extra)[0]["error"]
 
 
 @pytest.mark.parametrize("count", ["droppedAttributesCount", "dropped_events_count"])

@@ -10,6 +10,12 @@ def test_only_a_path_that_works_is_suggested(convert):
     assert "error" not in convert(record, "--at", "run.log")[0]
 
 
+def test_a_hint_leaves_no_conversation_behind(convert):
+    record = {"a": GOOD, "b": [GOOD[0], {"role": "assistant", "content": "Bye"}]}
+    assert convert(record)[0]["error"].endswith("; try --at '*'")
+    assert len(convert(record, "--at", "*")) == 2
+
+
 @pytest.mark.parametrize(
     "record",
     [
@@ -17,6 +23,7 @@ def test_only_a_path_that_works_is_suggested(convert):
         {"run": {"log": [{"role": "robot", "content": "Hi"}]}},
         {"run": {"log": [*GOOD[:2], {"role": "tool", "tool_call_id": "other", "content": "five"}]}},
         {"choices": []},
+        {"sent": {"messages": GOOD[:1]}, "received": {"calls": [{"name": "drop", "arguments": {}}]}},
     ],
 )
 def test_there_is_no_hint_where_none_would_help(convert, record):

@@ -115,7 +115,7 @@ def test_what_a_wrapper_or_a_message_adds(convert, record, expected):
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
-        ({"sent": {"messages": [HI]}, "response": COMPLETION}, "try --at sent"),
+        ({"sent": {"messages": [HI, BYE | {"content": "Yes?"}]}, "response": COMPLETION}, "sent.messages[1]"),
         ({"request": {"messages": [HI, BYE, HI]}, "response": {"error": {"type": "rate_limit_error"}}}, "rate_limit"),
         ({"messages": [HI, BYE, HI], "response": {"body": {"error": "Overloaded"}}}, "Overloaded"),
         ({"messages": [HI, BYE, HI], "response": {"status_code": 500, "body": "Down"}}, "Down"),

@@ -19,7 +19,8 @@ from tests.readers.test_properties import read
 HERE = Path(__file__).parent
 # What a tool was given or gave back, how tools are defined, and what an evaluation expected. A call there is data.
 DATA = re.compile(
-    r"(.*[._])?(arguments|args|result|response|tool_?use_?result)|.*schema|tool_?choice|thinking|logprobs|expected.*",
+    r"(.*[._])?(arguments|args|result|response|tool_?use_?result)|.*schema|tool_?choice|thinking|logprobs|expected.*|"
+    r"serialized|scores|assessments|scorers|.*template",
     re.IGNORECASE,
 )
 VALUE_PAIRS = ('{"key": "input.value"', '{"key": "output.value"')

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, problem, unexpected, unknown_content
+from dockline.readers.parts import Kind, Part, Parts, output_beside, problem, unexpected, unknown_content
 from dockline.text.values import quote
 
 ROLES: dict[str, Kind] = {
@@ -75,7 +75,11 @@ def blocks(kind: Kind, content: Node, special: Special = lambda _: None) -> Part
             # A picture is still a message, and so ends an earlier confirmation.
             yield from text_parts(kind, block, block["transcript"].text)
         elif name not in _THINKING:
-            yield from unknown_content(block, name)
+            from dockline.readers.spellings import call_or_result
+
+            # Anthropic's blocks come here only if `--format` names another format.
+            part = None if name == "tool_use" else call_or_result(block)
+            yield from [part] if part else unknown_content(block, name)
 
 
 def by_role(message: Node, content: Node, special: Special = lambda _: None) -> Parts:
@@ -83,14 +87,18 @@ def by_role(message: Node, content: Node, special: Special = lambda _: None) -> 
     kind = ROLES.get(message["role"].text.lower())
     if kind is None:
         yield problem(message, f"unknown role {quote(message['role'].value, 60)}")
-    elif not content and "content" not in message.value and (kind == "user" or message.first(*_OTHER_BODIES)):
-        yield unexpected(message, "a message with content")
-    else:
+    elif content or "content" in message.value:
         yield from blocks(kind, content, special)
+    elif isinstance((listed := message.first("contents", "blocks")).value, list):
+        yield from blocks(kind, listed, special)
+    elif kind == "user" or message.first(*_OTHER_BODIES):
+        yield unexpected(message, "a message with content")
 
 
 def result_value(content: Node) -> Any:
     """The value of a tool's result. Text blocks are joined, unless they hold JSON that rules must look inside."""
+    if content.value is None:
+        content = output_beside(content)
     if not isinstance(content.value, list) or not content.value:
         return content.value
     texts = []

@@ -9,7 +9,7 @@ from dockline.readers.messages import is_message, is_response, read_message
 from dockline.readers.node import Node, Reading, UnreadableError
 from dockline.readers.parts import Parts, merge_texts, problem, usage
 from dockline.readers.transcript import Transcript
-from dockline.text.values import as_text, format_path, quote, unwrap
+from dockline.text.values import as_text, quote, unwrap
 
 _HISTORIES = (
     *("messages", "traj", "contents", "input", "events", "history", "all_messages", "conversation", "items"),
@@ -17,11 +17,11 @@ _HISTORIES = (
     "uiMessages",
 )
 _STATES = ("values", "channel_values")
-_REQUESTS = (*_STATES, "request", "body", "responses_create_params", "inputs")
+_REQUESTS = (*_STATES, "request", "body", "responses_create_params", "inputs", "request_body", "proxy_server_request")
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
 _ANSWERS = (
     *("response", "responses", "output", "outputs", "completion", "result", "answer", "reply"),
-    *("final_response", "final_answer", "final_output"),
+    *("final_response", "final_answer", "final_output", "response_body"),
 )
 _FINALS = (*(key for key in _ANSWERS if key != "result"), "output_text")
 _STORED_ELSEWHERE = ("previous_response_id", "cachedContent", "cached_content")
@@ -33,8 +33,8 @@ def is_entry(node: Node) -> bool:
     if not isinstance(value, dict):
         return False
     is_one = claude_code.is_entry(value) or (is_message(value) and not is_response(value)) or streams.is_chunk(node)
-    # A wrapper may have a `role` or a `type` of its own.
-    return is_one and not _histories(node)
+    # A wrapper may have a `role` or a `type` of its own, and a message's blocks may be named `contents`.
+    return is_one and (not _histories(node) or ("role" in value and bool(node["contents"][0]["type"])))
 
 
 def _histories(node: Node) -> list[Node]:
@@ -86,10 +86,6 @@ def read_whole(node: Node, default_id: str, only: str | None) -> Reading:
     _add_all(transcript, messages + responses, only)
     if histories:
         transcript.add(_final_answers(node, (messages + responses)[-1]))
-    elif not is_response(node.value) and (paths := [p for p in suggestions(node) if p.split(".")[0] not in _ANSWERS]):
-        from dockline.readers.hints import hint_for
-
-        transcript.add([problem(node, f"holds more messages, which were not read{hint_for(node, only, paths)}")])
     if not is_response(node.value):
         transcript.totals |= next((part.measures for part in usage(node["usage"])), {})
     if run_error := _run_error(node, is_answered=was_answered):
@@ -141,9 +137,13 @@ def _answers_in(wrapper: Node) -> Iterator[Node]:
             yield held.first(*_FINALS, "content", "text")
 
 
+def _wraps_message(answer: Node) -> bool:
+    return bool(answer["message"]["role"]) and not is_response(answer.value) and not is_entry(answer)
+
+
 def _messages_in(answer: Node) -> list[Node]:
     held = answer.parsed()
-    held = held.first("body", "messages") or held
+    held = held.first("body", "messages") or (held["message"] if _wraps_message(held) else held)
     return list(held) if any(is_response(item.value) or is_entry(item) for item in held) else []
 
 
@@ -151,7 +151,9 @@ def read_entries(entries: Sequence[Node], at: Node, trace_id: str, only: str | N
     """Reads a list of messages or events as one conversation."""
     transcript = Transcript()
     _add_all(transcript, entries, only)
-    has_only_responses = all(is_response(entry.value) or streams.is_chunk(entry) for entry in entries)
+    has_only_responses = all(
+        is_response(entry.value) or streams.is_chunk(entry) or streams.is_skipped(entry) for entry in entries
+    )
     transcript.partial |= has_only_responses
     return transcript.finish(trace_id, at, entries)
 
@@ -173,13 +175,3 @@ def _add_all(transcript: Transcript, entries: Sequence[Node], only: str | None) 
         return
     for message in streams.assembled(entries):
         transcript.add(read_message(message, only))
-
-
-def suggestions(node: Node, path: tuple[str, ...] = ()) -> Iterator[str]:
-    """Paths to suggest for `--at`, because they hold messages."""
-    for key, member in node.members().items() if len(path) < 4 else ():
-        member = member.parsed()
-        if any(map(is_entry, member)) or (member.value and all(map(is_whole, member))):
-            yield format_path((*path, key))
-        else:
-            yield from suggestions(member, (*path, key))

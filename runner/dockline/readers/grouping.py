@@ -56,6 +56,7 @@ class FileReader:
         sessions: dict[str | None, list[Node]] = {}
         damage: dict[str | None, Diagnostic] = {}
         session = None
+        is_picked = holder is None and self._options.at is not None
         # In a list of messages, any other record is a damaged part of that conversation.
         is_loose = holder is not None and _is_conversation(holder)
         for record in records:
@@ -73,10 +74,10 @@ class FileReader:
             elif self._options.format in _IN_SPANS and holds_spans(record):
                 yield from self._spans_in(record)
             elif conversation.is_entry(record) or (is_loose and not _is_complete(record)):
-                is_loose, named = (
-                    True,
-                    ((self._session_paths and self._named_session(record)) or record.first(*_SESSION_KEYS)).label,
-                )
+                is_loose, named = True, self._session_of(record)
+                if not named and is_picked:
+                    # A message that `--at` picked out of a row belongs to the session that the row names.
+                    named = next(filter(None, map(self._session_of, record.lineage())), None)
                 self.has_loose_messages |= holder is None
                 if named and session is None:
                     sessions = {named: sessions.get(None, [])}
@@ -98,13 +99,19 @@ class FileReader:
         for name, entries in sessions.items():
             default_id = self._next_id()
             at = holder if holder and len(sessions) == 1 else entries[0]
-            reading = conversation.read_entries(entries, at, name or default_id, self._options.format)
+            # A file of one session's rows goes by the file's name.
+            is_named = not is_picked or len(sessions) > 1 or any(map(self._session_of, entries))
+            trace_id = name if name and is_named else default_id
+            reading = conversation.read_entries(entries, at, trace_id, self._options.format)
             if name in damage:
                 reading.trace.error = str(damage[name])
             yield identified(reading, self._options, [holder] if holder else [], entries)
 
-    def _named_session(self, message: Node) -> Node | None:
-        return next((each for path in self._session_paths for each in select(message, path)), None)
+    def _session_of(self, message: Node) -> str | None:
+        for path in self._session_paths:
+            if named := select(message, path):
+                return named[0].label
+        return message.first(*_SESSION_KEYS).label
 
     def _spans_in(self, record: Node) -> Iterator[Found]:
         if page := page_of_records(record, self._options.format):

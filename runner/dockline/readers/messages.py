@@ -5,7 +5,7 @@ from typing import Any
 from dockline.readers.content import text_parts
 from dockline.readers.formats import READERS, marked
 from dockline.readers.node import Node
-from dockline.readers.parts import Parts, is_plain_text, unexpected
+from dockline.readers.parts import Part, Parts, is_plain_text, unexpected
 
 _MODULES = {reader: reader.load() for reader in READERS if reader.kind == "message" and not reader.marks}
 _IS_MESSAGE = [module.is_message for module in _MODULES.values()]
@@ -41,6 +41,15 @@ def _has_ai_sdk_parts(message: dict[str, Any]) -> bool:
     return False
 
 
+def _unknown_message(node: Node) -> list[Part]:
+    """Reads a log's own line that wraps a message, or that is a call or a result."""
+    from dockline.readers.spellings import call_or_result
+
+    if node["message"]["role"]:
+        return list(read_message(node["message"]))
+    return [part] if (part := call_or_result(node)) else []
+
+
 def read_message(node: Node, only: str | None = None) -> Parts:
     """Reads a message or a model's whole response. `only` restricts it to one format."""
     value = node.value
@@ -58,4 +67,6 @@ def read_message(node: Node, only: str | None = None) -> Parts:
             continue
         if is_own_message(value) or is_own_response(value) or (only and reader.takes_plain and "role" in value):
             return module.read(node)  # type: ignore[no-any-return]
+    if only is None and (parts := _unknown_message(node)):
+        return iter(parts)
     return iter([unexpected(node, f"a message in the format {only}" if only else "a message")])

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from dockline.formats.loaders.json_source import unique_keys
+from dockline.readers.accounting.vocabulary import layout_of
 from dockline.readers.node import Node
 from dockline.text.values import quote
 
@@ -44,6 +45,7 @@ _NOT_BOOKKEEPING = {"role", "name", "tool", "tool_name", "toolName"}
 _WORDS = {"text", "content", "message", "transcript", "value", "data", "parts"}
 _SPEAKER = re.compile("user|human|prompt|assistant|message|reply|answer|text|result|output", re.IGNORECASE)
 _FAILURE = re.compile("error|fail|exception|abort", re.IGNORECASE)
+_FAILURE_KEYS = frozenset(("is_error", "isError", "tool_call_error", "error", "status"))
 _NUMERAL = re.compile(r"[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
@@ -124,7 +126,26 @@ def call(at: Node, name: Node, given: Node, call_id: Node) -> Part:
     if not name.text:
         return unexpected(at, "a call with a name")
     server = server_of(at) or server_in_name(name.text)
+    if given.value is None and (holder := given.parent) and (keys := layout_of(tuple(holder.members())).inputs):
+        # Arguments under another format's key must not pass for none.
+        given = holder.first(*keys)
     return Part("call", at, arguments(given.value), call_id.label, name.text, server=server)
+
+
+def output_beside(missing: Node) -> Node:
+    """What a result holds under another format's key, where its own is missing."""
+    if not missing.parent:
+        return missing
+    layout = layout_of(tuple(missing.parent.members()))
+    return missing.parent.first(*layout.returned, *layout.texts, *layout.wrappers, "error")
+
+
+def has_failed(result: Node) -> bool:
+    fields = result.value
+    if not isinstance(fields, dict) or _FAILURE_KEYS.isdisjoint(fields):
+        return False
+    is_flagged = any(fields.get(key) is True for key in _FAILURE_KEYS - {"status"})
+    return is_flagged or bool(fields.get("error")) or fields.get("status") in ("error", "failed")
 
 
 def server_of(holder: Node) -> str | None:

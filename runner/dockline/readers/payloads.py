@@ -62,7 +62,8 @@ def request_messages(given: Node) -> list[Node]:
 def _prompt(given: Node) -> list[Node]:
     text = _only_value(given)
     for candidate in (text, *(_only_value(given[key]) for key in _TEXTS["user"])):
-        if candidate.text:
+        # Bedrock's log has only a pointer to a large request.
+        if candidate.text and not str(candidate.key).endswith("S3Path"):
             return [candidate.holding({"role": "user", "content": candidate.text})]
     return []
 

@@ -18,6 +18,20 @@ _CONVERSE = frozenset(
         "serviceUnavailableException",
     )
 )
+_UI = frozenset(
+    (
+        *("start-step", "finish-step", "text-start", "text-delta", "text-end", "source-url", "source-document"),
+        *("reasoning-start", "reasoning-delta", "reasoning-end", "tool-approval-request", "tool-approval-response"),
+        *("tool-input-start", "tool-input-delta", "tool-input-available", "tool-input-error"),
+        *("tool-output-available", "tool-output-error", "tool-output-denied"),
+    )
+)
+_CODEX = frozenset(
+    (
+        *("thread.started", "turn.started", "turn.completed", "turn.failed"),
+        *("item.started", "item.updated", "item.completed"),
+    )
+)
 _FINAL = ("response.completed", "response.failed", "response.incomplete")
 
 
@@ -151,6 +165,18 @@ def _converse(events: list[Node]) -> Iterator[Node]:
     return responses(events)
 
 
+def _ui(chunks: list[Node]) -> Iterator[Node]:
+    from dockline.readers.ui_stream import messages
+
+    return messages(chunks)
+
+
+def _codex(events: list[Node]) -> Iterator[Node]:
+    from dockline.readers.codex_stream import items
+
+    return items(events)
+
+
 def _stream_of(node: Node) -> tuple[Callable[[list[Node]], Iterator[Node]], Hashable] | None:
     value = node.value
     if not isinstance(value, dict) or "role" in value:
@@ -168,6 +194,10 @@ def _stream_of(node: Node) -> tuple[Callable[[list[Node]], Iterator[Node]], Hash
         return _langchain, langchain.fields_of(node)["id"].label
     if not _CONVERSE.isdisjoint(value) or (len(value) == 1 and node["metadata"].first("usage", "metrics")):
         return _converse, None
+    if kind in _UI or (kind.startswith("data-") and "data" in value):
+        return _ui, None
+    if kind in _CODEX:
+        return _codex, None
     return None
 
 
@@ -176,12 +206,16 @@ def is_chunk(node: Node) -> bool:
     return _stream_of(node) is not None and not node["candidates"][0].first("finishReason", "finish_reason")
 
 
-def _is_skipped(node: Node) -> bool:
-    return is_bookkeeping(node.value) and not (is_message(node.value) or is_response(node.value) or _stream_of(node))
+def is_skipped(node: Node) -> bool:
+    if not is_bookkeeping(node.value) or is_message(node.value) or is_response(node.value) or _stream_of(node):
+        return False
+    from dockline.readers.spellings import call_or_result
+
+    return call_or_result(node) is None
 
 
 def assembled(nodes: Iterable[Node]) -> Iterator[Node]:
     """The messages, with each stream joined into one, and without bookkeeping."""
-    for stream, group in groupby(filterfalse(_is_skipped, nodes), _stream_of):
+    for stream, group in groupby(filterfalse(is_skipped, nodes), _stream_of):
         run = list(group)
         yield from stream[0](run) if stream else run

@@ -18,11 +18,15 @@ from dockline.formats.steps import (
 )
 from dockline.formats.trace import Trace
 from dockline.readers.accounting.ledger import unaccounted
+from dockline.readers.accounting.vocabulary import layout_of
 from dockline.readers.node import Node, Reading
-from dockline.readers.parts import Measures, Part, amount, merge_texts
+from dockline.readers.parts import Measures, Part, amount, has_failed, merge_texts, problem
 from dockline.readers.rejections import REJECTION_STARTS, is_rejection
 from dockline.readers.written_calls import as_observation, with_written_calls
 from dockline.text.values import as_text
+
+# What LiteLLM, OpenInference and Langfuse record in place of an output, which may have held calls.
+_WITHHELD = ("redacted-by-litellm", "__REDACTED__", "<truncated due to size exceeding limit>")
 
 
 @dataclass(eq=False, slots=True)
@@ -107,6 +111,8 @@ class Transcript:
         elif kind == "user":
             self._epoch += 1
             self._append(User(text=part.value), at)
+        elif kind == "reply" and part.value in _WITHHELD:
+            self._add_other(problem(at, "the model's output was withheld from the log; turn on content capture"))
         elif kind == "reply":
             outcome: Outcome | None = "refuse" if part.failed else None
             self._append(Reply(text=part.value, outcome=outcome, citations=part.citations or None), at)
@@ -249,6 +255,8 @@ class Transcript:
         groups: dict[Hashable, list[Call]] = {}
         for state in self._calls:
             if self._steps[state.index] is state.call:
+                if not state.answered and not state.call.denied:
+                    _take_own_result(state.call, self._places[state.index])
                 groups.setdefault(state.group, []).append(state.call)
         for number, calls in enumerate((calls for calls in groups.values() if len(calls) > 1), start=1):
             for call in calls:
@@ -267,6 +275,13 @@ class Transcript:
     def starts_midway(self) -> bool:
         """Whether the agent acts before any user has spoken."""
         return not isinstance(next((step for step in self._steps if isinstance(step, User | Call)), None), User)
+
+
+def _take_own_result(call: Call, at: Node) -> None:
+    """Some logs store the result in the object of its call, and in no message. The AI SDK's `state` says if so."""
+    for holder in () if at["state"] else (at, at["function"]):
+        if (keys := layout_of(tuple(holder.members())).returned) and (result := holder.first(*keys)):
+            call.result, call.status = result.value, "error" if has_failed(at) else "ok"
 
 
 def _add_measures(step: Step, measures: Measures) -> None:

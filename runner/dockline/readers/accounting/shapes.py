@@ -13,7 +13,11 @@ from dockline.readers.parts import is_plain_text
 
 # A value, what its surroundings say that it is, its key, and its parent's place. A root's key is its node.
 _Place = tuple[Any, Hint | None, Any, Any]
-_SCHEMA_KEYS = {"type", "properties", "required", "additionalProperties", "title", "description", "$schema"}
+_SCHEMA_KEYS = {
+    *("type", "properties", "required", "additionalProperties", "title", "description"),
+    *("$schema", "$defs", "$ref"),
+}
+_JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object")
 _TOOL_SPANS = ("TOOL", "tool", "execute_tool", "ai.toolCall")
 
 
@@ -96,6 +100,9 @@ def _search_object(value: dict[str, Any], layout: Layout, place: _Place, found: 
     for name, arguments in layout.flat_calls:
         if isinstance(value[name], str):
             found.append(Shape("call", (value[name], None, name, place), value.get(arguments), value[name]))
+    for key in layout.replies:
+        if isinstance(text := value[key], str) and text and not _is_content(text):
+            found.append(Shape("reply", (text, None, key, place), text, objects=(id(text),)))
     for key in layout.span_kinds:
         if value[key] in _TOOL_SPANS and (tool := _name_of(value)) and not tool.startswith("(merged"):
             # Instrumentations wrap the arguments in ways of their own, which only the reader of spans knows.
@@ -105,6 +112,10 @@ def _search_object(value: dict[str, Any], layout: Layout, place: _Place, found: 
     hint, tag = _hint_of(value, layout, place[1])
     if layout.is_bare_block and str(value[layout.ids[0]]).startswith(("toolu", "srvtoolu", "call_")):
         hint = "call"
+    elif layout.returned and ((hint == "tool" and layout.inputs) or (layout.is_outcome and hint in (None, "tool"))):
+        hint = "call" if _name_of(value) and not layout.is_definition else None
+    elif hint == "component" and layout.names == ("name",) and not (layout.ids or layout.tags):
+        return None
     if hint == "result" and not (layout.is_call and (tag or not layout.outputs)):
         return _add_result(value, layout, place, found)
     if hint in ("call", "built-in call") or layout.is_call or (hint == "run" and layout.inputs):
@@ -138,7 +149,7 @@ def _hint_of(value: dict[str, Any], layout: Layout, given: Hint | None) -> tuple
     for key in layout.speakers:
         if isinstance(speaker := value[key], str):
             return speaker_hint(speaker) or (None if given == "reply" else given), ""
-    return given or ("reply" if layout.is_answer else None), ""
+    return ("reply" if layout.is_answer and given in (None, "tool", "component") else given), ""
 
 
 def _name_of(value: Any) -> str | None:
@@ -185,8 +196,12 @@ def _add_call(
 
 
 def _is_schema(value: Any) -> bool:
-    if not isinstance(value, dict) or "type" not in value:
+    if not isinstance(value, dict) or not value:
         return False
+    if "type" not in value:
+        # LangChain lists the schemas of the arguments by name.
+        is_of_fields = all(isinstance(each, dict) and each.get("type") in _JSON_TYPES for each in value.values())
+        return is_of_fields or (value.keys() <= _SCHEMA_KEYS and ("required" in value or "$ref" in value))
     is_of_an_object = value["type"] in ("object", "OBJECT") and value.keys() <= _SCHEMA_KEYS
     return is_of_an_object or isinstance(value.get("properties"), dict)
 

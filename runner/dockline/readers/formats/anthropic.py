@@ -46,7 +46,10 @@ def read(message: Node) -> Parts:
         yield from _converse_response(message)
         return
     holder = message.holding(message.value | {"role": "user"}) if message["role"].text == "tool" else message
-    yield from by_role(holder, message["content"], partial(_message_block, ROLES.get(holder["role"].text, "context")))
+    for part in by_role(holder, message["content"], partial(_message_block, ROLES.get(holder["role"].text, "context"))):
+        if holder is not message and part.kind == "result":
+            part.id = part.id or message["tool_call_id"].label
+        yield part
     yield from usage(message["usage"])
     if "tool_calls" in message.value:
         # LangSmith's wrapper moves a response's calls here.

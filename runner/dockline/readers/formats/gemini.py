@@ -4,7 +4,7 @@ from typing import Any
 
 from dockline.readers.content import ROLES, text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Kind, Part, Parts, amount, call, measured, problem, unexpected
+from dockline.readers.parts import Kind, Part, Parts, amount, call, measured, output_beside, problem, unexpected
 from dockline.text.values import quote
 
 # Where the SDK keeps the calls that it made by itself before it returned a response.
@@ -92,7 +92,7 @@ def _part(part: Node, kind: Kind) -> Parts:
             original = _get(asked["args"], "original_function_call")
             yield Part("alias", asked, original["id"].label, asked["id"].label)
     elif answer := _get(part, "function_response") or _get(part, "tool_response"):
-        value = answer["response"]
+        value = answer["response"] or output_beside(answer["response"])
         if answer["name"].text == _CONFIRMATION:
             confirmed = value["confirmed"] or value["response"].parsed()["confirmed"]
             yield Part("approval", answer, confirmed.value, answer["id"].label)

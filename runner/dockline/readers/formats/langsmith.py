@@ -31,7 +31,8 @@ def _run(record: run_records.Merged) -> Run:
     # The id of the trace is that of its top run, and `dotted_order` lists the ancestors.
     ancestors = [step.partition("Z")[2] for step in record["dotted_order"].text.split(".")[:-1]]
     run = Run(
-        at=run_records.without(record, "inputs", "outputs", "inputs_preview", "outputs_preview"),
+        # `serialized` defines the component, as a prompt's template does.
+        at=run_records.without(record, "inputs", "outputs", "inputs_preview", "outputs_preview", "serialized"),
         kind=_KINDS.get(record["run_type"].text.lower(), "step"),
         name=record["name"].text,
         id=run_id,

@@ -4,7 +4,7 @@ from typing import Any
 
 from dockline.readers.content import by_role, result_value, text_parts
 from dockline.readers.node import Node
-from dockline.readers.parts import Part, Parts, call, problem, unexpected, usage
+from dockline.readers.parts import Part, Parts, call, has_failed, problem, unexpected, usage
 
 
 def is_message(value: dict[str, Any]) -> bool:
@@ -24,20 +24,28 @@ def read(message: Node) -> Parts:
     if is_response(message.value):
         yield from _response(message)
         return
-    if message["role"].text in ("tool", "function"):
-        yield Part(
-            "result",
-            message,
-            result_value(message["content"]),
-            (message.first("tool_call_id", "toolCallId") or message["tool_call_ids"][0]).label,
-            message.first("name", "tool_name").label,
-            failed=message["is_error"].value is True or message["status"].text == "error",
-        )
+    if message["role"].text in ("tool", "function", "tool_result", "toolResult"):
+        yield from _results(message)
     else:
         if "executed_tools" in message.value:
             yield from _executed(message)
-        yield from by_role(message, message["content"])
-        yield from extras(message)
+        said = list(by_role(message, message["content"]))
+        yield from said
+        # A call may be both a block of the content and one of the `tool_calls`.
+        known = [(part.id, part.tool, part.value) for part in said if part.kind == "call"]
+        rest = extras(message)
+        yield from (part for part in rest if (part.id, part.tool, part.value) not in known) if known else rest
+
+
+def _results(message: Node) -> list[Part]:
+    call_id = message.first("tool_call_id", "toolCallId", "tool_use_id", "call_id")
+    if not call_id and not (call_id := message["tool_call_ids"][0] or message["additional_kwargs"]["tool_call_id"]):
+        from dockline.readers.spellings import results_in
+
+        if listed := results_in(message):
+            return [*listed, Part("skipped", message)]
+    value, tool = result_value(message["content"]), message.first("name", "tool_name").label
+    return [Part("result", message, value, call_id.label, tool, has_failed(message))]
 
 
 def extras(message: Node) -> Parts:
@@ -67,8 +75,8 @@ def _executed(message: Node) -> Parts:
 def calls(message: Node) -> Parts:
     for entry in message.first("tool_calls", "toolCalls").parsed():
         body = entry.first("function", "custom") or entry
-        given = body.first("arguments", "input", "args", "parameters")
-        yield call(entry, body["name"] or body["toolName"], given, entry["id"] or entry["toolCallId"])
+        name = body["name"] or body.first("toolName", "tool_name", "tool")
+        yield call(entry, name, body.first("arguments", "input", "args"), entry["id"] or entry["toolCallId"])
     if (legacy := message["function_call"]).value:
         yield call(legacy, legacy["name"], legacy["arguments"], legacy["id"])
 

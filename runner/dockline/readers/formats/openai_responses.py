@@ -16,7 +16,7 @@ from dockline.readers.parts import (
 )
 from dockline.text.values import quote
 
-_NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call")
+_NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call", "tool_call")
 _GAPS = ("item_reference", "compaction")
 _BOOKKEEPING = ("type", "id", "call_id", "callId", "status", "created_by", "caller", "execution")
 _INPUTS = ("arguments", "action", "operation")
@@ -66,13 +66,13 @@ def read(item: Node) -> Parts:
 
 
 def _call_id(item: Node) -> Node:
-    return item.first("call_id", "callId", "id")
+    return item.first("call_id", "callId", "tool_call_id", "id")
 
 
 def _call(item: Node, kind: str) -> Parts:
     """Reads a call. A built-in tool is named by its type, and a call that the server ran holds its own result."""
     if kind in _NAMED_CALLS:
-        asked = call(item, item["name"], item.first("arguments", "input"), _call_id(item))
+        asked = call(item, item.first("name", "tool_name", "tool"), item.first("arguments", "input"), _call_id(item))
     else:
         rest = {key: value for key, value in item.value.items() if key not in (*_BOOKKEEPING, *_OUTPUTS)}
         given = item.first(*_INPUTS) or item.holding({key: value for key, value in rest.items() if value is not None})

@@ -54,6 +54,9 @@ def role_of(span: Span) -> Role | None:
     if span.name.startswith("handoff to ") and not span.get(*_NAMES):
         # The OpenAI Agents SDK repeats the model's `transfer_to_` call.
         return None
+    if "._prepare_" in span.name:
+        # LlamaIndex marks the method that builds a request as a model's.
+        return None
     if roles:
         return "tool" if "tool" in roles else roles[0]
     if span.get(*_NAMES[:3]) or span.name.startswith("execute_tool "):
@@ -133,7 +136,7 @@ def execution_of(span: Span) -> Execution:
                 given = given or given.holding(part.value)
             elif part.kind == "result":
                 result = result or result.holding(part.value)
-    # LangChain's instrumentations record the whole tool message, and ADK's the whole function response.
+    # LangChain's instrumentations record the whole tool message. Those of ADK and LlamaIndex wrap the result too.
     whole, artifact = result.parsed(), None
     is_langchain = isinstance(whole.value, dict) and langchain.is_message(whole.value)
     if is_langchain and (message := langchain.fields_of(whole))["tool_call_id"]:
@@ -141,6 +144,8 @@ def execution_of(span: Span) -> Execution:
         failed, artifact = failed or message["status"].text == "error", message["artifact"].value
     elif whole["response"] and whole["name"].text == span.get(*_NAMES).text and whole["id"]:
         result, call_id = whole["response"], call_id or whole["id"].label
+    elif "raw_output" in whole.members() and whole["tool_name"].text == span.get(*_NAMES).text:
+        result, failed = whole["raw_output"] or result, failed or whole["is_error"].value is True
     return Execution(
         tool=span.get(*_NAMES).text or span.name.removeprefix("execute_tool ").removeprefix("tools/call "),
         id=call_id,
@@ -155,7 +160,7 @@ def _arguments(given: Node) -> Any:
     """Reads a call's arguments. A tracing decorator records them as Python's `args` and `kwargs`."""
     wrapped = given.parsed()
     keys = wrapped.members().keys()
-    if {"args", "kwargs"} <= keys <= {"args", "kwargs", "sanitize_inputs_outputs"} and not wrapped["args"].value:
+    if {"kwargs"} <= keys <= {"args", "kwargs", "sanitize_inputs_outputs"} and not wrapped["args"].value:
         given = wrapped["kwargs"]
     value = arguments(given.value) if given else None
     return (python_literal(value) or value) if isinstance(value, str) and value.startswith("{'") else value

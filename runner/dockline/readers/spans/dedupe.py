@@ -156,7 +156,12 @@ class CallDeduplicator:
             matched_entry = next((entry for entry in named if entry.id == result.id), named[0])
             matched.remove(matched_entry)
             return matched_entry
-        return self._by_id.get(result.id) if result.id is not None else None
+        if result.id is None or result.id in self._by_id:
+            return self._by_id.get(result.id) if result.id is not None else None
+        # OpenLLMetry gives a call the id of its Responses item, which no result has. Only their order pairs them.
+        if entry := next((entry for entry in same_tool if str(entry.id).startswith("fc_")), None):
+            matched.remove(entry)
+        return entry
 
     def _add_result(self, entry: SeenCall, result: Part) -> list[Part]:
         entry = entry.ran_as or entry

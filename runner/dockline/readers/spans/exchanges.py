@@ -1,5 +1,6 @@
 """Extracts the input and output messages of a model's or agent's span, from whichever attributes hold them."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "a
 # OpenInference names each level of a message again: `message.tool_calls.0.tool_call.id`.
 _LEVELS = ("message", "tool_call", "message_content")
 _RAW_OUTPUTS = ("output.value", "traceloop.entity.output", "gcp.vertex.agent.llm_response", "response_data")
+_HOSTED_CALL = re.compile(r'"type": ?"(?!function_call|tool_call)\w+_call"')
 _BLOCK_KEYS = {"text", "toolUse", "toolResult", "reasoningContent"}
 _BLOCK_TYPES = ("text", "tool_use", "tool_result", "thinking", "input_text", "output_text", "image_url", "image")
 
@@ -25,7 +27,7 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
     request, response = (span.get(f"gcp.vertex.agent.llm_{side}").parsed() for side in ("request", "response"))
     asked = (
         _listed(span.get("gen_ai.input.messages"), "user", is_declared=True)
-        or _indexed(span, "llm.input_messages", "user")
+        or _with_hosted_calls(_indexed(span, "llm.input_messages", "user"), span.get("input.value"))
         or _indexed(span, "gen_ai.prompt", "user")
         or asked_events
         or list(request["contents"])
@@ -47,6 +49,16 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
     given = span.get("gen_ai.system_instructions")
     system = [*blocks("system", given.parsed() if _is_blocks(given.parsed()) else given), *instructions(request)]
     return _read(asked, [system]), _read(answered, [])
+
+
+def _with_hosted_calls(messages: list[Node], raw: Node) -> list[Node]:
+    """The history as it was sent, if that has a hosted call, which OpenInference's own messages leave out."""
+    if not messages or '_call"' not in raw.text or not _HOSTED_CALL.search(raw.text):
+        return messages
+    items = raw.parsed()["input"] or raw.parsed()
+    if not isinstance(items.value, list) or not all(map(is_entry, items)):
+        return messages
+    return [*(each for each in messages[:1] if each["role"].text == "system"), *items]
 
 
 def raw_outputs(span: Span) -> list[Node]:

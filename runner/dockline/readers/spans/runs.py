@@ -13,7 +13,7 @@ from dockline.readers.parts import Measures, Part, problem
 from dockline.readers.payloads import answer_messages
 from dockline.readers.spans.decode import Attributes, Span
 from dockline.readers.spans.run_attributes import span_of
-from dockline.readers.spans.tool_runs import unwrap_tools
+from dockline.readers.spans.tool_runs import find_untyped_tools, unwrap_tools
 
 # A "step" is any other code. A "scorer" is an evaluation's work, and is left out with all that it contains.
 RunKind = Literal["model", "tool", "agent", "retriever", "step", "scorer"]
@@ -79,6 +79,7 @@ def spans_of_runs(runs: Iterable[Run], others: Sequence[Span] = ()) -> Iterator[
     busy = {span.trace_id for span in others} | {run.trace_id for run in kept if run.kind in ("model", "tool")}
     busy_files = {each.at.source.file for each in everything if each.trace_id in busy}
     for trace in traces.values():
+        find_untyped_tools(trace)
         _settle_kinds(trace)
         unwrap_tools(trace)
         _note_outer_calls(trace)

@@ -3,12 +3,15 @@
 import re
 from typing import TYPE_CHECKING
 
-from dockline.readers.accounting.shapes import shapes_in
+from dockline.readers.accounting.shapes import Shape, shapes_in
+from dockline.readers.accounting.vocabulary import tag_hint
 from dockline.readers.formats.anthropic import converse_value
 from dockline.readers.node import Node
 from dockline.readers.parts import arguments
 from dockline.readers.payloads import decoded
+from dockline.readers.spellings import call_or_result
 from dockline.text.repr_fields import python_literal
+from dockline.text.values import nodes
 
 if TYPE_CHECKING:
     from dockline.readers.spans.runs import Run
@@ -32,6 +35,47 @@ def unwrap_tools(trace: list["Run"]) -> None:
             n for n in without_span if re.search(rf"(?<![\w-]){re.escape(n)}(?:_[0-9]+\Z|(?![\w-]))", run.name)
         )
         run.name = next(decorated, run.name)
+        if run.name not in names:
+            _take_for_dispatch(run, [shape for shape in asked if shape.name in without_span])
+
+
+def find_untyped_tools(trace: list["Run"]) -> None:
+    """An app may trace a call as a plain step. If nothing else shows that tool, the step is its call."""
+    claims = {run: claim for run in trace if run.kind == "step" and (claim := _claimed_call(run))}
+    if not claims:
+        return
+    tools = [run for run in trace if run.kind == "tool"]
+    known = {shape.name for shape in shapes_in(run.output for run in trace if run.kind == "model")}
+    outer = {each for run in trace if run.kind in ("tool", "model") for each in run.ancestors()}
+    for run, (name, given) in claims.items():
+        is_inside = any(each.kind == "tool" or _tool_name(each) == name for each in run.ancestors())
+        if name not in known and run not in outer and not is_inside and all(name != t.name for t in tools):
+            run.kind, run.name, run.input = "tool", name, given
+
+
+def _claimed_call(run: "Run") -> tuple[str, Node] | None:
+    """The tool and the arguments of a step whose name or metadata says that it is a call."""
+    if tag_hint(run.name) == "call":
+        given = decoded(run.input)
+        if made := call_or_result(given.holding({"tool_call": given.value})):
+            return made.tool or "", given.holding(made.value)
+    name = labelled[1] if (labelled := _LABELLED.fullmatch(run.name)) else _tool_name(run)
+    return (name, run.input) if name else None
+
+
+def _tool_name(run: "Run") -> str:
+    return run.fields["metadata"].first("tool_name", "toolName").text if "metadata" in run.fields else ""
+
+
+def _take_for_dispatch(run: "Run", asked: list[Shape]) -> None:
+    """A function that runs any tool by name is the model's call if it was given that call's name and arguments."""
+    values = [value for path, value in nodes(decoded(run.input).value) if len(path) < 4]
+    for shape in asked:
+        given = arguments(shape.content)
+        is_named = shape.name in values or str(shape.name).lower() == run.name.lower()
+        if is_named and any((value and arguments(value) == given) or value == given for value in values):
+            run.name, run.input = shape.name or "", run.input.holding(given)
+            return
 
 
 def _unwrap_input(run: "Run") -> None:

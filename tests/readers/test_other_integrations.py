@@ -1,0 +1,72 @@
+"""Spans and runs in which an integration or an app records a call in its own way."""
+
+import json
+
+import pytest
+
+from tests.readers.samples import outline, span, text
+from tests.readers.test_other_spellings import ASK, BYE, CALL, DONE, GIVEN, asks, calls
+
+WIPED = [("wipe", GIVEN, "ok", "gone")]
+
+
+def run(number, kind, name, given, output, **more):
+    ids = {"id": str(number), "traceId": "t", "startTime": 2 * number, "endTime": 2 * number + 1}
+    return ids | {"type": kind, "name": name, "input": given, "output": output} | more
+
+
+def around(step):
+    return [run(1, "GENERATION", "m", [ASK], asks(CALL)), step, run(3, "GENERATION", "m", [ASK, asks(CALL), DONE], BYE)]
+
+
+@pytest.mark.parametrize(
+    ("name", "given"), [("dispatch", CALL), ("run_tool", {"args": ["wipe", GIVEN], "kwargs": {}}), ("Wipe", GIVEN)]
+)
+def test_a_function_that_runs_any_tool_is_the_models_call(convert, name, given):
+    assert calls(convert(around(run(2, "TOOL", name, given, "gone")))[0]) == WIPED
+
+
+def test_a_tool_that_only_mentions_another_is_a_call_of_its_own(convert):
+    (trace,) = convert(around(run(2, "TOOL", "disable", {"name": "wipe"}, "off")))
+    assert [call[0] for call in calls(trace)] == ["wipe", "disable"]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        run(2, "SPAN", "tool: wipe", GIVEN, "gone"),
+        run(2, "SPAN", "step", GIVEN, "gone", metadata={"tool_name": "wipe"}),
+        run(2, "EVENT", "tool_call", {"name": "wipe", "input": GIVEN}, "gone"),
+    ],
+)
+def test_a_plain_step_that_says_it_is_a_call(convert, step):
+    assert calls(convert([run(1, "GENERATION", "m", [ASK], BYE), step])[0]) == WIPED
+    assert calls(convert(around(step))[0]) == WIPED
+
+
+def test_calls_that_have_the_ids_of_their_items_are_paired_in_order(convert):
+    asked = [{"type": "tool_call", "id": f"fc_{name}", "name": name, "arguments": {}} for name in "ab"]
+    answers = [{"type": "tool_call_response", "id": f"call_{n}", "response": n} for n in "12"]
+    history = [text("user", "Hi"), {"role": "assistant", "parts": asked}, {"role": "tool", "parts": answers}]
+    (trace,) = convert([span("chat", 1, {"gen_ai.input.messages": json.dumps(history)})])
+    assert calls(trace) == [("a", {}, "ok", "1"), ("b", {}, "ok", "2")]
+
+
+def model(raw):
+    said = {"llm.input_messages.0.message.role": "user", "llm.input_messages.0.message.content": "Hi"}
+    return said | {"openinference.span.kind": "LLM", "input.value": json.dumps(raw), "output.value": "Bye"}
+
+
+def test_a_hosted_call_that_only_the_raw_history_has(convert):
+    hosted = CALL | {"type": "mcp_call", "server_label": "db", "output": "gone"}
+    assert calls(convert([span("response", 1, model([ASK, hosted]))])[0]) == WIPED
+
+
+def test_llamaindexs_spans(convert):
+    output = {"tool_name": "wipe", "raw_output": "locked", "is_error": True}
+    tool = {"tool.name": "wipe", "input.value": json.dumps({"kwargs": GIVEN}), "output.value": json.dumps(output)}
+    prepared = {"openinference.span.kind": "LLM", "input.value": '{"tools": []}', "output.value": '{"tools": []}'}
+    spans = [span("LLM._prepare_chat_with_tools", 1, prepared), span("chat", 3, model({})), span("acall", 5, tool)]
+    (trace,) = convert(spans)
+    assert outline(trace) == ["user Hi", "reply Bye", "call wipe"]
+    assert calls(trace) == [("wipe", GIVEN, "error", "locked")]
