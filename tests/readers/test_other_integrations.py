@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.readers.samples import outline, span, text
-from tests.readers.test_other_spellings import ASK, BYE, CALL, DONE, GIVEN, asks, calls
+from tests.readers.test_other_spellings import ASK, BYE, CALL, DONE, GIVEN, asks, calls, says
 
 WIPED = [("wipe", GIVEN, "ok", "gone")]
 
@@ -60,6 +60,31 @@ def model(raw):
 def test_a_hosted_call_that_only_the_raw_history_has(convert):
     hosted = CALL | {"type": "mcp_call", "server_label": "db", "output": "gone"}
     assert calls(convert([span("response", 1, model([ASK, hosted]))])[0]) == WIPED
+
+
+def test_the_ai_sdks_spans_of_a_later_turn_and_of_a_tool_that_the_client_runs(convert):
+    asked = {"toolCallId": "c", "toolName": "wipe", "input": GIVEN}
+    result = {"type": "tool-result", "toolCallId": "c", "output": {"type": "text", "value": "gone"}}
+    history = [ASK, says("assistant", asked | {"type": "tool-call"}), says("tool", result), BYE, ASK]
+    first = {"ai.prompt.messages": json.dumps([ASK]), "ai.response.toolCalls": json.dumps([asked])}
+    later = {"ai.prompt.messages": json.dumps(history), "ai.response.object": '{"n": 1}'}
+    outer = span("streamText", 1, {"ai.response.toolCalls": json.dumps([asked])})
+    (trace,) = convert([outer, span("doStream", 1, first, parent="streamText")])
+    assert calls(trace) == [("wipe", GIVEN, "unknown", None)]
+    (trace,) = convert([span("doStream", 1, later)])
+    assert (calls(trace), trace["steps"][-1]["text"]) == (WIPED, '{"n": 1}')
+
+
+@pytest.mark.parametrize(
+    ("name", "attributes"), [("wipe", {"lmnr.span.type": "TOOL"}), ("tool.wipe", {"args": json.dumps(GIVEN)})]
+)
+def test_a_tools_span_in_an_unknown_convention_must_be_among_the_calls(convert, name, attributes):
+    def read(*messages):
+        chat = span("chat", 1, {"gen_ai.input.messages": json.dumps(messages)})
+        return convert([chat, span(name, 3, attributes)])[0]
+
+    assert "convention that is not known" in read(ASK, BYE)["error"]
+    assert calls(read(ASK, asks(CALL), DONE)) == WIPED
 
 
 def test_llamaindexs_spans(convert):

@@ -6,6 +6,7 @@ from typing import Any
 
 from dockline.readers.node import Node
 from dockline.readers.parts import Kind, Part, Parts, output_beside, problem, unexpected, unknown_content
+from dockline.text.lazy import lazy_regex
 from dockline.text.values import quote
 
 ROLES: dict[str, Kind] = {
@@ -26,7 +27,7 @@ _MEDIA = {
 _OTHER_BODIES = ("text", "message", "value", "body", "contents", "blocks")
 _DOCUMENTS = {"document", "search_result", "text-plain"}
 # Text that agent harnesses insert into a user's message.
-_INJECTED = re.compile(
+_INJECTED = lazy_regex(
     r"<(system-reminder|local-command-(?:stdout|stderr|caveat)|bash-(?:stdout|stderr)|task-notification|"
     r"teammate-message|user-prompt-submit-hook|ide_selection|ide_opened_file|environment_context|user_instructions|"
     r"turn_aborted|subagent_notification|tool_response)(?: [^<>]*)?>.*?(?:</\1>|\Z)",

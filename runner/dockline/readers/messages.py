@@ -10,6 +10,7 @@ from dockline.readers.parts import Part, Parts, is_plain_text, unexpected
 _MODULES = {reader: reader.load() for reader in READERS if reader.kind == "message" and not reader.marks}
 _IS_MESSAGE = [module.is_message for module in _MODULES.values()]
 _IS_RESPONSE = [getattr(module, "is_response", lambda _: False) for module in _MODULES.values()]
+_RESPONSE_TESTS = [module.is_response for module in _MODULES.values() if hasattr(module, "is_response")]
 _CANDIDATES = list(zip(_MODULES.items(), _IS_MESSAGE, _IS_RESPONSE, strict=True))
 
 
@@ -20,7 +21,7 @@ def is_message(value: Any) -> bool:
 
 
 def is_response(value: Any) -> bool:
-    return isinstance(value, dict) and any(test(value) for test in _IS_RESPONSE)
+    return isinstance(value, dict) and any(test(value) for test in _RESPONSE_TESTS)
 
 
 def _has_ai_sdk_parts(message: dict[str, Any]) -> bool:

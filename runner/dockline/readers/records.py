@@ -29,7 +29,7 @@ _BATCH_ITEMS = 100
 _GZIP_BUFFER = 16 << 20
 _SMALL_FILE = 1 << 20
 _NEXT_RECORD = re.compile(r"\n(?=[\[{])")
-_NO_EVENT_DATA = re.compile(rb"(data: ?\[DONE\]|(event|id|retry): ?[\w.:/-]*|:[\w .-]*)\s*")
+_NO_EVENT_DATA = rb"(data: ?\[DONE\]|(event|id|retry): ?[\w.:/-]*|:[\w .-]*)\s*"
 
 Record = Node | Diagnostic
 
@@ -142,7 +142,7 @@ def records_on(line: bytes, file: str, number: int) -> list[Record]:
     _refuse_oversize(line, file, number)
     if (clean := _clean_value(line, file, number)) is not None:
         return [clean]
-    if _NO_EVENT_DATA.fullmatch(line):
+    if re.fullmatch(_NO_EVENT_DATA, line):
         return []
     # A server-sent event.
     line = line.replace(b"data:", b"     ", 1) if line.startswith(b"data:") else line

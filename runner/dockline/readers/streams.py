@@ -32,6 +32,8 @@ _CODEX = frozenset(
         *("item.started", "item.updated", "item.completed"),
     )
 )
+# The types of the commonest messages that have no role.
+_WHOLE = frozenset(("human", "ai", "tool", "system", "user", "assistant", "function_call", "function_call_output"))
 _FINAL = ("response.completed", "response.failed", "response.incomplete")
 
 
@@ -181,7 +183,9 @@ def _stream_of(node: Node) -> tuple[Callable[[list[Node]], Iterator[Node]], Hash
     value = node.value
     if not isinstance(value, dict) or "role" in value:
         return None
-    kind = node["type"].text
+    kind = tag if type(tag := value.get("type")) is str else ""
+    if kind in _WHOLE:
+        return None
     if value.get("object") == "chat.completion.chunk" or ("choices" in value and node["choices"][0]["delta"]):
         return _chat, node["id"].label
     if kind in _ANTHROPIC or kind.startswith("content_block_"):

@@ -269,6 +269,10 @@ class Transcript:
         return Reading(trace, at, self._places)
 
     @property
+    def tools(self) -> set[str]:
+        return {state.call.tool for state in self._calls}
+
+    @property
     def has_calls(self) -> bool:
         return bool(self._calls or self._requests)
 

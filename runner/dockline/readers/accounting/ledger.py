@@ -10,12 +10,13 @@ from dockline.readers.content import text_parts
 from dockline.readers.node import Node
 from dockline.readers.parts import Part, arguments, problem
 from dockline.readers.written_calls import with_written_calls
+from dockline.text.lazy import lazy_regex
 from dockline.text.values import as_text, canonical, quote, unwrap
 
 # A copy of a call may have been masked or shortened.
-_ALTERED = re.compile(r"redacted|scrubbed|truncated|masked|\.\.\.|…|\*\*\*", re.IGNORECASE)
+_ALTERED = lazy_regex(r"redacted|scrubbed|truncated|masked|\.\.\.|…|\*\*\*", re.IGNORECASE)
 # Ids of one series, such as call_1 and call_2, name different calls. A history may use another series, such as fc_1.
-_SERIES = re.compile(r"[a-z]+(?=_|[0-9]+\Z)|(?:call|toolu)(?=-)")
+_SERIES = lazy_regex(r"[a-z]+(?=_|[0-9]+\Z)|(?:call|toolu)(?=-)")
 
 
 def unaccounted(

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from string import digits
 from typing import Literal, NamedTuple
 
 # What a key or a tag says about an object. A "run" is a call only if it has an input, and a "tool" only if it
@@ -21,6 +22,7 @@ _RETURNED = ("output", "result", "response", "return_value", "tool_output", "too
 _OUTPUTS = ("content", *_RETURNED, "outputs", "results", "artifact", "tools")
 _IDS = ("tool_call_id", "tool_use_id", "call_id", "tool_id", "id")
 _TEXTS = ("content", "contents", "text", "message", "parts", "blocks", "value")
+_REPLY_WORDS = ("response", "reply", "answer", "message")
 _WRAPPERS = ("data", "kwargs", "payload", "delta")
 
 _HOLDERS: dict[Hint, re.Pattern[str]] = {
@@ -60,9 +62,7 @@ _SPAN_NAMES = ("gen_ai_tool_name", "ai_tool_call_name", "traceloop_entity_name")
 _SPAN_IDS = ("gen_ai_tool_call_id", "ai_tool_call_id")
 _SPAN_DATA = re.compile(r"(.*_)?(input|output|arguments|args|result|response)(_value)?")
 _FLAT_NAME = re.compile(r"(.*(?:tool_?calls?|function_call)[._](?:[\w.]*\.)?)name")
-# DSPy numbers the keys of each step.
-_NUMBERED_NAME = re.compile(r"tool_name(_[0-9]+)")
-_REPLY_KEY = re.compile(r"(assistant|agent|bot|ai)_(response|reply|answer|message)")
+_REPLIES = tuple(f"{who}_{what}" for who in ("assistant", "agent", "bot", "ai") for what in _REPLY_WORDS)
 
 
 class Layout(NamedTuple):
@@ -137,10 +137,11 @@ def layout_of(keys: tuple[str, ...]) -> Layout:
     span_kinds = among(*_SPAN_KINDS)
     is_answer = "finish_reason" in words or {"kind", "parts", "model_name"} <= words.keys()
     flat_calls = tuple((key, f"{found[1]}arguments") for key in keys if (found := _FLAT_NAME.fullmatch(key)))
-    flat_calls += tuple((key, f"tool_args{found[1]}") for key in keys if (found := _NUMBERED_NAME.fullmatch(key)))
+    # DSPy numbers the keys of each step.
+    flat_calls += tuple((key, key.replace("name", "args")) for key in keys if key.rstrip(digits) == "tool_name_")
     is_request = not words.keys().isdisjoint(("functions", "messages", "model", "temperature"))
     is_outcome = bool(among("tool_name", "tool") and among(*_RETURNED)) and not is_call and not is_request
-    replies = tuple(key for word, key in words.items() if _REPLY_KEY.fullmatch(word))
+    replies = among(*_REPLIES)
     is_marked = tags or speakers or flat_calls or span_kinds or replies
     return Layout(
         members=tuple((key, hint) for key in keys if (hint := _key_hint(key)) != "skip"),

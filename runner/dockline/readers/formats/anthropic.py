@@ -50,7 +50,8 @@ def read(message: Node) -> Parts:
         if holder is not message and part.kind == "result":
             part.id = part.id or message["tool_call_id"].label
         yield part
-    yield from usage(message["usage"])
+    if "usage" in message.value:
+        yield from usage(message["usage"])
     if "tool_calls" in message.value:
         # LangSmith's wrapper moves a response's calls here.
         yield from openai_chat.calls(message)

@@ -52,16 +52,17 @@ def extras(message: Node) -> Parts:
     """All that a message holds beside its content."""
     if len(message.value) == 2 and "content" in message.value:
         return
-    if refusal := message["refusal"].text:
+    if "refusal" in message.value and (refusal := message["refusal"].text):
         yield Part("reply", message, refusal, failed=True)
-    if audio := message["audio"]:
+    if "audio" in message.value and (audio := message["audio"]):
         yield from text_parts("reply", message, audio["transcript"].text)
     if "annotations" in message.value and (
         cited := [each.value for each in message["annotations"] if isinstance(each.value, dict)]
     ):
         yield Part("reply", message, "", citations=cited)
     yield from calls(message)
-    yield from usage(message["usage"])
+    if "usage" in message.value:
+        yield from usage(message["usage"])
 
 
 def _executed(message: Node) -> Parts:

@@ -4,12 +4,15 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from dockline.readers.accounting.shapes import shapes_in
+from dockline.readers.accounting.vocabulary import layout_of
 from dockline.readers.content import result_value
 from dockline.readers.formats import anthropic, langchain
 from dockline.readers.messages import read_message
 from dockline.readers.node import Node
 from dockline.readers.parts import Measures, amount, arguments, measured, server_in_name
 from dockline.readers.spans.decode import Span
+from dockline.text.lazy import lazy_regex
 from dockline.text.repr_fields import python_literal
 
 Role = Literal["model", "tool", "agent", "unknown tool"]
@@ -42,11 +45,12 @@ _MODEL_KEYS = (
     *("llm.output_messages", "gcp.vertex.agent.llm_request", "llm.request.type", "ai.prompt.messages"),
 )
 _DOCUMENTS = ("retrieval.documents", "gen_ai.retrieval.documents")
-_TOOL_KEY = re.compile(r"(^|[._])(tool[._]?name|tool_?calls?)($|\.)", re.IGNORECASE)
+_ANY_KIND = ("span.kind", "span_kind", "span.type", "span_type", "span_attributes")
+_TOOL_KEY = lazy_regex(r"(^|[._])(tool[._]?name|tool_?calls?)($|\.)", re.IGNORECASE)
 
 
 def role_of(span: Span) -> Role | None:
-    kinds = [span.get(key).text.lower() for key in _KINDS]
+    kinds = [span.get(key).text.lower() if key in span.attributes or span.events else "" for key in _KINDS]
     roles = [_OPERATIONS[kind] for kind in kinds if kind in _OPERATIONS]
     if span.get(*_NAMES).text.startswith("(merged"):
         # ADK adds a span that repeats the results of parallel calls.
@@ -64,10 +68,26 @@ def role_of(span: Span) -> Role | None:
     if kinds[1] or "embedding" in (kinds[0], span.get("llm.request.type").text):
         return None
     if any(key.startswith(_MODEL_KEYS) for key in span.attributes) or any(n == "gen_ai.choice" for n, _ in span.events):
-        return "model"
-    if any(_TOOL_KEY.search(key) for key in span.attributes):
+        # LangSmith records a tool's input and output as a prompt and a completion.
+        return "unknown tool" if _calls_itself_a_tool(span) else "model"
+    if any(_TOOL_KEY.search(key) for key in span.attributes) or _calls_itself_a_tool(span):
         return "unknown tool"
     return "model" if span.get("gen_ai.request.model") and not any(kinds) else None
+
+
+def _calls_itself_a_tool(span: Span) -> bool:
+    """Whether a span says so by its kind, or by its name and its input."""
+    kinds = (node.text for key, node in span.attributes.items() if key.endswith(_ANY_KIND) and key not in _KINDS)
+    if any(re.fullmatch(r'(?i)tool(_call)?|\{.*"type": ?"tool".*', kind) for kind in kinds):
+        return True
+    return bool(re.match(r"(?i)tool[.:]|tool[_ ]?call\Z", span.name) and layout_of(tuple(span.attributes)).inputs)
+
+
+def names_in(span: Span) -> set[str]:
+    """The tools that a span in an unknown convention may be about."""
+    named = [node.text for key, node in span.attributes.items() if key == "name" or _TOOL_KEY.search(key)]
+    listed = (shape.name for shape in shapes_in(span.attributes.values()) if shape.kind == "call" and shape.name)
+    return {span.name, *re.split(r"[ .:/]+", span.name), *named, *listed}
 
 
 def server_in(span: Span, tool: str) -> str | None:

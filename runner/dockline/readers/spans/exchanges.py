@@ -17,7 +17,7 @@ _EVENT_ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "a
 # OpenInference names each level of a message again: `message.tool_calls.0.tool_call.id`.
 _LEVELS = ("message", "tool_call", "message_content")
 _RAW_OUTPUTS = ("output.value", "traceloop.entity.output", "gcp.vertex.agent.llm_response", "response_data")
-_HOSTED_CALL = re.compile(r'"type": ?"(?!function_call|tool_call)\w+_call"')
+_HOSTED_CALL = r'"type": ?"(?!function_call|tool_call)\w+_call"'
 _BLOCK_KEYS = {"text", "toolUse", "toolResult", "reasoningContent"}
 _BLOCK_TYPES = ("text", "tool_use", "tool_result", "thinking", "input_text", "output_text", "image_url", "image")
 
@@ -31,10 +31,7 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
         or _indexed(span, "gen_ai.prompt", "user")
         or asked_events
         or list(request["contents"])
-        # The Vercel AI SDK's calls and results have spans of their own.
-        or [
-            message for message in span.get("ai.prompt.messages").parsed() if message["role"].text in ("system", "user")
-        ]
+        or list(span.get("ai.prompt.messages").parsed())
         or _listed(span.get("gen_ai.prompt", "gen_ai.input.content", "input.value"), "user")
     )
     answered = (
@@ -42,7 +39,7 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
         or _indexed(span, "llm.output_messages", "assistant")
         or _indexed(span, "gen_ai.completion", "assistant")
         or answered_events
-        or _listed(span.get("ai.response.text"), "assistant")
+        or _ai_sdk_answer(span)
         or ([response] if response["content"] else [])
         or _listed(span.get("gen_ai.completion", "gen_ai.output", "gen_ai.output.content", "output.value"), "assistant")
     )
@@ -51,9 +48,16 @@ def exchange_of(span: Span) -> tuple[Messages, Messages]:
     return _read(asked, [system]), _read(answered, [])
 
 
+def _ai_sdk_answer(span: Span) -> list[Node]:
+    text, calls = span.get("ai.response.text", "ai.response.object"), span.get("ai.response.toolCalls").parsed()
+    if not text.value and not calls.value:
+        return []
+    return [message_of(calls or text, {"content": text.value, "tool_calls": calls.value}, "assistant")]
+
+
 def _with_hosted_calls(messages: list[Node], raw: Node) -> list[Node]:
     """The history as it was sent, if that has a hosted call, which OpenInference's own messages leave out."""
-    if not messages or '_call"' not in raw.text or not _HOSTED_CALL.search(raw.text):
+    if not messages or '_call"' not in raw.text or not re.search(_HOSTED_CALL, raw.text):
         return messages
     items = raw.parsed()["input"] or raw.parsed()
     if not isinstance(items.value, list) or not all(map(is_entry, items)):

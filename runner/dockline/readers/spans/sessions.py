@@ -12,7 +12,7 @@ from dockline.readers.identity import identify, nearest
 from dockline.readers.node import Node, Reading, UnreadableError, select
 from dockline.readers.options import NO_SESSIONS, ReadOptions
 from dockline.readers.parts import Measures, Messages, Part, problem
-from dockline.readers.spans.conventions import measures_of, retrieved_by, role_of
+from dockline.readers.spans.conventions import measures_of, names_in, retrieved_by, role_of
 from dockline.readers.spans.decode import Span
 from dockline.readers.spans.dedupe import CallDeduplicator
 from dockline.readers.spans.tree import SpanNode, agent_turns, model_calls, span_tree, tool_runs, without_pauses
@@ -102,7 +102,7 @@ def _check_completeness(nodes: list[SpanNode], transcript: Transcript) -> None:
     for node in nodes:
         span = node.span
         reasons = as_text(span.get("gen_ai.response.finish_reasons", "llm.finish_reason").value)
-        if node.role == "unknown tool":
+        if node.role == "unknown tool" and names_in(span).isdisjoint(transcript.tools):
             message = f"the span {quote(span.name)} tells of a call in a convention that is not known"
         elif node.role == "model" and not transcript.has_calls and any(r in reasons for r in _CALL_REASONS):
             message = "the model asked for a tool, but no span has the call; turn on content capture"
