@@ -18,6 +18,7 @@ _HISTORIES = (
 )
 _STATES = ("values", "channel_values")
 _REQUESTS = (*_STATES, "request", "body", "responses_create_params", "inputs", "request_body", "proxy_server_request")
+_LEAD_TO_HISTORIES = frozenset((*_HISTORIES, *_REQUESTS))
 _INSTRUCTIONS = ("system", "systemInstruction", "system_instruction", "instructions")
 _ANSWERS = (
     *("response", "responses", "output", "outputs", "completion", "result", "answer", "reply"),
@@ -38,7 +39,7 @@ def is_entry(node: Node) -> bool:
 
 
 def _histories(node: Node) -> list[Node]:
-    if not isinstance(node.value, dict):
+    if not isinstance(node.value, dict) or _LEAD_TO_HISTORIES.isdisjoint(node.value):
         return []
     lists = [node[key].parsed() for key in _HISTORIES if key in node.value]
     found = [held for held in lists if isinstance(held.value, list) and any(map(is_entry, held))]
