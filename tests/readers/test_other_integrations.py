@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.readers.samples import outline, span, text
-from tests.readers.test_other_spellings import ASK, BYE, CALL, DONE, GIVEN, asks, calls, says
+from tests.readers.test_other_spellings import ASK, BYE, CALL, DONE, GIVEN, asks, calls, says, traces
 
 WIPED = [("wipe", GIVEN, "ok", "gone")]
 
@@ -22,12 +22,12 @@ def around(step):
 @pytest.mark.parametrize(
     ("name", "given"), [("dispatch", CALL), ("run_tool", {"args": ["wipe", GIVEN], "kwargs": {}}), ("Wipe", GIVEN)]
 )
-def test_a_function_that_runs_any_tool_is_the_models_call(convert, name, given):
-    assert calls(convert(around(run(2, "TOOL", name, given, "gone")))[0]) == WIPED
+def test_a_function_that_runs_any_tool_is_the_models_call(name, given):
+    assert calls(traces(around(run(2, "TOOL", name, given, "gone")))[0]) == WIPED
 
 
-def test_a_tool_that_only_mentions_another_is_a_call_of_its_own(convert):
-    (trace,) = convert(around(run(2, "TOOL", "disable", {"name": "wipe"}, "off")))
+def test_a_tool_that_only_mentions_another_is_a_call_of_its_own():
+    (trace,) = traces(around(run(2, "TOOL", "disable", {"name": "wipe"}, "off")))
     assert [call[0] for call in calls(trace)] == ["wipe", "disable"]
 
 
@@ -39,16 +39,16 @@ def test_a_tool_that_only_mentions_another_is_a_call_of_its_own(convert):
         run(2, "EVENT", "tool_call", {"name": "wipe", "input": GIVEN}, "gone"),
     ],
 )
-def test_a_plain_step_that_says_it_is_a_call(convert, step):
-    assert calls(convert([run(1, "GENERATION", "m", [ASK], BYE), step])[0]) == WIPED
-    assert calls(convert(around(step))[0]) == WIPED
+def test_a_plain_step_that_says_it_is_a_call(step):
+    assert calls(traces([run(1, "GENERATION", "m", [ASK], BYE), step])[0]) == WIPED
+    assert calls(traces(around(step))[0]) == WIPED
 
 
-def test_calls_that_have_the_ids_of_their_items_are_paired_in_order(convert):
+def test_calls_that_have_the_ids_of_their_items_are_paired_in_order():
     asked = [{"type": "tool_call", "id": f"fc_{name}", "name": name, "arguments": {}} for name in "ab"]
     answers = [{"type": "tool_call_response", "id": f"call_{n}", "response": n} for n in "12"]
     history = [text("user", "Hi"), {"role": "assistant", "parts": asked}, {"role": "tool", "parts": answers}]
-    (trace,) = convert([span("chat", 1, {"gen_ai.input.messages": json.dumps(history)})])
+    (trace,) = traces([span("chat", 1, {"gen_ai.input.messages": json.dumps(history)})])
     assert calls(trace) == [("a", {}, "ok", "1"), ("b", {}, "ok", "2")]
 
 
@@ -57,41 +57,41 @@ def model(raw):
     return said | {"openinference.span.kind": "LLM", "input.value": json.dumps(raw), "output.value": "Bye"}
 
 
-def test_a_hosted_call_that_only_the_raw_history_has(convert):
+def test_a_hosted_call_that_only_the_raw_history_has():
     hosted = CALL | {"type": "mcp_call", "server_label": "db", "output": "gone"}
-    assert calls(convert([span("response", 1, model([ASK, hosted]))])[0]) == WIPED
+    assert calls(traces([span("response", 1, model([ASK, hosted]))])[0]) == WIPED
 
 
-def test_the_ai_sdks_spans_of_a_later_turn_and_of_a_tool_that_the_client_runs(convert):
+def test_the_ai_sdks_spans_of_a_later_turn_and_of_a_tool_that_the_client_runs():
     asked = {"toolCallId": "c", "toolName": "wipe", "input": GIVEN}
     result = {"type": "tool-result", "toolCallId": "c", "output": {"type": "text", "value": "gone"}}
     history = [ASK, says("assistant", asked | {"type": "tool-call"}), says("tool", result), BYE, ASK]
     first = {"ai.prompt.messages": json.dumps([ASK]), "ai.response.toolCalls": json.dumps([asked])}
     later = {"ai.prompt.messages": json.dumps(history), "ai.response.object": '{"n": 1}'}
     outer = span("streamText", 1, {"ai.response.toolCalls": json.dumps([asked])})
-    (trace,) = convert([outer, span("doStream", 1, first, parent="streamText")])
+    (trace,) = traces([outer, span("doStream", 1, first, parent="streamText")])
     assert calls(trace) == [("wipe", GIVEN, "unknown", None)]
-    (trace,) = convert([span("doStream", 1, later)])
+    (trace,) = traces([span("doStream", 1, later)])
     assert (calls(trace), trace["steps"][-1]["text"]) == (WIPED, '{"n": 1}')
 
 
 @pytest.mark.parametrize(
     ("name", "attributes"), [("wipe", {"lmnr.span.type": "TOOL"}), ("tool.wipe", {"args": json.dumps(GIVEN)})]
 )
-def test_a_tools_span_in_an_unknown_convention_must_be_among_the_calls(convert, name, attributes):
+def test_a_tools_span_in_an_unknown_convention_must_be_among_the_calls(name, attributes):
     def read(*messages):
         chat = span("chat", 1, {"gen_ai.input.messages": json.dumps(messages)})
-        return convert([chat, span(name, 3, attributes)])[0]
+        return traces([chat, span(name, 3, attributes)])[0]
 
     assert "convention that is not known" in read(ASK, BYE)["error"]
     assert calls(read(ASK, asks(CALL), DONE)) == WIPED
 
 
-def test_llamaindexs_spans(convert):
+def test_llamaindexs_spans():
     output = {"tool_name": "wipe", "raw_output": "locked", "is_error": True}
     tool = {"tool.name": "wipe", "input.value": json.dumps({"kwargs": GIVEN}), "output.value": json.dumps(output)}
     prepared = {"openinference.span.kind": "LLM", "input.value": '{"tools": []}', "output.value": '{"tools": []}'}
     spans = [span("LLM._prepare_chat_with_tools", 1, prepared), span("chat", 3, model({})), span("acall", 5, tool)]
-    (trace,) = convert(spans)
+    (trace,) = traces(spans)
     assert outline(trace) == ["user Hi", "reply Bye", "call wipe"]
     assert calls(trace) == [("wipe", GIVEN, "error", "locked")]

@@ -5,11 +5,17 @@ import json
 import pytest
 
 from tests.readers.samples import outline, steps
+from tests.readers.test_properties import read
 
 ASK, BYE = {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Bye"}
 GIVEN = {"table": "users"}
 CALL = {"id": "c", "name": "wipe", "arguments": GIVEN}
 DONE = {"role": "tool", "tool_call_id": "c", "content": "gone"}
+
+
+def traces(value):
+    text = value if isinstance(value, str) else json.dumps(value)
+    return [recording.trace.to_json() for recording in read(text.encode())]
 
 
 def asks(*calls):
@@ -66,15 +72,15 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("middle", SPELLINGS.values(), ids=SPELLINGS)
-def test_a_call_keeps_its_arguments_and_its_result(convert, middle):
-    (trace,) = convert([ASK, *middle, BYE])
+def test_a_call_keeps_its_arguments_and_its_result(middle):
+    (trace,) = traces([ASK, *middle, BYE])
     assert calls(trace) == [("wipe", GIVEN, "ok", "gone")]
     assert outline(trace) == ["user Hi", "call wipe", "reply Bye"]
 
 
 @pytest.mark.parametrize("flag", [{"isError": True}, {"tool_call_error": True}, {"error": "locked"}])
-def test_a_failure_under_another_key(convert, flag):
-    assert calls(convert([ASK, asks(CALL), DONE | flag])[0]) == [("wipe", GIVEN, "error", "gone")]
+def test_a_failure_under_another_key(flag):
+    assert calls(traces([ASK, asks(CALL), DONE | flag])[0]) == [("wipe", GIVEN, "error", "gone")]
 
 
 def test_rows_that_at_picks_from_keep_their_sessions(convert):
@@ -90,17 +96,17 @@ def test_rows_that_at_picks_from_keep_their_sessions(convert):
         {"proxy_server_request": {"messages": [ASK]}, "response": {"message": asks(CALL), "done": True}},
     ],
 )
-def test_the_log_of_a_gateway(convert, record):
-    assert outline(convert(record)[0]) == ["user Hi", "call wipe"]
+def test_the_log_of_a_gateway(record):
+    assert outline(traces(record)[0]) == ["user Hi", "call wipe"]
 
 
-def test_an_output_that_was_withheld(convert):
-    assert "withheld" in convert([ASK, BYE | {"content": "redacted-by-litellm"}])[0]["error"]
+def test_an_output_that_was_withheld():
+    assert "withheld" in traces([ASK, BYE | {"content": "redacted-by-litellm"}])[0]["error"]
 
 
-def test_a_request_that_bedrock_stored_elsewhere_is_no_prompt(convert):
+def test_a_request_that_bedrock_stored_elsewhere_is_no_prompt():
     answer = {"output": {"message": says("assistant", {"text": "Bye"})}, "stopReason": "end_turn"}
-    assert "error" in convert({"input": {"inputBodyS3Path": "s3://logs/1"}, "output": {"outputBodyJson": answer}})[0]
+    assert "error" in traces({"input": {"inputBodyS3Path": "s3://logs/1"}, "output": {"outputBodyJson": answer}})[0]
 
 
 UI_STREAM = [
@@ -125,9 +131,11 @@ CODEX_STREAM = [
 
 
 @pytest.mark.parametrize("stream", [UI_STREAM, CODEX_STREAM])
-def test_a_stream(convert, stream):
-    (trace,) = convert("".join(f"event: x\ndata: {json.dumps(each)}\n\n" for each in stream) + "data: [DONE]\n")
+def test_a_stream(stream):
+    (trace,) = traces(
+        "\ufeff" + "".join(f"event: x\r\ndata: {json.dumps(each)}\n\n" for each in stream) + "data: [DONE]\n"
+    )
     assert (calls(trace), steps(trace, "reply")[0]["text"]) == ([("wipe", GIVEN, "ok", "gone")], "Bye")
     assert trace["partial"]
-    assert "cut short" in convert(stream[:-1])[0]["error"]
-    assert len(calls(convert(stream * 2)[0])) == 2
+    assert "cut short" in traces(stream[:-1])[0]["error"]
+    assert len(calls(traces(stream * 2)[0])) == 2

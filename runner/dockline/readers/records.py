@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
@@ -142,10 +143,10 @@ def records_on(line: bytes, file: str, number: int) -> list[Record]:
     _refuse_oversize(line, file, number)
     if (clean := _clean_value(line, file, number)) is not None:
         return [clean]
-    if re.fullmatch(_NO_EVENT_DATA, line):
+    if re.fullmatch(_NO_EVENT_DATA, unmarked := line.removeprefix(BOM_UTF8)):
         return []
     # A server-sent event.
-    line = line.replace(b"data:", b"     ", 1) if line.startswith(b"data:") else line
+    line = line.replace(b"data:", b"     ", 1) if unmarked.startswith(b"data:") else line
     try:
         return list(_values(JsonSource(decode(line, file, number).rstrip("\r\n"), file, number)))
     except InputError as error:
