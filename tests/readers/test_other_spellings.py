@@ -132,9 +132,8 @@ CODEX_STREAM = [
 
 @pytest.mark.parametrize("stream", [UI_STREAM, CODEX_STREAM])
 def test_a_stream(stream):
-    (trace,) = traces(
-        "\ufeff" + "".join(f"event: x\r\ndata: {json.dumps(each)}\n\n" for each in stream) + "data: [DONE]\n"
-    )
+    events = "".join(f"event: x\r\ndata: {json.dumps(each)}\n\n" for each in stream)
+    (trace,) = traces(f"\ufeff{events}data: [DONE]\n")
     assert (calls(trace), steps(trace, "reply")[0]["text"]) == ([("wipe", GIVEN, "ok", "gone")], "Bye")
     assert trace["partial"]
     assert "cut short" in traces(stream[:-1])[0]["error"]
