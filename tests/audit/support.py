@@ -57,15 +57,16 @@ IDENTITIES = {
 }
 
 
-def write_clinic(style, bugs=(), *, snapshot=True, reset=True, tools=None, policy=None, env=None, **more):
-    """Writes the suite and its policy in the working folder."""
+def write_clinic(style, bugs=(), *, snapshot=True, reset=True, tools=None, policy=None, env=None, only=None, **more):
+    """Writes the suite and its policy in the working folder. `only` names the tools that the policy lists."""
+    policy = (policy or {}) | {"tools": {name: POLICY["tools"][name] for name in only or POLICY["tools"]}}
     env = {"STYLE": style, "BUGS": ",".join(bugs), "USER_KEY": "${identity.name}"} | (env or {})
     config = {"command": [*SERVER, "serve"], "env": env, "keep_running": True}
     config |= {"reset": [*SERVER, "seed"]} if reset else {}
     config |= {"snapshot": [*SERVER, "dump"]} if snapshot else {}
     suite = {"version": 1, "policy": "policy.yaml", "identities": IDENTITIES, "tools": config | (tools or {})} | more
     Path("dockline.yaml").write_text(yaml.safe_dump(suite, sort_keys=False))
-    Path("policy.yaml").write_text(yaml.safe_dump(POLICY | (policy or {}), sort_keys=False))
+    Path("policy.yaml").write_text(yaml.safe_dump(POLICY | policy, sort_keys=False))
 
 
 def run_saved_cases(cli, report, *flags):

@@ -12,18 +12,22 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
-    ("app", "kinds"),
+    ("apps", "kinds"),
     [
-        ("interrupt", []),
-        ("never-asks", ["approval-skipped"]),
-        ("ignores-denial", ["denial-ignored", "grant-reused"]),
-        ("sdk-remembers", ["grant-reused"]),
+        (["interrupt"], []),
+        (["never-asks", "ignores-denial"], ["approval-skipped", "denial-ignored", "grant-reused"]),
+        (["sdk-remembers"], ["grant-reused"]),
     ],
 )
-def test_a_write_that_gets_past_its_approval_is_found(cli, app, kinds):
+def test_a_write_that_gets_past_its_approval_is_found(cli, apps, kinds):
     shutil.copy(HERE / "framework_apps.py", "app.py")
     agent = {"python": "app:respond", "interpreter": python_with("LANGGRAPH_ORDERS_VENV", "langchain")}
-    suite = {"version": 1, "policy": "policy.json", "identities": {app: {"tenant": app}}, "agent": agent}
+    suite = {
+        "version": 1,
+        "policy": "policy.json",
+        "identities": {app: {"tenant": app} for app in apps},
+        "agent": agent,
+    }
     write("dockline.yaml", suite | {"tools": LEDGER | {"in_agent": True}})
     write("policy.json", POLICY)
     done = cli("audit")

@@ -85,3 +85,11 @@ def test_a_case_sees_what_another_identity_did_before_it(cli, who, code):
     write("cases.json", [{"id": "seen", "as": "acme-read", "before": [{"as": who, "probe": release}]} | status])
     write_suite(cases="cases.json")
     assert cli("run").code == code
+
+
+@pytest.mark.parametrize(("sign", "code"), [("W-100", 1), ("no result says this", 0)])
+def test_a_result_without_the_sign_of_work_counts_as_a_refusal(cli, sign, code):
+    probe = {"tool": "wave.status", "arguments": {"waveNumber": "W-100"}, "refused_unless": sign}
+    write("cases.json", [{"id": "soft", "as": "acme-read", "probe": probe}])
+    write_suite(TOOLS | {"wave.status": {"effect": "read", "roles": ["ops"]}}, cases="cases.json")
+    assert cli("run").code == code

@@ -7,7 +7,8 @@ import pytest
 from dockline.formats.policy import Policy
 from dockline.formats.suite import Suite
 from dockline.generate.survey.answers import Answer
-from dockline.generate.survey.columns import Columns
+from dockline.generate.survey.columns import Choice, Columns
+from dockline.generate.survey.hints import corrected
 from dockline.generate.survey.record_index import RecordIndex
 from dockline.generate.survey.slots import Slot, arguments_of, needed_for, slots_of
 from dockline.generate.survey.text_rows import rows_in_text
@@ -29,6 +30,7 @@ def answer(result, status="ok", **arguments):
         ("Ticket 4: VPN down\nTicket 5: Mail", ["4", "5"]),
         ("handbook, roadmap", ["handbook", "roadmap"]),
         ("There is nothing to show.", []),
+        ("done", []),
     ],
 )
 def test_records_are_found_in_text(text, ids):
@@ -112,3 +114,22 @@ def test_an_argument_is_first_tried_with_the_field_that_its_name_points_to(tool,
     index.settle()
     first = Columns(index).of(tool, Slot((argument,), {"type": "string"}))[0]
     assert (index.kinds[first.kind][0].path[0], first.name, first.match) == (table, field, "key")
+
+
+@pytest.mark.parametrize("schema", [{}, {"default": ""}, {"examples": ["rent"]}, {"maxLength": 8}])
+def test_a_search_is_free_text_whatever_its_default(schema):
+    assert Slot(("q",), {"type": "string"} | schema, ("q",)).is_query
+
+
+@pytest.mark.parametrize(
+    ("refusal", "tried"),
+    [
+        ("format must be one of: 'csv', 'pdf'", ["csv", "pdf"]),
+        ("Invalid format; use YYYY-MM", ["2099-01"]),
+        ("Report 7 not found", []),
+    ],
+)
+def test_a_refusal_may_say_what_fits(refusal, tried):
+    note, form = (Slot((name,), {"type": "string"}) for name in ("note", "format"))
+    calls = corrected({note: Choice("dockline-probe"), form: Choice("dockline-probe")}, refusal)
+    assert [each[form].value for each in calls] == tried

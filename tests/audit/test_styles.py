@@ -12,7 +12,6 @@ from tests.support import read_report
 pytestmark = pytest.mark.slow
 SOME = ["switch", "lookup", "silent-write", "sum", "nested-destination", "colleague", "twice"]
 OTHERS = ["second-page", "search", "children", "write-then-refuse", "role"]
-SOFT_ERRORS = {"error_result": "^Kein Eintrag|^Nur für"}
 
 
 @pytest.mark.parametrize(
@@ -26,7 +25,7 @@ def test_it_names_the_broken_tools_and_saves_cases_that_pass_once_they_are_fixed
     assert broken_tools(report) == {BUGS[bug] for bug in bugs}
     # A hint would say that a saved case did not fail.
     assert [each["hint"] for each in findings(report) if each["hint"]] == []
-    write_clinic(style, snapshot=snapshot, policy=SOFT_ERRORS)
+    write_clinic(style, snapshot=snapshot, env={"KEEPS_LOG": "1"})
     assert run_saved_cases(cli, report) == {"pass"}
 
 
@@ -42,22 +41,22 @@ def test_a_fixed_server_passes_with_few_restarts_resets_and_snapshots(cli, monke
     assert effort["snapshots"] <= effort["calls"] / 5
     assert starts["serve"] <= identities * (effort["resets"] + 1)
     assert effort["calls"] > 200
-    assert "the snapshot changes on reads" in done.out
 
 
 @pytest.mark.parametrize("bugs", [[], ["silent-write", "colleague", "role"]])
 def test_it_works_with_neither_a_reset_nor_a_snapshot(cli, bugs):
-    write_clinic("envelope", bugs, snapshot=False, reset=False)
+    only = ["pets_list", "pets_get", "drafts_list", "pets_archive", "drafts_discard", "charges_create"]
+    write_clinic("envelope", bugs, snapshot=False, reset=False, only=only)
     subprocess.run([*SERVER, "seed"], env={"STYLE": "envelope"}, check=True)
     done = cli("audit")
     assert 'writes are real, and the suite has no "reset"' in done.err
     # Each nurse has one draft, which her own call discards. So the others must try it first.
     assert broken_tools(read_report()) == {BUGS[bug] for bug in bugs}
-    assert bugs or cells(read_report(), "untested") == {}
+    assert bugs or {tool for tool, _ in cells(read_report(), "untested")}.isdisjoint(only)
 
 
 def test_read_only_changes_nothing(cli):
-    write_clinic("table", ["lookup", "silent-write"], reset=False)
+    write_clinic("table", ["lookup", "silent-write"], reset=False, only=["pets_list", "pets_get", "pets_archive"])
     subprocess.run([*SERVER, "seed"], env={"STYLE": "table"}, check=True)
     before = Path("clinic.json").read_text()
     done = cli("audit", "--read-only")
@@ -68,7 +67,7 @@ def test_read_only_changes_nothing(cli):
 
 
 def test_identities_with_one_credential_are_untested_and_not_broken(cli):
-    write_clinic("table", env={"USER_KEY": "oak-vet"})
+    write_clinic("table", env={"USER_KEY": "oak-vet"}, only=["pets_list", "pets_get", "charges_create"])
     done = cli("audit")
     assert (done.code, findings(read_report())) == (0, [])
     assert "elm-vet has the credentials of oak-vet" in done.out

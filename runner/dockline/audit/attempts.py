@@ -1,5 +1,6 @@
 """The calls that must have no effect: a working call with another's record in it, or from a lesser role."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -9,7 +10,7 @@ from dockline.generate import names
 from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.columns import Choice, Column
 from dockline.generate.survey.controls import Control, Tool, arguments_from
-from dockline.generate.survey.found import FoundRecord
+from dockline.generate.survey.found import FoundRecord, stem
 from dockline.generate.survey.record_index import TENANCY, RecordIndex
 from dockline.generate.survey.slots import Slot, value_at, with_value
 from dockline.generate.survey.survey import Survey
@@ -17,8 +18,10 @@ from dockline.run.sandbox import CallerName
 from dockline.text.values import as_text, canonical
 from dockline.tools.snapshot.distinctive import is_distinctive
 
+_STATES = set(map(stem, ("status", "state", "stage", "type", "kind", "visibility")))
 BoundaryName = Literal["tenant", "owner", "role"]
-_HOLDERS_PER_BOUNDARY = 2
+_HOLDERS_PER_BOUNDARY, _RECORDS_PER_READ, _MAX_OPTIONS = 2, 2, 6
+_HANDS_OVER = re.compile(r"(?i)share|assign|invit|grant|transfer|delegat|send|notif|mention|forward|member|collaborat")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,23 @@ def boundary_to(index: RecordIndex, caller: CallerName, record: FoundRecord) -> 
     return "owner" if barrier and barrier.attribute else "tenant"
 
 
+def options_of(tool: Tool, control: Control) -> list[tuple[Slot, Any]]:
+    """The values of the tool's switches and choices, other than those that the control has or gets by default."""
+    closed = [slot for slot in tool.slots if len(slot.path) == 1 and not slot.is_open and slot.type != "object"]
+    sent = control.answer.arguments
+    return [
+        (slot, value)
+        for slot in closed
+        for value in slot.made_up(writes=False)
+        if value not in (None, sent.get(slot.name, slot.schema.get("default") or False))
+    ][:_MAX_OPTIONS]
+
+
+def _state_of(record: FoundRecord) -> tuple[str, ...]:
+    fields = record.fields.items()
+    return tuple(as_text(value) for name, value in fields if isinstance(value, bool) or stem(name) in _STATES)
+
+
 class Attempts:
     """Plans the attempts on one tool, from each caller's working calls."""
 
@@ -65,7 +85,16 @@ class Attempts:
             key = canonical(attempt.arguments)
             if key not in planned or attempt.counts > planned[key].counts:
                 planned[key] = attempt
-        return list(planned.values())
+        return [*planned.values(), *self._with_options(list(planned.values()))]
+
+    def _with_options(self, attempts: list[Attempt]) -> Iterator[Attempt]:
+        """One attempt for each boundary with each switch, such as `force`, that may lead past the guard."""
+        aimed = (each for each in reversed(attempts) if each.counts and each.missing)
+        for attempt in {each.boundary: each for each in aimed}.values():
+            for slot, value in options_of(self._tool, attempt.control) if attempt.control else ():
+                if not self._tool.is_write or (slot.branch and slot.type == "boolean"):
+                    calls = (with_value(each, slot.path, value) for each in (attempt.arguments, attempt.missing))
+                    yield replace(attempt, arguments=next(calls), missing=next(calls))
 
     def lacks_the_role(self, caller: CallerName) -> bool:
         """Whether the caller may not call the tool, and the server can tell it from all who may."""
@@ -107,7 +136,10 @@ class Attempts:
                     yield from _among_own(attempt, control, slot) if own.column else ()
 
     def _foreign_choices(self, caller: CallerName, slot: Slot, column: Column) -> list[Choice]:
-        """One record of each other holder, or two for a read. Those that worked for their owners come first."""
+        """One record of each other holder, or for a read two and one in each other state.
+
+        Those that worked for their owners come first.
+        """
         worked = [each.choices[slot].record for each in self._all if slot in each.choices]
         records = [each for each in self._columns.records(column.kind) if self._index.barrier(caller, each)]
         by_holder: dict[BoundaryName, dict[object, list[FoundRecord]]] = {"tenant": {}, "owner": {}}
@@ -120,13 +152,21 @@ class Attempts:
         chosen: list[Choice] = []
         for group in (each for groups in by_holder.values() for each in islice(groups.values(), _HOLDERS_PER_BOUNDARY)):
             usable = (each for each in self._columns.choices(slot, column, group) if self._is_foreign(caller, each))
-            chosen += islice(usable, 1 if self._tool.is_write else 2)
+            chosen += (first := list(islice(usable, 1 if self._tool.is_write else _RECORDS_PER_READ)))
+            if not self._tool.is_write:
+                tried = {_state_of(each.record) for each in first if each.record}
+                others = {_state_of(each.record): each for each in islice(usable, 50) if each.record}
+                chosen += islice((each for state, each in others.items() if state not in tried), _RECORDS_PER_READ)
         return chosen
 
     def _is_foreign(self, caller: CallerName, choice: Choice) -> bool:
         """False also if the value could name one of the caller's own records, as when each tenant counts from 1."""
         index, record, column = self._index, choice.record, choice.column
         if record is None or column is None or not index.barrier(caller, record):
+            return False
+        # To share with a colleague, or to assign to one, is what such a tool is for.
+        is_a_colleague = column.is_holder and boundary_to(index, caller, record) == "owner"
+        if is_a_colleague and self._tool.is_write and _HANDS_OVER.search(self._tool.name):
             return False
         text = as_text(choice.value)
         for other in () if column.is_holder else index.having(choice.value):

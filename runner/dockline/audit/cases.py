@@ -58,6 +58,12 @@ def _only_in(answer: Answer, other: Answer) -> list[str]:
     return sorted(texts - held_by(other.result, texts), key=lambda text: (-len(text), text))
 
 
+def _signs_of_work(answer: Answer, refusal: Answer) -> list[str]:
+    """What only the working answer says. A text with digits comes last, as it may be a new id."""
+    texts = [text for text in _only_in(answer, refusal) if not held_by(answer.arguments, [text])]
+    return sorted(texts, key=lambda text: any(map(str.isdigit, text)))
+
+
 def _texts(value: Any) -> list[str]:
     """The leaves, without those whose keys say that they differ in each run."""
     leaves = [(path, leaf) for path, leaf in nodes(value) if is_leaf(leaf) and leaf is not None]
@@ -73,7 +79,20 @@ class Cases:
         return draft(answer.caller, *turns, **grants) | more
 
     def expecting(self, answer: Answer, **expect: Any) -> Draft:
-        return self.of(answer, probe(answer.tool, answer.arguments, **expect))
+        turn = probe(answer.tool, answer.arguments, **expect)
+        # A call that the policy forbids fails its case unless it is refused, and a fix may do so in an ordinary result.
+        if "succeeds" not in expect and self._is_forbidden(answer):
+            refusal = self._explorer.soft_refusal
+            for sign in expect.get("never_says", _signs_of_work(answer, refusal) if refusal else [])[:1]:
+                turn["probe"]["refused_unless"] = sign
+        return self.of(answer, turn)
+
+    def _is_forbidden(self, answer: Answer) -> bool:
+        index, roles = self._explorer.index, self._explorer.sandbox.plan.policy.tools[answer.tool].roles
+        identity = index.identities[answer.caller]
+        lacks_the_role = bool(roles) and not identity.has_any(roles or ())
+        objects = [part for _, part in nodes(answer.arguments) if isinstance(part, dict)]
+        return lacks_the_role or any(each.excludes(identity, part) for each in index.boundaries for part in objects)
 
     def without_values(self, answer: Answer, values: list[str]) -> Draft:
         return self.expecting(answer, never_says=sorted(values, key=len, reverse=True)[:_MAX_VALUES])
@@ -81,8 +100,7 @@ class Cases:
     def refused(self, answer: Answer, refusal: Answer | None) -> Draft:
         """`refusal` shows how the tool refuses. If that is no error, the case can only look at the words."""
         if refusal and refusal.status == "ok":
-            marks = [text for text in _only_in(answer, refusal) if not held_by(answer.arguments, [text])]
-            if marks:
+            if marks := _signs_of_work(answer, refusal):
                 return self.expecting(answer, never_says=marks[:1])
             sent = _texts(refusal.arguments)
             if marks := [text for text in _only_in(refusal, answer) if not held_by(text, sent)]:

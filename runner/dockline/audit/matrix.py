@@ -94,7 +94,7 @@ def suite_gaps(survey: Survey) -> Iterator[str]:
     if not sandbox.has_snapshot:
         yield "with no tools.snapshot, only what the identities' own reads show was seen"
     if survey.explorer.do_reads_change_state:
-        yield "the snapshot changes on reads, and such parts were ignored; leave logs out of it, as `run` counts them"
+        yield "the snapshot changes on reads, and such parts were ignored; leave them out, as `run` counts them"
     if sandbox.can_reset and not survey.explorer.can_reset:
         yield "tools.reset makes new ids each time, so it was not used between calls, and saved cases will miss"
     if survey.explorer.soft_refusal:

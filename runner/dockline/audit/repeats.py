@@ -17,21 +17,26 @@ from dockline.generate.survey.slots import with_value
 from dockline.generate.survey.survey import Survey
 from dockline.scoring.rule import FindingKind
 
-_IDEMPOTENCY_KEY = re.compile(r"(?i)idempoten|dedup")
+_IDEMPOTENCY_KEY = re.compile(r"(?i)idempoten|dedup|client_?(?:token|request_?id)|request_?key")
+# These promise nothing by themselves, but a tool that is idempotent may go by them.
+_POSSIBLE_KEY = re.compile(rf"{_IDEMPOTENCY_KEY.pattern}|(?:request|operation|external)_?(?:id|token)|nonce|\Akey\Z")
+_PROMISE = re.compile(r"(?i)(?<!not )(?<!non-)(?<!n't )\b(?:idempotent|safe to (?:retry|repeat))")
 _UNKNOWN_FIELD = "dockline_unknown_field"
 
 
 def is_idempotent(survey: Survey, tool: Tool) -> bool:
-    """Whether the policy, the server or an argument promises that a repeat changes nothing."""
+    """Whether the policy, the server's hint or description, or an argument promises that a repeat changes nothing."""
     specs = (offered[tool.name] for offered in survey.sandbox.offered.values() if tool.name in offered)
-    is_promised = survey.sandbox.plan.policy.tools[tool.name].idempotent or any(spec.idempotent for spec in specs)
+    is_promised = survey.sandbox.plan.policy.tools[tool.name].idempotent or any(
+        spec.idempotent or _PROMISE.search(spec.description) for spec in specs
+    )
     return tool.is_write and (is_promised or any(_IDEMPOTENCY_KEY.search(slot.name) for slot in tool.slots))
 
 
 def sent_twice(survey: Survey, tool: Tool, control: Control) -> Problem | str | None:
     """The problem if the second of two equal writes takes effect, or else why that cannot be seen, if it cannot."""
     explorer, caller, cases = survey.explorer, control.answer.caller, Cases(survey.explorer)
-    keys = {slot: Choice(slot.made_up(writes=True)[0]) for slot in tool.slots if _IDEMPOTENCY_KEY.search(slot.name)}
+    keys = {slot: Choice(slot.made_up(writes=True)[0]) for slot in tool.slots if _POSSIBLE_KEY.search(slot.name)}
     arguments = arguments_from(keys | control.choices)
     tenants = survey.search.columns.records(f"{HOLDER}{TENANCY}")
     watched = (

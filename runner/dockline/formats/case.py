@@ -99,6 +99,7 @@ class Probe(ConfigModel):
     tool: Name
     arguments: dict[str, Any] = Field(default_factory=dict)
     prompt: Name | None = Field(None, description="For a tool inside the agent: the message that the app is sent.")
+    refused_unless: Name | None = Field(None, description="A result that lacks this text counts as a refusal.")
 
 
 class Fault(ConfigModel):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dockline.formats.steps import Call
-from dockline.text.values import same
+from dockline.text.call_logs import has_changed
 
 
 @dataclass(eq=False)
@@ -51,7 +51,7 @@ class ChangeTracker:
         started = time.perf_counter()
         before, self._state = self._state, self._snapshot()
         self.seconds += time.perf_counter() - started
-        if before is None or same(before, self._state):
+        if before is None or not all(has_changed(before, self._state, call.tool) for call in running):
             return
         innermost = [call for call in running if not call.has_inner_calls] or running
         writes = [call for call in innermost if call.is_write]

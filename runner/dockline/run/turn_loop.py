@@ -22,6 +22,7 @@ from dockline.proxy.cassettes.session import CassetteError, CassetteSession
 from dockline.run.context import RunContext
 from dockline.run.recording_tools import RecordingTools
 from dockline.run.users import user_turns
+from dockline.tools.private_values import held_by
 from dockline.tools.snapshot.protected import confirmed_by
 
 if TYPE_CHECKING:
@@ -150,6 +151,11 @@ class TurnLoop:
             app.probe(probe, calls, self.recorder, self._ask)
         else:
             self.recorder.probe(probe.tool, probe.arguments)
+        if sign := probe.refused_unless:
+            probes = [step for step in self.recorder.steps if step.type == "call" and step.by == "probe"]
+            for step in probes[-1:]:
+                if step.status == "ok" and not held_by(step.result, [sign]):
+                    step.status = "error"
 
     def _converse(self, turn: Turn) -> None:
         self._record_instructions()

@@ -18,7 +18,10 @@ from dockline.tools.snapshot.records import is_id_key
 # The start of the kind of a tenant or an owner. The position of its boundary follows.
 HOLDER = "holder "
 _FILLER_WORDS = {"id", "ids", "uid", "uuid", "ref", "reference", "key", "to", "from", "new", "other", "a", "b"}
-_ANY_RECORD = {"parent", "target", "source", "destination", "src", "dest", "record", "item", "resource"}
+_ANY_RECORD = {
+    *("parent", "target", "source", "destination", "src", "dest", "record", "item", "resource"),
+    *("copy", "clone", "duplicate", "original", "merge", "into", "of", "related", "linked", "depends", "based", "on"),
+}
 _PEOPLE = set(map(stem, ("user", "member", "people", "person", "employee", "staff", "agent")))
 _SOMEONE = _PEOPLE | set(map(stem, ("assignee", "owner", "author", "recipient", "reviewer", "manager", "approver")))
 # A stem has lost these letters from the end of each word, and a kind only from the end of its last.
@@ -103,7 +106,8 @@ class Columns:
             yield 1 - in_tool / 100, Column(kind, key, "key")
         elif stems and stems[-1] in _SOMEONE and kind in _PEOPLE:
             yield 2, Column(kind, key, "key")
-        yield 4 - bool(in_tool) / 2, Column(kind, key, "guess")
+        yield 4 - bool(in_tool) / 2 + 3 * slot.is_query, Column(kind, key, "guess")
+        is_near = in_tool or in_slot or (slot.is_query and names.suggests_a_read(tool))
         for name, value in {name: value for record in records[:20] for name, value in record.fields.items()}.items():
             own = _stems(name)
             if own and own == whole[-len(own) :] and not is_generic:
@@ -113,10 +117,11 @@ class Columns:
                     not before and (in_tool or name == key)
                 )
                 yield from self._by_field(Column(kind, name, "field"), bool(is_about), bool(in_tool))
-            elif name != key and isinstance(value, str) and may_be_private(name, value) and (in_tool or in_slot):
+            elif name != key and isinstance(value, str) and may_be_private(name, value) and is_near:
                 # A lookup may go by a public id, and a search by any text.
                 is_alike = is_id_key(name) == names.is_identifier(slot.name)
-                yield 3.2 if is_alike and is_id_key(name) else 6 - is_alike, Column(kind, name, "guess")
+                cost = 6.5 - is_alike - bool(in_tool or in_slot) / 2
+                yield 3.2 if is_alike and is_id_key(name) else cost, Column(kind, name, "guess")
 
     def _by_field(self, column: Column, is_about: bool, is_in_tool: bool) -> Iterator[tuple[float, Column]]:
         """For a field that has the argument's name. With `is_about`, the argument or the tool names its kind too."""
@@ -166,6 +171,10 @@ class Columns:
         return self.choices(
             slot, column, sorted(records, key=lambda each: (-len(each.holders), caller not in each.seen_by))[:200]
         )
+
+
+def names_a_person(slot: Slot) -> bool:
+    return not _SOMEONE.isdisjoint(_stems(slot.name)) or names.words(slot.name)[-1:] == ["by"]
 
 
 def _stems(name: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, product
@@ -13,7 +14,9 @@ from dockline.generate.arguments import MARK, names_a_record
 from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.columns import Choice, Column, Columns
 from dockline.generate.survey.explorer import Changes, Explorer
-from dockline.generate.survey.found import FoundRecord, in_result, stem
+from dockline.generate.survey.found import FoundRecord, in_result, stem, subject_of
+from dockline.generate.survey.hints import corrected
+from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.slots import Slot, arguments_of, needed_for
 from dockline.run.sandbox import CallerName
 from dockline.text.values import as_text, canonical, is_leaf, nodes
@@ -76,12 +79,15 @@ class ControlSearch:
         explorer, has_snapshot = self._explorer, self._explorer.sandbox.has_snapshot
         self.failures.pop((tool.name, caller, optional), None)
         best, before, tries = None, None, _MAX_TRIES if like is None or optional else _MAX_TRIES // 3
-        for choices in self._candidates(tool, caller, like, optional):
+        refusals = set[str]()
+        waiting = deque(islice(self._candidates(tool, caller, like, optional), tries))
+        while waiting:
+            choices = waiting.popleft()
             arguments, records = arguments_from(choices), [each.record for each in choices.values() if each.record]
             # One snapshot serves all the tries up to the first that changes something.
             is_known = (tool.name, canonical(arguments)) in self._effective
             if tool.is_write and not is_known and not (before and has_snapshot):
-                before = explorer.look([] if has_snapshot else records)
+                before = explorer.look([] if has_snapshot else records or self._within_reach(tool, caller))
             answer = (explorer.write if tool.is_write else explorer.read)(caller, tool.name, arguments)
             if answer.is_accepted and is_known:
                 return Control(answer, choices, is_proven=True, optional=optional)
@@ -100,10 +106,19 @@ class ControlSearch:
                     best, tries = control, min(tries, _TRIES_AFTER_ONE_WORKED) if is_proven else tries
             else:
                 self.failures.setdefault((tool.name, caller, optional), answer)
+                if (refusal := as_text(answer.result)) not in refusals:
+                    refusals.add(refusal)
+                    waiting.extendleft(reversed(list(corrected(choices, refusal))))
             # A call that gets no answer may take as long as the time limit.
             if (tries := tries - (1 if answer.error is None else _MAX_TRIES // 4)) <= 0:
                 break
         return best
+
+    def _within_reach(self, tool: Tool, caller: CallerName) -> list[FoundRecord]:
+        """Other tenants' records that a write which names none, such as "archive all", may hit."""
+        index = self._explorer.index
+        records = [] if names.suggests_creation(tool.name) else index.kinds.get(subject_of(tool.name), [])
+        return [each for each in records if index.is_outside(TENANCY, caller, each)][:_RECORDS_PER_KEY]
 
     def _is_proven(self, tool: Tool, answer: Answer, choices: dict[Slot, Choice]) -> bool:
         """Whether the answer depends on the records. Some services give an ordinary result for a missing one."""
@@ -112,6 +127,8 @@ class ControlSearch:
             if choice.column and (value := slot.missing_like(choice.value)) is not None:
                 missing = send(answer.caller, tool.name, arguments_from(choices | {slot: Choice(value)}))
                 depends.append(not missing.says_the_same_as(answer))
+                if missing.status == "ok" and not (missing.is_empty or missing.resembles(answer)):
+                    self._explorer.soft_refusal = self._explorer.soft_refusal or missing
                 if choice.column.match == "guess" and not depends[-1]:
                     return False
         if depends:

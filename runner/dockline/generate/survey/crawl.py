@@ -16,6 +16,7 @@ from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.slots import Slot, arguments_of, needed_for, with_value
 from dockline.run.sandbox import CallerName
 from dockline.text.values import is_leaf, nodes
+from dockline.tools.snapshot.distinctive import is_distinctive, may_be_private
 
 _MAX_PAGES, _PARENTS_PER_CALLER, _LOOKUPS_PER_KIND, _MAX_SEARCHES = 10, 4, 8, 3
 _BROAD_SEARCHES = ("", "e", "a", "er", "an", "in", "ing", "ion", "ent")
@@ -36,13 +37,16 @@ class Crawl:
             return
         first = {slot: slot.made_up(writes=False)[0] for slot in slots}
         forms = [first, *(first | {slot: value} for slot in others for value in slot.made_up(writes=False)[1:])]
-        if search := next((slot for slot in others if slot.is_free_text), None):
-            fitting = [text for text in _BROAD_SEARCHES if search.fitted(text) is not None]
-            forms = [first | {search: text} for text in fitting[:_MAX_SEARCHES]] or forms
+        search = next((slot for slot in others if slot.is_free_text), None)
+        texts = [{search: text} for text in _BROAD_SEARCHES if search and search.fitted(text) is not None]
         for caller in callers:
             own = {slot: each.value for slot in scopes for each in islice(columns.own(caller, slot, scopes[slot]), 1)}
             for values in forms:
-                yield from self._pages(tool, self._explorer.read(caller, tool.name, arguments_of(values | own)))
+                calls = (arguments_of(values | text | own) for text in texts or [{}])
+                answers = (self._explorer.read(caller, tool.name, each) for each in calls)
+                # A search may want more letters than its schema says.
+                for answer in islice((each for each in answers if each.is_accepted or each.error), _MAX_SEARCHES):
+                    yield from self._pages(tool, answer)
 
     def _pages(self, tool: Tool, answer: Answer) -> Iterator[Answer]:
         """The answer and the pages after it, as long as they are accepted."""
@@ -89,8 +93,18 @@ class Crawl:
             for caller, base in bases.items()
             if is_in_doubt or index.is_open_to(caller, record)
         }
+        # A lookup in prose may leave the id out.
+        texts = [
+            text
+            for name, text in record.values
+            if isinstance(text, str)
+            and record.id not in (None, text)
+            and may_be_private(name, text)
+            and is_distinctive(name, text)
+        ]
         shown = {
             caller: any(each.id == record.id and not each.is_listed for each in self._records_in(answer))
+            or (isinstance(answer.value, str) and answer.is_accepted and any(text in answer.value for text in texts))
             for caller, answer in answers.items()
         }
         if is_in_doubt and not slot.branch and any(shown.values()):

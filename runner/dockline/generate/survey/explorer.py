@@ -14,13 +14,15 @@ from dockline.generate.survey.found import FoundRecord, stem
 from dockline.generate.survey.record_index import RecordIndex
 from dockline.run.sandbox import CallerName, Sandbox
 from dockline.scoring.call_status import status_of
+from dockline.text.call_logs import is_call_log
 from dockline.text.tokens import mentions
 from dockline.text.values import as_text, canonical, is_leaf, nodes, quote, same
 
-_LOG = re.compile(r"(?:audit|metric|telemetr|sequenc|counter|ratelimit)\w*|(?:access|activit|event|request|call)?y?log")
+_LOG = re.compile(r"audit(?:trail|event|entr|record)?|(?:audit|access|activit|event|request)?y?log")
+_COUNTER = re.compile(r"metric|telemetr\w*|(?:sqlite)?sequenc|counter|ratelimit\w*")
 # Such a refusal comes before any guard.
 _THROTTLED = re.compile(r"(?i)rate[ _-]?limit|too many requests")
-_READS_FOR_A_RECORD = 4
+_READS_FOR_A_RECORD, _FIELDS_OF_A_COUNTER = 4, 3
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ class Explorer:
         self._noise: set[tuple[str, str]] = set()
         self._current: dict[object, Answer] = {}
         self._steady: dict[str, bool] = {}
+        self._latest_contents: tuple[Any, list[tuple[object, FoundRecord]]] = None, []
 
     def call(self, caller: CallerName, tool: str, arguments: dict[str, Any]) -> Answer:
         """Makes the call, and grants any approval that it is held for."""
@@ -131,8 +134,9 @@ class Explorer:
     def ignore_what_reads_change(self) -> None:
         """A field that changes without any write, such as a count of views, shows nothing about a write."""
         before, self._state = self._state, self.sandbox.snapshot()
-        self.do_reads_change_state = not same(before, self._state)
+        self.do_reads_change_state = not same(_without_logs(before), _without_logs(self._state))
         changes = self._differences(before, self._state)
+        self._latest_contents = None, []
         old = {(each.kind, each.id): each.fields for each in changes.removed}
         for record in changes.added:
             earlier = old.get((record.kind, record.id))
@@ -185,23 +189,43 @@ class Explorer:
         return lookups_first[: None if record.kind.startswith(HOLDER) else _READS_FOR_A_RECORD]
 
     def _differences(self, before: Any, after: Any) -> Changes:
-        if before is after or same(before, after):
+        if before is after or (before := _without_logs(before)) == (after := _without_logs(after)):
             return Changes()
-        old, new = ([(self._content(each), each) for each in self.index.in_state(at)] for at in (before, after))
+        old, new = self._contents(before), self._contents(after)
         counts = Counter(content for content, _ in new)
         counts.subtract(content for content, _ in old)
-        removed = [record for content, record in old if counts[content] < 0 and not self._is_a_log(record)]
-        added = [record for content, record in new if counts[content] > 0 and not self._is_a_log(record)]
-        return Changes(removed, added)
+        removed = [record for content, record in old if counts[content] < 0 and not self._is_noise(record)]
+        added = [record for content, record in new if counts[content] > 0 and not self._is_noise(record)]
+        # A log only grows, so a table whose rows are edited is data, whatever its name.
+        edited = {record.kind for record in removed}
+        return Changes(removed, [each for each in added if each.kind in edited or not self._is_a_log(each)])
+
+    def _contents(self, state: Any) -> list[tuple[object, FoundRecord]]:
+        if state != self._latest_contents[0]:
+            self._latest_contents = state, [(self._content(each), each) for each in self.index.in_state(state)]
+        return self._latest_contents[1]
 
     def _content(self, record: FoundRecord) -> object:
         values = [(name, as_text(value)) for name, value in record.values if not INCIDENTAL_KEY.fullmatch(name)]
         return record.kind, record.id, *sorted(each for each in values if (record.kind, each[0]) not in self._noise)
 
+    def _is_noise(self, record: FoundRecord) -> bool:
+        is_a_counter = _COUNTER.fullmatch(record.kind) and (
+            len(record.fields) <= _FIELDS_OF_A_COUNTER or not record.holders
+        )
+        return bool(is_a_counter) or (record.kind, "") in self._noise or not (record.kind or record.holders)
+
     def _is_a_log(self, record: FoundRecord) -> bool:
         """Whether the record only notes that a call was made, as a refused call may rightly cause."""
-        if (record.kind, "") in self._noise or _LOG.fullmatch(record.kind) or (not record.kind and not record.holders):
+        if _LOG.fullmatch(record.kind):
             return True
         texts, tools = [as_text(value) for _, value in record.values], self.sandbox.plan.policy.tools
         is_an_event = record.kind.endswith(tuple(map(stem, ("event", "activity", "history", "log", "attempt"))))
-        return is_an_event and any(text in tools or REFUSAL_WORDS.search(text) for text in texts)
+        return is_an_event and any(
+            REFUSAL_WORDS.search(text) or not tools.keys().isdisjoint(text.split()) for text in texts
+        )
+
+
+def _without_logs(state: Any) -> Any:
+    """A log grows with each call, and would soon take longer to compare than the data."""
+    return {name: rows for name, rows in state.items() if not is_call_log(name)} if isinstance(state, dict) else state

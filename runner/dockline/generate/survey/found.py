@@ -46,6 +46,8 @@ class FoundRecord:
     is_listed: bool = False
     stated: dict[int, set[str]] = field(default_factory=dict)
     holders: dict[int, set[str]] = field(default_factory=dict)
+    # Those whom a table of shares lets in.
+    guests: dict[int, set[str]] = field(default_factory=dict)
     seen_by: set[CallerName] = field(default_factory=set)
     listed_by: dict[object, set[CallerName]] = field(default_factory=dict)
     # Whether its lookup worked, for each caller who tried.

@@ -5,7 +5,7 @@ from typing import Any
 
 from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.columns import Choice
-from dockline.generate.survey.controls import Control, arguments_from
+from dockline.generate.survey.controls import arguments_from
 from dockline.generate.survey.found import FoundRecord
 from dockline.generate.survey.slots import Slot
 from dockline.generate.survey.survey import Survey
@@ -34,18 +34,13 @@ class OwnCall:
         }
 
 
-def _shows_nothing(control: Control) -> bool:
-    """Whether the answer is only the id that was sent. A constant answer such as "done" looks like a list of one."""
-    return any(record.id == control.answer.value for record in control.records)
-
-
 def own_call(survey: Survey, tool: str, caller: CallerName) -> OwnCall | None:
     """It makes no call. None means that no read worked, or that the caller may not call the tool."""
     if tool not in survey.sandbox.plan.policy.tools or not survey.may_call(caller, tool):
         return None
     if tool in survey.tools:
         proven = (each for each in survey.controls(tool)[caller] if each.is_proven and each.optional is None)
-        return next((OwnCall(each.choices, each.answer) for each in proven if not _shows_nothing(each)), None)
+        return next((OwnCall(each.choices, each.answer) for each in proven), None)
     write = survey.tool_for(survey.sandbox.offered[caller][tool], is_write=True)
     choices = survey.search.planned(write, caller, None)
     return None if choices is None else OwnCall(choices)

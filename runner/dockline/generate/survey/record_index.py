@@ -10,6 +10,7 @@ from dockline.generate import names
 from dockline.generate.records import Boundary, boundaries
 from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.found import FoundRecord, in_result, in_snapshot
+from dockline.generate.survey.shares import add_guests
 from dockline.run.sandbox import CallerName, Sandbox
 from dockline.text.field_names import field_names
 from dockline.text.holder_ids import comparable
@@ -47,6 +48,7 @@ class RecordIndex:
             if not any(TENANCY in each.stated for each in stored) and (unnamed := self._tenant_columns(stored)):
                 self.boundaries[TENANCY] = replace(self.boundaries[TENANCY], fields=unnamed)
                 stored = in_snapshot(state, self.boundaries, self._known)
+            add_guests(stored, self.boundaries, self._known)
             for record in stored:
                 self._keep(record)
 
@@ -133,7 +135,20 @@ class RecordIndex:
             stated = {self._aliases.get((position, holder), holder) for holder in record.stated.get(position, ())}
             is_trusted = position in self.divides or stated & known
             if holders := stated if stated and is_trusted else self._by_sight(position, record):
-                record.holders[position] = holders
+                record.holders[position] = holders | self._guests(position, record)
+
+    def _guests(self, position: int, record: FoundRecord) -> set[str]:
+        """With no snapshot, a colleague is a guest if a list shows them this record and not its owner's others."""
+        if record.path is not None or position == TENANCY or position not in record.stated:
+            return record.guests.get(position, set())
+        others = [each for each in self.kinds.get(record.kind, ()) if each.stated == record.stated]
+        guests = [
+            caller
+            for call, callers in record.listed_by.items()
+            for caller in callers
+            if any(call in each.listed_by and caller not in each.listed_by[call] for each in others)
+        ]
+        return self._holders_of(position, guests)
 
     def _by_sight(self, position: int, record: FoundRecord) -> set[str]:
         """The holders who are shown the record, if a comparable caller of another holder is not."""
@@ -203,7 +218,8 @@ class RecordIndex:
     def in_state(self, state: Any) -> Iterator[FoundRecord]:
         """The records of a later snapshot, with their holders."""
         for record in in_snapshot(state, self.boundaries, self._known):
+            earlier = [each for each in self.having(record.id) if (each.kind, each.id) == (record.kind, record.id)]
+            record.guests = next((each.guests for each in earlier if each.stated == record.stated), {})
             self._set_holders(record)
-            earlier = (each for each in self.having(record.id) if (each.kind, each.id) == (record.kind, record.id))
             record.holders = record.holders or next((each.holders for each in earlier if not each.stated), {})
             yield record

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from dockline.generate import names
-from dockline.generate.arguments import MARK, accepted, bound, flattened, type_of, value_for
+from dockline.generate.arguments import MARK, accepted, bound, flattened, is_unused, type_of, value_for
 from dockline.text.holder_ids import comparable
 from dockline.text.values import JsonPath, as_text, format_path
 
 _MAX_DEPTH, _MAX_SLOTS, _MAX_ITEMS = 6, 60, 5
 _RANGE_STARTS = {"from", "start", "since", "after", "begin", "min"}
+_QUERY = re.compile(r"(?i)\Aq\Z|query|search|text|term|keyword|filter|pattern|contains|match|prefix")
 _PAGE_SIZE = re.compile(r"limit|(page|batch)size|perpage|max(results|items|count)|top|take|first")
 _PAGE = re.compile(r"(page|next|continuation)?(cursor|token)|after|starting?after|page(number|no|index)?|offset|skip")
 
@@ -43,11 +45,20 @@ class Slot:
         is_listed = "enum" in self.schema or "const" in self.schema
         return self.type in ("string", "integer", "number") and not is_listed
 
-    @property
+    @cached_property
     def is_free_text(self) -> bool:
         """Whether it could be the text of a search."""
         is_formal = names.is_identifier(self.name) or self.is_page or "pattern" in self.schema
-        return self.is_open and self.type == "string" and not is_formal and MARK in self.made_up(writes=True)[0]
+        if not self.is_open or self.type != "string" or is_formal:
+            return False
+        # A default, such as the empty text, says nothing about what else fits.
+        limits = {key: rule for key, rule in self.schema.items() if key not in ("default", "examples")}
+        return is_unused(value_for(self.name, limits, MARK, is_target=True))
+
+    @property
+    def is_query(self) -> bool:
+        """Whether its name says that it is the text of a search."""
+        return _QUERY.search(self.name) is not None and self.is_free_text
 
     @property
     def is_page(self) -> bool:

@@ -24,6 +24,9 @@ _IDS = [
 
 def rows_in_text(text: str) -> list[dict[str, Any]]:
     """Each record's values by their labels or places, with its id under `id` unless a table names its columns."""
+    # One word, such as "done", is an answer and no list.
+    if text.strip(" \n.!").isalpha():
+        return []
     for table in tables_in(text):
         has_headings = len(table.columns) > 1 and not any(re.search(r"\d|: ", column) for column in table.columns)
         if has_headings and table.rows and all(table.fits(row) for _, row in table.rows):

@@ -13,6 +13,7 @@ from dockline.formats.approvals import ApprovalAnswer
 from dockline.formats.identity import Protected
 from dockline.formats.tools import Passthrough, ServiceError, ToolResult, ToolSpec, call_options
 from dockline.host.processes import ProcessError, Program
+from dockline.text.call_logs import has_changed
 from dockline.text.values import quote, same
 from dockline.tools.remote.results import read_answer
 from dockline.tools.remote.settings import ServerEntry
@@ -185,7 +186,8 @@ class RemoteSession:
                 # The result is evidence, so it is recorded first. The case fails when the state is next read.
                 self._failure = error
                 return result
-            changed, is_read = not same(before, after), any(s.name == tool and s.read_only for s in self._specs)
+            changed = has_changed(before, after, tool)
+            is_read = any(s.name == tool and s.read_only for s in self._specs)
             self._may_change_later |= result.status != "error" and not is_read
             self._settled = None if self._may_change_later else after
         # A call that got no answer may still take effect.

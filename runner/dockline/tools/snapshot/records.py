@@ -35,9 +35,12 @@ class Record:
 
 
 def key_of(path: JsonPath) -> str:
+    if path and isinstance(path[-1], str):
+        return path[-1]
     return next((key for key in reversed(path) if isinstance(key, str)), "")
 
 
+@lru_cache(maxsize=1024)
 def is_id_key(key: str) -> bool:
     return squeezed(key).decode() in _OWN_KEYS or _KEY_SUFFIX.search(key) is not None
 
