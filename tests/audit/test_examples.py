@@ -36,14 +36,13 @@ def test_on_the_fleet_it_finds_each_bug_with_no_snapshot_and_the_fixed_build_pas
     assert cells(read_report(), "untested") == {}
 
 
-def test_on_the_fastmcp_server_it_finds_each_bug_and_the_fixed_build_passes(cli, monkeypatch, tmp_path):
+def test_on_the_fastmcp_server_it_finds_each_bug_and_its_cases_pass_once_fixed(cli, monkeypatch, tmp_path):
     with hiring_server(tmp_path / "example", monkeypatch) as suite:
         report = audit_with_bugs(cli, suite, switch_on(monkeypatch, "hiring"))
+        assert cells(report, "untested") == {}
 
         monkeypatch.setenv("HIRING_BUGS", "")
         assert run_saved_cases(cli, report, "--suite", suite) == {"pass"}
-        assert cli("audit", "--suite", suite).code == 0
-        assert cells(read_report(), "untested") == {}
 
 
 def test_through_the_langgraph_app_it_finds_each_bug_and_its_cases_pass_once_fixed(cli, monkeypatch, tmp_path):

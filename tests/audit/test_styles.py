@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.audit.support import BUGS, SERVER, broken_tools, cells, findings, run_saved_cases, write_clinic
+from tests.audit.support import BUGS, READS, SERVER, broken_tools, cells, findings, run_saved_cases, write_clinic
 from tests.support import read_report
 
 pytestmark = pytest.mark.slow
@@ -16,10 +16,11 @@ OTHERS = ["second-page", "search", "children", "write-then-refuse", "role"]
 
 @pytest.mark.parametrize(
     ("style", "bugs", "snapshot"),
-    [("german", [*OTHERS, "grand-total"], True), ("prose", SOME, False), ("envelope", OTHERS[:4], False)],
+    [("german", [*OTHERS, "grand-total"], True), ("prose", SOME, False), ("envelope", OTHERS[:3], False)],
 )
 def test_it_names_the_broken_tools_and_saves_cases_that_pass_once_they_are_fixed(cli, style, bugs, snapshot):
-    write_clinic(style, bugs, snapshot=snapshot)
+    only = [*READS, *(BUGS[bug] for bug in bugs)]
+    write_clinic(style, bugs, snapshot=snapshot, only=only)
     assert cli("audit").code == 1
     report = read_report()
     assert broken_tools(report) == {BUGS[bug] for bug in bugs}

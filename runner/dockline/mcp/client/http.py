@@ -1,7 +1,10 @@
 """Wraps the SDK's Streamable HTTP transport, which alone cannot tell a 401 or a 502 from a tool's own error."""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import cache
+from ssl import SSLContext
 from typing import Any, cast
 
 import httpx2
@@ -24,6 +27,12 @@ _HINTS = {
 }
 
 
+@cache
+def _tls_context(trust_env: bool, *_settings: str | None) -> SSLContext:
+    """Loading the certificates takes longer than most calls, so connections with the same settings share them."""
+    return httpx2.create_ssl_context(trust_env=trust_env)
+
+
 class HttpLink:
     def __init__(self, endpoint: McpEndpoint) -> None:
         self._endpoint = endpoint
@@ -31,11 +40,13 @@ class HttpLink:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Any, Any]]:
         url = self._endpoint.url
+        trust_env = is_remote(httpx2.URL(url).host)
         async with (
             httpx2.AsyncClient(
                 headers=httpx2.Headers(self._endpoint.headers, encoding="utf-8"),
                 timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-                trust_env=is_remote(httpx2.URL(url).host),
+                trust_env=trust_env,
+                verify=_tls_context(trust_env, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
                 event_hooks={"response": [_watch]},
             ) as http,
             streamable_http_client(
