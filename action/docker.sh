@@ -65,6 +65,6 @@ run_in_docker() {
     --volume "$PWD:/work" --workdir /work --volume "$reports:/out" --volume "$scratch:/github" \
     --env GITHUB_ACTIONS=true --env GITHUB_WORKSPACE=/work \
     --env GITHUB_OUTPUT=/github/outputs --env GITHUB_STEP_SUMMARY=/github/summary \
-    --env "DOCKLINE_COMMAND=${DOCKLINE_COMMAND:-$typed}" --env DOCKLINE_QUIET \
+    --env "DOCKLINE_COMMAND=${DOCKLINE_COMMAND:-$typed}" --env "DOCKLINE_QUIET=$DOCKLINE_QUIET" \
     "$image" "$1" --out "$target" "${@:2}"
 }

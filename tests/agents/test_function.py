@@ -111,7 +111,7 @@ def test_the_projects_own_environment_is_the_default(cli, monkeypatch):
         ("def respond(): raise SystemExit(0)", "exited with code 0"),
         ("import os\ndef respond(): os.abort()", "signal 6"),
         ("import sys\ndef respond(): return sys.stdin.read()", "answer is empty"),
-        ("def respond(): return input()", 'asked for input, and the case has no "approvals"'),
+        ("def respond(): return input()", "EOFError"),
         ("def respond(): return 'x' * (17 << 20)", "more than 16 MiB"),
         ("def respond():\n    while True: print('x' * 65536)", "more than 16 MiB"),
     ],

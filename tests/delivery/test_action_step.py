@@ -144,7 +144,9 @@ def test_a_published_action_is_reproduced_from_its_own_ref(step, tmp_path):
     step.action_path = tmp_path / "_actions/dockline/action/releases/v1"
     shutil.copytree(ROOT / "action", step.action_path / "action")
     step.run({"API_KEY": "x"}, env="API_KEY", expect=0)
-    assert values_of("--env", calls(step)[-1])[-1] == (
+    *_, command, quiet = values_of("--env", calls(step)[-1])
+    assert quiet == "DOCKLINE_QUIET=true"
+    assert command == (
         'DOCKLINE_COMMAND=docker run --rm --network none --env API_KEY --user "$(id -u):$(id -g)" -v "$PWD:/work" '
         "\"$(docker build -q 'https://github.com/dockline/action.git#releases/v1')\""
     )

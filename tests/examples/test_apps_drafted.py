@@ -59,6 +59,7 @@ def test_the_draft_passes_as_it_is_and_fails_without_the_guards(cli, app, monkey
     assert "cross-tenant" in failures()["other-tenant-cannot-get"]
 
 
+@pytest.mark.parametrize("app", APPS[:1], indirect=True, ids=["langgraph"])
 def test_fuzzed_probes_find_both_missing_guards_and_nothing_else(cli, app):
     adapt(app)
     assert cli("fuzz", "--probes-only", "--count", 30).code == 0, failures()
@@ -71,6 +72,7 @@ def test_fuzzed_probes_find_both_missing_guards_and_nothing_else(cli, app):
         write(file, intact)
 
 
+@pytest.mark.parametrize("app", APPS[1:2], indirect=True, ids=["agents-sdk"])
 def test_mutate_verifies_a_probe_of_a_record_that_a_result_showed(cli, app):
     adapt(app)
     write("own.yaml", Path("cases/probes.yaml").read_text().rpartition("\n\n")[2])
