@@ -69,7 +69,7 @@ def test_the_console(cli):
         "      at: t.json:17",
         "      clause: tools (policy.json:4)",
         "    source: t.json:13",
-        "    reproduce: dockline check t.json --policy policy.json --id invariant --out dockline-out/rerun",
+        "    reproduce: dockline check t.json --policy policy.json --id invariant",
         "",
         "1 problem:",
         '  1. unapproved-tool in drop: called "drop", which the policy does not list',

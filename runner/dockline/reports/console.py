@@ -24,8 +24,7 @@ def result_lines(result: Result, *, colour: bool = False, quiet: bool = False) -
     if result.verdict != "pass" and result.file:
         yield log_line(f"    source: {place(result)}")
     if result.verdict != "pass" and result.reproduce:
-        # In the default folder, its report of one case would replace the one that it came from.
-        yield log_line(f"    reproduce: {result.reproduce} --out dockline-out/rerun")
+        yield log_line(f"    reproduce: {result.reproduce}")
 
 
 def closing_lines(report: Report) -> Iterator[str]:
