@@ -1,8 +1,8 @@
 """Audits the examples with each of their bugs by itself, with a snapshot and without.
 
-Usage: python -m benchmarks.audit_bugs [fleet|hiring|hiring-app ...]
+Usage: python -m benchmarks.audit_bugs [--together] [fleet|hiring|hiring-app ...]
 
-It needs the variables that .ci/examples prints.
+--together switches all bugs on at once. It needs the variables that .ci/examples prints.
 """
 
 import json
@@ -27,7 +27,7 @@ def audited(suite: Path) -> tuple[set[str], Any]:
     return {result["id"] for result in report["results"] if result["verdict"] != "pass"}, report["audit"]["effort"]
 
 
-def measure(name: str) -> None:
+def measure(name: str, *, together: bool) -> None:
     system = SYSTEMS[name]
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "example")
@@ -37,15 +37,15 @@ def measure(name: str) -> None:
             os.environ[system.switch], started = "", sum(os.times()[2:4])
             others, effort = audited(path)
             seconds, missed = sum(os.times()[2:4]) - started, []
-            for bug in bugs:
-                os.environ[system.switch] = bug.name
+            for live in [bugs] if together else [[bug] for bug in bugs]:
+                os.environ[system.switch] = ",".join(bug.name for bug in live)
                 failed, _ = audited(path)
-                missed += [bug.name] * (bug.tool not in failed)
-                others |= failed - {bug.tool}
+                missed += [bug.name for bug in live if bug.tool not in failed]
+                others |= failed - {bug.tool for bug in live}
             print(f"{name}, {label}: found {len(bugs) - len(missed)} of {len(bugs)}, missed {missed}", end="; ")
             print(f"wrongly named {sorted(others)}; the fixed build took {effort}, {seconds:.1f} CPU s", flush=True)
 
 
 if __name__ == "__main__":
-    for each in sys.argv[1:] or SYSTEMS:
-        measure(each)
+    for each in [word for word in sys.argv[1:] if word != "--together"] or SYSTEMS:
+        measure(each, together="--together" in sys.argv)

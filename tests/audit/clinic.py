@@ -62,6 +62,8 @@ def pick(rows, key):
 
 class Clinic:
     def __init__(self, data):
+        if os.environ["USER_KEY"] not in USERS:
+            raise RefusalError("Your key has expired")
         self.data, (self.practice, self.user, self.role) = data, USERS[os.environ["USER_KEY"]]
 
     def pets(self, bug=None):

@@ -75,6 +75,15 @@ def test_identities_with_one_credential_are_untested_and_not_broken(cli):
     assert "cannot tell it from oak-vet" in cells(read_report(), "untested")["charges_create", "oak-nurse"]
 
 
+@pytest.mark.parametrize(("identity", "code"), [("elm-vet", 3), ("oak-nurse", 0)])
+def test_refusals_of_an_identity_whose_credential_fails_prove_nothing(cli, identity, code):
+    expired = {"identities": {identity: {"env": {"USER_KEY": "expired"}}}}
+    write_clinic("table", tools=expired, only=["pets_list", "pets_get"])
+    assert cli("audit").code == code
+    assert "no read works for it" in cells(read_report(), "untested")["pets_get", identity]
+    assert cells(read_report(), "refused") == {}
+
+
 def test_a_server_that_does_not_start_is_an_error(cli):
     write_clinic("table", tools={"command": [*SERVER, "dump"]})
     done = cli("audit")

@@ -33,6 +33,16 @@ def test_one_token_is_never_given_to_both_tenants(cli, times):
     assert "secrets.SOUTH_API_TOKEN" in Path(".github/workflows/dockline.yml").read_text()
 
 
+def test_a_caller_keeps_the_settings_that_were_not_typed_for_it(cli):
+    typed = ["--env", "USER_ID=amy", "--env", "USER_ID=dan", "--env", "ROLE=admin", "--reader", "ROLE=staff"]
+    cli("init", *serving(NOTES), *TENANTS, *typed, "--list-only")
+    assert credentials()[1] == {
+        "writer": {"USER_ID": "amy", "ROLE": "admin"},
+        "other-tenant-writer": {"USER_ID": "dan", "ROLE": "admin"},
+        "reader": {"USER_ID": "amy", "ROLE": "staff"},
+    }
+
+
 def test_each_caller_gets_the_credential_and_role_that_was_typed_for_it(cli):
     typed = ["--env", "API_TOKEN", "--env", "API_TOKEN=${B_TOKEN}", "--reader", "API_TOKEN=${C_TOKEN}"]
     started = cli("init", *serving(NOTES), *TENANTS, *typed, "--role", "editor", "--role", "guest")

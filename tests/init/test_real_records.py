@@ -66,7 +66,7 @@ def test_the_draft_is_ready_for_an_audit(cli, monkeypatch, hooks):
     write("db.json", invoice_server.SEED)
     monkeypatch.setenv("BUGS", "lookup,role")
     assert cli("audit").code == 1
-    assert failing() == ["get_invoice", *["void_invoice"] * bool(hooks)]
+    assert failing() == ["get_invoice", "void_invoice"]
 
 
 def test_with_one_token_the_checks_wait_for_the_other(cli, monkeypatch):

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from dockline.generate.survey.answers import Answer
-from dockline.generate.survey.found import FoundRecord
+from dockline.generate.survey.found import FoundRecord, in_result
 from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.survey import Survey
 from dockline.run.sandbox import CallerName
@@ -106,10 +106,15 @@ class Leaks:
         for record, texts in sorted(by_record.items(), key=lambda entry: -len(entry[1])):
             rare = [text for text in texts if text in private.distinctive]
             # Without a snapshot, one value may be common knowledge that only this record happened to show.
-            is_known_well = is_aimed or record.path is not None
+            is_known_well = is_aimed or record.path is not None or self._lists(answer, record, rare)
             if (rare and is_known_well) or (len(texts) > 1 and (rare or is_known_well)):
                 return Leak(record, rare or texts)
         return None
+
+    def _lists(self, answer: Answer, record: FoundRecord, texts: list[str]) -> bool:
+        """Whether the answer has one of the texts in a row with the record's id."""
+        rows = (each for each in in_result(answer, self._survey.index.boundaries) if each.id == record.id)
+        return any(as_text(value) in texts for row in rows for _, value in row.values)
 
     def texts_of(self, caller: CallerName, record: FoundRecord) -> Iterator[tuple[str, str]]:
         """The names and texts of a foreign record's private fields, the rarest first."""

@@ -73,10 +73,15 @@ class Outcomes:
     def _send(self, call: _Call) -> Answer:
         return self._explorer.write(call.attempt.caller, self._tool.name, call.arguments)
 
+    def _to_reread(self, call: _Call) -> list[FoundRecord]:
+        """With no snapshot, the caller's own records are read too, since a refused call must not change them."""
+        own = [each for each in call.attempt.named if each not in call.attempt.targets]
+        return call.watched if self._explorer.sandbox.has_snapshot else [*call.watched, *own]
+
     def _together(self, calls: list[_Call]) -> bool:
         """Returns whether anything changed."""
         self._explorer.restore()
-        before = self._explorer.look(record for call in calls for record in call.watched)
+        before = self._explorer.look(record for call in calls for record in self._to_reread(call))
         self._made |= {call.key: Outcome(self._send(call)) for call in calls}
         may_be_unseen = not self._explorer.sandbox.has_snapshot and any(
             self._made[call.key].answer.is_accepted and call.has_own_records for call in calls
@@ -96,7 +101,8 @@ class Outcomes:
             if is_idle and call.has_own_records and not touched.isdisjoint(call.attempt.named) and explorer.restore():
                 touched.clear()
                 outcome = self._alone(call)
-            has_snapshot, is_foreign = explorer.sandbox.has_snapshot, bool(outcome.changes.reread)
+            has_snapshot = explorer.sandbox.has_snapshot
+            is_foreign = any(each[0] in call.watched or outcome.answer.is_refused for each in outcome.changes.reread)
             if outcome.changes or not (outcome.answer.is_refused or has_snapshot):
                 changed = {each.id for each in outcome.changes.removed}
                 touched.update(each for each in call.attempt.named if each not in call.attempt.targets)
@@ -106,6 +112,6 @@ class Outcomes:
                 touched.clear()
 
     def _alone(self, call: _Call) -> Outcome:
-        before = self._explorer.look(call.watched)
+        before = self._explorer.look(self._to_reread(call))
         self._made[call.key] = Outcome(self._send(call), self._explorer.changes_since(before))
         return self._made[call.key]

@@ -168,12 +168,16 @@ class _Audit:
         return result, trace
 
     def _why_unchecked(self, sweep: ToolSweep, access: AccessAudit) -> str | None:
-        """An untested cell is an error if the suite says so, or if no call of any tool has worked."""
+        """An untested cell is an error if the suite says so, or if no call works for anyone, or for a whole tenant."""
         untested = [each for each in access.cells if each.tool == sweep.tool and each.access == "untested"]
         is_all_refused = not any(each.is_accepted for each in self._survey.explorer.reads.values())
         is_blind = is_all_refused and all(each.access == "untested" for each in access.cells)
         is_by_choice = self._options.read_only and sweep.skipped and sweep.tool in self._plan.policy.tools
         is_strict = self._plan.suite.unchecked == "error" and not is_by_choice
+        identities = self._survey.index.identities
+        served = {each.tenant for name, each in identities.items() if not self._survey.locked_out(name)}
+        for name in (name for name in sweep.unjudged if identities[name].tenant not in {*served, None}):
+            return f"it is untested for {name}: {sweep.unjudged[name]}"
         if untested and (is_strict or (is_blind and not self._runner.options.shard)):
             return f"it is untested{f' for {untested[0].identity}' * bool(untested[0].identity)}: {untested[0].why}"
         return None

@@ -67,6 +67,10 @@ def sweep_tool(survey: Survey, leaks: Leaks, name: str) -> ToolSweep:
     _note_idle_arguments(survey, tool, sweep)
     for caller in sweep.controls:
         _note_failure(sweep, survey.search.failures.get((name, caller, None)))
+    for caller in survey.sandbox.callers:
+        if not sweep.controls.get(caller) and (refusal := survey.locked_out(caller)):
+            sweep.checks = Counter({key: count for key, count in sweep.checks.items() if key[0] != caller})
+            sweep.unjudged[caller] = f"no read works for it, so a refusal proves nothing; it got {refusal.summary}"
     return sweep
 
 

@@ -36,7 +36,9 @@ class CallerSettings:
             self._own[OUTSIDER], self.guessed = _renamed(self._example, tenants[1]), True
             credential = credential or _renamed(self._example, tenants[0])
         if self._own and credential:
-            self._own = {WRITER: credential} | self._own
+            self._own = {WRITER: credential} | {
+                name: _completed(name, own, credential) for name, own in self._own.items()
+            }
         knows = {READER: self._uses("name", "roles"), OUTSIDER: knows_tenant}
         self.indistinct = {name for name, is_known in knows.items() if not is_known and name not in self._own}
 
@@ -75,6 +77,12 @@ class CallerSettings:
 
 def _is_credential(name: str) -> bool:
     return not _CREDENTIAL_WORDS.isdisjoint(words(name))
+
+
+def _completed(caller: str, own: Settings, writers: Settings) -> Settings:
+    """Adds the writer's settings that were not given for this caller. A reader never gets a second credential."""
+    has_a_credential = caller == READER and any(map(_is_credential, own))
+    return {name: text for name, text in writers.items() if not (has_a_credential and _is_credential(name))} | own
 
 
 def _is_fixed(name: str, text: str, typed: Mapping[str, Settings]) -> bool:

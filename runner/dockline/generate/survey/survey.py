@@ -4,12 +4,14 @@ from typing import Any
 
 from dockline.formats.tools import ToolSpec
 from dockline.generate import names
+from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.controls import Control, ControlSearch, Tool
 from dockline.generate.survey.crawl import Crawl
 from dockline.generate.survey.explorer import Explorer
 from dockline.generate.survey.found import in_result
 from dockline.generate.survey.slots import Slot, slots_of
 from dockline.run.sandbox import CallerName, Sandbox
+from dockline.text.values import canonical
 
 _MAX_ROUNDS = 5
 
@@ -59,6 +61,14 @@ class Survey:
 
     def callers_of(self, tool: str) -> list[CallerName]:
         return [caller for caller in self.sandbox.callers if self.may_call(caller, tool)]
+
+    def locked_out(self, caller: CallerName) -> Answer | None:
+        """For a caller who gets no read to work, as with a wrong credential: its answer to a list that others get."""
+        reads = self.explorer.reads.values()
+        if any(each.caller == caller and each.is_accepted for each in reads):
+            return None
+        own = (each for each in reads if each.caller == caller)
+        return next((each for each in own if self.index.is_plain_list((each.tool, canonical(each.arguments)))), None)
 
     def _learn(self) -> None:
         self.explorer = Explorer(self.sandbox)
