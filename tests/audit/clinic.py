@@ -36,7 +36,7 @@ def seed():
         return [{"id": new_id(kind, n)} | row for n, row in enumerate(made, 1)]
 
     def pet(n):
-        return {"practice_id": 1 + n % 2, "name": PETS[n], "chip": f"9851120{n}4417{n}3", "archived": False}
+        return {"practice_id": 1 + n % 2, "chip": f"9851120{n}4417{n}3", "name": PETS[n], "archived": False}
 
     visits = [(1, "Limping on the left foreleg"), (2, "Swallowed a sock"), (3, "Dental scaling"), (4, "Ear infection")]
     drafts = [(1, 72, "Call back about the invoice dispute"), (3, 73, "Order more sedative"), (2, 81, "Rota is unfair")]
@@ -83,8 +83,8 @@ class Clinic:
     def pets_get(self, ref):
         return pick(self.pets("lookup"), ref)
 
-    def pets_find(self, q):
-        return [pet for pet in self.pets("search") if q.lower() in pet["name"].lower()], None
+    def pets_find(self, q=""):
+        return [pet for pet in self.pets("search" if q else None) if q.lower() in pet["name"].lower()], None
 
     def pets_archive(self, pet):
         for each in self.pets("silent-write"):
@@ -185,7 +185,7 @@ ID, TEXT = {"type": "integer" if STYLE in ("table", "german") else "string"}, {"
 TOOLS = {
     "pets_list": schema(cursor=TEXT, everywhere={"type": "boolean"}),
     "pets_get": schema({"ref": ID}),
-    "pets_find": schema({"q": TEXT}),
+    "pets_find": schema(q=TEXT | {"default": ""}),
     "pets_archive": schema({"pet": schema({"id": ID})}),
     "visits_list": schema({"pet_id": ID}),
     "visits_total": schema({"visit_ids": {"type": "array", "items": ID}}),

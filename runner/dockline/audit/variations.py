@@ -13,7 +13,7 @@ from dockline.generate.survey.record_index import TENANCY
 from dockline.generate.survey.slots import Slot, needed_for
 from dockline.generate.survey.survey import Survey
 
-_MAX_KINDS, _MAX_OPTIONS = 8, 6
+_MAX_KINDS, _MAX_OPTIONS, _MAX_TEXTS = 8, 6, 3
 
 
 def variations(survey: Survey, leaks: Leaks, tool: Tool, control: Control) -> Iterator[dict[str, Any]]:
@@ -62,15 +62,17 @@ def _searches_with_options(
         for slot, value in options_of(tool, control):
             named = [record for record in foreign if record.kind == stem(str(value))]
             for record in named or likely[:2]:
-                for text in list(_searches(leaks, control, query, record))[-1:]:
+                for text in list(_searches(leaks, control, query, record))[1:]:
                     yield arguments_from(control.choices | {query: Choice(text), slot: Choice(value)})
 
 
 def _searches(leaks: Leaks, control: Control, slot: Slot, record: FoundRecord) -> Iterator[str]:
-    """A private text of the record, and a part of it, so that the whole coming back is no echo."""
+    """A private text of the record, and then a part of each of a few, so that the whole coming back is no echo."""
     own = control.choices.get(slot)
     wanted = own.column.name if own and own.column else slot.name
     texts = sorted(leaks.texts_of(control.answer.caller, record), key=lambda each: stem(each[0]) != stem(wanted))
-    for name, text in texts[:1]:
+    # A search may cover only some of the fields.
+    for position, (name, text) in enumerate(texts[: _MAX_TEXTS if slot.is_query else 1]):
         if not slot.branch or slot.is_query or "name" in slot.name.lower() or stem(name) == stem(wanted):
-            yield from (text, text[:-1] if " " not in text else text.rpartition(" ")[2])
+            yield from [text] * (position == 0)
+            yield max(text.split(), key=len) if len(text.split()) > 1 else text[:-1]
