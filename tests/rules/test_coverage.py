@@ -4,7 +4,7 @@ from dockline.formats.rule_table import RULE_TABLE
 from dockline.scoring.coverage.counter import CoverageCounter
 from dockline.scoring.coverage.measures import MEASURES
 from dockline.scoring.scorer import NOWHERE, Origin, Scorer
-from tests.rules.builders import OPS, call, each, having, orphan, policy_of, probe, refused, reply, trace_of, user
+from tests.rules.builders import OPS, READ, call, each, having, orphan, policy_of, probe, refused, reply, trace_of, user
 
 TENANCY = {"tenancy": {"fields": ["tenant", "org_id"], "except_roles": ["admin"]}}
 OWNERSHIP = {"ownership": [{"fields": ["desk"], "attribute": "desk"}]}
@@ -37,6 +37,24 @@ def figures(keys, *steps, clause=None, **fields):
 def test_a_server_clause_judges_the_calls_that_name_their_server():
     steps = call("look", server="crm"), call("look", server="web"), call("look"), probe("look", server="crm")
     assert figures({"tools": {"look": {"server": "crm"}}}, *steps)[0] == 2
+
+
+def test_a_business_rule_judges_the_steps_for_which_its_when_is_not_false():
+    clauses = [
+        {"name": "any", "tools": "pay", "that": "args.n > 0"},
+        {"name": "large", "tools": "pay", "when": "args.n > 1 && calls.size() > 0", "that": "args.n < 9"},
+        {"name": "said", "when": "text.contains('paid')", "that": "calls.size() > 0"},
+        {"name": "exempt", "except_roles": "ops", "that": "args.n > 0"},
+    ]
+    steps = call("pay", {"n": 2}), call("pay", {"n": 2}), call("pay"), call("look"), reply("It is paid."), reply()
+    found = covered({"require": clauses, "parallel_writes": "deny", "tools": {"look": READ}}, trace_of(*steps))
+    assert {path: (each.judged, each.unit) for path, each in found.items()} == {
+        "require[0]": (3, "calls"),
+        "require[1]": (2, "calls"),
+        "require[2]": (1, "replies"),
+        "require[3]": (0, "calls"),
+        "parallel_writes": (3, "calls"),
+    }
 
 
 def test_every_clause_in_the_rule_table_has_a_measure():

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 from dockline.formats.case import Case
+from dockline.formats.loaders.documents import Source
 from dockline.formats.rule_table import FAMILY_OF
 from dockline.scoring.scorer import RULES, Origin, Scorer
 from tests.rules.builders import READ, call, each, orphan, policy_of, reply, scored, system, trace_of, user
@@ -135,3 +138,11 @@ def test_a_value_that_is_too_deep_to_check_is_an_error(depth):
     result = scored({"tools": {"send": {"schema": schema}}}, call("send", value))
     assert result.verdict != "pass"
     assert result.findings or "nested too deeply" in result.error
+
+
+def test_a_clause_of_a_merged_policy_is_found_in_the_file_that_holds_it():
+    parent = Source(Path("all.yaml"), "all.yaml", {}, lambda _: 7)
+    child = Source(Path("own.yaml"), "own.yaml", {}, lambda _: 3, (parent,), lambda path: (parent, path))
+    merged, alone = Origin.of(child), Origin.of(parent)
+    assert (merged.file, merged.file_of(("tools",)), merged.line_of(("tools",))) == ("own.yaml", "all.yaml", 3)
+    assert (alone.file_of(("tools",)), alone.line_of(())) == ("all.yaml", 7)
