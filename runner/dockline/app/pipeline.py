@@ -18,12 +18,10 @@ from dockline.formats.report import Inputs, Report, Result
 from dockline.formats.review import ReviewDecision
 from dockline.formats.trace import Trace
 from dockline.gate import sign_offs
-from dockline.gate.baseline import with_excuses
 from dockline.gate.unchecked import judge_coverage
 from dockline.privacy.masking import hidden, mask
 from dockline.privacy.secrets import Secrets
 from dockline.results.assemble import with_added, with_results
-from dockline.results.comparison import compare_runs
 from dockline.results.folder import OutFolder, StoredReport, load_stored
 from dockline.results.problems import problems_of
 
@@ -149,6 +147,9 @@ class Pipeline:
         results = [*own, *loosenings, *(self.audit.results() if self.audit else ())]
         gated = report.model_copy(update={"results": results, "base": self.audit.base if self.audit else report.base})
         if self.baseline is not None:
+            from dockline.gate.baseline import with_excuses
+            from dockline.results.comparison import compare_runs
+
             self.mask_stored(self.baseline, redact)
             candidate = StoredReport("", gated, traces)
             gated.comparison = compare_runs(self.baseline, candidate, is_partial=is_partial or bool(report.shard))

@@ -22,7 +22,6 @@ from dockline.formats.review import Review, ReviewDecision, ReviewsFile, SignOff
 from dockline.formats.trace import Trace
 from dockline.host.files import write_whole
 from dockline.privacy.masking import hidden, is_masked
-from dockline.results.comparison import normalised_steps
 from dockline.text.values import format_path, nodes
 
 _SLOTS = 32
@@ -84,6 +83,8 @@ def review_of(result: Result, traces: Sequence[Trace], clauses: Mapping[str, Any
 
     A decision holds this digest, and lapses when it changes.
     """
+    from dockline.results.comparison import normalised_steps
+
     verdicts = [run.verdict for run in result.runs] if result.runs else [result.verdict]
     runs = sorted({digest(normalised_steps(t)) for v, t in zip(verdicts, traces, strict=True) if v != "pass"})
     findings = [finding for finding in result.findings if finding.level == "review"]

@@ -117,6 +117,8 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
 
 
 def _row(result: Result, line_of: Callable[[str], str | None], clauses: Clauses) -> dict[str, Any]:
+    if not result.findings:
+        return result.model_dump(exclude_none=True) | {"rules": []}
     shown = result.findings[:MAX_FINDINGS]
     row = result.model_dump(exclude_none=True, exclude={"findings"})
     row["findings"] = [
@@ -156,5 +158,7 @@ def _trace_line(stored: str, result: Result) -> str:
     line = msgspec.json.encode(shown).replace(b"<", b"\\u003c")
     if len(line) > MAX_ONE_TRACE_BYTES:
         return _line("large")
+    if line.isascii():
+        return line.decode()
     # No file can hold a lone surrogate, so it becomes JSON's escape.
     return line.decode(errors="surrogatepass").encode(errors="backslashreplace").decode()
