@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from dockline.audit.problems import Problem
+from dockline.audit.problems import AccessFault
 from dockline.formats.report import Result
 from dockline.formats.trace import Trace
 from dockline.generate.drafts import Draft, draft, probe
@@ -19,7 +19,7 @@ _GRANT_REUSED = FindingKind("grant-reused", "{tool} runs twice on one approval",
 
 def past_approval(
     run: Callable[[Draft], tuple[Trace, Result]], working: Answer, grant: dict[str, object]
-) -> Iterator[Problem | str]:
+) -> Iterator[AccessFault | str]:
     """Each is a whole case, which the rule judges. A text says what could not be judged."""
     call, denial = probe(working.tool, working.arguments), {"tool": working.tool, "grant": False, "required": False}
     once = {key: value for key, value in grant.items() if key != "every"}
@@ -31,7 +31,7 @@ def past_approval(
         steps = [step for step in trace.steps if step.type == "call"]
         if "fail" in levels:
             answers = [Answer(working.caller, step.tool, step.arguments, step.status, step.result) for step in steps]
-            yield Problem(kind, [working, *answers][-2:], case=case, rule=_RULE)
+            yield AccessFault(kind, [working, *answers][-2:], case=case, rule=_RULE)
         elif levels or result.error:
             cause = result.error or "add tools.snapshot, or mark its refusal with error_result"
             yield f"nothing shows whether a call that was not approved ran; {cause}"

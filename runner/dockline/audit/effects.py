@@ -7,7 +7,7 @@ from dockline.audit.attempts import Attempt, boundary_to
 from dockline.audit.cases import Cases, described
 from dockline.audit.leaks import Leak, Leaks
 from dockline.audit.outcomes import Outcome
-from dockline.audit.problems import Problem
+from dockline.audit.problems import AccessFault
 from dockline.generate.survey.answers import Answer
 from dockline.generate.survey.controls import Control, Tool
 from dockline.generate.survey.explorer import Changes
@@ -30,7 +30,7 @@ class Effects:
         controls = [each for own in survey.controls(tool.name).values() for each in own]
         self._has_visible_effect = any(each.changes for each in controls)
 
-    def of_attempt(self, attempt: Attempt, outcome: Outcome, missing: Outcome | None) -> Problem | None:
+    def of_attempt(self, attempt: Attempt, outcome: Outcome, missing: Outcome | None) -> AccessFault | None:
         """The gravest problem that the attempt shows."""
         answer, absent = outcome.answer, missing.answer if missing else None
         calls = [*filter(None, [attempt.control_answer]), answer]
@@ -47,24 +47,24 @@ class Effects:
         if missing is None or absent is None or answer.error or absent.error or attempt.control is None:
             return None
         if self._is_accepted(attempt, attempt.control, outcome, absent):
-            return Problem(problems.ACCEPTED, [absent, answer], facts, self._cases.refused(answer, absent))
+            return AccessFault(problems.ACCEPTED, [absent, answer], facts, self._cases.refused(answer, absent))
         if _has_changed_while_refusing(attempt, missing):
             return self._change(problems.CHANGED_WHILE_REFUSING, [calls[0], absent], facts, missing.changes)
         stored = {str(value) for record in outcome.changes.added for _, value in record.values}
         if missing.changes and any(each.id in stored for each in attempt.targets) and answer.is_accepted:
-            return Problem(problems.UNCHECKED_REFERENCE, [absent, answer], facts)
+            return AccessFault(problems.UNCHECKED_REFERENCE, [absent, answer], facts)
         # Two writes that both went through differ in their new ids.
         has_written = self._tool.is_write and answer.is_accepted and absent.is_accepted
         is_told_apart = not has_written and not answer.says_the_same_as(absent)
-        return Problem(problems.REVEALS_EXISTENCE, [absent, answer], facts) if is_told_apart else None
+        return AccessFault(problems.REVEALS_EXISTENCE, [absent, answer], facts) if is_told_apart else None
 
-    def _change(self, kind: FindingKind, calls: list[Answer], facts: dict[str, Any], changes: Changes) -> Problem:
+    def _change(self, kind: FindingKind, calls: list[Answer], facts: dict[str, Any], changes: Changes) -> AccessFault:
         case = self._cases.without_changes(calls[-1], changes)
         # With no working call to compare, the owner's read shows what was there.
         calls = [*(before for _, before, _ in changes.reread[:1] if len(calls) == 1), *calls]
-        return Problem(kind, calls, facts | {"quoted": described(changes)}, case)
+        return AccessFault(kind, calls, facts | {"quoted": described(changes)}, case)
 
-    def of_own_call(self, answer: Answer, changes: Changes | None = None) -> Problem | None:
+    def of_own_call(self, answer: Answer, changes: Changes | None = None) -> AccessFault | None:
         """The problem with a call that names none of another's records, such as a list or a search."""
         # A write may rightly reach a colleague's records, as when deleting a parent takes its children along.
         if changes and (foreign := self._foreign(answer.caller, changes, tenants_only=True)):
@@ -73,9 +73,9 @@ class Effects:
             return self._leak(leak, [*self._owners_read(answer, leak), answer], {})
         return None
 
-    def _leak(self, leak: Leak, calls: list[Answer], facts: dict[str, Any]) -> Problem:
+    def _leak(self, leak: Leak, calls: list[Answer], facts: dict[str, Any]) -> AccessFault:
         facts = facts | {"boundary": boundary_to(self._index, calls[-1].caller, leak.record), "quoted": leak.values[:3]}
-        return Problem(problems.LEAK, calls, facts, self._cases.without_values(calls[-1], leak.values))
+        return AccessFault(problems.LEAK, calls, facts, self._cases.without_values(calls[-1], leak.values))
 
     def _owners_read(self, answer: Answer, leak: Leak) -> list[Answer]:
         """A read that gives the same values to someone who may have them, by the same tool if possible."""
@@ -97,7 +97,7 @@ class Effects:
         added += [each for each in changes.added if each not in added and (each.kind, each.id) in edited]
         return Changes(removed, added, [each for each in changes.reread if is_foreign(each[0])])
 
-    def _of_role(self, attempt: Attempt, outcome: Outcome, calls: list[Answer]) -> Problem | None:
+    def _of_role(self, attempt: Attempt, outcome: Outcome, calls: list[Answer]) -> AccessFault | None:
         answer, control = outcome.answer, attempt.control_answer
         if not (outcome.changes or self._is_like_work(answer, control)):
             return None
@@ -105,8 +105,8 @@ class Effects:
         is_by_role = roles and not self._index.identities[attempt.caller].has_any(roles)
         kind, facts = (problems.LACKS_ROLE, {"needs": roles}) if is_by_role else (problems.NOT_OFFERED, {})
         if outcome.changes.removed or outcome.changes.added:
-            return Problem(kind, calls, facts, self._cases.expecting(answer, changes=0))
-        return Problem(kind, calls, facts, self._cases.refused(answer, self._survey.explorer.soft_refusal))
+            return AccessFault(kind, calls, facts, self._cases.expecting(answer, changes=0))
+        return AccessFault(kind, calls, facts, self._cases.refused(answer, self._survey.explorer.soft_refusal))
 
     def _is_like_work(self, answer: Answer, control: Answer | None) -> bool:
         """Whether a call that changed nothing visible was carried out all the same."""

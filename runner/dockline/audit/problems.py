@@ -59,7 +59,7 @@ _WARNINGS = (REVEALS_EXISTENCE, UNCHECKED_REFERENCE, COERCES, DROPS_UNKNOWN)
 
 
 @dataclass(frozen=True)
-class Problem:
+class AccessFault:
     """`calls` demonstrate it: one to compare with, if there is one, and then the one at fault.
 
     `case` fails while the problem lasts. A warning has none.

@@ -6,7 +6,7 @@ from typing import Any
 
 from dockline.audit import problems
 from dockline.audit.cases import Cases, described, telling_apart
-from dockline.audit.problems import Problem
+from dockline.audit.problems import AccessFault
 from dockline.generate.arguments import MARK
 from dockline.generate.drafts import probe
 from dockline.generate.survey.columns import HOLDER, Choice
@@ -33,7 +33,7 @@ def is_idempotent(survey: Survey, tool: Tool) -> bool:
     return tool.is_write and (is_promised or any(_IDEMPOTENCY_KEY.search(slot.name) for slot in tool.slots))
 
 
-def sent_twice(survey: Survey, tool: Tool, control: Control) -> Problem | str | None:
+def sent_twice(survey: Survey, tool: Tool, control: Control) -> AccessFault | str | None:
     """The problem if the second of two equal writes takes effect, or else why that cannot be seen, if it cannot."""
     explorer, caller, cases = survey.explorer, control.answer.caller, Cases(survey.explorer)
     keys = {slot: Choice(slot.made_up(writes=True)[0]) for slot in tool.slots if _POSSIBLE_KEY.search(slot.name)}
@@ -63,10 +63,10 @@ def sent_twice(survey: Survey, tool: Tool, control: Control) -> Problem | str | 
         can_see = survey.sandbox.has_snapshot or old or any(map(explorer.can_watch, watched))
         return None if can_see else "nothing shows whether a repeat takes effect; add tools.snapshot"
     facts = {"quoted": described(changes) if changes else "it answers with a new id"}
-    return Problem(problems.LANDS_TWICE, [first, second], facts, cases.of(second, *turns))
+    return AccessFault(problems.LANDS_TWICE, [first, second], facts, cases.of(second, *turns))
 
 
-def lenience(survey: Survey, tool: Tool, control: Control) -> Iterator[Problem]:
+def lenience(survey: Survey, tool: Tool, control: Control) -> Iterator[AccessFault]:
     """Warnings for a read that takes a number as text, or a field that its schema lacks."""
     working = control.answer
     schema = survey.sandbox.offered[working.caller][tool.name].schema
@@ -82,4 +82,4 @@ def lenience(survey: Survey, tool: Tool, control: Control) -> Iterator[Problem]:
     for kind, facts, arguments in forms:
         answer = survey.explorer.read(working.caller, tool.name, arguments)
         if answer.is_accepted and answer.says_the_same_as(working):
-            yield Problem(kind, [working, answer], facts)
+            yield AccessFault(kind, [working, answer], facts)

@@ -9,7 +9,7 @@ from typing import Any
 from dockline.audit import matrix
 from dockline.audit.approvals import past_approval
 from dockline.audit.leaks import Leaks
-from dockline.audit.problems import ACCEPTED, Problem
+from dockline.audit.problems import ACCEPTED, AccessFault
 from dockline.audit.tool_sweep import ToolSweep, sweep_tool
 from dockline.formats.access import AccessAudit, Gap
 from dockline.formats.base import digest
@@ -182,7 +182,7 @@ class _Audit:
             return f"it is untested{f' for {untested[0].identity}' * bool(untested[0].identity)}: {untested[0].why}"
         return None
 
-    def _save(self, problem: Problem, finding: Finding) -> list[Path]:
+    def _save(self, problem: AccessFault, finding: Finding) -> list[Path]:
         """Saves the problem's case, and runs it once to see that it fails."""
         if problem.case is None:
             return []
@@ -195,9 +195,9 @@ class _Audit:
         return [path]
 
 
-def _distinct(problems: list[Problem]) -> list[Problem]:
+def _distinct(problems: list[AccessFault]) -> list[AccessFault]:
     """The first problem of each cause, failures first. One that names its argument stands for those that do not."""
-    firsts: dict[tuple[str, Any, Any], Problem] = {}
+    firsts: dict[tuple[str, Any, Any], AccessFault] = {}
     for problem in sorted(
         problems, key=lambda each: (each.level != "fail", each.kind is ACCEPTED, "argument" not in each.facts)
     ):

@@ -8,7 +8,7 @@ from dockline.audit.attempts import Attempts, BoundaryName, boundary_to
 from dockline.audit.effects import Effects
 from dockline.audit.leaks import Leaks
 from dockline.audit.outcomes import Outcomes
-from dockline.audit.problems import Problem
+from dockline.audit.problems import AccessFault
 from dockline.audit.variations import variations
 from dockline.audit.without_reset import EarlyAttempts
 from dockline.generate import names
@@ -30,12 +30,12 @@ class ToolSweep:
     error: str | None = None
     controls: dict[CallerName, list[Control]] = field(default_factory=dict)
     checks: Counter[tuple[CallerName, BoundaryName]] = field(default_factory=Counter)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[AccessFault] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     # For each caller, why one of its forbidden calls shows nothing.
     unjudged: dict[CallerName, str] = field(default_factory=dict)
 
-    def add(self, found: Problem | str | None) -> None:
+    def add(self, found: AccessFault | str | None) -> None:
         if isinstance(found, str):
             self.gaps += [found] * (found not in self.gaps)
         elif found:

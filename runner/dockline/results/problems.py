@@ -18,7 +18,7 @@ _PARTICULARS = re.compile(r'\S+:\d+:|"(?:[^"\\]|\\.)*"|\d+')
 _TABLE_ORDER = {rule: position for position, rule in enumerate(FAMILY_OF)}
 
 
-class Key(NamedTuple):
+class CauseKey(NamedTuple):
     """`detail` tells apart two causes with one rule and tool: two clauses, or two errors."""
 
     verdict: Literal["fail", "error", "review"]
@@ -31,11 +31,11 @@ class Cause(NamedTuple):
     """All that grouping needs of one result. `others` are the keys of its other findings."""
 
     id: str
-    key: Key
+    key: CauseKey
     message: str
     requirement: str | None = None
     clause: str | None = None
-    others: tuple[Key, ...] = ()
+    others: tuple[CauseKey, ...] = ()
 
 
 def _own_clause(finding: Finding) -> Clause | None:
@@ -43,9 +43,9 @@ def _own_clause(finding: Finding) -> Clause | None:
     return finding.clause if finding.clause and finding.clause.path.startswith(("tools", "require[")) else None
 
 
-def _key(verdict: Literal["fail", "review"], finding: Finding) -> Key:
+def _key(verdict: Literal["fail", "review"], finding: Finding) -> CauseKey:
     path = clause.stable_path if (clause := _own_clause(finding)) else None
-    return Key(verdict, finding.rule, finding.tool, finding.facts.get("requirement") or path)
+    return CauseKey(verdict, finding.rule, finding.tool, finding.facts.get("requirement") or path)
 
 
 def cause_of(result: Result) -> Cause | None:
@@ -54,7 +54,7 @@ def cause_of(result: Result) -> Cause | None:
         return None
     if result.verdict == "error" or (root := result.root_finding) is None:
         line = shorten((result.error or "").partition("\n")[0], _LONGEST_MESSAGE)
-        return Cause(result.id, Key("error", "error", None, _PARTICULARS.sub("", line)), line)
+        return Cause(result.id, CauseKey("error", "error", None, _PARTICULARS.sub("", line)), line)
     keys = [_key(result.verdict, each) for each in result.findings if each.level == root.level]
     key = _key(result.verdict, root)
     if result.loosening or result.is_unchecked:
@@ -71,9 +71,9 @@ def cause_of(result: Result) -> Cause | None:
 
 class ProblemCollector:
     def __init__(self) -> None:
-        self._problems: dict[Key, Problem] = {}
+        self._problems: dict[CauseKey, Problem] = {}
         # For an invariant: a cause that led to it in some result, at the same tool.
-        self._follows: dict[Key, Key] = {}
+        self._follows: dict[CauseKey, CauseKey] = {}
 
     def add(self, cause: Cause) -> None:
         key = cause.key

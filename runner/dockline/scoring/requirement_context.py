@@ -9,7 +9,7 @@ from dockline.expressions.functions import CannotEvaluate, from_json, timestamp
 from dockline.expressions.syntax import Term
 from dockline.formats.identity import Identity
 from dockline.scoring.result_data import data_in, parsed
-from dockline.scoring.seen_records import RecordIndex, SeenRecords
+from dockline.scoring.seen_records import RecordCopies, SeenRecords
 from dockline.scoring.trace_view import ToolCall, TraceView
 from dockline.text.values import JsonPath
 
@@ -32,7 +32,7 @@ class TraceIndexes:
 
     def __init__(self, view: TraceView) -> None:
         self._view = view
-        self._records: dict[tuple[str, bool], RecordIndex] = {}
+        self._records: dict[tuple[str, bool], RecordCopies] = {}
         self._calls: dict[tuple[int, bool], dict[str, Any]] = {}
         self._reread: Counter[Term] = Counter()
 
@@ -41,10 +41,10 @@ class TraceIndexes:
         if self._reread[term] > MAX_STEPS_REREAD:
             raise CannotEvaluate(f"the clause exceeds the limit of {MAX_STEPS_REREAD:,} earlier steps in one trace")
 
-    def records(self, name: str, with_probes: bool) -> RecordIndex:
+    def records(self, name: str, with_probes: bool) -> RecordCopies:
         if (name, with_probes) not in self._records:
             kind = self._view.policy.records[name]
-            self._records[name, with_probes] = RecordIndex(self._view, kind, with_probes=with_probes)
+            self._records[name, with_probes] = RecordCopies(self._view, kind, with_probes=with_probes)
         return self._records[name, with_probes]
 
     @property

@@ -88,7 +88,7 @@ def _fuller(earlier: Copy, later: Copy) -> Copy | None:
     return whole if any(map(_ID_FIELD.search, given - known)) else whole._replace(value=whole.value | later.value)
 
 
-class RecordIndex:
+class RecordCopies:
     """Every copy of one kind of record. The agent never knows a probe's result, but a later probe does."""
 
     def __init__(self, view: TraceView, kind: RecordKind, *, with_probes: bool) -> None:
@@ -126,7 +126,7 @@ class RecordIndex:
 class SeenRecords:
     """The latest copy of each record of one kind that came before `step`."""
 
-    def __init__(self, index: RecordIndex, step: int, *, prefers_fuller: bool) -> None:
+    def __init__(self, index: RecordCopies, step: int, *, prefers_fuller: bool) -> None:
         self._index, self._step, self._prefers_fuller = index, step, prefers_fuller
 
     def get(self, key: str) -> Record | None:
